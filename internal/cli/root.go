@@ -1,0 +1,29 @@
+// Package cli is the liftoff command line: flags in, exit status out. Data goes
+// to standard output and everything else to standard error.
+package cli
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+)
+
+// Main runs the command line in argv and returns the exit status.
+func Main(argv []string) int {
+	root := newRootCommand()
+	root.SetArgs(argv[1:])
+	cmd, err := root.ExecuteContextC(context.Background())
+	return exitStatus(cmd, err)
+}
+
+func newRootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:           "liftoff",
+		Short:         "Compose EC2 user data, and tell CloudFormation the truth about the boot",
+		Example:       "  liftoff build web.yaml -o user-data",
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.AddCommand()
+	return root
+}

@@ -1,0 +1,67 @@
+// Package awsapi is how liftoff reaches IMDS and AWS: one transport, one retry
+// policy and one trace for every call.
+//
+// Only IMDS and CloudFormation use a generated SDK client. Each further client
+// adds its whole service model to start-up time and binary size, so the few
+// other calls are signed with the SDK's signer and sent from here.
+package awsapi
+
+import (
+	"log/slog"
+	"net/http"
+	"sync"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/credentials/ec2rolecreds"
+	"github.com/aws/aws-sdk-go-v2/feature/ec2/imds"
+)
+
+// Config overrides what a Client would otherwise learn from the environment
+// and from IMDS. The zero value suits an EC2 instance.
+type Config struct {
+	Region string
+	// Endpoint replaces the URL of every service.
+	Endpoint         string
+	MetadataEndpoint string
+	// Credentials sign requests. The default is the instance's role.
+	Credentials aws.CredentialsProvider
+	// Identity spares the calls to IMDS for it.
+	Identity Identity
+	// HTTPClient carries everything but the calls to IMDS.
+	HTTPClient *http.Client
+	Logger     *slog.Logger
+}
+
+// Client makes calls to AWS. It is safe for concurrent use.
+type Client struct {
+	config   Config
+	metadata *imds.Client
+
+	identityLock sync.Mutex
+	identity     Identity
+}
+
+// New returns a client. It touches no network.
+func New(config Config) *Client {
+	if config.Logger == nil {
+		config.Logger = slog.New(slog.DiscardHandler)
+	}
+	if config.HTTPClient == nil {
+		config.HTTPClient = NewHTTPClient(http.ProxyFromEnvironment)
+	}
+	c := &Client{config: config, identity: config.Identity}
+	c.metadata = newMetadataClient(config.MetadataEndpoint, config.Logger)
+	if config.Credentials == nil {
+		c.config.Credentials = aws.NewCredentialsCache(ec2rolecreds.New(func(o *ec2rolecreds.Options) { o.Client = c.metadata }))
+	}
+	return c
+}
+
+// Credentials returns what signs this client's requests.
+func (c *Client) Credentials() aws.CredentialsProvider { return c.config.Credentials }
+
+// Do sends one request and traces it. Its errors never quote the URL's query,
+// which may be a presigned credential.
+func (c *Client) Do(request *http.Request) (*http.Response, error) {
+	return tracedClient{c.config.HTTPClient, c.config.Logger}.Do(request)
+}

@@ -1,0 +1,60 @@
+package awsapi
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/url"
+	"os"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
+)
+
+// Service is an AWS service that liftoff calls.
+type Service struct {
+	// name starts its host names and scopes its signatures.
+	name string
+	// variable ends the name of its own AWS_ENDPOINT_URL_ variable.
+	variable string
+	// version is that of a query API, and target the prefix of a JSON API.
+	version, target string
+}
+
+// The services that liftoff calls.
+var (
+	CloudFormation = Service{name: "cloudformation", variable: "CLOUDFORMATION", version: "2010-05-15"}
+)
+
+// Endpoint returns the service's base URL in the client's region.
+func (c *Client) Endpoint(ctx context.Context, service Service) (*url.URL, error) {
+	if override := c.endpointOverride(service); override != "" {
+		endpoint, err := url.Parse(override)
+		if err != nil || endpoint.Host == "" || (endpoint.Scheme != "https" && endpoint.Scheme != "http") {
+			return nil, fmt.Errorf("the endpoint for %s is not an http or https URL", service.name)
+		}
+		return endpoint, nil
+	}
+	region, err := c.Region(ctx)
+	if err != nil {
+		return nil, err
+	}
+	// The SDK knows each partition's domain, and the services share it.
+	resolved, err := cloudformation.NewDefaultEndpointResolverV2().ResolveEndpoint(ctx, cloudformation.EndpointParameters{
+		Region:       &region,
+		UseFIPS:      aws.Bool(isTrue("AWS_USE_FIPS_ENDPOINT")),
+		UseDualStack: aws.Bool(isTrue("AWS_USE_DUALSTACK_ENDPOINT")),
+	})
+	if err != nil {
+		return nil, fmt.Errorf("region %q has no endpoint: %w", region, err)
+	}
+	resolved.URI.Host = service.name + strings.TrimPrefix(resolved.URI.Host, CloudFormation.name)
+	return &resolved.URI, nil
+}
+
+func (c *Client) endpointOverride(service Service) string {
+	return cmp.Or(c.config.Endpoint, os.Getenv("AWS_ENDPOINT_URL_"+service.variable), os.Getenv("AWS_ENDPOINT_URL"))
+}
+
+func isTrue(variable string) bool { return strings.EqualFold(os.Getenv(variable), "true") }

@@ -1,0 +1,103 @@
+package awsapi
+
+import (
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"slices"
+
+	"github.com/aws/aws-sdk-go-v2/aws/retry"
+	"github.com/aws/smithy-go"
+)
+
+// APIError is an answer other than success.
+type APIError struct {
+	StatusCode int
+	// Code is empty if the body was not an AWS error.
+	Code    string
+	Message string
+}
+
+func (e *APIError) Error() string {
+	if e.Code == "" {
+		return fmt.Sprintf("HTTP %d %s", e.StatusCode, http.StatusText(e.StatusCode))
+	}
+	return e.Code + ": " + e.Message
+}
+
+// Throttled reports a request to slow down. AWS makes most with HTTP 400.
+func (e *APIError) Throttled() bool {
+	_, throttled := retry.DefaultThrottleErrorCodes[e.Code]
+	return throttled || e.StatusCode == http.StatusTooManyRequests
+}
+
+func (e *APIError) transient() bool {
+	// A new role's keys take a moment to be known everywhere.
+	notYetKnown := []string{"InvalidAccessKeyId", "InvalidClientTokenId"}
+	return e.Throttled() || e.StatusCode >= http.StatusInternalServerError || e.StatusCode == http.StatusRequestTimeout ||
+		e.Code == "RequestTimeout" || slices.Contains(notYetKnown, e.Code)
+}
+
+// NetworkError means that no answer came. The request may still have arrived.
+type NetworkError struct {
+	Host  string
+	cause error
+}
+
+func (e *NetworkError) Error() string { return fmt.Sprintf("no answer from %s: %v", e.Host, e.cause) }
+
+func (e *NetworkError) Unwrap() error { return e.cause }
+
+// Again marks err as worth another attempt, whatever its kind.
+func Again(err error) error { return retryVerdict{err, true} }
+
+// Final marks err as not worth another attempt, whatever its kind.
+func Final(err error) error { return retryVerdict{err, false} }
+
+type retryVerdict struct {
+	error
+	again bool
+}
+
+func (v retryVerdict) Unwrap() error { return v.error }
+
+// Transient reports whether the same request could succeed later.
+func Transient(err error) bool {
+	if verdict, ok := errors.AsType[retryVerdict](err); ok {
+		return verdict.again
+	}
+	if api, ok := errors.AsType[*APIError](err); ok {
+		return api.transient()
+	}
+	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted {
+		return false
+	}
+	_, unanswered := errors.AsType[*NetworkError](err)
+	_, cutOff := errors.AsType[net.Error](err)
+	return unanswered || cutOff || errors.Is(err, io.ErrUnexpectedEOF)
+}
+
+// FromSDK converts the error of a generated client to this package's types.
+func FromSDK(err error) error {
+	if network, ok := errors.AsType[*NetworkError](err); ok {
+		return network
+	}
+	if api, ok := errors.AsType[smithy.APIError](err); ok && api.ErrorCode() != "UnknownError" {
+		return &APIError{StatusCode: statusCode(err), Code: api.ErrorCode(), Message: api.ErrorMessage()}
+	}
+	if status := statusCode(err); status >= http.StatusMultipleChoices {
+		return &APIError{StatusCode: status}
+	}
+	return err
+}
+
+func statusCode(err error) int {
+	var response interface{ HTTPStatusCode() int }
+	if errors.As(err, &response) {
+		return response.HTTPStatusCode()
+	}
+	return 0
+}

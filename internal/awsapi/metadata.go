@@ -1,0 +1,190 @@
+package awsapi
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"net"
+	"net/http"
+	"os"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/feature/ec2/imds"
+)
+
+const (
+	// The SDK's own limits (250 ms to dial) are too short for early boot.
+	metadataDialTimeout = time.Second
+	metadataCallTimeout = 3 * time.Second
+	// maxMetadataSize is far above the largest item, which is user data.
+	maxMetadataSize = 1 << 20
+)
+
+// ErrNoMetadata means that IMDS answered, and has no such item.
+var ErrNoMetadata = errors.New("no such item in the instance metadata")
+
+// Identity is an instance's identity document and signature, byte for byte as
+// IMDS serves them. Together they are a replayable credential: never log them.
+type Identity struct {
+	Document  []byte `json:"document"`
+	Signature []byte `json:"signature"`
+}
+
+// Instance is what an identity document says.
+type Instance struct {
+	ID     string `json:"instanceId"`
+	Region string `json:"region"`
+}
+
+// Instance ids name folders, so they may hold nothing that a path acts on.
+var instanceIDPattern = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_-]*$`)
+
+// Instance parses the document.
+func (i Identity) Instance() (Instance, error) {
+	var instance Instance
+	if err := json.Unmarshal(i.Document, &instance); err != nil || !instanceIDPattern.MatchString(instance.ID) {
+		return Instance{}, errors.New("the instance identity document names no instance")
+	}
+	return instance, nil
+}
+
+func newMetadataClient(endpoint string, logger *slog.Logger) *imds.Client {
+	// No proxy: IMDS is reachable only from the instance itself.
+	transport := &http.Transport{DialContext: (&net.Dialer{Timeout: metadataDialTimeout}).DialContext, IdleConnTimeout: time.Minute}
+	options := imds.Options{
+		Endpoint:                 endpoint,
+		HTTPClient:               tracedClient{&http.Client{Transport: transport, Timeout: metadataCallTimeout}, logger},
+		Retryer:                  aws.NopRetryer{},
+		EnableFallback:           aws.FalseTernary,
+		DisableDefaultMaxBackoff: true,
+	}
+	if strings.EqualFold(os.Getenv("AWS_EC2_METADATA_SERVICE_ENDPOINT_MODE"), "IPv6") {
+		options.EndpointMode = imds.EndpointModeStateIPv6
+	}
+	return imds.New(options)
+}
+
+// Identity returns the identity documents, asking IMDS only until it has them.
+func (c *Client) Identity(ctx context.Context) (Identity, error) {
+	c.identityLock.Lock()
+	defer c.identityLock.Unlock()
+	for _, item := range []struct {
+		path string
+		into *[]byte
+	}{{"document", &c.identity.Document}, {"signature", &c.identity.Signature}} {
+		if len(*item.into) > 0 {
+			continue
+		}
+		body, err := c.readMetadata(ctx, func() (io.ReadCloser, error) {
+			out, err := c.metadata.GetDynamicData(ctx, &imds.GetDynamicDataInput{Path: "instance-identity/" + item.path})
+			if err != nil {
+				return nil, err
+			}
+			return out.Content, nil
+		})
+		if err != nil {
+			return Identity{}, err
+		}
+		*item.into = body
+	}
+	return c.identity, nil
+}
+
+// Instance returns this instance's id and region.
+func (c *Client) Instance(ctx context.Context) (Instance, error) {
+	identity, err := c.Identity(ctx)
+	if err != nil {
+		return Instance{}, err
+	}
+	return identity.Instance()
+}
+
+// Region returns the configured region, or else the instance's.
+func (c *Client) Region(ctx context.Context) (string, error) {
+	if c.config.Region != "" {
+		return c.config.Region, nil
+	}
+	instance, err := c.Instance(ctx)
+	return instance.Region, err
+}
+
+// Metadata returns the item at path below meta-data/.
+func (c *Client) Metadata(ctx context.Context, path string) (string, error) {
+	body, err := c.readMetadata(ctx, func() (io.ReadCloser, error) {
+		out, err := c.metadata.GetMetadata(ctx, &imds.GetMetadataInput{Path: path})
+		if err != nil {
+			return nil, err
+		}
+		return out.Content, nil
+	})
+	return string(bytes.TrimSpace(body)), err
+}
+
+// UserData returns the instance's user data, which is empty if it has none.
+func (c *Client) UserData(ctx context.Context) ([]byte, error) {
+	body, err := c.readMetadata(ctx, func() (io.ReadCloser, error) {
+		out, err := c.metadata.GetUserData(ctx, nil)
+		if err != nil {
+			return nil, err
+		}
+		return out.Content, nil
+	})
+	if errors.Is(err, ErrNoMetadata) {
+		return nil, nil
+	}
+	return body, err
+}
+
+// readMetadata waits for IMDS to come up for as long as ctx allows.
+func (c *Client) readMetadata(ctx context.Context, open func() (io.ReadCloser, error)) ([]byte, error) {
+	var body []byte
+	err := Retry(ctx, metadataBackoff, func() error {
+		content, err := open()
+		if err != nil {
+			return metadataError(err)
+		}
+		defer content.Close()
+		body, err = io.ReadAll(io.LimitReader(content, maxMetadataSize))
+		return err
+	})
+	if err != nil && !errors.Is(err, ErrNoMetadata) {
+		return nil, &MetadataError{err}
+	}
+	return body, err
+}
+
+// MetadataError means that IMDS could not be reached or would not answer.
+type MetadataError struct{ cause error }
+
+func (e *MetadataError) Error() string {
+	return "cannot read the instance metadata: " + e.cause.Error()
+}
+
+func (e *MetadataError) Unwrap() error { return e.cause }
+
+// metadataError strips the SDK's layers down to the cause.
+func metadataError(err error) error {
+	if network, ok := errors.AsType[*NetworkError](err); ok {
+		return network
+	}
+	switch status := statusCode(err); status {
+	case 0:
+		return err
+	case http.StatusNotFound:
+		return ErrNoMetadata
+	case http.StatusUnauthorized:
+		// The token expired; the SDK fetches another on the next attempt.
+		return Again(errors.New("IMDS refused the session token"))
+	case http.StatusForbidden:
+		return fmt.Errorf("IMDS is turned off for this instance (HTTP %d)", status)
+	default:
+		return &APIError{StatusCode: status}
+	}
+}

@@ -1,0 +1,66 @@
+package signal
+
+import (
+	"errors"
+
+	"github.com/liftoff/liftoff/internal/awsapi"
+)
+
+var (
+	// ErrNotWaiting matches a target that no longer waits. It is routine on every
+	// scale-out after a stack has been created, and says nothing about the boot.
+	ErrNotWaiting = errors.New("the target is not waiting for a signal")
+	// ErrRefused matches a definite refusal, which trying again will not mend.
+	ErrRefused = errors.New("the signal was refused")
+)
+
+// Error is a signal that did not reach one target. If it matches neither
+// [ErrNotWaiting] nor [ErrRefused], a later attempt may get through.
+type Error struct {
+	Target Target
+	// Code and Message are AWS's own, and empty if AWS did not answer.
+	Code, Message string
+	// Hint says what to change, where that is known.
+	Hint string
+	// Err is the underlying cause.
+	Err error
+
+	kind error
+}
+
+func (e *Error) Error() string {
+	text := e.Target.String() + ": " + e.Err.Error()
+	if e.Hint != "" {
+		text += " (" + e.Hint + ")"
+	}
+	return text
+}
+
+// Unwrap returns the underlying cause.
+func (e *Error) Unwrap() error { return e.Err }
+
+// Is matches [ErrNotWaiting] and [ErrRefused].
+func (e *Error) Is(target error) bool { return e.kind != nil && target == e.kind }
+
+// explain completes what a target knows about its own failure.
+func explain(target Target, err error) error {
+	if err == nil {
+		return nil
+	}
+	failure, ok := errors.AsType[*Error](err)
+	if !ok {
+		failure = &Error{Err: err}
+	}
+	failure.Target = target
+	if _, metadata := errors.AsType[*awsapi.MetadataError](failure.Err); metadata {
+		failure.Hint = "this must run on an EC2 instance; inside a container, IMDS needs a hop limit of 2"
+	} else if api, answered := errors.AsType[*awsapi.APIError](failure.Err); answered {
+		failure.Code, failure.Message = api.Code, api.Message
+		if failure.kind == nil && !awsapi.Transient(api) {
+			failure.kind = ErrRefused
+		}
+	} else if network, unanswered := errors.AsType[*awsapi.NetworkError](failure.Err); unanswered {
+		failure.Hint = "the instance needs a route to " + network.Host + ": a NAT gateway, a VPC endpoint or a proxy that it trusts"
+	}
+	return failure
+}

@@ -1,0 +1,204 @@
+package fakeaws
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+)
+
+// Status is the state of a stack or a resource.
+type Status string
+
+// The states that the stand-in reaches by itself.
+const (
+	CreateInProgress         Status = "CREATE_IN_PROGRESS"
+	CreateComplete           Status = "CREATE_COMPLETE"
+	CreateFailed             Status = "CREATE_FAILED"
+	RollbackInProgress       Status = "ROLLBACK_IN_PROGRESS"
+	RollbackComplete         Status = "ROLLBACK_COMPLETE"
+	UpdateInProgress         Status = "UPDATE_IN_PROGRESS"
+	UpdateComplete           Status = "UPDATE_COMPLETE"
+	UpdateFailed             Status = "UPDATE_FAILED"
+	UpdateRollbackInProgress Status = "UPDATE_ROLLBACK_IN_PROGRESS"
+	UpdateRollbackComplete   Status = "UPDATE_ROLLBACK_COMPLETE"
+)
+
+// The statuses of a signal.
+const (
+	Success = "SUCCESS"
+	Failure = "FAILURE"
+)
+
+// StackConfig describes a stack.
+type StackConfig struct {
+	Name      string
+	Resources []Resource
+	// Status is CreateInProgress by default. That and UpdateInProgress wait for
+	// signals; in any other state the stack stays as it is and refuses them.
+	Status Status
+}
+
+// Event is a stack event.
+type Event struct {
+	Time      time.Time
+	LogicalID string // the stack's name for an event of the stack itself
+	Status    Status
+	Reason    string
+}
+
+// Signal is an authorised, well-formed signal that reached a stack.
+type Signal struct {
+	Time     time.Time // of arrival
+	Resource string
+	UniqueID string
+	Status   string // Success or Failure
+	Auth     string // AuthCFNV1 or AuthSigV4
+	Refusal  string // the error message; empty if the signal was accepted
+}
+
+// Stack is a CloudFormation stack.
+type Stack struct {
+	cloud     *Cloud
+	name, id  string
+	phase     phase
+	resources []*resource
+	status    Status
+	events    []Event
+	signals   []Signal
+	changed   chan struct{} // closed and replaced on every change
+}
+
+// A phase names the states of a create or of an update.
+type phase struct {
+	verb                                               string
+	waiting, complete, failed, rollingBack, rolledBack Status
+}
+
+func phaseOf(status Status) phase {
+	if status == UpdateInProgress {
+		return phase{"update", UpdateInProgress, UpdateComplete, UpdateFailed, UpdateRollbackInProgress, UpdateRollbackComplete}
+	}
+	return phase{"create", CreateInProgress, CreateComplete, CreateFailed, RollbackInProgress, RollbackComplete}
+}
+
+// CreateStack adds a stack. Its resources' timeouts start now.
+func (c *Cloud) CreateStack(config StackConfig) *Stack {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	s := &Stack{
+		cloud:   c,
+		name:    config.Name,
+		id:      c.arn("cloudformation", c.region, "stack/"+config.Name+"/"+newUUID()),
+		phase:   phaseOf(config.Status),
+		changed: make(chan struct{}),
+	}
+	c.stacks[s.name], c.stacks[s.id] = s, s
+	s.setStatus(cmp.Or(config.Status, CreateInProgress), "User Initiated")
+	for _, config := range config.Resources {
+		s.addResource(config)
+	}
+	s.completeIfDone()
+	return s
+}
+
+// Name returns the stack's name.
+func (s *Stack) Name() string { return s.name }
+
+// ID returns the stack's ARN, the value of AWS::StackId.
+func (s *Stack) ID() string { return s.id }
+
+// Status returns the stack's present state.
+func (s *Stack) Status() Status {
+	s.cloud.mu.Lock()
+	defer s.cloud.mu.Unlock()
+	return s.status
+}
+
+// Events returns the stack's events, oldest first.
+func (s *Stack) Events() []Event {
+	s.cloud.mu.Lock()
+	defer s.cloud.mu.Unlock()
+	return slices.Clone(s.events)
+}
+
+// Signals returns the signals that reached the stack, refused ones too, oldest first.
+func (s *Stack) Signals() []Signal {
+	s.cloud.mu.Lock()
+	defer s.cloud.mu.Unlock()
+	return slices.Clone(s.signals)
+}
+
+// Wait blocks until the stack no longer waits for signals, and returns its state.
+func (s *Stack) Wait(ctx context.Context) (Status, error) {
+	err := s.waitUntil(ctx, func() bool { return !s.waiting() })
+	return s.Status(), err
+}
+
+// WaitSignals blocks until n signals have reached the stack, and returns Signals.
+func (s *Stack) WaitSignals(ctx context.Context, n int) ([]Signal, error) {
+	err := s.waitUntil(ctx, func() bool { return len(s.signals) >= n })
+	return s.Signals(), err
+}
+
+func (s *Stack) waitUntil(ctx context.Context, condition func() bool) error {
+	for {
+		s.cloud.mu.Lock()
+		holds, changed := condition(), s.changed
+		s.cloud.mu.Unlock()
+		if holds {
+			return nil
+		}
+		select {
+		case <-changed:
+		case <-ctx.Done():
+			return fmt.Errorf("waiting on stack %s: %w", s.name, context.Cause(ctx))
+		}
+	}
+}
+
+func (s *Stack) waiting() bool { return s.status == s.phase.waiting }
+
+func (s *Stack) receive(signal Signal) *apiError {
+	refused := s.count(signal)
+	if refused != nil {
+		signal.Refusal = refused.message
+	}
+	s.signals = append(s.signals, signal)
+	s.notify()
+	return refused
+}
+
+func (s *Stack) completeIfDone() {
+	unfinished := func(r *resource) bool { return r.status != s.phase.complete }
+	if s.waiting() && !slices.ContainsFunc(s.resources, unfinished) {
+		s.setStatus(s.phase.complete, "")
+	}
+}
+
+func (s *Stack) rollBack(failed *resource, reason string) {
+	s.setResourceStatus(failed, s.phase.failed, reason)
+	for _, r := range s.resources {
+		if r.status == s.phase.waiting {
+			s.setResourceStatus(r, s.phase.failed, "Resource "+s.phase.verb+" cancelled")
+		}
+	}
+	s.setStatus(s.phase.rollingBack, fmt.Sprintf("The following resource(s) failed to %s: [%s].", s.phase.verb, failed.LogicalID))
+	s.setStatus(s.phase.rolledBack, "")
+}
+
+func (s *Stack) setStatus(status Status, reason string) {
+	s.status = status
+	s.record(s.name, status, reason)
+}
+
+func (s *Stack) record(logicalID string, status Status, reason string) {
+	s.events = append(s.events, Event{Time: time.Now(), LogicalID: logicalID, Status: status, Reason: reason})
+	s.notify()
+}
+
+func (s *Stack) notify() {
+	close(s.changed)
+	s.changed = make(chan struct{})
+}

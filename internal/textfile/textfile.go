@@ -1,0 +1,34 @@
+// Package textfile undoes what editors and shells do to text when they save it.
+package textfile
+
+import (
+	"bytes"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// Clean is Decode and then UnixLines.
+func Clean(data []byte) []byte { return UnixLines(Decode(data)) }
+
+// Decode gives UTF-8 for text that starts with a byte order mark, and leaves
+// any other data as it is.
+func Decode(data []byte) []byte {
+	// These decoders replace what they cannot read; they do not fail.
+	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	return text
+}
+
+// UnixLines turns CRLF into LF if the first line ends in CRLF. That is also
+// cloud-init's rule, and it spares a CR that a Unix file holds on purpose.
+func UnixLines(text []byte) []byte {
+	if end := bytes.IndexByte(text, '\n'); end < 1 || text[end-1] != '\r' {
+		return text
+	}
+	return bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n"))
+}
+
+// LineAt is the number of the line that holds the byte at offset.
+func LineAt(text []byte, offset int) int {
+	return 1 + bytes.Count(text[:offset], []byte("\n"))
+}

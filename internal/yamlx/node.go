@@ -1,0 +1,98 @@
+// Package yamlx is the only importer of yaml.v3. It parses YAML into a tree
+// with positions and PyYAML's (YAML 1.1) types, decodes such a tree strictly
+// into structs, and writes one back without changing any value.
+package yamlx
+
+import (
+	"slices"
+
+	"github.com/liftoff/liftoff/diag"
+)
+
+// Kind is the shape of a node.
+type Kind int
+
+// The kinds of node.
+const (
+	Scalar Kind = iota
+	Mapping
+	Sequence
+)
+
+// Node is a YAML value with aliases and merge keys resolved. An alias shares
+// its anchor's node, so a tree is never changed in place.
+type Node struct {
+	Kind Kind
+	// Tag is the tag that the author wrote, such as !!binary, if any.
+	Tag string
+	// Text is a scalar's content.
+	Text string
+	// Plain marks a scalar without quotes, whose type depends on its text.
+	Plain bool
+	// Literal marks a | scalar, whose lines are lines of the file.
+	Literal bool
+	Items   []*Node
+	Pairs   []Pair
+	At      diag.Position
+}
+
+// Pair is one entry of a mapping. Its key is a scalar.
+type Pair struct{ Key, Value *Node }
+
+// String makes a scalar that is a string whatever its text.
+func String(text string, at diag.Position) *Node { return &Node{Text: text, At: at} }
+
+// Get returns the value of a mapping's key, or nil. The receiver may be nil.
+func (n *Node) Get(key string) *Node {
+	if n == nil {
+		return nil
+	}
+	for _, pair := range n.Pairs {
+		if pair.Key.Text == key {
+			return pair.Value
+		}
+	}
+	return nil
+}
+
+// Without returns a copy of a mapping that lacks the given keys.
+func (n *Node) Without(keys ...string) *Node {
+	rest := *n
+	rest.Pairs = slices.DeleteFunc(slices.Clone(n.Pairs), func(p Pair) bool { return slices.Contains(keys, p.Key.Text) })
+	return &rest
+}
+
+// Index maps the Identity of each key of a mapping to its place in Pairs.
+func (n *Node) Index() map[string]int {
+	index := make(map[string]int, len(n.Pairs))
+	for i, pair := range n.Pairs {
+		index[pair.Key.Identity()] = i
+	}
+	return index
+}
+
+// Equal reports whether two nodes, which may be nil, mean the same to PyYAML.
+func (n *Node) Equal(other *Node) bool {
+	switch {
+	case n == nil || other == nil:
+		return n == other
+	case n.Kind != other.Kind || len(n.Pairs) != len(other.Pairs):
+		return false
+	case n.Kind == Scalar:
+		return n.Identity() == other.Identity()
+	case n.Kind == Sequence:
+		return slices.EqualFunc(n.Items, other.Items, (*Node).Equal)
+	}
+	index := other.Index()
+	for _, pair := range n.Pairs {
+		if i, found := index[pair.Key.Identity()]; !found || !pair.Value.Equal(other.Pairs[i].Value) {
+			return false
+		}
+	}
+	return true
+}
+
+// Describe names the node's shape for a message, without showing its content.
+func (n *Node) Describe() string {
+	return [...]string{Scalar: "a single value", Mapping: "a mapping", Sequence: "a list"}[n.Kind]
+}

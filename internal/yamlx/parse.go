@@ -1,0 +1,186 @@
+package yamlx
+
+import (
+	"fmt"
+	"slices"
+
+	"gopkg.in/yaml.v3"
+
+	"github.com/liftoff/liftoff/diag"
+)
+
+// Limits on one document. The last three count each use of an alias in full.
+const (
+	MaxBytes         = 512 << 10
+	MaxDepth         = 64
+	MaxNodes         = 100_000
+	MaxExpandedBytes = 4 << 20
+)
+
+// The rules of this package's findings.
+const (
+	RuleSyntax       = "invalid-yaml"
+	RuleLimit        = "input-limit"
+	RuleDuplicateKey = "duplicate-key"
+	RuleUnknownKey   = "unknown-key"
+	RuleInvalidValue = "invalid-value"
+)
+
+// Locator turns a place in some text into the place where its author wrote it.
+type Locator = func(line, column int) diag.Position
+
+// InFile is the Locator of a text that is a whole file.
+func InFile(file string) Locator {
+	return func(line, column int) diag.Position { return diag.Position{File: file, Line: line, Column: column} }
+}
+
+// Parse reads one UTF-8 document; an empty one is a null scalar. The node is
+// nil if the text cannot be read. A repeated key is an error that still yields
+// a tree, in which the last value wins as it does in PyYAML.
+func Parse(text []byte, locate Locator) (*Node, diag.Findings) {
+	b := builder{locate: locate, anchors: map[*yaml.Node]anchored{}}
+	if len(text) > MaxBytes {
+		b.fail(RuleLimit, locate(1, 0), "keep large content out of user data, and download it at boot", "the YAML is larger than %d KiB", MaxBytes>>10)
+		return nil, b.findings
+	}
+	documents, err := parseDocuments(text)
+	switch {
+	case err != nil:
+		return nil, diag.Findings{syntaxFinding(text, err, locate)}
+	case len(documents) == 0:
+		return &Node{Plain: true, At: locate(1, 1)}, nil
+	case len(documents) > 1:
+		b.fail(RuleSyntax, locate(documents[1].Line, 1), "remove the --- line, or give each document its own file", "a second YAML document starts here")
+		return nil, b.findings
+	}
+	root := b.build(documents[0].Content[0], 1)
+	if b.failed {
+		return nil, b.findings
+	}
+	return root, b.findings
+}
+
+// builder turns yaml.v3's graph into a tree of bounded expanded size.
+type builder struct {
+	locate   Locator
+	anchors  map[*yaml.Node]anchored
+	nodes    int
+	bytes    int
+	deepest  int
+	failed   bool
+	findings diag.Findings
+}
+
+// anchored is a finished node, and what each alias of it costs.
+type anchored struct {
+	node                 *Node
+	nodes, bytes, height int
+}
+
+func errorAt(rule string, at diag.Position, hint, format string, args ...any) diag.Finding {
+	return diag.Finding{Rule: rule, Severity: diag.Error, Position: at, Message: fmt.Sprintf(format, args...), Hint: hint}
+}
+
+func (b *builder) fail(rule string, at diag.Position, hint, format string, args ...any) {
+	if !b.failed {
+		b.findings = append(b.findings, errorAt(rule, at, hint, format, args...))
+	}
+	b.failed = true
+}
+
+func (b *builder) spend(at diag.Position, nodes, bytes, depth int) {
+	b.nodes, b.bytes, b.deepest = b.nodes+nodes, b.bytes+bytes, max(b.deepest, depth)
+	if depth > MaxDepth {
+		b.fail(RuleLimit, at, "flatten the structure", "the YAML is nested more than %d deep", MaxDepth)
+	}
+	if b.nodes > MaxNodes || b.bytes > MaxExpandedBytes {
+		b.fail(RuleLimit, at, "look for aliases of aliases", "the YAML expands to more than %d values or %d MiB", MaxNodes, MaxExpandedBytes>>20)
+	}
+}
+
+func (b *builder) build(source *yaml.Node, depth int) *Node {
+	node := &Node{At: b.locate(source.Line, source.Column)}
+	if source.Kind == yaml.AliasNode {
+		target, finished := b.anchors[source.Alias]
+		if !finished {
+			b.fail(RuleSyntax, node.At, "move the alias out of the value that it names", "the alias *%s refers to itself", source.Value)
+			return node
+		}
+		b.spend(node.At, target.nodes, target.bytes, depth+target.height)
+		return target.node
+	}
+
+	nodes, bytes, deepest := b.nodes, b.bytes, b.deepest
+	b.deepest = depth
+	if b.spend(node.At, 1, len(source.Value), depth); !b.failed {
+		b.fill(node, source, depth)
+	}
+	if source.Anchor != "" {
+		b.anchors[source] = anchored{node, b.nodes - nodes, b.bytes - bytes, b.deepest - depth}
+	}
+	b.deepest = max(b.deepest, deepest)
+	return node
+}
+
+func (b *builder) fill(node *Node, source *yaml.Node, depth int) {
+	if source.Style&yaml.TaggedStyle != 0 {
+		node.Tag = source.Tag
+	}
+	switch source.Kind {
+	case yaml.SequenceNode:
+		node.Kind = Sequence
+		for i := 0; i < len(source.Content) && !b.failed; i++ {
+			node.Items = append(node.Items, b.build(source.Content[i], depth+1))
+		}
+	case yaml.MappingNode:
+		node.Kind = Mapping
+		b.fillMapping(node, source, depth)
+	default:
+		node.Text = source.Value
+		node.Plain = source.Style&^yaml.TaggedStyle == 0
+		node.Literal = source.Style&yaml.LiteralStyle != 0
+	}
+}
+
+func (b *builder) fillMapping(node *Node, source *yaml.Node, depth int) {
+	var inherited []Pair
+	index := map[string]int{}
+	for i := 0; i < len(source.Content) && !b.failed; i += 2 {
+		key, value := b.build(source.Content[i], depth+1), b.build(source.Content[i+1], depth+1)
+		earlier, repeated := index[key.Identity()]
+		switch {
+		case key.Kind != Scalar:
+			b.fail(RuleSyntax, key.At, "put quotes round text that starts with { or [", "a key cannot be %s", key.Describe())
+		case key.Plain && key.Text == "<<":
+			inherited = append(b.mergedPairs(value), inherited...)
+		case repeated:
+			b.findings = append(b.findings, errorAt(RuleDuplicateKey, key.At, "combine the two: only the last one would count",
+				"the key %q is already on line %d", key.Text, node.Pairs[earlier].Key.At.Line))
+			node.Pairs[earlier].Value = value
+		default:
+			index[key.Identity()] = len(node.Pairs)
+			node.Pairs = append(node.Pairs, Pair{key, value})
+		}
+	}
+	for _, pair := range inherited {
+		if _, set := index[pair.Key.Identity()]; !set {
+			index[pair.Key.Identity()] = len(node.Pairs)
+			node.Pairs = append(node.Pairs, pair)
+		}
+	}
+}
+
+// mergedPairs lists what a << key brings in, strongest first.
+func (b *builder) mergedPairs(value *Node) []Pair {
+	if value.Kind == Mapping {
+		return slices.Clone(value.Pairs)
+	}
+	if value.Kind == Scalar || slices.ContainsFunc(value.Items, func(n *Node) bool { return n.Kind != Mapping }) {
+		b.fail(RuleSyntax, value.At, "write <<: *name", "<< takes a mapping or a list of mappings")
+	}
+	var pairs []Pair
+	for _, item := range value.Items {
+		pairs = append(pairs, item.Pairs...)
+	}
+	return pairs
+}

@@ -1,0 +1,82 @@
+package rehearse
+
+import (
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/liftoff/liftoff/internal/fakeaws"
+)
+
+const hostname = "ip-10-0-0-10"
+
+// With NoCloud as its only datasource, cloud-init never dials the real metadata
+// address. The rest keeps it from warning about what a container lacks. locale is
+// quoted because 22.4 warns about a boolean.
+const cloudInitBaseline = `datasource_list: [NoCloud]
+network: {config: disabled}
+locale: "false"
+ssh_genkeytypes: [ed25519]
+`
+
+// maskedUnits cost time and mean nothing in a rehearsal, or act on the host's kernel.
+const maskedUnits = `
+	console-getty.service getty@tty1.service getty-static.service
+	apt-daily.timer apt-daily-upgrade.timer dpkg-db-backup.timer fstrim.timer systemd-tmpfiles-clean.timer
+	ldconfig.service systemd-journal-catalog-update.service systemd-update-done.service
+	systemd-binfmt.service systemd-modules-load.service systemd-pstore.service systemd-sysctl.service
+	dev-hugepages.mount sys-fs-fuse-connections.mount sys-kernel-config.mount sys-kernel-debug.mount sys-kernel-tracing.mount`
+
+func (g *Guest) prepareDisk(config Config) error {
+	if err := g.writeFiles(baseline(config)); err != nil {
+		return err
+	}
+	if err := g.maskUnits(); err != nil {
+		return err
+	}
+	if err := g.writeFiles(config.Files); err != nil {
+		return err
+	}
+	if config.Prepare == nil {
+		return nil
+	}
+	return config.Prepare(g.Root())
+}
+
+func baseline(config Config) map[string]File {
+	environment := "[Manager]\nDefaultEnvironment=" + strings.Join(fakeaws.Env(Endpoint), " ") + "\n"
+	files := map[string]File{
+		"/etc/hostname": {Data: []byte(hostname + "\n")},
+		"/etc/hosts":    {Data: []byte("127.0.0.1 localhost " + hostname + "\n")},
+
+		"/etc/cloud/cloud.cfg.d/90-rehearse.cfg":      {Data: []byte(cloudInitBaseline)},
+		"/etc/systemd/system.conf.d/90-rehearse.conf": {Data: []byte(environment)},
+	}
+	if config.NoCloudInit {
+		files["/etc/cloud/cloud-init.disabled"] = File{}
+	}
+	return files
+}
+
+func (g *Guest) maskUnits() error {
+	root, err := os.OpenRoot(g.Root())
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	for unit := range strings.FieldsSeq(maskedUnits) {
+		if err := root.Symlink("/dev/null", "etc/systemd/system/"+unit); err != nil && !os.IsExist(err) {
+			return err
+		}
+	}
+	return nil
+}
+
+// seed gives cloud-init what IMDS gives everyone else.
+func seed(instance *fakeaws.Instance) map[string]File {
+	metadata := fmt.Sprintf("instance-id: %q\nlocal-hostname: %s\n", instance.ID(), hostname)
+	return map[string]File{
+		"/var/lib/cloud/seed/nocloud/meta-data": {Data: []byte(metadata)},
+		"/var/lib/cloud/seed/nocloud/user-data": {Data: instance.UserData(), Mode: 0o600},
+	}
+}

@@ -51,6 +51,7 @@ func diesWithCaller() *syscall.SysProcAttr {
 
 func viewAttributes() *syscall.SysProcAttr {
 	return &syscall.SysProcAttr{
+		Pdeathsig:    syscall.SIGKILL,
 		Cloneflags:   unix.CLONE_NEWPID | unix.CLONE_NEWNET | unix.CLONE_NEWUTS | unix.CLONE_NEWIPC,
 		Unshareflags: unix.CLONE_NEWNS, // Go also makes every mount private, but only by this route.
 	}

@@ -1,0 +1,11 @@
+#!/usr/bin/env bash
+# Runs every test, and ends by listing those that were skipped. Arguments go to go test.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+if ((EUID == 0)) && [[ -e /etc/debian_version ]]; then
+	bash scripts/install-packages.sh mmdebstrap systemd-container iproute2 debian-archive-keyring
+fi
+
+# The test cache is off because it cannot see what real boots depend on.
+go test -json -count=1 -timeout=60m "$@" ./... | go run ./scripts/testreport

@@ -24,6 +24,7 @@ func newRootCommand() *cobra.Command {
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand()
+	root.AddCommand(newBuildCommand(), newSignalCommand(), newStatusCommand(), newVersionCommand())
+	root.AddCommand(instanceCommands()...)
 	return root
 }

@@ -1,2 +1,2 @@
 #!/bin/sh
-exec systemctl start --no-block liftoff.service
+exec liftoff boothook "$0"

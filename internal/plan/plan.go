@@ -20,6 +20,9 @@ type Plan struct {
 	Env   map[string]Value `json:"env,omitempty"`
 	Steps []Step           `json:"steps,omitempty"`
 
+	// Allow has the ids of findings that are intended.
+	Allow []string `json:"allow,omitempty"`
+
 	// Sources maps the SourceKey of a script or boothook to the name that its
 	// author knows it by. Content is the one thing that every consumer keeps.
 	Sources map[string]string `json:"sources,omitempty"`
@@ -44,10 +47,4 @@ type Step struct {
 	Run string `json:"run,omitempty"`
 	// Script is a whole executable text, which a spec gives as `file`.
 	Script string `json:"script,omitempty" spec:"-"`
-}
-
-// Defaults is an image's /etc/liftoff/agent.yaml.
-type Defaults struct {
-	Version int    `json:"version,omitempty"`
-	Signal  Signal `json:"signal,omitzero"`
 }

@@ -1,0 +1,149 @@
+//go:build linux
+
+package agent
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/coreos/go-systemd/v22/daemon"
+
+	"github.com/liftoff/liftoff/internal/awsapi"
+	"github.com/liftoff/liftoff/internal/host"
+	"github.com/liftoff/liftoff/internal/journal"
+	"github.com/liftoff/liftoff/internal/plan"
+	"github.com/liftoff/liftoff/internal/printable"
+	"github.com/liftoff/liftoff/internal/report"
+)
+
+// Options adjust [Run]. Each may be left out.
+type Options struct {
+	// Root is a folder that stands for /, for trials. The agent keeps its files
+	// there and starts steps there, but it is no sandbox: steps run on this machine.
+	Root string
+	// MetadataEndpoint and Endpoint replace the URLs of IMDS and of every AWS API.
+	MetadataEndpoint, Endpoint string
+	// Logger gets the agent's progress.
+	Logger *slog.Logger
+}
+
+// Run does whatever is left to do for this instance. A broken boot is a verdict,
+// not an error: Run fails only if it could not identify the instance.
+//
+// Ending ctx means that the agent is being stopped. Run then records where it
+// was, and takes up to half a minute to send a verdict that is already certain.
+//
+// Each step runs under a second copy of the calling program, which importing
+// this package diverts before its main function starts.
+func Run(ctx context.Context, options Options) error {
+	h, err := host.At(options.Root)
+	if err != nil {
+		return err
+	}
+	return newAgent(h, options).run(ctx)
+}
+
+type agent struct {
+	options Options
+	host    host.Host
+	log     *slog.Logger
+	// metadata is only for IMDS, which the plan's proxy does not concern.
+	metadata *awsapi.Client
+
+	// started and ranBefore make the running time.
+	started   time.Time
+	ranBefore time.Duration
+
+	// plan includes the image's defaults.
+	plan     plan.Plan
+	userData userData
+
+	// lock guards the journal, which steps that run side by side share.
+	lock    sync.Mutex
+	journal *journal.Journal
+}
+
+func newAgent(h host.Host, options Options) *agent {
+	if options.Logger == nil {
+		options.Logger = slog.New(slog.DiscardHandler)
+	}
+	return &agent{
+		options:  options,
+		host:     h,
+		log:      options.Logger,
+		metadata: awsapi.New(awsapi.Config{MetadataEndpoint: options.MetadataEndpoint, Logger: options.Logger}),
+		started:  time.Now(),
+	}
+}
+
+func (a *agent) run(ctx context.Context) error {
+	// Errors mean only that systemd is not listening.
+	_, _ = daemon.SdNotify(false, daemon.SdNotifyReady)
+	a.announce("waiting for the instance metadata")
+	if err := a.identify(ctx); err != nil {
+		if ctx.Err() != nil {
+			return nil
+		}
+		return err
+	}
+	if a.journal.Report.Adopted {
+		a.announce(a.journal.Report.Summary)
+		return nil
+	}
+
+	unreadable := a.loadPlan()
+	if a.journal.Report.Verdict == report.Pending {
+		err := a.work(ctx, unreadable)
+		if errors.Is(err, errPaused) {
+			a.announce("stopped before a verdict; the next start resumes")
+			return nil
+		}
+		a.conclude(err)
+	}
+	a.deliver(ctx)
+	a.announce(headline(a.journal.Report))
+	return nil
+}
+
+// announce says what the agent is doing, in its log and in systemctl status.
+func (a *agent) announce(doing string) {
+	a.log.Info(doing)
+	_, _ = daemon.SdNotify(false, "STATUS="+printable.Line(doing))
+}
+
+func headline(r report.Report) string {
+	if r.Summary == "" {
+		return string(r.Verdict)
+	}
+	return fmt.Sprintf("%s: %s", r.Verdict, r.Summary)
+}
+
+// elapsed is the running time. It is monotonic, so clock steps do not move it.
+func (a *agent) elapsed() time.Duration { return a.ranBefore + time.Since(a.started) }
+
+func (a *agent) now() report.Seconds { return report.InSeconds(a.elapsed()) }
+
+// record changes the journal, and returns once the change would survive a power cut.
+func (a *agent) record(change func(j *journal.Journal)) error {
+	a.lock.Lock()
+	defer a.lock.Unlock()
+	if a.journal.Report.Verdict == report.Pending {
+		a.journal.Report.Elapsed = a.now()
+	}
+	change(a.journal)
+	if err := a.journal.Save(a.host); err != nil {
+		a.log.Error("cannot write the journal", "error", err)
+		return failf(ruleJournal, "the agent cannot write its journal: %v", err)
+	}
+	return nil
+}
+
+func (a *agent) entry(kind report.Kind, name string) report.Entry {
+	a.lock.Lock()
+	defer a.lock.Unlock()
+	return a.journal.Report.Entry(kind, name)
+}

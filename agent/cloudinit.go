@@ -1,0 +1,118 @@
+//go:build linux
+
+package agent
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/liftoff/liftoff/internal/cloudinit"
+	"github.com/liftoff/liftoff/internal/journal"
+	"github.com/liftoff/liftoff/internal/report"
+)
+
+// followCloudInit returns when cloud-init has finished in this boot. It waits in
+// every boot before the verdict, since steps need the system that it sets up.
+func (a *agent) followCloudInit(ctx context.Context) error {
+	if !cloudinit.Active(ctx, a.host) {
+		return a.withoutCloudInit(ctx)
+	}
+	a.announce("following cloud-init")
+	watcher := cloudinit.Watch(ctx, cloudinit.Config{
+		Host:       a.host,
+		UserData:   a.journal.UserData,
+		Sources:    a.plan.Sources,
+		Unfinished: a.cloudInitUnfinished(),
+	})
+	defer watcher.Close()
+
+	for {
+		// After the deadline, one last look: the cause may have just appeared.
+		stopping := ctx.Err() != nil
+		if stopping && !errors.Is(context.Cause(ctx), errDeadline) {
+			if err := a.weigh(watcher.Interrupted(a.shutdown(ctx))); err != nil {
+				return err
+			}
+		}
+		seen := watcher.Observe(context.WithoutCancel(ctx))
+		judged := a.weigh(seen.Findings)
+		if err := a.recordStages(seen, judged != nil); judged != nil {
+			return judged
+		} else if err != nil {
+			return err
+		}
+		if seen.Finished && !seen.RebootPending {
+			return nil
+		} else if stopping {
+			return a.cutShort(ctx, watcher.Doing(), watcher.OutputTail())
+		}
+		watcher.Wait(ctx)
+	}
+}
+
+// cloudInitUnfinished reports whether an earlier boot ended in mid-work.
+func (a *agent) cloudInitUnfinished() bool {
+	a.lock.Lock()
+	defer a.lock.Unlock()
+	began := a.journal.CloudInitBoot
+	return began != 0 && began < a.journal.Boot && a.journal.Report.Entry(report.Stage, "final").State != report.Done
+}
+
+// recordStages puts the stages on the timeline as they first run. A stage that
+// has ended stays as it was when later boots repeat it.
+func (a *agent) recordStages(seen cloudinit.Observation, failed bool) error {
+	var changed []report.Entry
+	for i, stage := range seen.Stages {
+		entry := a.entry(report.Stage, stage.Name)
+		state := report.Running
+		if last := i == len(seen.Stages)-1; last && failed {
+			state = report.Failed
+		} else if stage.Finished && (stage.Name != "final" || seen.Finished) {
+			state = report.Done
+		}
+		if entry.State == report.Done || entry.State == state {
+			continue
+		}
+		began := max(a.elapsed()-stage.StartedAgo, 0)
+		if entry.State == "" {
+			entry.Start = report.InSeconds(began)
+		}
+		if entry.State = state; stage.Finished {
+			entry.End = min(report.InSeconds(began+stage.Took), a.now())
+		} else if state == report.Failed {
+			entry.End = a.now()
+		}
+		changed = append(changed, entry)
+	}
+	if len(changed) == 0 {
+		return nil
+	}
+	return a.record(func(j *journal.Journal) {
+		for _, entry := range changed {
+			j.Report.Record(entry)
+		}
+		// Nothing of the user's runs before the network stage.
+		if j.CloudInitBoot == 0 && slices.ContainsFunc(changed, func(e report.Entry) bool { return e.Name == "network" }) {
+			j.CloudInitBoot = j.Boot
+		}
+	})
+}
+
+// withoutCloudInit lets a plan's steps run where no part is left undone.
+func (a *agent) withoutCloudInit(ctx context.Context) error {
+	if a.userData.needsCloudInit && a.entry(report.Stage, "final").State != report.Done {
+		return failf(ruleNoCloudInit, "cloud-init is absent or disabled, so nothing will run the parts of the user data")
+	}
+	const interval = 100 * time.Millisecond
+	for {
+		// Steps expect a whole system, and the agent starts long before there is one.
+		if system, err := a.host.Systemd.Activity(ctx, "multi-user.target"); ctx.Err() == nil && (err != nil || !system.Busy()) {
+			return nil
+		}
+		if !sleep(ctx, interval) {
+			return a.cutShort(ctx, "the system was still starting (see systemctl list-jobs)", nil)
+		}
+	}
+}

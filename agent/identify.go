@@ -1,0 +1,100 @@
+//go:build linux
+
+package agent
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/liftoff/liftoff/internal/awsapi"
+	"github.com/liftoff/liftoff/internal/cloudinit"
+	"github.com/liftoff/liftoff/internal/journal"
+	"github.com/liftoff/liftoff/internal/report"
+)
+
+const (
+	// contactLimit ends the wait for IMDS. Without it nobody can be told anything.
+	contactLimit = time.Hour
+	// contactRound is how long IMDS gets before other ways to know the instance.
+	contactRound = 3 * time.Second
+)
+
+// ErrNotEC2 means that the instance metadata service never answered.
+var ErrNotEC2 = errors.New("this does not seem to be an EC2 instance")
+
+// identify finds out which instance this is, and opens its journal.
+func (a *agent) identify(ctx context.Context) error {
+	// A damaged copy is no loss: the stored journal is read instead.
+	if a.journal, _ = journal.ThisBoot(a.host); a.journal != nil {
+		a.ranBefore = a.journal.Report.Elapsed.Duration()
+		return nil
+	}
+	for {
+		round, cancel := context.WithTimeout(ctx, contactRound)
+		j, err := a.contact(round)
+		if err == nil {
+			cancel()
+			return a.beginBoot(j)
+		}
+		<-round.Done()
+		cancel()
+		if _, unreachable := errors.AsType[*awsapi.MetadataError](err); !unreachable || ctx.Err() != nil {
+			return err
+		}
+		// The user data may have blocked IMDS for good in an earlier boot.
+		if id := cloudinit.InstanceID(a.host); id != "" {
+			if j, _ := journal.Load(a.host, id); j != nil {
+				return a.beginBoot(j)
+			}
+		}
+		if a.elapsed() > contactLimit {
+			return fmt.Errorf("%w: %w", ErrNotEC2, err)
+		}
+		a.log.Debug("no contact yet", "error", err)
+	}
+}
+
+// contact returns the journal of the instance that IMDS names.
+func (a *agent) contact(ctx context.Context) (*journal.Journal, error) {
+	instance, err := a.metadata.Instance(ctx)
+	if err != nil {
+		return nil, err
+	}
+	userData, err := a.metadata.UserData(ctx)
+	if err != nil {
+		return nil, err
+	}
+	j, damaged := journal.Load(a.host, instance.ID)
+	switch {
+	case errors.Is(damaged, journal.ErrTooNew):
+		return nil, damaged
+	case j == nil:
+		j = journal.New(instance.ID)
+		j.UserData = userData
+		if damaged != nil {
+			// What has run is unknown, so nothing may run, and nothing is signalled again.
+			j.Adopt(damaged.Error())
+		} else if !cloudinit.Active(ctx, a.host) && cloudinit.HasRunFor(a.host, instance.ID) {
+			j.Adopt("cloud-init set this instance up before it was disabled")
+		}
+	case !j.Report.Adopted && string(userData) != string(j.UserData):
+		j.Report.Note("the user data has been edited since the first boot; the edit changes nothing here")
+	}
+	// The documents are signed anew when a stopped instance starts.
+	j.Identity, err = a.metadata.Identity(ctx)
+	return j, err
+}
+
+func (a *agent) beginBoot(j *journal.Journal) error {
+	a.journal, a.ranBefore = j, j.Report.Elapsed.Duration()
+	// If this fails so does the next change, which the verdict then reports.
+	_ = a.record(func(j *journal.Journal) {
+		if j.Boot++; j.Boot == 1 && !j.Report.Adopted {
+			j.Report.Record(report.Entry{Kind: report.Stage, Name: "detect", State: report.Done, End: a.now()})
+		}
+	})
+	_ = j.MarkCurrent(a.host)
+	return nil
+}

@@ -1,0 +1,96 @@
+//go:build linux
+
+package agent
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/liftoff/liftoff/internal/journal"
+	"github.com/liftoff/liftoff/internal/report"
+)
+
+// The ids of the agent's own findings.
+const (
+	ruleStep        = "step-failed"
+	ruleDeadline    = "deadline-passed"
+	rulePlan        = "plan-unreadable"
+	ruleDefaults    = "defaults-invalid"
+	ruleNoCloudInit = "cloud-init-absent"
+	ruleJournal     = "journal-unwritable"
+	ruleCrash       = "agent-crashed"
+	rulePoweredOff  = "powered-off"
+)
+
+// errPaused ends the work without a verdict: the agent is being stopped, and its
+// next start resumes.
+var errPaused = errors.New("paused")
+
+// failure ends the work with the verdict FAILURE.
+type failure report.Finding
+
+func (f *failure) Error() string { return f.Summary }
+
+func failf(rule, format string, args ...any) *failure {
+	return &failure{Rule: rule, Summary: fmt.Sprintf(format, args...)}
+}
+
+// weigh notes the findings that are harmless or allowed, and fails for the first
+// that is neither.
+func (a *agent) weigh(findings []report.Finding) error {
+	if len(findings) == 0 {
+		return nil
+	}
+	var first *failure
+	err := a.record(func(j *journal.Journal) {
+		for _, finding := range findings {
+			switch {
+			case finding.Harmless:
+				j.Report.Note(finding.Summary)
+			case slices.Contains(a.plan.Allow, finding.Rule):
+				j.Report.Note(fmt.Sprintf("allowed: %s [%s]", finding.Summary, finding.Rule))
+			case first == nil:
+				first = (*failure)(&finding)
+			case finding.Summary != first.Summary:
+				j.Report.Note("also: " + finding.Summary)
+			}
+		}
+	})
+	if first != nil {
+		return first
+	}
+	return err
+}
+
+// conclude turns the end of the work into the verdict, which never changes.
+func (a *agent) conclude(cause error) {
+	finding, known := errors.AsType[*failure](cause)
+	if cause != nil && !known {
+		finding = failf(ruleCrash, "the agent could not go on: %v", cause)
+	}
+	// The signal must leave even if this cannot be stored.
+	_ = a.record(func(j *journal.Journal) {
+		j.VerdictAt, j.Report.Verdict = time.Now().UTC(), report.Success
+		if finding != nil {
+			j.Report.Fail(report.Finding(*finding))
+			closeTimeline(&j.Report)
+		}
+		j.Report.Signals = a.deliveriesOwed(j.Report.Verdict)
+	})
+}
+
+// closeTimeline ends what was still running at a FAILURE. Unless something has
+// failed by itself, that is also where the failure happened.
+func closeTimeline(r *report.Report) {
+	state := report.Failed
+	if slices.ContainsFunc(r.Timeline, func(e report.Entry) bool { return e.State == report.Failed }) {
+		state = report.Stopped
+	}
+	for i, entry := range r.Timeline {
+		if entry.State == report.Running {
+			r.Timeline[i].State, r.Timeline[i].End = state, r.Elapsed
+		}
+	}
+}

@@ -1,0 +1,2 @@
+#!/bin/sh
+echo "$INSTANCE_ID booted" >>/var/log/boots.log

@@ -1,0 +1,2 @@
+#!/bin/sh
+touch /run/app-started

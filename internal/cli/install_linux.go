@@ -1,0 +1,69 @@
+package cli
+
+import (
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/liftoff/liftoff/internal/host"
+	"github.com/liftoff/liftoff/internal/install"
+)
+
+func newInstallCommand() *cobra.Command {
+	var root string
+	cmd := &cobra.Command{
+		Use:   "install",
+		Short: "Put the agent on this system, or in an image",
+		Long: `Copies this binary to /usr/bin/liftoff and enables liftoff.service for the next
+boot. It starts nothing.
+
+On a running instance it also marks that instance as adopted: no later boot of it
+does first-boot work or signals. Instances launched from its image do.`,
+		Example: "  sudo liftoff install\n  sudo liftoff install --root /mnt/image",
+		Args:    cobra.NoArgs,
+		RunE: action(func(cmd *cobra.Command, _ []string) error {
+			h, err := existingHost(root)
+			if err != nil {
+				return err
+			}
+			// Adoption comes first: a reboot in between must not find only the unit.
+			if h.IsLive() {
+				outcome, err := install.Adopt(cmd.Context(), h)
+				if err != nil {
+					return withRootHint(err)
+				}
+				cmd.PrintErrln(outcome)
+			}
+			if err := install.Agent(h); err != nil {
+				return withRootHint(err)
+			}
+			cmd.PrintErrf("Installed %s and enabled %s.\n", h.Path(install.Binary), install.Unit)
+			return nil
+		}),
+	}
+	cmd.Flags().StringVar(&root, "root", "", "install into the image mounted at `DIR`")
+	return cmd
+}
+
+// newBoothookCommand is called by built user data, so its name and argument are
+// as lasting as any public command's.
+func newBoothookCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "boothook FILE",
+		Short:   "Start the agent for the plan in a boothook",
+		Example: `  liftoff boothook "$0"`,
+		Hidden:  true,
+		Args:    cobra.ExactArgs(1),
+		RunE: action(func(cmd *cobra.Command, args []string) error {
+			boothook, err := os.ReadFile(args[0])
+			if err != nil {
+				return err
+			}
+			h, err := host.At("/")
+			if err != nil {
+				return err
+			}
+			return install.FromBoothook(cmd.Context(), h, os.Getenv("INSTANCE_ID"), boothook)
+		}),
+	}
+}

@@ -1,0 +1,96 @@
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"io"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/liftoff/liftoff/internal/host"
+	"github.com/liftoff/liftoff/internal/install"
+	"github.com/liftoff/liftoff/internal/journal"
+	"github.com/liftoff/liftoff/internal/report"
+)
+
+type statusFlags struct {
+	root       string
+	wait, json bool
+}
+
+func newStatusCommand() *cobra.Command {
+	var flags statusFlags
+	cmd := &cobra.Command{
+		Use:     "status",
+		Short:   "Show the verdict, its cause and a timeline",
+		Long:    "Shows how this instance's first boot ended. Exits 0 for SUCCESS, 1 for FAILURE and\n3 while there is no verdict.",
+		Example: "  sudo liftoff status\n  sudo liftoff status --wait --json",
+		Args:    cobra.NoArgs,
+		RunE:    action(flags.run),
+	}
+	cmd.Flags().BoolVar(&flags.wait, "wait", false, "wait for the verdict")
+	cmd.Flags().BoolVar(&flags.json, "json", false, "print JSON")
+	cmd.Flags().StringVar(&flags.root, "root", "", "read the disk mounted at `DIR`")
+	return cmd
+}
+
+func (f *statusFlags) run(cmd *cobra.Command, _ []string) error {
+	h, err := existingHost(f.root)
+	if err != nil {
+		return err
+	}
+	r, err := localReport(cmd.Context(), h, f.wait)
+	if err != nil {
+		return withRootHint(err)
+	}
+	if f.json {
+		err = printJSON(cmd.OutOrStdout(), r)
+	} else {
+		_, err = io.WriteString(cmd.OutOrStdout(), r.Text())
+	}
+	if err != nil {
+		return err
+	}
+	return exitByVerdict(r.Verdict)
+}
+
+func localReport(ctx context.Context, h host.Host, wait bool) (report.Report, error) {
+	const interval = 100 * time.Millisecond
+	for {
+		// Asked first, so that a verdict reached in between is not missed.
+		agent, err := h.Systemd.Activity(ctx, install.Unit)
+		stalled := err == nil && !agent.Busy() && agent.State != "active"
+		j, err := journal.Current(h)
+		if err != nil {
+			return report.Report{}, err
+		}
+		const unknown = "the agent has not identified this instance in this boot; see systemctl status liftoff"
+		r := report.Report{Version: report.Version, Verdict: report.Pending, Cause: unknown, Summary: unknown}
+		if j != nil {
+			r = j.Report
+		}
+		if !wait || r.Adopted || r.Verdict != report.Pending || stalled {
+			return r, nil
+		}
+		time.Sleep(interval)
+	}
+}
+
+func exitByVerdict(verdict report.Verdict) error {
+	switch verdict {
+	case report.Success:
+		return nil
+	case report.Failure:
+		return exitWith(exitFailed)
+	default:
+		return exitWith(exitPending)
+	}
+}
+
+func printJSON(out io.Writer, value any) error {
+	encoder := json.NewEncoder(out)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(value)
+}

@@ -1,0 +1,116 @@
+//go:build linux
+
+package cloudinit
+
+import (
+	"os"
+	"path"
+	"slices"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/liftoff/liftoff/internal/report"
+	"github.com/liftoff/liftoff/mime"
+)
+
+// scriptHome is where cloud-init keeps one type of script, and what runs it.
+type scriptHome struct{ partType, folder, module string }
+
+// judgeOutput asks for evidence that each script ran, since a clean result is
+// none: cloud-init skips what it cannot execute.
+func (w *Watcher) judgeOutput() []report.Finding {
+	if w.judgedOutput {
+		return nil
+	}
+	w.judgedOutput = true
+	for _, stage := range w.status.stages()[1:] {
+		if stage.Start == 0 {
+			return []report.Finding{{Rule: RuleStopped, Summary: "cloud-init skipped its " + stage.name + " stage; its unit may be masked"}}
+		} else if stage.Finished == 0 {
+			return []report.Finding{w.killed(stage.name)}
+		}
+	}
+
+	var found []report.Finding
+	for _, home := range []scriptHome{
+		{mime.TypeScript, w.ownDir() + "/scripts", "scripts_user"},
+		{mime.TypeScriptPerBoot, cloudDir + "/scripts/per-boot", "scripts_per_boot"},
+		{mime.TypeScriptPerInstance, cloudDir + "/scripts/per-instance", "scripts_per_instance"},
+		{mime.TypeScriptPerOnce, cloudDir + "/scripts/per-once", "scripts_per_once"},
+	} {
+		for _, name := range w.expectedScripts(home) {
+			script := path.Join(home.folder, name)
+			if why := w.whyNotRun(script, home.module); why != "" {
+				found = append(found, report.Finding{Rule: RuleScriptNotRun, Summary: w.describeScript(script) + " did not run: " + why})
+			}
+		}
+	}
+	return found
+}
+
+func (w *Watcher) expectedScripts(home scriptHome) []string {
+	var names []string
+	for _, part := range w.parts {
+		if part.Type == home.partType && !part.Dropped && part.LaunchIndex == "" && !w.hasIncludes() {
+			names = append(names, part.Name)
+		}
+	}
+	if home.partType == mime.TypeScript {
+		// runcmd, and what an #include or a template gave, show only here.
+		stored, _ := os.ReadDir(w.Host.Path(home.folder))
+		for _, entry := range stored {
+			if entry.Type().IsRegular() && !w.madeByScript(path.Join(home.folder, entry.Name())) {
+				names = append(names, entry.Name())
+			}
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// hasIncludes means that the numbers in unnamed parts' names cannot be known.
+func (w *Watcher) hasIncludes() bool {
+	return slices.ContainsFunc(w.parts, func(p mime.Part) bool { return p.Type == mime.TypeInclude || p.Type == mime.TypeIncludeOnce })
+}
+
+// madeByScript tells a file that a script left beside itself from cloud-init's
+// own, which have this one mode and are older than the module's semaphore.
+func (w *Watcher) madeByScript(file string) bool {
+	const scriptMode = 0o700
+	info, err := os.Stat(w.Host.Path(file))
+	if err != nil || info.Mode().Perm() != scriptMode {
+		return true
+	}
+	semaphore, err := os.Stat(w.Host.Path(w.ownDir() + "/sem/config_scripts_user"))
+	return err == nil && !info.ModTime().Before(semaphore.ModTime())
+}
+
+// whyNotRun trusts the log where it has the module's whole run. Elsewhere it
+// takes a script that could be executed, in a module that was run.
+func (w *Watcher) whyNotRun(script, module string) string {
+	h := w.ownHistory()
+	switch {
+	case h.ran[scriptKey(script)]:
+		return ""
+	case !w.Host.Exists(script) && !h.witnessed[module] && w.moduleHasRun(module):
+		// It may have deleted itself, and there is no log to say otherwise.
+		return ""
+	case !w.Host.Exists(script):
+		return "cloud-init did not store it"
+	case !executable(w.Host.Path(script)):
+		return "it cannot be executed; is " + cloudDir + " mounted noexec?"
+	case h.witnessed[module]:
+		return "cloud-init's " + module + " module passed it over"
+	case !w.moduleHasRun(module):
+		return "this image's cloud-init does not run the " + module + " module"
+	}
+	return ""
+}
+
+// moduleHasRun looks for the semaphore, which a per-boot module does not leave.
+func (w *Watcher) moduleHasRun(module string) bool {
+	return module == "scripts_per_boot" || w.Host.Exists(w.ownDir()+"/sem/config_"+module) || w.Host.Exists(cloudDir+"/sem/config_"+module+".once")
+}
+
+// executable is the test that cloud-init makes, which fails under noexec.
+func executable(path string) bool { return unix.Access(path, unix.X_OK) == nil }

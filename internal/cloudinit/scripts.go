@@ -1,0 +1,131 @@
+//go:build linux
+
+package cloudinit
+
+import (
+	"path"
+	"regexp"
+	"strconv"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/liftoff/liftoff/internal/logtail"
+	"github.com/liftoff/liftoff/internal/mask"
+	"github.com/liftoff/liftoff/internal/plan"
+	"github.com/liftoff/liftoff/internal/report"
+)
+
+var exitCode = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^Exit code: (-?\d*)\nReason: (.*)`) })
+
+func (w *Watcher) scriptFailure(e event) report.Finding {
+	finding := report.Finding{Rule: RuleScriptFailed, Summary: w.describeScript(e.script) + " " + howItEnded(e.text)}
+	if isBoothook(e.script) {
+		finding.Rule = RuleBoothookFailed
+	}
+	if captured := capturedOutput(e.text); len(captured) > 0 {
+		finding.LogTail, finding.LastOutput = captured, logtail.Last(captured)
+	} else {
+		finding.LogTail = w.OutputTail()
+		// Scripts share one output log, so its end may be a later script's.
+		if w.readLog(); w.history.lastScript == e.script {
+			finding.LastOutput = logtail.Last(finding.LogTail)
+		}
+	}
+	if path.Base(e.script) == "runcmd" {
+		return w.commandListFailure("runcmd", e.text, finding)
+	}
+	return finding
+}
+
+func howItEnded(failure string) string {
+	m := exitCode().FindStringSubmatch(failure)
+	switch {
+	case m == nil:
+		return "failed"
+	case m[1] != "-" && m[1] != "":
+		return describeExit(m[1])
+	case strings.Contains(m[2], "Exec format error"):
+		return "could not start: it needs a #! line at its very first byte"
+	case strings.Contains(m[2], "No such file"):
+		return "could not start: the program in its #! line does not exist"
+	case strings.Contains(m[2], "Permission denied"):
+		return "could not start: permission denied; is " + cloudDir + " mounted noexec?"
+	}
+	return "could not start: " + m[2]
+}
+
+// capturedOutput is a boothook's output, which older versions put in the log.
+func capturedOutput(failure string) []string {
+	_, streams, _ := strings.Cut(failure, "\nStdout: ")
+	var lines []string
+	for line := range strings.Lines(streams) {
+		if line = strings.TrimSpace(strings.TrimPrefix(line, "Stderr:")); line != "-" {
+			lines = append(lines, line)
+		}
+	}
+	return logtail.Lines(mask.URLs(strings.Join(lines, "\n")))
+}
+
+func isBoothook(script string) bool { return path.Base(path.Dir(script)) == "boothooks" }
+
+// describeScript names a script as its author knows it.
+func (w *Watcher) describeScript(script string) string {
+	name := path.Base(script)
+	body, _ := w.Host.ReadFile(script)
+	if source, known := w.Sources[plan.SourceKey(body)]; known {
+		name = source
+	} else if name == "runcmd" {
+		return name
+	}
+	if isBoothook(script) {
+		return "boothook " + name
+	}
+	return "script " + name
+}
+
+func (w *Watcher) describePlace(stage, module, script string) string {
+	switch {
+	case script != "":
+		return w.describeScript(script)
+	case module != "":
+		return "cloud-init's " + module + " module"
+	case stage != "":
+		return "cloud-init's " + stage + " stage"
+	}
+	return ""
+}
+
+var (
+	stageBanner = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^Cloud-init v\. \S+ running .*$`) })
+	// afterScripts starts what cloud-init prints once scripts have ended, which
+	// includes whatever Python had buffered since the first stage.
+	afterScripts = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?m)^.*\[WARNING\]: (?:Failed to run|Running module|Boothooks script)|^Cloud-init v\. \S+ finished`)
+	})
+	// ownOutput is what cloud-init itself prints between and after scripts.
+	ownOutput = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?m)^(?:ci-info: |Cloud-init v\. |.{0,80} [\w.]+\.py\[[A-Z]+\]: ).*$`)
+	})
+)
+
+// OutputTail returns the last that scripts have printed in the latest stage.
+func (w *Watcher) OutputTail() []string {
+	// The output reaches its log through tee.
+	const teeDelay = 15 * time.Millisecond
+	time.Sleep(teeDelay)
+	stages := stageBanner().Split(logtail.End(w.Host.Path(outputFile)), -1)
+	printed := afterScripts().Split(stages[len(stages)-1], 2)[0]
+	return logtail.Lines(mask.URLs(ownOutput().ReplaceAllString(printed, "")))
+}
+
+// describeExit takes Python's exit code, which is negative for a signal.
+func describeExit(code string) string {
+	if number, _ := strconv.Atoi(code); number < 0 {
+		return "was killed by " + unix.SignalName(syscall.Signal(-number))
+	}
+	return "exited with status " + code
+}

@@ -1,0 +1,5 @@
+//go:build !linux
+
+package host
+
+type systemBus struct{ noSystemd }

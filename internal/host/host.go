@@ -1,0 +1,88 @@
+// Package host is the one layer through which liftoff reads and changes the
+// machine that it runs on: its files and its service manager.
+package host
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/google/renameio/v2/maybe"
+)
+
+// Host is a machine, or a folder that stands for one.
+type Host struct {
+	// Root is where the machine's / is.
+	Root    string
+	Systemd Systemd
+}
+
+// At returns the running system for "" and "/". Any other root is only files:
+// no service manager runs there, and this machine's is not its to use.
+func At(root string) (Host, error) {
+	if root == "" {
+		root = "/"
+	}
+	root, err := filepath.Abs(root)
+	if root == "/" {
+		return Host{Root: root, Systemd: &systemBus{}}, err
+	}
+	return Host{Root: root, Systemd: noSystemd{}}, err
+}
+
+// IsLive reports whether the host is the running system.
+func (h Host) IsLive() bool { return h.Root == "/" }
+
+// Path turns a path on the host into one that this process can open.
+func (h Host) Path(name string) string { return filepath.Join(h.Root, name) }
+
+// ReadFile reads a file of the host.
+func (h Host) ReadFile(name string) ([]byte, error) { return os.ReadFile(h.Path(name)) }
+
+// Exists reports whether anything is at name, even a dangling link.
+func (h Host) Exists(name string) bool {
+	_, err := os.Lstat(h.Path(name))
+	return err == nil
+}
+
+// WriteFile replaces a file whole or not at all, even across a power cut. It
+// makes missing folders each time, since user data may mount over them.
+func (h Host) WriteFile(name string, data []byte, mode fs.FileMode) error {
+	path := h.Path(name)
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return err
+	}
+	if err := maybe.WriteFile(path, data, mode); err != nil {
+		return err
+	}
+	// The write keeps an older file's mode, and honours the umask.
+	if err := os.Chmod(path, mode); err != nil {
+		return err
+	}
+	folder, err := os.Open(filepath.Dir(path))
+	if err != nil {
+		return err
+	}
+	defer folder.Close()
+	return folder.Sync()
+}
+
+// Symlink makes name a link to target, replacing whatever was there.
+func (h Host) Symlink(target, name string) error {
+	if err := os.MkdirAll(filepath.Dir(h.Path(name)), 0o755); err != nil {
+		return err
+	}
+	if err := h.Remove(name); err != nil {
+		return err
+	}
+	return os.Symlink(target, h.Path(name))
+}
+
+// Remove deletes a file or link, if there is one.
+func (h Host) Remove(name string) error {
+	if err := os.Remove(h.Path(name)); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}

@@ -1,0 +1,75 @@
+//go:build linux
+
+package install
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/liftoff/liftoff/internal/host"
+	"github.com/liftoff/liftoff/internal/journal"
+	"github.com/liftoff/liftoff/internal/plan"
+	"github.com/liftoff/liftoff/internal/report"
+)
+
+const (
+	// EnvFile is the plan's env, for scripts to source.
+	EnvFile = "/etc/liftoff/env"
+
+	startWait     = 20 * time.Second
+	startAttempts = 3
+)
+
+// FromBoothook does the boothook's work on an instance that has the binary: it
+// writes EnvFile before any script needs it, and sees that the agent runs.
+func FromBoothook(ctx context.Context, h host.Host, instanceID string, boothook []byte) error {
+	if j, _ := journal.Load(h, instanceID); j != nil && (j.Report.Adopted || j.Report.Verdict != report.Pending) {
+		return nil
+	}
+	// A plan that cannot be read is the agent's to report.
+	if p, err := plan.FromBoothook(boothook); err == nil {
+		if err := writeEnv(h, instanceID, p.Env); err != nil {
+			return err
+		}
+	}
+	if !HasUnit(h) {
+		if err := Agent(h); err != nil {
+			return err
+		}
+		if err := h.Systemd.Reload(ctx); err != nil {
+			return err
+		}
+	}
+	return startAgent(ctx, h.Systemd)
+}
+
+func startAgent(ctx context.Context, systemd host.Systemd) (err error) {
+	for range startAttempts {
+		attempt, cancel := context.WithTimeout(ctx, startWait)
+		err = systemd.Start(attempt, Unit)
+		cancel()
+		// A start that is queued behind the network will come.
+		if err == nil || errors.Is(err, context.DeadlineExceeded) {
+			return nil
+		}
+	}
+	return err
+}
+
+// writeEnv leaves the file alone once it is this instance's: the first plan holds.
+func writeEnv(h host.Host, instanceID string, env map[string]plan.Value) error {
+	text := fmt.Sprintf("# The env of the plan for %q. Written by liftoff.\n", instanceID)
+	if old, _ := h.ReadFile(EnvFile); strings.HasPrefix(string(old), text) {
+		return nil
+	}
+	for _, name := range slices.Sorted(maps.Keys(env)) {
+		// Single quotes are the one POSIX form that holds every text, newlines too.
+		text += "export " + name + "='" + strings.ReplaceAll(env[name].Text, "'", `'\''`) + "'\n"
+	}
+	return h.WriteFile(EnvFile, []byte(text), 0o644)
+}

@@ -1,0 +1,141 @@
+// Package journal is the agent's memory of one instance. It lets a reboot or a
+// crash resume, and keeps a verdict from ever being reached twice.
+package journal
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"strings"
+	"time"
+
+	"github.com/liftoff/liftoff/internal/awsapi"
+	"github.com/liftoff/liftoff/internal/host"
+	"github.com/liftoff/liftoff/internal/report"
+)
+
+// Version is the format that this build writes.
+const Version = 1
+
+const (
+	// StateDir holds all that outlives a boot, and RunDir what does not.
+	StateDir = "/var/lib/liftoff"
+	RunDir   = "/run/liftoff"
+
+	// thisBoot is a copy that exists only once the agent has identified the
+	// instance in this boot, and that a full disk cannot keep from being written.
+	thisBoot = RunDir + "/journal.json"
+	// lastInstance names the journal to show for a disk that is not running.
+	lastInstance = StateDir + "/last-instance"
+)
+
+// Journal is all that the agent knows about one instance. It holds the identity
+// documents and the user data, so only root may read it.
+type Journal struct {
+	Version int           `json:"version"`
+	Report  report.Report `json:"report"`
+
+	// Identity and UserData are from the first contact with IMDS. The user data
+	// holds the plan, and later edits to it change nothing.
+	Identity awsapi.Identity `json:"identity,omitzero"`
+	UserData []byte          `json:"user_data,omitempty"`
+
+	// Boot counts the boots in which the agent ran, from 1.
+	Boot int `json:"boot"`
+	// CloudInitBoot is the boot in which cloud-init began on the user data.
+	CloudInitBoot int       `json:"cloud_init_boot,omitempty"`
+	VerdictAt     time.Time `json:"verdict_at,omitzero"`
+}
+
+// New starts the journal of an instance.
+func New(instanceID string) *Journal {
+	return &Journal{Version: Version, Report: report.Report{
+		Version:   report.Version,
+		Verdict:   report.Pending,
+		Instance:  instanceID,
+		StartedAt: time.Now().UTC().Truncate(time.Second),
+	}}
+}
+
+// InstanceDir holds the state of one instance, so a cloned image starts afresh.
+func InstanceDir(instanceID string) string { return path.Join(StateDir, "instances", instanceID) }
+
+// StoredAt is the file that holds the journal of an instance.
+func StoredAt(instanceID string) string { return InstanceDir(instanceID) + "/journal.json" }
+
+// Load returns the stored journal of an instance, or nil if it has none.
+func Load(h host.Host, instanceID string) (*Journal, error) { return read(h, StoredAt(instanceID)) }
+
+// ThisBoot returns the journal as last saved since the machine started, or nil.
+func ThisBoot(h host.Host) (*Journal, error) { return read(h, thisBoot) }
+
+// Current returns the journal to show for a host, or nil. On a running system
+// that is only ever this boot's: what is on its disk may be the image's.
+func Current(h host.Host) (*Journal, error) {
+	if j, err := ThisBoot(h); j != nil || err != nil || h.IsLive() {
+		return j, err
+	}
+	instanceID, err := h.ReadFile(lastInstance)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil //nolint:nilnil // Having no journal is not an error.
+	} else if err != nil {
+		return nil, err
+	}
+	return Load(h, strings.TrimSpace(string(instanceID)))
+}
+
+func read(h host.Host, name string) (*Journal, error) {
+	data, err := h.ReadFile(name)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil //nolint:nilnil // Having no journal is not an error.
+	} else if err != nil {
+		return nil, err
+	}
+	j, err := Parse(data)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", h.Path(name), err)
+	}
+	return j, nil
+}
+
+// ErrTooNew means that a later release wrote the journal.
+var ErrTooNew = errors.New("the journal was written by a newer liftoff")
+
+// Parse reads a journal of any released format.
+func Parse(data []byte) (*Journal, error) {
+	var j Journal
+	err := json.Unmarshal(data, &j)
+	switch {
+	case j.Version > Version:
+		return nil, ErrTooNew
+	case err != nil:
+		return nil, fmt.Errorf("the journal is damaged: %w", err)
+	case j.Version < 1 || j.Report.Instance == "":
+		return nil, errors.New("the journal is damaged: it names no version or no instance")
+	}
+	return &j, nil
+}
+
+// Save stores the journal durably. Even when that fails, the rest of this boot
+// sees the new state.
+func (j *Journal) Save(h host.Host) error {
+	data, err := json.Marshal(j)
+	if err != nil {
+		return err
+	}
+	return errors.Join(h.WriteFile(StoredAt(j.Report.Instance), data, 0o600), h.WriteFile(thisBoot, data, 0o600))
+}
+
+// MarkCurrent makes this the journal that Current finds on a stopped disk.
+func (j *Journal) MarkCurrent(h host.Host) error {
+	return h.WriteFile(lastInstance, []byte(j.Report.Instance+"\n"), 0o644)
+}
+
+// Adopt marks an instance whose first boot is not the agent's to judge.
+func (j *Journal) Adopt(why string) {
+	j.Report.Adopted = true
+	j.Report.Summary = "no verdict will be given: " + why
+	j.Report.Cause = j.Report.Summary
+}

@@ -1,0 +1,34 @@
+package plan
+
+import (
+	"cmp"
+	"slices"
+)
+
+// Defaults is an image's /etc/liftoff/agent.yaml.
+type Defaults struct {
+	Version int      `json:"version,omitempty"`
+	Signal  Signal   `json:"signal,omitzero"`
+	Allow   []string `json:"allow,omitempty"`
+}
+
+// Validate returns every mistake that the types themselves cannot rule out.
+func (d Defaults) Validate() []Problem {
+	found := problems(Plan{}.WithDefaults(d).Validate())
+	if d.Version > Version {
+		found.add("version", "bake a newer liftoff into the image", "version %d is newer than this agent reads", d.Version)
+	}
+	return found
+}
+
+// WithDefaults fills in what the plan leaves unsaid. A plan that names any
+// target names them all, so an image's stack never hears of another's instance.
+func (p Plan) WithDefaults(d Defaults) Plan {
+	timeout := cmp.Or(p.Signal.Timeout, d.Signal.Timeout)
+	if !p.Signal.HasTarget() {
+		p.Signal = d.Signal
+	}
+	p.Signal.Timeout = timeout
+	p.Allow = slices.Concat(d.Allow, p.Allow)
+	return p
+}

@@ -1,0 +1,74 @@
+//go:build linux
+
+// Package proctree ends everything that this process has started, including
+// what has left its process group or session.
+package proctree
+
+import (
+	"bytes"
+	"os"
+	"strconv"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+const (
+	pollInterval = 10 * time.Millisecond
+	// killLimit bounds the wait for a process that is stuck in the kernel.
+	killLimit = 5 * time.Second
+)
+
+// AdoptOrphans keeps descendants whose parent has exited in this process's tree.
+func AdoptOrphans() error { return unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) }
+
+// EndDescendants sends SIGTERM to each descendant, and SIGKILL to those that
+// remain after grace. It returns when none is left.
+func EndDescendants(grace time.Duration) {
+	started := time.Now()
+	signalAll(descendants(), syscall.SIGTERM)
+	for time.Since(started) < grace+killLimit {
+		left := descendants()
+		if len(left) == 0 {
+			return
+		}
+		if time.Since(started) >= grace {
+			signalAll(left, syscall.SIGKILL)
+		}
+		time.Sleep(pollInterval)
+	}
+}
+
+func signalAll(pids []int, signal syscall.Signal) {
+	for _, pid := range pids {
+		// It may have ended by itself.
+		_ = syscall.Kill(pid, signal)
+	}
+}
+
+// descendants lists the living ones, parents first.
+func descendants() []int {
+	entries, _ := os.ReadDir("/proc")
+	children := map[int][]int{}
+	for _, entry := range entries {
+		pid, err := strconv.Atoi(entry.Name())
+		if err != nil {
+			continue
+		}
+		stat, _ := os.ReadFile("/proc/" + entry.Name() + "/stat")
+		// The state and the parent follow the name, which may hold anything.
+		fields := bytes.Fields(stat[bytes.LastIndexByte(stat, ')')+1:])
+		if len(fields) < 2 || string(fields[0]) == "Z" {
+			continue
+		}
+		parent, _ := strconv.Atoi(string(fields[1]))
+		children[parent] = append(children[parent], pid)
+	}
+	found := children[os.Getpid()]
+	for i := 0; i < len(found); i++ {
+		found = append(found, children[found[i]]...)
+		delete(children, found[i])
+	}
+	return found
+}

@@ -1,0 +1,104 @@
+package report
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/liftoff/liftoff/internal/printable"
+)
+
+// With a short name and the state, a timeline row fits 80 columns.
+const barWidth = 32
+
+// Text lays the report out for a person.
+func (r Report) Text() string {
+	var out strings.Builder
+	line := func(format string, args ...any) {
+		out.WriteString(printable.Line(strings.TrimRight(fmt.Sprintf(format, args...), " ")) + "\n")
+	}
+	section := func(title string, lines []string) {
+		if len(lines) > 0 {
+			line("")
+			line("%s", title)
+		}
+		for _, text := range lines {
+			line("  %s", strings.ReplaceAll(text, "\t", "    "))
+		}
+	}
+
+	line("%s", r.headline())
+	if r.Summary != "" {
+		line("  %s", r.Summary+bracketed(r.Rule))
+	}
+	section("Last output", r.LogTail)
+	section("Timeline", r.timelineRows())
+	section("Signals", r.signalRows())
+	section("Notes", r.Notes)
+	return out.String()
+}
+
+func (r Report) headline() string {
+	if r.Instance == "" || r.Adopted {
+		return strings.TrimSpace(string(r.Verdict) + "  " + r.Instance)
+	}
+	return fmt.Sprintf("%s  %s after %s", r.Verdict, r.Instance, r.Elapsed)
+}
+
+func bracketed(rule string) string {
+	if rule == "" {
+		return ""
+	}
+	return " [" + rule + "]"
+}
+
+func (s Seconds) String() string {
+	if s < 60 {
+		return fmt.Sprintf("%.2fs", float64(s))
+	}
+	return s.Duration().Round(time.Second).String()
+}
+
+func (e Entry) label() string {
+	if e.Kind == Step {
+		return "step " + e.Name
+	}
+	return e.Name
+}
+
+func (r Report) timelineRows() []string {
+	labelWidth, total := 0, max(r.Elapsed, 0.001)
+	for _, entry := range r.Timeline {
+		labelWidth, total = max(labelWidth, len(entry.label())), max(total, entry.End)
+	}
+	column := func(at Seconds) int { return min(max(int(at/total*barWidth), 0), barWidth-1) }
+
+	var rows []string
+	for _, entry := range r.Timeline {
+		end := entry.End
+		if entry.State == Running {
+			end = total
+		}
+		end = max(end, entry.Start)
+		from, to := column(entry.Start), column(end)+1
+		bar := strings.Repeat(".", from) + strings.Repeat("#", to-from) + strings.Repeat(".", barWidth-to)
+		state := string(entry.State)
+		if entry.Attempts > 1 {
+			state += fmt.Sprintf(", attempt %d", entry.Attempts)
+		}
+		rows = append(rows, fmt.Sprintf("%-*s  %s %7s  %s", labelWidth, entry.label(), bar, end-entry.Start, state))
+	}
+	return rows
+}
+
+func (r Report) signalRows() []string {
+	var rows []string
+	for _, signal := range r.Signals {
+		row := signal.Target + ": " + strings.ReplaceAll(string(signal.Outcome), "-", " ")
+		if signal.Detail != "" {
+			row += ": " + signal.Detail
+		}
+		rows = append(rows, row)
+	}
+	return rows
+}

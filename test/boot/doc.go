@@ -1,0 +1,3 @@
+// Package boot has the tests that boot the built product on real systemd and
+// cloud-init.
+package boot

@@ -1,0 +1,216 @@
+package boot
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/liftoff/liftoff/internal/fakeaws"
+	"github.com/liftoff/liftoff/internal/rehearse"
+	"github.com/liftoff/liftoff/internal/rehearse/rehearsetest"
+	"github.com/liftoff/liftoff/internal/report"
+)
+
+const (
+	repo = "../.."
+	// signalsWeb aims a spec, or an image's defaults, at the stack of a launch.
+	signalsWeb = "signal: {stack: web, resource: WebGroup, timeout: 90s}\n"
+)
+
+// launch describes an instance of the stack "web", whose WebGroup waits for it.
+type launch struct {
+	userData []byte
+	// defaults is the image's /etc/liftoff/agent.yaml.
+	defaults string
+	// noAgent leaves the agent out of the image.
+	noAgent bool
+	// guest and instance have whatever else the test needs.
+	guest    rehearse.Config
+	instance fakeaws.InstanceConfig
+	// account is where to launch, if the test has prepared one.
+	account *account
+}
+
+type account struct {
+	cloud *fakeaws.Cloud
+	stack *fakeaws.Stack
+}
+
+func newAccount() *account {
+	cloud := fakeaws.New(fakeaws.Config{})
+	return &account{cloud, cloud.CreateStack(fakeaws.StackConfig{Name: "web", Resources: []fakeaws.Resource{{LogicalID: "WebGroup"}}})}
+}
+
+type machine struct {
+	*rehearse.Guest
+	*account
+	t *testing.T
+}
+
+// onBoth runs a test on each Debian, beside other tests.
+func onBoth(t *testing.T, test func(t *testing.T, image rehearse.Image)) {
+	t.Helper()
+	t.Parallel()
+	rehearsetest.EachImage(t, test)
+}
+
+func (l launch) boot(t *testing.T, image rehearse.Image) machine {
+	t.Helper()
+	if l.account == nil {
+		l.account = newAccount()
+	}
+	l.instance.Stack, l.instance.UserData = l.account.stack, l.userData
+	config := l.guest
+	config.Image, config.Instance = image, l.account.cloud.Launch(l.instance)
+	config.Files = map[string]rehearse.File{}
+	maps.Copy(config.Files, l.guest.Files)
+	if l.defaults != "" {
+		config.Files["/etc/liftoff/agent.yaml"] = rehearse.File{Data: []byte(l.defaults)}
+	}
+	binary := rehearsetest.Binary(t)
+	config.Prepare = func(root string) error {
+		if !l.noAgent {
+			if _, err := liftoff(t, binary, "install", "--root", root); err != nil {
+				return err
+			}
+		}
+		if l.guest.Prepare != nil {
+			return l.guest.Prepare(root)
+		}
+		return nil
+	}
+	return machine{rehearsetest.Boot(t, config), l.account, t}
+}
+
+// liftoff runs the binary on the host, where no AWS answers.
+func liftoff(t *testing.T, binary string, args ...string) ([]byte, error) {
+	t.Helper()
+	var stderr bytes.Buffer
+	cmd := exec.CommandContext(t.Context(), binary, args...)
+	cmd.Env, cmd.Stderr = fakeaws.Env("http://127.0.0.1:1"), &stderr
+	out, err := cmd.Output()
+	if err != nil {
+		err = fmt.Errorf("liftoff %s: %w\n%s", args[0], err, &stderr)
+	}
+	return out, err
+}
+
+func build(t *testing.T, args ...string) []byte {
+	t.Helper()
+	userData, err := liftoff(t, rehearsetest.Binary(t), append([]string{"build"}, args...)...)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return userData
+}
+
+// buildSpec builds a spec, given without its version line.
+func buildSpec(t *testing.T, spec string) []byte {
+	t.Helper()
+	file := filepath.Join(t.TempDir(), "liftoff.yaml")
+	if err := os.WriteFile(file, []byte("version: 1\n"+spec), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return build(t, file)
+}
+
+func fault(t *testing.T, name string) []byte {
+	t.Helper()
+	data, err := os.ReadFile(filepath.Join(repo, "testdata/faults", name))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return data
+}
+
+func (m machine) sh(script string) string {
+	m.t.Helper()
+	return rehearsetest.Shell(m.t, m.Guest, script)
+}
+
+func (m machine) must(err error) {
+	m.t.Helper()
+	if err != nil {
+		m.t.Fatal(err)
+	}
+}
+
+// settle waits until the agent has nothing left to do, through any reboot.
+func (m machine) settle() {
+	m.t.Helper()
+	const idle = `until [ "$(systemctl show -p SubState --value liftoff)" = exited ]; do sleep 0.1; done`
+	ctx := rehearsetest.Context(m.t)
+	for ctx.Err() == nil {
+		if result, err := m.Exec(ctx, "sh", "-c", idle); err == nil && result.ExitCode == 0 {
+			return
+		}
+		time.Sleep(100 * time.Millisecond)
+	}
+	m.t.Fatal("the agent is still at work")
+}
+
+// status is what liftoff status --json says once the agent has settled.
+func (m machine) status() report.Report {
+	m.t.Helper()
+	for {
+		m.settle()
+		result, err := m.Exec(rehearsetest.Context(m.t), "liftoff", "status", "--json")
+		var r report.Report
+		if err != nil || json.Unmarshal([]byte(result.Stdout), &r) != nil || r.Instance == "" {
+			// The guest went down in between.
+			continue
+		}
+		if want := map[report.Verdict]int{report.Success: 0, report.Failure: 1, report.Pending: 3}[r.Verdict]; result.ExitCode != want {
+			m.t.Errorf("status exits %d for %s, want %d", result.ExitCode, r.Verdict, want)
+		}
+		return r
+	}
+}
+
+// wantSignal checks that the stack has heard exactly one signal.
+func (m machine) wantSignal(verdict report.Verdict) {
+	m.t.Helper()
+	signals := m.stack.Signals()
+	if len(signals) != 1 || signals[0].Status != string(verdict) || signals[0].UniqueID != m.Instance().ID() {
+		m.t.Errorf("the stack got %+v, want one %s from %s", signals, verdict, m.Instance().ID())
+	}
+}
+
+// wantVerdict checks the one signal, and that the cause has each of the words.
+func (m machine) wantVerdict(verdict report.Verdict, words ...string) report.Report {
+	m.t.Helper()
+	_, err := m.stack.WaitSignals(rehearsetest.Context(m.t), 1)
+	m.must(err)
+	r := m.status()
+	m.wantSignal(verdict)
+	if r.Verdict != verdict {
+		m.t.Errorf("want %s, got\n%s", verdict, r.Text())
+	}
+	for _, word := range words {
+		if !strings.Contains(r.Cause, word) {
+			m.t.Errorf("the cause lacks %q:\n%s", word, r.Text())
+		}
+	}
+	m.t.Log(r.Verdict, r.Cause, r.Notes)
+	return r
+}
+
+func (m machine) wantFile(name, content string) {
+	m.t.Helper()
+	if got, err := m.ReadFile(name); err != nil || string(got) != content {
+		m.t.Errorf("%s = %q, %v; want %q", name, got, err, content)
+	}
+}
+
+func (m machine) restart() {
+	m.t.Helper()
+	m.must(m.Shutdown(rehearsetest.Context(m.t)))
+	m.must(m.Start(rehearsetest.Context(m.t)))
+}

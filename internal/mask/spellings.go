@@ -27,6 +27,7 @@ func spellings(secret string) []string {
 		strings.ReplaceAll(secret, `'`, `'\''`),                                          // set -x in bash
 		strings.ReplaceAll(secret, `'`, `'"'"'`),                                         // set -x in busybox; Python's shlex
 		strings.NewReplacer(`\`, `\\`, `"`, `\"`, `$`, `\$`, "`", "\\`").Replace(secret), // export -p
+		backslashed(secret),
 		ansiC(secret, false),
 		ansiC(secret, true),
 		jsonString(secret),
@@ -44,6 +45,18 @@ func spellings(secret string) []string {
 	forms = append(forms, slices.DeleteFunc(fragments, func(f string) bool { return len(f) < minFragment })...)
 	slices.Sort(forms)
 	return slices.Compact(forms)
+}
+
+// backslashed is how bash's printf %q writes text without control characters.
+func backslashed(secret string) string {
+	var out strings.Builder
+	for _, r := range secret {
+		if strings.ContainsRune(" !\"$&'()*,;<>?[\\]^`{|}", r) {
+			out.WriteByte('\\')
+		}
+		out.WriteRune(r)
+	}
+	return out.String()
 }
 
 // ansiC is the inside of bash's $'…', which set -x uses for text with control

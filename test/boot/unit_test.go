@@ -34,7 +34,7 @@ steps:
 		if complaints := m.sh("systemd-analyze verify liftoff.service 2>&1; journalctl -b | grep -i 'ordering cycle' || true"); complaints != "" {
 			t.Errorf("systemd complains: %s", complaints)
 		}
-		if pending := m.sh("liftoff status; echo exit $?"); !strings.HasPrefix(pending, "PENDING") || !strings.HasSuffix(pending, "exit 3") {
+		if pending := m.sh("liftoff status || echo exit $?"); !strings.HasPrefix(pending, "PENDING") || !strings.HasSuffix(pending, "exit 3") {
 			t.Errorf("status while a step runs:\n%s", pending)
 		}
 

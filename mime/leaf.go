@@ -199,6 +199,10 @@ func (l *leaf) checkShebang() {
 }
 
 func (l *leaf) checkTemplate() {
+	if body := trimLeadingSpace(l.Body); len(body) < len(l.Body) && markerType(body) == TypeJinja {
+		l.drop(problem(diag.Error, RuleUnrenderedJinja, l.Line, "make the header the first line", "cloud-init does not render a template with white space before its header").repaired())
+		l.skip(body)
+	}
 	rendered := l.RenderedType()
 	switch {
 	case markerType(l.Body) != TypeJinja:

@@ -15,6 +15,7 @@ import (
 func (l *leaf) checkUnhandled(customTypes bool) {
 	if l.Type == typePlain && isNodeConfig(l.Body) {
 		l.Type = TypeNodeConfig
+		l.skip(bytes.TrimLeft(l.Body, "\n"))
 		if !l.whole {
 			l.drop(problem(diag.Error, RuleNoMarker, l.typeLine, "declare it as "+TypeNodeConfig, "nodeadm ignores a NodeConfig part of any other type").repaired())
 			return

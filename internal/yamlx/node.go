@@ -4,7 +4,9 @@
 package yamlx
 
 import (
+	"crypto/sha256"
 	"slices"
+	"strings"
 
 	"github.com/liftoff/liftoff/diag"
 )
@@ -73,23 +75,27 @@ func (n *Node) Index() map[string]int {
 
 // Equal reports whether two nodes, which may be nil, mean the same to PyYAML.
 func (n *Node) Equal(other *Node) bool {
-	switch {
-	case n == nil || other == nil:
+	if n == nil || other == nil {
 		return n == other
-	case n.Kind != other.Kind || len(n.Pairs) != len(other.Pairs):
-		return false
-	case n.Kind == Scalar:
-		return n.Identity() == other.Identity()
-	case n.Kind == Sequence:
-		return slices.EqualFunc(n.Items, other.Items, (*Node).Equal)
 	}
-	index := other.Index()
+	return n.Identity() == other.Identity()
+}
+
+// Identity is the same for two nodes that are the same value, such as yes and true.
+func (n *Node) Identity() string {
+	if n.Kind == Scalar {
+		return n.scalarIdentity()
+	}
+	var members []string
 	for _, pair := range n.Pairs {
-		if i, found := index[pair.Key.Identity()]; !found || !pair.Value.Equal(other.Pairs[i].Value) {
-			return false
-		}
+		members = append(members, pair.Key.Identity()+pair.Value.Identity())
 	}
-	return true
+	slices.Sort(members)
+	for _, item := range n.Items {
+		members = append(members, item.Identity())
+	}
+	digest := sha256.Sum256([]byte(strings.Join(members, "")))
+	return n.Type() + string(digest[:])
 }
 
 // Describe names the node's shape for a message, without showing its content.

@@ -147,10 +147,11 @@ func (b *builder) fillMapping(node *Node, source *yaml.Node, depth int) {
 	index := map[string]int{}
 	for i := 0; i < len(source.Content) && !b.failed; i += 2 {
 		key, value := b.build(source.Content[i], depth+1), b.build(source.Content[i+1], depth+1)
-		earlier, repeated := index[key.Identity()]
-		switch {
-		case key.Kind != Scalar:
+		if key.Kind != Scalar {
 			b.fail(RuleSyntax, key.At, "put quotes round text that starts with { or [", "a key cannot be %s", key.Describe())
+			return
+		}
+		switch earlier, repeated := index[key.Identity()]; {
 		case key.Plain && key.Text == "<<":
 			inherited = append(b.mergedPairs(value), inherited...)
 		case repeated:

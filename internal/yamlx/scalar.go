@@ -52,8 +52,7 @@ func (n *Node) IsTrue() bool {
 	return text == "true" || text == "yes" || text == "on"
 }
 
-// Identity is the same for two scalars that are the same value, such as yes and true.
-func (n *Node) Identity() string {
+func (n *Node) scalarIdentity() string {
 	tag, text := n.Type(), n.Text
 	switch tag {
 	case Null:
@@ -65,7 +64,7 @@ func (n *Node) Identity() string {
 			text = strconv.FormatInt(number, 10)
 		}
 	}
-	return tag + " " + text
+	return tag + strconv.Itoa(len(text)) + " " + text
 }
 
 // Bytes is the content of a scalar, decoded if it is tagged !!binary.

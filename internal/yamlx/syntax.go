@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sort"
 	"strings"
+	"unicode/utf8"
 
 	"gopkg.in/yaml.v3"
 
@@ -49,6 +50,9 @@ func syntaxFinding(text []byte, err error, locate Locator) diag.Finding {
 // does. yaml.v3's own line is that of the enclosing block, often far above.
 func firstBadLine(text []byte) (number int, line []byte) {
 	lines := slices.Collect(bytes.Lines(text))
+	if index := slices.IndexFunc(lines, func(line []byte) bool { return !utf8.Valid(line) }); index >= 0 {
+		return index + 1, lines[index]
+	}
 	failure := func(count int) string {
 		// A block that starts on the first line gets no line in yaml.v3's message.
 		if _, err := parseDocuments(append([]byte("\n"), bytes.Join(lines[:count], nil)...)); err != nil {

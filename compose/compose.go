@@ -1,0 +1,164 @@
+// Package compose builds EC2 user data from a spec or from plain files. The
+// same input gives the same bytes on every system. It uses no network.
+package compose
+
+import (
+	"cmp"
+	"fmt"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/liftoff/liftoff/cloudconfig"
+	"github.com/liftoff/liftoff/diag"
+	"github.com/liftoff/liftoff/internal/plan"
+	"github.com/liftoff/liftoff/internal/yamlx"
+	"github.com/liftoff/liftoff/mime"
+)
+
+// TargetEC2 is user data that goes to an instance as it is. It is the default target.
+const TargetEC2 = "ec2"
+
+// File is an input. Name is how findings refer to it; only its last element
+// can reach the built bytes.
+type File struct {
+	Name string
+	Data []byte
+}
+
+// Options are the choices made outside a spec. Each overrides the spec's own.
+type Options struct {
+	// Target is what will consume the user data.
+	Target string
+	// Set fills each {ref: NAME}. Every ref must be filled and every entry used.
+	Set map[string]string
+	// Stack and Resource say what waits for the signal.
+	Stack, Resource string
+	// Timeout is the running time after which the boot has failed.
+	Timeout time.Duration
+}
+
+// Spec builds the user data that a spec describes. The files that it names come
+// from folder, for which [os.Root.FS] keeps symbolic links from leading out.
+//
+// The result is a MIME archive, gzipped only if it would not fit otherwise. It
+// is nil if any finding is an error.
+func Spec(file File, folder fs.FS, options Options) ([]byte, diag.Findings) {
+	b := builder{options: options, folder: folder, specName: file.Name, home: diag.Position{File: file.Name}}
+	if !b.decodeSpec(file) {
+		return nil, b.findings
+	}
+	b.overrideSignal()
+	b.fillRefs()
+	for i, part := range b.spec.Parts {
+		b.addSpecPart(fmt.Sprintf("parts[%d]", i), part)
+	}
+	b.addFiles()
+	b.addAuthorizedKeys()
+	return b.finish()
+}
+
+// Files builds what [Spec] would for a spec that lists the files as its parts.
+// Each is typed by its first line, and existing user data is taken apart.
+func Files(files []File, options Options) ([]byte, diag.Findings) {
+	b := builder{options: options}
+	b.overrideSignal()
+	b.fillRefs()
+	for _, file := range files {
+		b.addInput(input{name: path.Base(slashed(file.Name)), data: file.Data, locate: yamlx.InFile(file.Name)})
+	}
+	return b.finish()
+}
+
+// slashed reads a backslash as a separator everywhere, so that no system builds other bytes.
+func slashed(name string) string { return strings.ReplaceAll(name, `\`, "/") }
+
+// The rules of this package's own findings.
+const (
+	ruleVersion        = "spec-version"
+	ruleTarget         = "unknown-target"
+	ruleUnreadableFile = "unreadable-file"
+	ruleUnfilledRef    = "unfilled-ref"
+	ruleUnusedSet      = "unused-set"
+	ruleInvalidPlan    = "invalid-plan"
+	ruleExistingPlan   = "existing-plan"
+	ruleRunOrder       = "run-order"
+	ruleWindowsScript  = "windows-script"
+	ruleUnwritable     = "unwritable-part"
+	ruleTooLarge       = "too-large"
+)
+
+// builder gathers one build. Without a spec, its spec stays empty.
+type builder struct {
+	options   Options
+	spec      spec
+	specName  string
+	positions yamlx.Positions
+	folder    fs.FS
+	// home is where findings about the whole build point.
+	home diag.Position
+
+	bytesRead int
+	pieces    []piece
+	configs   []cloudconfig.Config
+	// inherited holds the plans found in existing user data.
+	inherited []inheritedPlan
+	// shares is what each input adds to the result, for explaining its size.
+	shares   []share
+	findings diag.Findings
+}
+
+type inheritedPlan struct {
+	plan plan.Plan
+	at   diag.Position
+}
+
+func newFinding(severity diag.Severity, rule string, at diag.Position, hint, format string, args ...any) diag.Finding {
+	return diag.Finding{Rule: rule, Severity: severity, Position: at, Message: fmt.Sprintf(format, args...), Hint: hint}
+}
+
+// fail records an error that no allow list can accept.
+func (b *builder) fail(rule string, at diag.Position, hint, format string, args ...any) {
+	b.findings = append(b.findings, newFinding(diag.Error, rule, at, hint, format, args...))
+}
+
+// report records findings that the build can go on from, unless the spec allows them.
+func (b *builder) report(findings ...diag.Finding) {
+	for _, finding := range findings {
+		if !slices.Contains(b.spec.Allow, finding.Rule) {
+			b.findings = append(b.findings, finding)
+		}
+	}
+}
+
+// reportRepair records a fault of the input that the output no longer has.
+func (b *builder) reportRepair(fault diag.Finding) {
+	fault.Severity, fault.Message, fault.Hint = diag.Note, "repaired: "+fault.Message, ""
+	b.report(fault)
+}
+
+func (b *builder) finish() ([]byte, diag.Findings) {
+	b.checkTarget()
+	parts := slices.Concat(b.planPart(), b.configPart())
+	parts = append(parts, b.numberedParts()...)
+	if b.findings.HasErrors() {
+		return nil, b.findings
+	}
+	if len(parts) == 0 {
+		parts = []mime.Part{{Type: mime.TypeCloudConfig, Body: []byte("#cloud-config\n{}\n")}}
+	}
+	userData := b.fit(parts)
+	return userData, b.findings
+}
+
+func (b *builder) checkTarget() {
+	at := b.positions.At("target")
+	if b.options.Target != "" {
+		at = diag.Position{}
+	}
+	if target := cmp.Or(b.options.Target, b.spec.Target, TargetEC2); !strings.EqualFold(target, TargetEC2) {
+		b.fail(ruleTarget, at, "the only target is "+TargetEC2, "cannot build for the target %q", target)
+	}
+}

@@ -1,0 +1,73 @@
+package compose
+
+import (
+	"bytes"
+	"slices"
+	"strings"
+
+	"github.com/liftoff/liftoff/cloudconfig"
+	"github.com/liftoff/liftoff/diag"
+	"github.com/liftoff/liftoff/internal/yamlx"
+	"github.com/liftoff/liftoff/mime"
+)
+
+func (b *builder) addConfig(p piece, locate yamlx.Locator) cloudconfig.Config {
+	config, findings := cloudconfig.Parse(cloudconfig.Source{Text: p.Body, MergeType: p.MergeType, Locate: locate})
+	if len(config.Keys()) == 0 && findings.HasErrors() {
+		b.findings = append(b.findings, findings...)
+		return config
+	}
+	b.report(findings...)
+	b.configs = append(b.configs, config)
+	b.shares = append(b.shares, share{p.source, p.Part})
+	return config
+}
+
+// configPart is every cloud-config merged into one, or nothing. It goes before
+// the parts that cloud-init merges on the instance.
+func (b *builder) configPart() []mime.Part {
+	merged, findings := cloudconfig.Merge(b.configs...)
+	b.report(findings...)
+	b.checkUnmerged(merged.Keys())
+	if len(merged.Keys()) == 0 {
+		return nil
+	}
+	body, err := merged.Bytes()
+	if err != nil {
+		b.fail(ruleUnwritable, b.home, "", "%v", err)
+	}
+	return []mime.Part{{Type: mime.TypeCloudConfig, Body: body}}
+}
+
+// checkUnmerged keeps a config that only the instance can merge (a template, or
+// one for a launch index) from silently replacing keys that come before it.
+func (b *builder) checkUnmerged(mergedKeys []string) {
+	setFor := map[string][]string{"": mergedKeys} // by launch index
+	for _, p := range b.pieces {
+		if p.RenderedType() != mime.TypeCloudConfig {
+			continue
+		}
+		keys := topLevelKeys(p.Body)
+		hasRule := p.MergeType != "" || slices.Contains(keys, "merge_how") || slices.Contains(keys, "merge_type")
+		for _, key := range keys {
+			if !hasRule && key != "launch-index" && (slices.Contains(setFor[""], key) || slices.Contains(setFor[p.LaunchIndex], key)) {
+				b.report(newFinding(diag.Error, cloudconfig.RuleReplacedKey, p.at,
+					`add merge_how: "list(append)+dict(no_replace,recurse_list)+str()" to it`,
+					"this part is merged on the instance, where its %s would silently replace that of the other parts", key))
+			}
+		}
+		setFor[p.LaunchIndex] = append(setFor[p.LaunchIndex], keys...)
+	}
+}
+
+// topLevelKeys goes by the look of each line, since a template is not yet YAML.
+func topLevelKeys(text []byte) []string {
+	var keys []string
+	for line := range bytes.Lines(text) {
+		if key, _, isEntry := strings.Cut(string(line), ":"); isEntry && !strings.ContainsAny(key, " \t#{") {
+			keys = append(keys, strings.Trim(key, `"'`))
+		}
+	}
+	slices.Sort(keys)
+	return slices.Compact(keys)
+}

@@ -1,0 +1,64 @@
+package compose
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/liftoff/liftoff/internal/yamlx"
+	"github.com/liftoff/liftoff/mime"
+)
+
+const (
+	ruleInputLimit = yamlx.RuleLimit
+	downloadHint   = "keep large content out of user data: bake it into the image, or download it at boot"
+)
+
+// share is one input's content, under the name that its author knows.
+type share struct {
+	name string
+	part mime.Part
+}
+
+func fileShare(name string, content []byte) share { return share{name, mime.Part{Body: content}} }
+
+// fit writes the archive, and compresses it only if EC2 would not take it otherwise.
+func (b *builder) fit(parts []mime.Part) []byte {
+	archive, err := mime.Write(parts)
+	switch {
+	case err != nil:
+		b.fail(ruleUnwritable, b.home, "check the part's type and headers", "%v", err)
+		return nil
+	case len(parts) > mime.MaxParts || len(archive) > mime.MaxInput:
+		// The agent could not read it back.
+		b.fail(ruleInputLimit, b.home, downloadHint, "the user data has more than %d parts or %d MiB", mime.MaxParts, mime.MaxInput>>20)
+		return nil
+	case len(archive) <= mime.MaxSize:
+		return archive
+	}
+	compressed := mime.Gzip(archive)
+	if len(compressed) > mime.MaxSize {
+		b.fail(ruleTooLarge, b.home, downloadHint, "the user data is %d bytes after gzip, %d more than the %d that EC2 takes; largest after gzip: %s",
+			len(compressed), len(compressed)-mime.MaxSize, mime.MaxSize, largest(b.shares))
+		return nil
+	}
+	return compressed
+}
+
+func largest(shares []share) string {
+	const shown = 5
+	type sized struct {
+		name string
+		size int
+	}
+	sizes := make([]sized, len(shares))
+	for i, s := range shares {
+		sizes[i] = sized{s.name, s.part.CompressedSize()}
+	}
+	slices.SortStableFunc(sizes, func(a, b sized) int { return b.size - a.size })
+	var names []string
+	for _, s := range sizes[:min(shown, len(sizes))] {
+		names = append(names, fmt.Sprintf("%s %d", s.name, s.size))
+	}
+	return strings.Join(names, ", ")
+}

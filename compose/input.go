@@ -1,0 +1,166 @@
+package compose
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/liftoff/liftoff/cloudconfig"
+	"github.com/liftoff/liftoff/diag"
+	"github.com/liftoff/liftoff/internal/plan"
+	"github.com/liftoff/liftoff/internal/yamlx"
+	"github.com/liftoff/liftoff/mime"
+)
+
+// input is one file or inline text: a single part, or whole user data.
+type input struct {
+	// name is what its author calls it, and may reach the built bytes.
+	name   string
+	inline bool
+	data   []byte
+	// mediaType, if not empty, makes it one part of that type.
+	mediaType string
+	locate    yamlx.Locator
+}
+
+// piece is a part that goes into the result as it is.
+type piece struct {
+	mime.Part
+	// source is the name by which its author knows it, and stem the end of its file name.
+	source, stem string
+	at           diag.Position
+}
+
+func (b *builder) addInput(in input) {
+	document, err := in.read()
+	if err != nil {
+		b.fail(ruleInputLimit, in.locate(1, 0), downloadHint, "%v", err)
+		return
+	}
+	if len(document.Parts) == 0 && len(document.Problems) == 0 {
+		b.report(newFinding(diag.Note, mime.RuleEmptyPart, in.locate(1, 0), "remove it", "the file is empty"))
+	}
+	refused := b.reportProblems(in, document.Problems)
+
+	var pieces []piece
+	var configs []cloudconfig.Config
+	for i, part := range document.Parts {
+		p := in.piece(part, len(document.Parts) == 1)
+		switch {
+		case refused[i] || len(bytes.TrimSpace(part.Body)) == 0:
+		case part.Type == mime.TypeCloudConfig && part.LaunchIndex == "":
+			configs = append(configs, b.addConfig(p, in.within(part)))
+		case part.Type == mime.TypeBoothook && plan.IsBoothook(part.Body):
+			b.addInheritedPlan(p)
+		default:
+			b.checkSyntax(part, in.within(part))
+			pieces = append(pieces, p)
+		}
+	}
+	for _, loss := range cloudconfig.Replaced(configs...) {
+		if loss.Severity == diag.Error {
+			b.reportRepair(loss)
+		}
+	}
+	b.keepRunOrder(pieces, configs)
+	for _, p := range pieces {
+		b.shares = append(b.shares, share{p.source, p.Part})
+	}
+	b.pieces = append(b.pieces, pieces...)
+}
+
+func (in input) read() (mime.Document, error) {
+	if in.mediaType != "" {
+		return mime.ReadAs(in.data, in.mediaType)
+	}
+	return mime.Read(in.data)
+}
+
+// within locates places in the body of one of the input's parts.
+func (in input) within(part mime.Part) yamlx.Locator {
+	return func(line, column int) diag.Position {
+		if part.Encoded {
+			return in.locate(part.Line, 0)
+		}
+		return in.locate(part.Line+line-1, column)
+	}
+}
+
+func (in input) piece(part mime.Part, alone bool) piece {
+	p := piece{Part: part, source: in.name, stem: path.Base(in.name), at: in.locate(part.Line, 0)}
+	switch {
+	case !alone || part.DeclaredName != "":
+		p.stem = withoutNumber(cmp.Or(part.Name, "part"))
+		p.source = fmt.Sprintf("%s in %s", cmp.Or(part.Name, "a part"), in.name)
+	case in.inline:
+		p.stem = "inline"
+	}
+	return p
+}
+
+// reportProblems returns the parts that an error has already been given for.
+func (b *builder) reportProblems(in input, problems []mime.Problem) map[int]bool {
+	refused := map[int]bool{}
+	for _, problem := range problems {
+		problem.Position = in.locate(problem.Line, 0)
+		switch before := len(b.findings); {
+		case problem.Repaired:
+			b.reportRepair(problem.Finding)
+		case problem.Rule == mime.RuleForeignPart:
+			// Passing it on is just what its author wants.
+		default:
+			b.report(problem.Finding)
+			refused[problem.Part] = refused[problem.Part] || b.findings[before:].HasErrors()
+		}
+	}
+	return refused
+}
+
+// checkSyntax reads the YAML of the parts that are passed on rather than merged.
+func (b *builder) checkSyntax(part mime.Part, locate yamlx.Locator) {
+	if part.Type == mime.TypeNodeConfig || part.Type == mime.TypeCloudConfig {
+		_, findings := yamlx.Parse(part.Body, locate)
+		b.report(findings...)
+	}
+}
+
+func (b *builder) addInheritedPlan(p piece) {
+	inherited, err := plan.FromBoothook(p.Body)
+	if err != nil {
+		b.fail(ruleExistingPlan, p.at, "build from the original files instead", "%v", err)
+		return
+	}
+	b.inherited = append(b.inherited, inheritedPlan{inherited, p.at})
+}
+
+// keepRunOrder puts the scripts of one archive in the order in which they ran
+// there, that of their names: user data that works must go on working.
+func (b *builder) keepRunOrder(pieces []piece, configs []cloudconfig.Config) {
+	var slots []int
+	var scripts []piece
+	for i, p := range pieces {
+		if p.isScript() {
+			slots, scripts = append(slots, i), append(scripts, p)
+		}
+	}
+	slices.SortStableFunc(scripts, func(a, b piece) int { return strings.Compare(a.Name, b.Name) })
+	hasRuncmd := slices.ContainsFunc(configs, func(c cloudconfig.Config) bool { return slices.Contains(c.Keys(), "runcmd") })
+	noted := false
+	for i, script := range scripts {
+		if displaced := pieces[slots[i]]; displaced.Name != script.Name && !noted {
+			noted = true
+			b.report(newFinding(diag.Note, ruleRunOrder, script.at, "rename the scripts to change it",
+				"%q runs before %q, as it does in this archive: cloud-init goes by file name", script.Name, displaced.Name))
+		}
+		if hasRuncmd && script.RenderedType() == mime.TypeScript && script.Name > "runcmd" {
+			b.report(newFinding(diag.Warning, ruleRunOrder, script.at, "if it needs runcmd, make it a step or move those commands into a script",
+				"%q ran after runcmd in this archive, and now runs before it", script.Name))
+		}
+		pieces[slots[i]] = script
+	}
+}
+
+func (p piece) isScript() bool { return mime.Part{Type: p.RenderedType()}.IsScript() }

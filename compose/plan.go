@@ -1,0 +1,158 @@
+package compose
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/liftoff/liftoff/diag"
+	"github.com/liftoff/liftoff/internal/plan"
+	"github.com/liftoff/liftoff/internal/textfile"
+	"github.com/liftoff/liftoff/internal/yamlx"
+	"github.com/liftoff/liftoff/mime"
+)
+
+const planPartName = "00-liftoff"
+
+// overrideSignal applies the options, before refs are filled so that an
+// overridden ref needs no value.
+func (b *builder) overrideSignal() {
+	signal := &b.spec.Signal
+	signal.Stack = cmp.Or(plan.Value{Text: b.options.Stack}, signal.Stack)
+	signal.Resource = cmp.Or(plan.Value{Text: b.options.Resource}, signal.Resource)
+	signal.Timeout = cmp.Or(plan.Duration(b.options.Timeout), signal.Timeout)
+	if signal.Timeout < 0 {
+		b.fail(ruleInvalidPlan, b.home, "give a length of time such as 15m", "the timeout is negative")
+	}
+}
+
+// planPart is the boothook that carries the plan, or nothing if no agent is needed.
+func (b *builder) planPart() []mime.Part {
+	p := b.spec.Plan
+	unread := b.loadSteps(&p)
+	sources := b.sources()
+	for _, inherited := range b.inherited {
+		b.inherit(&p, inherited, sources)
+	}
+	if !needsAgent(p) && !b.positions.Has("signal") {
+		return nil
+	}
+	p.Version, p.Sources = 1, sources
+	p.Signal.Timeout = cmp.Or(p.Signal.Timeout, plan.Duration(plan.DefaultTimeout))
+	for _, problem := range p.Validate() {
+		if !slices.Contains(unread, problem.Path) {
+			b.fail(ruleInvalidPlan, b.positions.At(problem.Path), problem.Hint, "%s", problem.Message)
+		}
+	}
+	body, err := p.Boothook()
+	if err != nil {
+		b.fail(ruleInvalidPlan, b.home, "", "cannot write the plan: %v", err)
+	}
+	part := mime.Part{Type: mime.TypeBoothook, Name: planPartName, Body: body}
+	b.shares = append(b.shares, share{"the plan (steps, env and the agent's boothook)", part})
+	return []mime.Part{part}
+}
+
+// needsAgent leaves out the allow list, which also serves the build itself.
+func needsAgent(p plan.Plan) bool {
+	p.Allow = nil
+	return !isEmpty(reflect.ValueOf(p))
+}
+
+// loadSteps returns the paths of the steps whose file could not be read.
+func (b *builder) loadSteps(p *plan.Plan) (unread []string) {
+	for i, step := range b.spec.Steps {
+		if path := fmt.Sprintf("steps[%d]", i); step.File != "" {
+			if step.Script = b.readScript(path+".file", step.File); step.Script == "" {
+				unread = append(unread, path)
+			}
+		}
+		p.Steps = append(p.Steps, step.Step)
+	}
+	return unread
+}
+
+// readScript reports why, if it returns "".
+func (b *builder) readScript(specPath, written string) string {
+	name, data, ok := b.readNamed(specPath, written)
+	script := textfile.UnixLines(bytes.TrimLeftFunc(textfile.Decode(data), unicode.IsSpace))
+	switch {
+	case !ok:
+	case len(script) == 0:
+		b.fail(ruleInvalidPlan, b.positions.At(specPath), "write the script, or remove the step", "%q is empty", name)
+	case !utf8.Valid(script):
+		b.fail(mime.RuleNotUTF8, b.positions.At(specPath), "save it as UTF-8", "%q is not UTF-8 text", name)
+	default:
+		return string(script)
+	}
+	return ""
+}
+
+// sources names each script and boothook as its author knows it. Of two with
+// the same content, the first is the one that would fail first.
+func (b *builder) sources() map[string]string {
+	sources := map[string]string{}
+	for _, p := range slices.Backward(b.pieces) {
+		if p.IsScript() || p.Type == mime.TypeBoothook {
+			sources[plan.SourceKey(p.Body)] = p.source
+		}
+	}
+	return sources
+}
+
+// inherit carries over the plan of user data that liftoff built before. This
+// build's signal settings win; any other setting may come from only one of them.
+func (b *builder) inherit(p *plan.Plan, inherited inheritedPlan, sources map[string]string) {
+	old := inherited.plan
+	maps.DeleteFunc(old.Sources, func(key, _ string) bool { return sources[key] == "" })
+	maps.Copy(sources, old.Sources)
+	fillGaps(reflect.ValueOf(&p.Signal).Elem(), reflect.ValueOf(old.Signal))
+	for _, rule := range old.Allow {
+		if !slices.Contains(p.Allow, rule) {
+			p.Allow = append(p.Allow, rule)
+		}
+	}
+	old.Version, old.Sources, old.Allow, old.Signal = 0, nil, nil, p.Signal
+	if clashes := fillGaps(reflect.ValueOf(p).Elem(), reflect.ValueOf(old)); len(clashes) > 0 {
+		b.fail(ruleExistingPlan, inherited.at, "build from the original files instead",
+			"this user data already has a plan, with different %s", strings.Join(clashes, " and "))
+		return
+	}
+	b.report(newFinding(diag.Note, ruleExistingPlan, inherited.at, "", "this user data already has a plan, which is carried over"))
+}
+
+// fillGaps copies the fields that into lacks, and lists those on which the two differ.
+func fillGaps(into, from reflect.Value) (clashes []string) {
+	for _, field := range yamlx.Fields(into.Type()) {
+		mine, theirs := into.FieldByIndex(field.Index), from.FieldByIndex(field.Index)
+		if isEmpty(mine) {
+			mine.Set(theirs)
+		} else if !isEmpty(theirs) && !reflect.DeepEqual(mine.Interface(), theirs.Interface()) {
+			clashes = append(clashes, field.Key)
+		}
+	}
+	return clashes
+}
+
+// isEmpty is IsZero, except that a list or map without entries counts too.
+func isEmpty(v reflect.Value) bool {
+	switch v.Kind() {
+	case reflect.Map, reflect.Slice:
+		return v.Len() == 0
+	case reflect.Struct:
+		for i := range v.NumField() {
+			if !isEmpty(v.Field(i)) {
+				return false
+			}
+		}
+		return true
+	default:
+		return v.IsZero()
+	}
+}

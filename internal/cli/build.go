@@ -1,0 +1,123 @@
+package cli
+
+import (
+	"encoding/base64"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/liftoff/liftoff/compose"
+	"github.com/liftoff/liftoff/diag"
+)
+
+type buildFlags struct {
+	output  string
+	format  string
+	set     []string
+	options compose.Options
+}
+
+func newBuildCommand() *cobra.Command {
+	var flags buildFlags
+	cmd := &cobra.Command{
+		Use:   "build SPEC | FILE...",
+		Short: "Compose user data from a spec or from plain files",
+		Long: `Compose user data from a spec or from plain files.
+
+Each file is typed by its first line (#!, #cloud-config, #cloud-boothook, ...).
+Existing user data is taken apart and merged in. - is standard input.
+Scripts run in the order given, and the merged runcmd runs after them.`,
+		Example: `  liftoff build base.yaml install.sh -o user-data
+  liftoff build install.sh --stack web --resource WebGroup --format base64
+  liftoff build web.yaml --set AWS::StackId=web -o user-data`,
+		RunE: action(flags.run),
+	}
+	f := cmd.Flags()
+	f.StringVarP(&flags.output, "output", "o", "-", "write to `FILE`, and only if the build succeeds")
+	f.StringVar(&flags.format, "format", "raw", "output `FORMAT`: raw or base64")
+	f.StringArrayVar(&flags.set, "set", nil, "fill a spec's {ref: NAME}, as `NAME=VALUE` (repeatable)")
+	f.StringVar(&flags.options.Target, "target", "", "the `TARGET` that takes the user data: ec2")
+	f.StringVar(&flags.options.Stack, "stack", "", "the `STACK` to signal, by name or id")
+	f.StringVar(&flags.options.Resource, "resource", "", "the logical `ID` of the resource that waits for the signal")
+	f.DurationVar(&flags.options.Timeout, "timeout", 0, "signal FAILURE after this much running `TIME` (default 30m)")
+	return cmd
+}
+
+func (f *buildFlags) run(cmd *cobra.Command, args []string) error {
+	if err := f.check(cmd, args); err != nil {
+		return err
+	}
+	files, findings := readBuildInputs(cmd.InOrStdin(), args)
+	var userData []byte
+	if !findings.HasErrors() {
+		var err error
+		if userData, findings, err = buildUserData(files, f.options); err != nil {
+			return err
+		}
+	}
+	cmd.PrintErr(findings.String())
+	if findings.HasErrors() {
+		return exitWith(exitFailed)
+	}
+	if f.format == "base64" {
+		userData = append(base64.StdEncoding.AppendEncode(nil, userData), '\n')
+	}
+	return writeBuildOutput(cmd.OutOrStdout(), f.output, userData)
+}
+
+// check finds the usage errors, and parses --set into the options.
+func (f *buildFlags) check(cmd *cobra.Command, args []string) error {
+	stdin := slices.Index(args, "-")
+	switch target := f.options.Target; {
+	case len(args) == 0:
+		return usageErrorf("name a spec, or the files to build from")
+	case stdin >= 0 && slices.Contains(args[stdin+1:], "-"):
+		return usageErrorf("standard input can be read only once")
+	case f.format != "raw" && f.format != "base64":
+		return usageErrorf("--format must be raw or base64, not %q", f.format)
+	case target != "" && !strings.EqualFold(target, compose.TargetEC2):
+		return usageErrorf("cannot build for the target %q: the only target is %s", target, compose.TargetEC2)
+	case cmd.Flags().Changed("timeout") && f.options.Timeout <= 0:
+		return usageErrorf("--timeout must be a length of time such as 15m")
+	case slices.ContainsFunc(args, func(arg string) bool { return isSameRegularFile(arg, f.output) }):
+		return usageErrorf("-o %s would overwrite an input", f.output)
+	}
+	// An unset shell variable must not quietly turn the signal off.
+	for _, name := range []string{"stack", "resource", "output"} {
+		if flag := cmd.Flag(name); flag.Changed && flag.Value.String() == "" {
+			return usageErrorf("--%s is empty", name)
+		}
+	}
+	f.options.Set = map[string]string{}
+	for _, assignment := range f.set {
+		name, value, assigns := strings.Cut(assignment, "=")
+		if !assigns || name == "" {
+			return usageErrorf("--set takes NAME=VALUE")
+		}
+		f.options.Set[name] = value
+	}
+	return nil
+}
+
+// buildUserData builds one spec, or any number of plain files.
+func buildUserData(files []compose.File, options compose.Options) ([]byte, diag.Findings, error) {
+	spec := slices.IndexFunc(files, func(file compose.File) bool { return compose.IsSpec(file.Data) })
+	if spec < 0 {
+		userData, findings := compose.Files(files, options)
+		return userData, findings, nil
+	}
+	if len(files) > 1 {
+		return nil, nil, usageErrorf("%s is a spec, which is built alone: list the other files under its parts", files[spec].Name)
+	}
+	folder, err := os.OpenRoot(filepath.Dir(files[0].Name))
+	if err != nil {
+		return nil, nil, fmt.Errorf("cannot open the spec's folder: %w", err)
+	}
+	defer folder.Close()
+	userData, findings := compose.Spec(files[0], folder.FS(), options)
+	return userData, findings, nil
+}

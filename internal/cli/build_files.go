@@ -1,0 +1,85 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"unicode/utf8"
+
+	"github.com/google/renameio/v2/maybe"
+	"golang.org/x/term"
+
+	"github.com/liftoff/liftoff/compose"
+	"github.com/liftoff/liftoff/diag"
+	"github.com/liftoff/liftoff/mime"
+)
+
+// readBuildInputs stops reading a file just past the size that the composer refuses.
+func readBuildInputs(stdin io.Reader, names []string) ([]compose.File, diag.Findings) {
+	var files []compose.File
+	var findings diag.Findings
+	for _, name := range names {
+		file, err := readBuildInput(stdin, name)
+		if err != nil {
+			findings = append(findings, diag.Finding{
+				Rule: "unreadable-file", Severity: diag.Error, Position: diag.Position{File: file.Name},
+				Message: "cannot read it: " + withoutPath(err).Error(), Hint: "name a spec, or files such as scripts and cloud-config",
+			})
+		}
+		files = append(files, file)
+	}
+	return files, findings
+}
+
+func readBuildInput(stdin io.Reader, name string) (compose.File, error) {
+	input := compose.File{Name: "stdin"}
+	if name != "-" {
+		input.Name = name
+		file, err := os.Open(name)
+		if err != nil {
+			return input, err
+		}
+		defer file.Close()
+		stdin = file
+	}
+	var err error
+	input.Data, err = io.ReadAll(io.LimitReader(stdin, mime.MaxInput+1))
+	return input, err
+}
+
+func withoutPath(err error) error {
+	if pathError, wraps := errors.AsType[*fs.PathError](err); wraps {
+		return pathError.Err
+	}
+	return err
+}
+
+func isSameRegularFile(a, b string) bool {
+	infoA, errA := os.Stat(a)
+	infoB, errB := os.Stat(b)
+	return errA == nil && errB == nil && infoA.Mode().IsRegular() && os.SameFile(infoA, infoB)
+}
+
+// writeBuildOutput replaces a file in one step, so that no reader sees half of it.
+func writeBuildOutput(stdout io.Writer, name string, data []byte) error {
+	if name == "-" {
+		if file, isFile := stdout.(*os.File); isFile && !utf8.Valid(data) && term.IsTerminal(int(file.Fd())) {
+			return errors.New("the user data is gzipped to fit, and a terminal cannot show it: use -o FILE or --format base64")
+		}
+		_, err := stdout.Write(data)
+		return err
+	}
+	write, target := maybe.WriteFile, name
+	if info, err := os.Stat(name); err == nil && !info.Mode().IsRegular() {
+		write = os.WriteFile // A device or a pipe must not be replaced.
+	} else if linked, err := filepath.EvalSymlinks(name); err == nil {
+		target = linked
+	}
+	if err := write(target, data, 0o644); err != nil {
+		return fmt.Errorf("cannot write %s: %w", name, withoutPath(err))
+	}
+	return nil
+}

@@ -18,8 +18,8 @@ type Service struct {
 	name string
 	// variable ends the name of its own AWS_ENDPOINT_URL_ variable.
 	variable string
-	// version is that of a query API, and target the prefix of a JSON API.
-	version, target string
+	// version is that of a query API.
+	version string
 }
 
 // The services that liftoff calls.

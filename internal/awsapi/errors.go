@@ -52,21 +52,21 @@ func (e *NetworkError) Error() string { return fmt.Sprintf("no answer from %s: %
 func (e *NetworkError) Unwrap() error { return e.cause }
 
 // Again marks err as worth another attempt, whatever its kind.
-func Again(err error) error { return retryVerdict{err, true} }
+func Again(err error) error { return markedError{err, true} }
 
 // Final marks err as not worth another attempt, whatever its kind.
-func Final(err error) error { return retryVerdict{err, false} }
+func Final(err error) error { return markedError{err, false} }
 
-type retryVerdict struct {
+type markedError struct {
 	error
 	again bool
 }
 
-func (v retryVerdict) Unwrap() error { return v.error }
+func (v markedError) Unwrap() error { return v.error }
 
 // Transient reports whether the same request could succeed later.
 func Transient(err error) bool {
-	if verdict, ok := errors.AsType[retryVerdict](err); ok {
+	if verdict, ok := errors.AsType[markedError](err); ok {
 		return verdict.again
 	}
 	if api, ok := errors.AsType[*APIError](err); ok {

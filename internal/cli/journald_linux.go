@@ -35,11 +35,11 @@ func (h journalHandler) WithAttrs(attrs []slog.Attr) slog.Handler {
 }
 
 func (h journalHandler) Handle(_ context.Context, record slog.Record) error {
-	message := record.Message
+	message := []byte(record.Message)
 	record = record.Clone()
 	record.AddAttrs(h.attrs...)
 	for attr := range record.Attrs {
-		message += fmt.Sprintf(" %s=%q", attr.Key, attr.Value)
+		message = fmt.Appendf(message, " %s=%q", attr.Key, attr.Value)
 	}
 	priority := journal.PriDebug
 	switch {
@@ -50,5 +50,5 @@ func (h journalHandler) Handle(_ context.Context, record slog.Record) error {
 	case record.Level >= slog.LevelInfo:
 		priority = journal.PriInfo
 	}
-	return journal.Send(printable.Text(message), priority, map[string]string{"SYSLOG_IDENTIFIER": "liftoff"})
+	return journal.Send(printable.Text(string(message)), priority, map[string]string{"SYSLOG_IDENTIFIER": "liftoff"})
 }

@@ -20,9 +20,10 @@ import (
 const Version = 1
 
 const (
-	// StateDir holds all that outlives a boot, and RunDir what does not.
+	// StateDir holds all that outlives a boot.
 	StateDir = "/var/lib/liftoff"
-	RunDir   = "/run/liftoff"
+	// RunDir holds what belongs to one boot.
+	RunDir = "/run/liftoff"
 
 	// thisBoot is a copy that exists only once the agent has identified the
 	// instance in this boot, and that a full disk cannot keep from being written.

@@ -115,7 +115,7 @@ func reap(job int, exited chan<- syscall.WaitStatus) {
 		pid, err := syscall.Wait4(-1, &status, 0, nil)
 		if pid == job {
 			exited <- status
-		} else if err != nil && err != syscall.EINTR { //nolint:errorlint // A bare errno.
+		} else if err != nil && err != syscall.EINTR {
 			return
 		}
 	}

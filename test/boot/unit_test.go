@@ -51,7 +51,7 @@ steps:
 func TestScriptsRunInTheOrderGiven(t *testing.T) {
 	onBoth(t, func(t *testing.T, image rehearse.Image) {
 		spec, want := "parts:\n  - {content: \"#cloud-config\\nruncmd: [echo runcmd >>/srv/order]\"}\n", ""
-		for _, name := range strings.Fields("z 9 10 y x w v u t s r q") {
+		for name := range strings.FieldsSeq("z 9 10 y x w v u t s r q") {
 			spec += `  - {content: "#!/bin/sh\necho ` + name + ` >>/srv/order\n"}` + "\n"
 			want += name + "\n"
 		}

@@ -3,6 +3,7 @@
 package compose
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"io/fs"
@@ -14,6 +15,7 @@ import (
 	"github.com/liftoff/liftoff/cloudconfig"
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/plan"
+	"github.com/liftoff/liftoff/internal/textfile"
 	"github.com/liftoff/liftoff/internal/yamlx"
 	"github.com/liftoff/liftoff/mime"
 )
@@ -66,6 +68,11 @@ func Files(files []File, options Options) ([]byte, diag.Findings) {
 	b := builder{options: options}
 	b.overrideSignal()
 	b.fillRefs()
+	// A failed export must not turn into user data that does nothing.
+	if len(files) > 0 && !slices.ContainsFunc(files, func(f File) bool { return len(bytes.TrimSpace(textfile.Decode(f.Data))) > 0 }) {
+		b.fail(mime.RuleEmptyPart, diag.Position{File: files[0].Name}, "check whatever wrote it", "the input is empty")
+		return nil, b.findings
+	}
 	for _, file := range files {
 		b.addInput(input{name: path.Base(slashed(file.Name)), data: file.Data, locate: yamlx.InFile(file.Name)})
 	}

@@ -47,7 +47,7 @@ func (b *builder) fillRefs() {
 
 // walkValues visits each plan.Value below v in a fixed order, wherever a type keeps one.
 func walkValues(path string, v reflect.Value, visit func(path string, value *plan.Value)) {
-	if value, found := v.Addr().Interface().(*plan.Value); found {
+	if value, found := reflect.TypeAssert[*plan.Value](v.Addr()); found {
 		visit(path, value)
 		return
 	}

@@ -196,6 +196,9 @@ func (l *leaf) checkShebang() {
 		l.skip(body)
 		l.Body = textfile.UnixLines(l.Body)
 	}
+	if shebang, _, _ := bytes.Cut(l.Body, []byte("\n")); bytes.HasPrefix(shebang, []byte("#!")) && bytes.ContainsRune(shebang, '\r') {
+		l.report(problem(diag.Error, RuleCarriageReturn, l.Line, "save it with LF line ends", "the #! line ends in a bare carriage return, so the script cannot run"))
+	}
 }
 
 func (l *leaf) checkTemplate() {

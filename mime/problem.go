@@ -46,6 +46,7 @@ const (
 	RuleNonASCIIComment     = "non-ascii-comment"
 	RuleNoShebang           = "no-shebang"
 	RuleTextBeforeShebang   = "text-before-shebang"
+	RuleCarriageReturn      = "carriage-return"
 	RuleUnrenderedJinja     = "unrendered-jinja"
 	RuleIgnoredMergeType    = "ignored-merge-type"
 	RuleUnusableName        = "unusable-file-name"

@@ -65,6 +65,7 @@ var readCases = map[string]struct{ input, parts, problems string }{
 	"korean quoted yaml": {archive(configType + "\na: \"한글\""), "part-001", "note non-ascii-comment:7"},
 	"korean plain yaml":  {archive(configType + "\na: 한글"), "part-001", "error non-ascii-part:7"},
 	"no shebang":         {archive(named("a", "echo")), "a", "error no-shebang:8"},
+	"bare cr":            {"#!/bin/sh\recho\r", "part-001", "error carriage-return:1"},
 	"late shebang":       {"\n" + script, "part-001", "error text-before-shebang:1"},
 	"boothook":           {"#cloud-boothook\n\n" + script, "part-001", ""},
 	"loud boothook":      {"#CLOUD-BOOTHOOK\n" + script, "part-001", "error text-before-shebang:1"},

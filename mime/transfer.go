@@ -15,7 +15,7 @@ func decodeQuotedPrintable(text []byte) []byte {
 	decoded := make([]byte, 0, len(text))
 	for {
 		literal, rest, escaped := bytes.Cut(text, []byte("="))
-		decoded, text = append(decoded, literal...), rest
+		decoded = append(decoded, literal...)
 		if !escaped || len(rest) == 0 {
 			return decoded
 		}

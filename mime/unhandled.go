@@ -74,6 +74,11 @@ func markerHint(body []byte) string {
 	if meant := suggest.Closest(string(bytes.TrimSpace(first)), prefixes); meant != "" {
 		return fmt.Sprintf("write the first line as %q", meant)
 	}
+	for line := range bytes.Lines(body) {
+		if markerType(line) != "" {
+			return fmt.Sprintf("remove what comes before %.40q", bytes.TrimSpace(line))
+		}
+	}
 	return "start a script with a line such as #!/bin/sh, and cloud-config with #cloud-config"
 }
 

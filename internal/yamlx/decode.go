@@ -62,7 +62,7 @@ func (d *decoder) decode(path string, keyAt diag.Position, node *Node, into refl
 }
 
 func takesText(v reflect.Value) bool {
-	_, refers := v.Addr().Interface().(Referrer)
+	_, refers := reflect.TypeAssert[Referrer](v.Addr())
 	return refers || v.Kind() == reflect.String
 }
 
@@ -72,8 +72,8 @@ func (d *decoder) decodeValue(path string, node *Node, into reflect.Value) {
 		d.decodeValue(path, node, into.Elem())
 		return
 	}
-	unmarshaler, unmarshals := into.Addr().Interface().(encoding.TextUnmarshaler)
-	referrer, refers := into.Addr().Interface().(Referrer)
+	unmarshaler, unmarshals := reflect.TypeAssert[encoding.TextUnmarshaler](into.Addr())
+	referrer, refers := reflect.TypeAssert[Referrer](into.Addr())
 	switch kind := into.Kind(); {
 	case unmarshals && node.Kind == Scalar:
 		if err := unmarshaler.UnmarshalText([]byte(node.Text)); err != nil {
@@ -81,14 +81,12 @@ func (d *decoder) decodeValue(path string, node *Node, into reflect.Value) {
 		}
 	case refers:
 		d.decodeRef(path, node, referrer)
-	case kind == reflect.Struct || kind == reflect.Map:
-		if node.Kind != Mapping {
-			d.invalid(path, node, `write "key: value" entries`, "must be a mapping, not %s", node.Describe())
-		} else if kind == reflect.Struct {
-			d.decodeStruct(path, node, into)
-		} else {
-			d.decodeMap(path, node, into)
-		}
+	case (kind == reflect.Struct || kind == reflect.Map) && node.Kind != Mapping:
+		d.invalid(path, node, `write "key: value" entries`, "must be a mapping, not %s", node.Describe())
+	case kind == reflect.Struct:
+		d.decodeStruct(path, node, into)
+	case kind == reflect.Map:
+		d.decodeMap(path, node, into)
 	case kind == reflect.Slice && !unmarshals:
 		d.decodeSlice(path, node, into)
 	default:

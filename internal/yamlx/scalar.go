@@ -115,7 +115,7 @@ func plainType(text string) string {
 	case "=", "<<":
 		return unloadable
 	}
-	if !strings.Contains("+-.0123456789", text[:1]) {
+	if !strings.ContainsAny(text[:1], "+-.0123456789") {
 		return Str
 	}
 	switch patterns := numbers(); {

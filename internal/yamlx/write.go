@@ -65,7 +65,7 @@ func scalarStyle(n *Node) yaml.Style {
 	case needsEscape:
 		return yaml.DoubleQuotedStyle
 	case strings.Contains(n.Text, "\n"):
-		if !strings.Contains(" \t\n", n.Text[:1]) {
+		if !strings.ContainsAny(n.Text[:1], " \t\n") {
 			return yaml.LiteralStyle
 		}
 	case n.Plain && plainType(n.Text) != unloadable:

@@ -3,20 +3,18 @@ package compose
 import (
 	"fmt"
 	"maps"
-	"reflect"
 	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/liftoff/liftoff/internal/plan"
 	"github.com/liftoff/liftoff/internal/suggest"
-	"github.com/liftoff/liftoff/internal/yamlx"
 )
 
 // fillRefs gives every {ref: NAME} of the spec its value.
 func (b *builder) fillRefs() {
 	var refs []string
-	walkValues("", reflect.ValueOf(&b.spec).Elem(), func(path string, value *plan.Value) {
+	plan.WalkValues(&b.spec, func(path string, value *plan.Value) {
 		if value.Ref == "" {
 			return
 		}
@@ -42,37 +40,5 @@ func (b *builder) fillRefs() {
 			hint = fmt.Sprintf("did you mean %q?", meant)
 		}
 		b.fail(ruleUnusedSet, b.home, hint, "nothing refers to %q, given with --set", name)
-	}
-}
-
-// walkValues visits each plan.Value below v in a fixed order, wherever a type keeps one.
-func walkValues(path string, v reflect.Value, visit func(path string, value *plan.Value)) {
-	if value, found := reflect.TypeAssert[*plan.Value](v.Addr()); found {
-		visit(path, value)
-		return
-	}
-	switch v.Kind() {
-	case reflect.Pointer:
-		if !v.IsNil() {
-			walkValues(path, v.Elem(), visit)
-		}
-	case reflect.Struct:
-		for _, field := range yamlx.Fields(v.Type()) {
-			walkValues(yamlx.Join(path, field.Key), v.FieldByIndex(field.Index), visit)
-		}
-	case reflect.Slice:
-		for i := range v.Len() {
-			walkValues(fmt.Sprintf("%s[%d]", path, i), v.Index(i), visit)
-		}
-	case reflect.Map:
-		keys := v.MapKeys()
-		slices.SortFunc(keys, func(a, b reflect.Value) int { return strings.Compare(a.String(), b.String()) })
-		for _, key := range keys {
-			element := reflect.New(v.Type().Elem()).Elem()
-			element.Set(v.MapIndex(key))
-			walkValues(yamlx.Join(path, key.String()), element, visit)
-			v.SetMapIndex(key, element)
-		}
-	default:
 	}
 }

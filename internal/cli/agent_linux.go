@@ -39,6 +39,6 @@ a verdict and not an error: see liftoff status.`,
 			return err
 		}),
 	}
-	cmd.Flags().StringVar(&options.Root, "root", "", "keep state and start steps in `DIR` (a trial, not a sandbox)")
+	rootFlag(cmd, &options.Root, "keep state and start steps in `DIR` (a trial, not a sandbox)")
 	return cmd
 }

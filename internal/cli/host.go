@@ -6,19 +6,18 @@ import (
 	"io/fs"
 	"os"
 
-	"github.com/liftoff/liftoff/internal/host"
+	"github.com/spf13/cobra"
 )
 
-// existingHost is the host that a --root flag names.
-func existingHost(root string) (host.Host, error) {
-	h, err := host.At(root)
-	if err != nil {
-		return h, err
-	}
-	if info, err := os.Stat(h.Root); err != nil || !info.IsDir() {
-		return h, usageErrorf("--root %s is not a folder", root)
-	}
-	return h, nil
+// rootFlag adds --root. An unset shell variable must not make it mean this machine.
+func rootFlag(cmd *cobra.Command, root *string, usage string) {
+	cmd.Flags().Func("root", usage, func(value string) error {
+		if info, err := os.Stat(value); err != nil || !info.IsDir() {
+			return errors.New("it is not a folder")
+		}
+		*root = value
+		return nil
+	})
 }
 
 func withRootHint(err error) error {

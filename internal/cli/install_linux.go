@@ -22,7 +22,7 @@ does first-boot work or signals. Instances launched from its image do.`,
 		Example: "  sudo liftoff install\n  sudo liftoff install --root /mnt/image",
 		Args:    cobra.NoArgs,
 		RunE: action(func(cmd *cobra.Command, _ []string) error {
-			h, err := existingHost(root)
+			h, err := host.At(root)
 			if err != nil {
 				return err
 			}
@@ -41,7 +41,7 @@ does first-boot work or signals. Instances launched from its image do.`,
 			return nil
 		}),
 	}
-	cmd.Flags().StringVar(&root, "root", "", "install into the image mounted at `DIR`")
+	rootFlag(cmd, &root, "install into the image mounted at `DIR`")
 	return cmd
 }
 

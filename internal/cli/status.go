@@ -31,12 +31,12 @@ func newStatusCommand() *cobra.Command {
 	}
 	cmd.Flags().BoolVar(&flags.wait, "wait", false, "wait for the verdict")
 	cmd.Flags().BoolVar(&flags.json, "json", false, "print JSON")
-	cmd.Flags().StringVar(&flags.root, "root", "", "read the disk mounted at `DIR`")
+	rootFlag(cmd, &flags.root, "read the disk mounted at `DIR`")
 	return cmd
 }
 
 func (f *statusFlags) run(cmd *cobra.Command, _ []string) error {
-	h, err := existingHost(f.root)
+	h, err := host.At(f.root)
 	if err != nil {
 		return err
 	}

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 
+	securejoin "github.com/cyphar/filepath-securejoin"
 	"github.com/google/renameio/v2/maybe"
 )
 
@@ -34,8 +35,33 @@ func At(root string) (Host, error) {
 // IsLive reports whether the host is the running system.
 func (h Host) IsLive() bool { return h.Root == "/" }
 
-// Path turns a path on the host into one that this process can open.
-func (h Host) Path(name string) string { return filepath.Join(h.Root, name) }
+// Path turns a path on the host into one that this process can open. An image's
+// links to absolute folders lead into the image, not out of it.
+func (h Host) Path(name string) string {
+	if h.IsLive() {
+		return name
+	}
+	folder, err := securejoin.SecureJoin(h.Root, filepath.Dir(name))
+	if err != nil {
+		// The folder is a loop or out of reach, which using the path will report.
+		return filepath.Join(h.Root, name)
+	}
+	return filepath.Join(folder, filepath.Base(name))
+}
+
+// makeFolders gives new folders the usual mode, whatever the umask.
+func makeFolders(path string) error {
+	if _, err := os.Stat(path); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	if err := makeFolders(filepath.Dir(path)); err != nil {
+		return err
+	}
+	if err := os.Mkdir(path, 0o755); err != nil && !errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	return os.Chmod(path, 0o755)
+}
 
 // ReadFile reads a file of the host.
 func (h Host) ReadFile(name string) ([]byte, error) { return os.ReadFile(h.Path(name)) }
@@ -50,7 +76,7 @@ func (h Host) Exists(name string) bool {
 // makes missing folders each time, since user data may mount over them.
 func (h Host) WriteFile(name string, data []byte, mode fs.FileMode) error {
 	path := h.Path(name)
-	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+	if err := makeFolders(filepath.Dir(path)); err != nil {
 		return err
 	}
 	if err := maybe.WriteFile(path, data, mode); err != nil {
@@ -70,7 +96,7 @@ func (h Host) WriteFile(name string, data []byte, mode fs.FileMode) error {
 
 // Symlink makes name a link to target, replacing whatever was there.
 func (h Host) Symlink(target, name string) error {
-	if err := os.MkdirAll(filepath.Dir(h.Path(name)), 0o755); err != nil {
+	if err := makeFolders(filepath.Dir(h.Path(name))); err != nil {
 		return err
 	}
 	if err := h.Remove(name); err != nil {

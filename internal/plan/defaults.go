@@ -15,6 +15,11 @@ type Defaults struct {
 // Validate returns every mistake that the types themselves cannot rule out.
 func (d Defaults) Validate() []Problem {
 	found := problems(Plan{}.WithDefaults(d).Validate())
+	WalkValues(&d, func(path string, value *Value) {
+		if value.Ref != "" {
+			found.add(path, "write the value out, or set signal.discover", "nothing fills a {ref: NAME} in an image's defaults")
+		}
+	})
 	if d.Version > Version {
 		found.add("version", "bake a newer liftoff into the image", "version %d is newer than this agent reads", d.Version)
 	}

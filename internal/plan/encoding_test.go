@@ -14,11 +14,10 @@ func TestAnyTextSurvivesTheBoothook(t *testing.T) {
 		text := rapid.StringN(1, 40, -1).Filter(func(s string) bool { return !strings.Contains(s, "\x00") })
 		want := Plan{
 			Version: 1,
-			Signal:  Signal{Stack: Value{Text: text.Draw(t, "stack")}, Resource: Value{Text: text.Draw(t, "resource")}},
+			Signal:  Signal{Stack: Value{Text: "web"}, Resource: Value{Text: "Group"}},
 			Env:     map[string]Value{"NAME": {Text: text.Draw(t, "env")}},
 			Steps:   []Step{{Name: "step", Run: text.Draw(t, "run") + "\n" + marker + "{}"}},
 		}
-		want.Signal.Stack.Text += "\n" + marker + "{}\n"
 		body, err := want.Boothook()
 		if err != nil {
 			t.Fatal(err)
@@ -76,4 +75,16 @@ func FuzzFromBoothook(f *testing.F) {
 			t.Fatalf("a plan that was read cannot be written and read again: %v", err)
 		}
 	})
+}
+
+func TestTargetsThatCannotWorkAreRefused(t *testing.T) {
+	for path, signal := range map[string]Signal{
+		"signal.stack":    {Stack: Value{Text: "${AWS::StackName}"}, Resource: Value{Text: "Group"}},
+		"signal.resource": {Stack: Value{Text: "web"}, Resource: Value{Ref: "Resource"}},
+		"signal":          {Stack: Value{Text: "web"}},
+	} {
+		if problems := (Defaults{Signal: signal}).Validate(); len(problems) != 1 || problems[0].Path != path {
+			t.Errorf("%+v: %+v", signal, problems)
+		}
+	}
 }

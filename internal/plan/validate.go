@@ -24,6 +24,8 @@ func (ps *problems) add(path, hint, format string, args ...any) {
 
 var (
 	stepName     = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$`)
+	stackName    = regexp.MustCompile(`^(arn:[\w-]+:cloudformation:[\w-]+:\d+:stack/[\w/-]+|[A-Za-z][A-Za-z0-9-]*)$`)
+	logicalID    = regexp.MustCompile(`^[A-Za-z0-9]+$`)
 	variableName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
 )
 
@@ -45,6 +47,12 @@ func (p Plan) Validate() []Problem {
 }
 
 func (s Signal) validate(found *problems) {
+	if s.Stack.Text != "" && !stackName.MatchString(s.Stack.Text) {
+		found.add("signal.stack", `for a value that is filled in later, write {ref: "AWS::StackId"}`, "%q is not a stack's name or ARN", s.Stack.Text)
+	}
+	if s.Resource.Text != "" && !logicalID.MatchString(s.Resource.Text) {
+		found.add("signal.resource", "give the resource's key in the template, which has only letters and digits", "%q is not a logical id", s.Resource.Text)
+	}
 	if s.Stack.IsSet() != s.Resource.IsSet() {
 		found.add("signal", "give the stack and the logical id of the resource that waits", "stack and resource go together")
 	}

@@ -129,18 +129,7 @@ func (b *builder) checkScriptFile(name string, content []byte) {
 	if text := textfile.Clean(content); bytes.HasPrefix(text, []byte("#!")) && !bytes.Equal(text, content) {
 		b.report(newFinding(diag.Warning, ruleWindowsScript, diag.Position{File: b.shownName(name), Line: 1},
 			"save it as UTF-8 with LF line ends and no byte order mark", "this script is copied as it was saved, and Linux cannot run it so"))
+	} else if bytes.HasPrefix(content, []byte("#!")) {
+		b.checkLineEnds(content, yamlx.InFile(b.shownName(name)))
 	}
-}
-
-func (b *builder) addAuthorizedKeys() {
-	var keys []string
-	for i, value := range b.spec.SSHAuthorizedKeys {
-		key := strings.TrimSpace(value.Text)
-		if value.Ref == "" && (len(strings.Fields(key)) < 2 || strings.ContainsAny(key, "\r\n") || strings.Contains(key, "PRIVATE KEY")) {
-			b.fail(yamlx.RuleInvalidValue, b.positions.At(fmt.Sprintf("ssh_authorized_keys[%d]", i)),
-				"paste the one line of the .pub file", "this is not an SSH public key")
-		}
-		keys = append(keys, key)
-	}
-	b.configs = append(b.configs, cloudconfig.AuthorizedKeys(b.positions.At("ssh_authorized_keys"), keys...))
 }

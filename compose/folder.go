@@ -81,15 +81,10 @@ func (b *builder) failToRead(specPath, name string, err error) {
 }
 
 func (b *builder) missingFileHint(name string) string {
-	var neighbours []string
 	if b.folder != nil {
-		entries, _ := fs.ReadDir(b.folder, path.Dir(name)) // Without a listing there is only less to suggest.
-		for _, entry := range entries {
-			neighbours = append(neighbours, entry.Name())
+		if meant := suggest.File(b.folder, name); meant != "" {
+			return fmt.Sprintf("did you mean %q?", meant)
 		}
-	}
-	if meant := suggest.Closest(path.Base(name), neighbours); meant != "" && meant != path.Base(name) {
-		return fmt.Sprintf("did you mean %q?", path.Join(path.Dir(name), meant))
 	}
 	return "paths are relative to the spec's folder"
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/liftoff/liftoff/cloudconfig"
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/plan"
+	"github.com/liftoff/liftoff/internal/textfile"
 	"github.com/liftoff/liftoff/internal/yamlx"
 	"github.com/liftoff/liftoff/mime"
 )
@@ -57,6 +58,9 @@ func (b *builder) addInput(in input) {
 			b.addInheritedPlan(p)
 		default:
 			b.checkSyntax(part, in.within(part))
+			if p.isScript() || p.RenderedType() == mime.TypeBoothook {
+				b.checkLineEnds(part.Body, in.within(part))
+			}
 			pieces = append(pieces, p)
 		}
 	}
@@ -124,6 +128,14 @@ func (b *builder) checkSyntax(part mime.Part, locate yamlx.Locator) {
 	if part.Type == mime.TypeNodeConfig || part.Type == mime.TypeCloudConfig {
 		_, findings := yamlx.Parse(part.Body, locate)
 		b.report(findings...)
+	}
+}
+
+// checkLineEnds only warns, since a Unix script may hold a CR on purpose, as in a here-document.
+func (b *builder) checkLineEnds(script []byte, locate yamlx.Locator) {
+	if offset := bytes.Index(script, []byte("\r\n")); offset >= 0 {
+		b.report(newFinding(diag.Warning, mime.RuleCarriageReturn, locate(textfile.LineAt(script, offset), 0), "save it with LF line ends throughout",
+			"this line ends in CRLF and the first does not, so the carriage return stays in the script"))
 	}
 }
 

@@ -81,14 +81,22 @@ func (b *builder) loadSteps(p *plan.Plan) (unread []string) {
 // readScript reports why, if it returns "".
 func (b *builder) readScript(specPath, written string) string {
 	name, data, ok := b.readNamed(specPath, written)
-	script := textfile.UnixLines(bytes.TrimLeftFunc(textfile.Decode(data), unicode.IsSpace))
+	text := textfile.Decode(data)
+	trimmed := bytes.TrimLeftFunc(text, unicode.IsSpace)
+	script := textfile.UnixLines(trimmed)
 	switch {
 	case !ok:
 	case len(script) == 0:
 		b.fail(ruleInvalidPlan, b.positions.At(specPath), "write the script, or remove the step", "%q is empty", name)
 	case !utf8.Valid(script):
 		b.fail(mime.RuleNotUTF8, b.positions.At(specPath), "save it as UTF-8", "%q is not UTF-8 text", name)
+	case bytes.ContainsRune(script, 0) && !bytes.HasPrefix(script, []byte("#!")):
+		b.fail(mime.RuleNotUTF8, b.positions.At(specPath), "save it as UTF-8", "%q holds NUL bytes, as UTF-16, UTF-32 and binary files do", name)
 	default:
+		linesAbove := textfile.LineAt(text, len(text)-len(trimmed)) - 1
+		b.checkLineEnds(script, func(line, _ int) diag.Position {
+			return diag.Position{File: b.shownName(name), Line: linesAbove + line}
+		})
 		return string(script)
 	}
 	return ""

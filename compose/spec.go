@@ -48,7 +48,7 @@ func (p *specPart) UnmarshalText(text []byte) error {
 }
 
 // IsSpec tells a spec, even a faulty one, from user data: it has no first-line
-// marker, and a line starts with one of a spec's keys.
+// marker, and a line starts with one of a spec's keys or a near miss of one.
 func IsSpec(data []byte) bool {
 	whole, err := mime.Read(data)
 	if err != nil || len(whole.Parts) != 1 || whole.Parts[0].DeclaredType != "" {
@@ -60,14 +60,20 @@ func IsSpec(data []byte) bool {
 	if err != nil || len(single.Parts) != 1 || single.Parts[0].Type != unmarked && single.Parts[0].Type != mime.TypeNodeConfig {
 		return false
 	}
-	fields := yamlx.Fields(reflect.TypeFor[spec]())
+	var keys []string
+	for _, field := range yamlx.Fields(reflect.TypeFor[spec]()) {
+		keys = append(keys, field.Key)
+	}
 	for line := range bytes.Lines(textfile.Clean(data)) {
 		key, _, isEntry := strings.Cut(string(line), ":")
 		nested := strings.HasPrefix(key, " ") || strings.HasPrefix(key, "\t")
 		key = strings.ToLower(strings.Trim(key, "{\"' \t"))
+		if isEntry && !nested {
+			key = suggest.Closest(key, keys)
+		}
 		// The other keys also occur in cloud-config that has lost its marker.
 		telling := key == "version" || key == "parts" || !nested && key != "ssh_authorized_keys"
-		if isEntry && telling && slices.ContainsFunc(fields, func(f yamlx.Field) bool { return f.Key == key }) {
+		if isEntry && telling && slices.Contains(keys, key) {
 			return true
 		}
 	}
@@ -85,6 +91,8 @@ func (b *builder) decodeSpec(file File) bool {
 		b.fail(ruleVersion, at, "upgrade liftoff", "the spec has version %d, and this liftoff reads version %d", b.spec.Version, specVersion)
 	case b.spec.Version != specVersion && !b.findings.HasErrors():
 		b.fail(ruleVersion, at, `start it with "version: 1"`, "the spec does not give a known version")
+	case !b.findings.HasErrors():
+		b.checkAsWritten(file)
 	}
 	return !b.findings.HasErrors()
 }

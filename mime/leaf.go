@@ -136,11 +136,7 @@ func (r *reader) readHiddenArchive(l leaf, depth int) bool {
 
 func (l *leaf) checkHandled() {
 	if !utf8.Valid(l.Body) {
-		p := notUTF8(l.Body, l.Line, "cloud-init drops the part")
-		if l.Encoded {
-			p.Line = l.Line
-		}
-		l.drop(p)
+		l.dropNotUTF8()
 		return
 	}
 	if l.exposed {
@@ -160,6 +156,19 @@ func (l *leaf) checkHandled() {
 			l.LaunchIndex = index.Text
 		}
 	}
+}
+
+func (l *leaf) dropNotUTF8() {
+	p := notUTF8(l.Body, l.Line, "cloud-init drops the part")
+	if l.Encoded {
+		p.Line = l.Line
+	}
+	l.drop(p)
+}
+
+func nulBytes(line int, outcome string) Problem {
+	return problem(diag.Error, RuleNotUTF8, line, "save it as UTF-8, and carry binary data as base64",
+		"this holds NUL bytes, as UTF-16, UTF-32 and binary files do, so %s", outcome)
 }
 
 func notUTF8(text []byte, firstLine int, outcome string) Problem {
@@ -189,6 +198,8 @@ func (l *leaf) stripBoothookMarker() {
 func (l *leaf) checkShebang() {
 	body := trimLeadingSpace(l.Body)
 	switch {
+	case !bytes.HasPrefix(body, []byte("#!")) && bytes.ContainsRune(body, 0):
+		l.report(nulBytes(l.Line, "it cannot run as a script"))
 	case !bytes.HasPrefix(body, []byte("#!")):
 		l.report(problem(diag.Error, RuleNoShebang, l.Line, "start it with a line such as #!/bin/sh", "the script has no #! line, so it cannot run"))
 	case len(body) < len(l.Body):

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/suggest"
@@ -24,6 +25,10 @@ func (l *leaf) checkUnhandled(customTypes bool) {
 	switch meant := l.intendedType(); {
 	case customTypes:
 		l.report(problem(diag.Note, RuleForeignPart, l.typeLine, "", "a part of type %q is left to the part handler", l.Type))
+	case l.Type == typePlain && bytes.ContainsRune(l.Body, 0):
+		l.drop(nulBytes(l.Line, "cloud-init ignores it"))
+	case l.Type == typePlain && !utf8.Valid(l.Body):
+		l.dropNotUTF8()
 	case l.Type == typePlain:
 		l.drop(problem(diag.Error, RuleNoMarker, l.Line, markerHint(l.Body), "the first line does not say what this is, so cloud-init ignores it"))
 	case meant != "":

@@ -55,7 +55,7 @@ func (f *buildFlags) run(cmd *cobra.Command, args []string) error {
 	var userData []byte
 	if !findings.HasErrors() {
 		var err error
-		if userData, findings, err = buildUserData(files, f.options); err != nil {
+		if userData, findings, err = buildUserData(files, f.options, f.output); err != nil {
 			return err
 		}
 	}
@@ -104,7 +104,7 @@ func (f *buildFlags) check(cmd *cobra.Command, args []string) error {
 }
 
 // buildUserData builds one spec, or any number of plain files.
-func buildUserData(files []compose.File, options compose.Options) ([]byte, diag.Findings, error) {
+func buildUserData(files []compose.File, options compose.Options, output string) ([]byte, diag.Findings, error) {
 	spec := slices.IndexFunc(files, func(file compose.File) bool { return compose.IsSpec(file.Data) })
 	if spec < 0 {
 		userData, findings := compose.Files(files, options)
@@ -118,6 +118,10 @@ func buildUserData(files []compose.File, options compose.Options) ([]byte, diag.
 		return nil, nil, fmt.Errorf("cannot open the spec's folder: %w", err)
 	}
 	defer folder.Close()
-	userData, findings := compose.Spec(files[0], folder.FS(), options)
-	return userData, findings, nil
+	watched := &watchedFolder{FS: folder.FS()}
+	userData, findings := compose.Spec(files[0], watched, options)
+	if findings.HasErrors() {
+		return nil, findings, nil
+	}
+	return userData, findings, watched.refuseOutput(output)
 }

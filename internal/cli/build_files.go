@@ -14,6 +14,7 @@ import (
 
 	"github.com/liftoff/liftoff/compose"
 	"github.com/liftoff/liftoff/diag"
+	"github.com/liftoff/liftoff/internal/suggest"
 	"github.com/liftoff/liftoff/mime"
 )
 
@@ -26,12 +27,22 @@ func readBuildInputs(stdin io.Reader, names []string) ([]compose.File, diag.Find
 		if err != nil {
 			findings = append(findings, diag.Finding{
 				Rule: "unreadable-file", Severity: diag.Error, Position: diag.Position{File: file.Name},
-				Message: "cannot read it: " + withoutPath(err).Error(), Hint: "name a spec, or files such as scripts and cloud-config",
+				Message: "cannot read it: " + withoutPath(err).Error(), Hint: unreadableInputHint(name, err),
 			})
 		}
 		files = append(files, file)
 	}
 	return files, findings
+}
+
+func unreadableInputHint(name string, err error) string {
+	if errors.Is(err, fs.ErrNotExist) {
+		folder, base := filepath.Split(name)
+		if meant := suggest.File(os.DirFS(folder+"."), base); meant != "" {
+			return fmt.Sprintf("did you mean %q?", folder+meant)
+		}
+	}
+	return "name a spec, or files such as scripts and cloud-config"
 }
 
 func readBuildInput(stdin io.Reader, name string) (compose.File, error) {

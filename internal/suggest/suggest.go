@@ -2,6 +2,8 @@
 package suggest
 
 import (
+	"io/fs"
+	"path"
 	"strings"
 
 	"github.com/agnivade/levenshtein"
@@ -23,6 +25,19 @@ func Closest(typed string, known []string) string {
 		}
 	}
 	return best
+}
+
+// File returns the path of the neighbour that a missing file is a near miss of, or "".
+func File(folder fs.FS, missing string) string {
+	entries, _ := fs.ReadDir(folder, path.Dir(missing)) // Without a listing there is only less to suggest.
+	var neighbours []string
+	for _, entry := range entries {
+		neighbours = append(neighbours, entry.Name())
+	}
+	if meant := Closest(path.Base(missing), neighbours); meant != "" && meant != path.Base(missing) {
+		return path.Join(path.Dir(missing), meant)
+	}
+	return ""
 }
 
 // Hint asks about the closest word or, failing that, lists the choices.

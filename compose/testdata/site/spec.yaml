@@ -9,4 +9,4 @@ parts:
       packages: [git]
 files:
   - {source: www, path: /var/www, mode: "0640", owner: www-data}
-ssh_authorized_keys: ["ssh-ed25519 AAAA ops"]
+ssh_authorized_keys: ["ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAA ops"]

@@ -1,0 +1,65 @@
+package compose
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/liftoff/liftoff/internal/textfile"
+	"github.com/liftoff/liftoff/internal/yamlx"
+)
+
+// checkAsWritten finds the mistakes that no longer show once the spec is decoded.
+func (b *builder) checkAsWritten(file File) {
+	text := textfile.Clean(file.Data)
+	root, _ := yamlx.Parse(text, yamlx.InFile(file.Name)) // Decoding has reported its faults.
+	b.refuseEmptyKeys("signal", root.Get("signal"))
+
+	lines := strings.Split(string(text), "\n")
+	refuseFolded := func(path string, node *yamlx.Node) {
+		if isFolded(node, lines) {
+			b.fail(yamlx.RuleInvalidValue, node.At, "write it as a | block, which keeps line breaks", "YAML folds the lines of %s into one", path)
+		}
+	}
+	for i, part := range b.spec.Parts {
+		if part.Content != "" {
+			refuseFolded(fmt.Sprintf("parts[%d].content", i), root.Get("parts").Items[i].Get("content"))
+		}
+	}
+	for i, step := range b.spec.Steps {
+		// Folding suits one long command, but not one that it turns into a comment.
+		if strings.HasPrefix(strings.TrimSpace(step.Run), "#") {
+			refuseFolded(fmt.Sprintf("steps[%d].run", i), root.Get("steps").Items[i].Get("run"))
+		}
+	}
+}
+
+// refuseEmptyKeys keeps an unset variable in a generated spec from quietly turning a setting off.
+func (b *builder) refuseEmptyKeys(parent string, mapping *yamlx.Node) {
+	if mapping == nil {
+		return
+	}
+	for _, pair := range mapping.Pairs {
+		path, value := yamlx.Join(parent, pair.Key.Text), pair.Value
+		if value.Type() == yamlx.Null || strings.TrimSpace(value.Text) == "" && len(value.Pairs)+len(value.Items) == 0 {
+			b.fail(yamlx.RuleInvalidValue, pair.Key.At, "give it a value or remove the key; if a template wrote it, check for an unset variable", "%s is empty", path)
+		}
+		b.refuseEmptyKeys(path, value)
+	}
+}
+
+// isFolded reports a > block, or quoted text whose first line has swallowed the next.
+func isFolded(node *yamlx.Node, lines []string) bool {
+	if node == nil || node.Literal || node.At.Line < 1 || node.At.Line > len(lines) {
+		return false
+	}
+	line := []rune(lines[node.At.Line-1])
+	source := strings.TrimSpace(string(line[min(max(node.At.Column-1, 0), len(line)):]))
+	for strings.HasPrefix(source, "&") || strings.HasPrefix(source, "!") { // An anchor or a tag.
+		_, source, _ = strings.Cut(source, " ")
+		source = strings.TrimSpace(source)
+	}
+	if strings.HasPrefix(source, `"`) || strings.HasPrefix(source, "'") {
+		return strings.HasPrefix(node.Text, source[1:]+" ") && !strings.Contains(source[1:], source[:1])
+	}
+	return strings.HasPrefix(source, ">")
+}

@@ -21,6 +21,10 @@ type Service string
 const (
 	IMDS           Service = "imds"
 	CloudFormation Service = "cloudformation"
+	AutoScaling    Service = "autoscaling"
+	EC2            Service = "ec2"
+	// WaitHandle is the bucket behind wait condition handles.
+	WaitHandle Service = "waitcondition"
 )
 
 // Call is the record of one request. It holds no credential.

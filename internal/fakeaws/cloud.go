@@ -30,6 +30,7 @@ type Cloud struct {
 	instances  map[string]*Instance
 	stacks     map[string]*Stack     // by name and by ARN
 	principals map[string]*principal // by access key id
+	handles    map[string]*Handle    // by path
 	faults     []*activeFault
 	calls      []Call
 }
@@ -43,6 +44,7 @@ func New(config Config) *Cloud {
 		instances:  map[string]*Instance{},
 		stacks:     map[string]*Stack{},
 		principals: map[string]*principal{},
+		handles:    map[string]*Handle{},
 	}
 }
 
@@ -65,7 +67,8 @@ func (c *Cloud) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 func (c *Cloud) route(r *request) operation {
-	for _, route := range []func(*request) (operation, bool){c.routeIMDS, c.routeCloudFormation} {
+	routes := []func(*request) (operation, bool){c.routeIMDS, c.routeCloudFormation, c.routeHandle, c.routeAutoScaling, c.routeEC2}
+	for _, route := range routes {
 		if op, ok := route(r); ok {
 			return op
 		}

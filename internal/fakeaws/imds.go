@@ -95,6 +95,9 @@ func (i *Instance) metadata() map[string]string {
 			items["meta-data/tags/instance/"+key] = value
 		}
 	}
+	if i.lifecycle.Target != "" {
+		items["meta-data/autoscaling/target-lifecycle-state"] = i.lifecycle.Target
+	}
 	if role := i.config.Role; role != nil {
 		items["meta-data/iam/security-credentials"] = role.Name
 		items["meta-data/iam/security-credentials/"+role.Name] = credentialsDocument(i.credentials)

@@ -27,6 +27,8 @@ type InstanceConfig struct {
 	Tags           map[string]string
 	TagsInMetadata bool // off by default, as on EC2
 	Role           *Role
+	// Group makes the instance a member of an Auto Scaling group.
+	Group *Group
 }
 
 // Instance is a launched instance. As an http.Handler it serves its own metadata
@@ -38,6 +40,7 @@ type Instance struct {
 	signature   string // base64, on one line
 	credentials Credentials
 	tokens      map[string]time.Time // expiry by token
+	lifecycle   Lifecycle
 }
 
 // Launch adds an instance.
@@ -54,6 +57,9 @@ func (c *Cloud) Launch(config InstanceConfig) *Instance {
 	if role := config.Role; role != nil {
 		instance.credentials = c.issueCredentials(c.arn("sts", "", "assumed-role/"+role.Name+"/"+config.ID), role.Allow, true)
 	}
+	if config.Group != nil {
+		instance.lifecycle = config.Group.firstLifecycle()
+	}
 	c.instances[config.ID] = instance
 	if c.first == nil {
 		c.first = instance
@@ -69,6 +75,9 @@ func launchTags(config InstanceConfig) map[string]string {
 		if len(stack.resources) > 0 {
 			tags["aws:cloudformation:logical-id"] = cmp.Or(config.Resource, stack.resources[0].LogicalID)
 		}
+	}
+	if config.Group != nil {
+		tags["aws:autoscaling:groupName"] = config.Group.Name
 	}
 	maps.Copy(tags, config.Tags)
 	return tags

@@ -2,6 +2,7 @@ package signal
 
 import (
 	"errors"
+	"strings"
 
 	"github.com/liftoff/liftoff/internal/awsapi"
 )
@@ -12,6 +13,8 @@ var (
 	ErrNotWaiting = errors.New("the target is not waiting for a signal")
 	// ErrRefused matches a definite refusal, which trying again will not mend.
 	ErrRefused = errors.New("the signal was refused")
+	// ErrNoStack means that an instance's tags were read, and name no stack.
+	ErrNoStack = errors.New("this instance's tags name no CloudFormation stack")
 )
 
 // Error is a signal that did not reach one target. If it matches neither
@@ -52,7 +55,9 @@ func explain(target Target, err error) error {
 		failure = &Error{Err: err}
 	}
 	failure.Target = target
-	if _, metadata := errors.AsType[*awsapi.MetadataError](failure.Err); metadata {
+	if errors.Is(failure.Err, awsapi.ErrNoRole) {
+		failure.kind = ErrRefused
+	} else if _, metadata := errors.AsType[*awsapi.MetadataError](failure.Err); metadata {
 		failure.Hint = "this must run on an EC2 instance; inside a container, IMDS needs a hop limit of 2"
 	} else if api, answered := errors.AsType[*awsapi.APIError](failure.Err); answered {
 		failure.Code, failure.Message = api.Code, api.Message
@@ -63,4 +68,18 @@ func explain(target Target, err error) error {
 		failure.Hint = "the instance needs a route to " + network.Host + ": a NAT gateway, a VPC endpoint or a proxy that it trusts"
 	}
 	return failure
+}
+
+// needing names the permission behind a refusal, or behind the lack of a role.
+func needing(permission string, err error) error {
+	if awsapi.Denied(err) || errors.Is(err, awsapi.ErrNoRole) {
+		return &Error{Err: err, Hint: "the caller's role needs " + permission}
+	}
+	return err
+}
+
+// says reports whether err is an answer from AWS whose message has the text.
+func says(err error, text string) bool {
+	api, answered := errors.AsType[*awsapi.APIError](err)
+	return answered && strings.Contains(api.Message, text)
 }

@@ -10,7 +10,12 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"net"
 	"net/http"
+	"os"
+	"slices"
+	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -32,14 +37,18 @@ type Signal struct {
 	Status Status
 	// ID tells this sender from others. The default is the instance id.
 	ID string
+	// Reason and Data reach only a [Handle]. The reason is cut to fit.
+	Reason, Data string
 }
 
-// Target is something that waits for a signal.
+// Target is something that waits for a signal: a [Stack], a [Handle], a
+// [LifecycleHook] or [InstanceHealth].
 type Target interface {
 	// String names the target without revealing any credential.
 	String() string
 
 	deliver(ctx context.Context, s *Sender, signal Signal) error
+	turnOnFailure() turn
 }
 
 // Options adjust a [Sender]. Each may be left out.
@@ -58,18 +67,27 @@ type Options struct {
 	IdentityDocument, IdentitySignature []byte
 	// HTTPClient carries all calls but those to IMDS, which never use a proxy.
 	HTTPClient *http.Client
-	// Logger gets each call at level DEBUG-4, with no credential in it.
+	// Logger gets retries at level INFO and each call at DEBUG-4. It never gets a
+	// credential.
 	Logger *slog.Logger
+	// LikeCFNSignal gives up and retries exactly where cfn-signal does.
+	LikeCFNSignal bool
 }
 
 // Sender delivers signals. It is safe for concurrent use.
 type Sender struct {
 	options Options
 	aws     *awsapi.Client
+
+	knownGroup atomic.Pointer[string]
 }
 
-// defaultTimeout bounds a call whose context has no deadline.
-const defaultTimeout = 5 * time.Minute
+const (
+	// defaultTimeout bounds a call whose context has no deadline.
+	defaultTimeout = 5 * time.Minute
+	// offInstanceWait is how long IMDS gets where there may be none.
+	offInstanceWait = 10 * time.Second
+)
 
 // New returns a sender. It touches no network.
 func New(options Options) *Sender {
@@ -84,24 +102,74 @@ func New(options Options) *Sender {
 	})}
 }
 
-// Send delivers the signal to each target. It retries what may pass, such as
-// throttling or a network that is not up yet, until ctx ends (five minutes if
-// ctx has no deadline). Each target that was not reached adds an [*Error] to the
-// result, as [errors.Join] does.
+// Send delivers the signal to each target, side by side; one that fails does not
+// stop the others. A FAILURE goes first to handles, so that its reason shows
+// before the stack rolls back, and last to whatever ends the instance.
+//
+// It retries what may pass, such as throttling or a network that is not up yet,
+// until ctx ends (five minutes if ctx has no deadline). Each target that was not
+// reached adds an [*Error] to the result, as [errors.Join] does.
 func (s *Sender) Send(ctx context.Context, signal Signal, targets ...Target) error {
 	if signal.Status != Success && signal.Status != Failure {
 		return fmt.Errorf("status %q is neither %s nor %s", signal.Status, Success, Failure)
 	}
-	if len(targets) == 0 {
+	if len(targets) == 0 || slices.Contains(targets, nil) {
 		return errors.New("no target to signal")
 	}
 	ctx, cancel := bounded(ctx)
 	defer cancel()
+
 	failures := make([]error, len(targets))
-	for i, target := range targets {
-		failures[i] = explain(target, target.deliver(ctx, s, signal))
+	var started []<-chan struct{}
+	for turn := range turns {
+		earlier := started
+		for i, target := range targets {
+			if turnOf(signal.Status, target) != turn {
+				continue
+			}
+			done := make(chan struct{})
+			started = append(started, done)
+			go func() {
+				defer close(done)
+				turn.await(ctx, earlier)
+				failures[i] = explain(target, target.deliver(ctx, s, signal))
+			}()
+		}
+	}
+	for _, done := range started {
+		<-done
 	}
 	return errors.Join(failures...)
+}
+
+// uniqueID is the instance id or, as in cfn-signal, the host's name where IMDS
+// does not answer and the call can do without it.
+func (s *Sender) uniqueID(ctx context.Context, signal Signal, needsMetadata bool) (string, error) {
+	if signal.ID != "" {
+		return signal.ID, nil
+	}
+	if needsMetadata {
+		instance, err := s.aws.Instance(ctx)
+		return instance.ID, err
+	}
+	wait, cancel := context.WithTimeout(ctx, min(offInstanceWait, timeLeft(ctx)/3))
+	defer cancel()
+	if instance, err := s.aws.Instance(wait); err == nil {
+		return instance.ID, nil
+	}
+	name, err := os.Hostname()
+	lookup, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel()
+	if full, _ := net.DefaultResolver.LookupCNAME(lookup, name); full != "" {
+		name = strings.TrimSuffix(full, ".")
+	}
+	return name, err
+}
+
+// timeLeft is for a context that bounded has made.
+func timeLeft(ctx context.Context) time.Duration {
+	deadline, _ := ctx.Deadline()
+	return time.Until(deadline)
 }
 
 func bounded(ctx context.Context) (context.Context, context.CancelFunc) {

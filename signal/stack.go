@@ -2,46 +2,128 @@ package signal
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/base64"
 	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
-	"regexp"
+	"slices"
 	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws/arn"
+	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
+	"github.com/aws/aws-sdk-go-v2/service/cloudformation/types"
 
 	"github.com/liftoff/liftoff/internal/awsapi"
 )
 
 // Stack is a CloudFormation resource that waits under a CreationPolicy or an
 // UpdatePolicy. SignalResource has no field for a reason.
+//
+// Without [Options.Credentials] the instance proves who it is, which only its own
+// stack accepts. If that is refused and the instance has a role, the role is used.
 type Stack struct {
 	// Name is the stack's name or ARN.
 	Name string
 	// Resource is the logical id of the resource that waits.
 	Resource string
+	// OwnStackOnly never falls back on the role, which could reach any stack.
+	OwnStackOnly bool
 }
 
-func (t Stack) String() string { return fmt.Sprintf("resource %s of stack %s", t.Resource, t.Name) }
+func (t Stack) String() string {
+	name := t.Name
+	if parsed, err := arn.Parse(name); err == nil && strings.HasPrefix(parsed.Resource, "stack/") {
+		name = strings.Split(parsed.Resource, "/")[1]
+	}
+	return fmt.Sprintf("resource %s of stack %s", t.Resource, name)
+}
 
-var finishedState = regexp.MustCompile(`is in \w*(COMPLETE|FAILED|ROLLBACK|DELETE)\w* state and can ?not be signaled`)
+func (Stack) turnOnFailure() turn { return reporting }
 
-func (t Stack) deliver(ctx context.Context, s *Sender, signal Signal) error {
-	if signal.ID == "" {
-		instance, err := s.aws.Instance(ctx)
-		if err != nil {
+func (t Stack) deliver(ctx context.Context, s *Sender, signal Signal) (err error) {
+	asInstance := s.options.Credentials == nil
+	if signal.ID, err = s.uniqueID(ctx, signal, asInstance); err != nil {
+		return err
+	}
+	client := s.aws
+	if parsed, err := arn.Parse(t.Name); err == nil && !s.options.LikeCFNSignal {
+		client = client.DefaultingTo(parsed.Region)
+	}
+	if asInstance {
+		err = t.persist(ctx, s, func() error { return t.sendAsInstance(ctx, client, signal) })
+		if !identityRefused(err) {
 			return err
 		}
-		signal.ID = instance.ID
+		if t.OwnStackOnly || s.options.LikeCFNSignal || !client.HasRole(ctx) {
+			return &Error{Err: err, Hint: "an instance's identity reaches only its own stack; any other takes a role with cloudformation:SignalResource"}
+		}
 	}
-	err := awsapi.Retry(ctx, awsapi.APIBackoff, func() error { return t.sendAsInstance(ctx, s.aws, signal) })
-	if api, ok := errors.AsType[*awsapi.APIError](err); ok && finishedState.MatchString(api.Message) {
-		return &Error{Err: err, kind: ErrNotWaiting}
-	} else if ok && strings.Contains(api.Message, "already exists") {
+	return needing("cloudformation:SignalResource", t.persist(ctx, s, func() error { return t.sendSigned(ctx, client, signal) }))
+}
+
+// identityRefused is broad, since AWS does not say how it refuses CFN_V1.
+func identityRefused(err error) bool {
+	api, answered := errors.AsType[*awsapi.APIError](err)
+	return answered && (awsapi.Denied(err) || api.StatusCode == http.StatusForbidden || api.StatusCode == http.StatusUnauthorized ||
+		api.Code == "IncompleteSignature")
+}
+
+// persist repeats send, and reads CloudFormation's refusals by their text: they
+// all have the code ValidationError.
+func (t Stack) persist(ctx context.Context, s *Sender, send func() error) error {
+	tries := s.newTries(t)
+	err := tries.repeat(ctx, func() error {
+		err := send()
+		if state := refusingState(err); says(err, "does not exist for stack") || (state != "" && !finished(state)) {
+			return tries.tooEarly(err)
+		}
+		return err
+	})
+	over := finished(refusingState(err))
+	switch {
+	case !s.options.LikeCFNSignal && (says(err, "already exists") || over && tries.replyLost):
+		// The signal whose reply was lost may be what ended the wait.
 		return nil
+	case over:
+		return &Error{Err: err, kind: ErrNotWaiting}
+	case says(err, "does not exist for stack"):
+		return &Error{Err: err, Hint: "give the logical id of the resource that has the CreationPolicy"}
+	case says(err, "does not exist"):
+		return &Error{Err: err, Hint: "check the stack's name and region"}
 	}
 	return err
+}
+
+// refusingState is the state of a stack or resource that "cannot be signaled".
+func refusingState(err error) string {
+	api, answered := errors.AsType[*awsapi.APIError](err)
+	if !answered || !strings.Contains(api.Message, "not be signaled") {
+		return ""
+	}
+	_, rest, _ := strings.Cut(api.Message, " is in ")
+	state, _, _ := strings.Cut(rest, " ")
+	return state
+}
+
+func finished(state string) bool {
+	return slices.ContainsFunc([]string{"COMPLETE", "FAILED", "ROLLBACK", "DELETE"}, func(word string) bool { return strings.Contains(state, word) })
+}
+
+func (t Stack) sendSigned(ctx context.Context, client *awsapi.Client, signal Signal) error {
+	api, err := client.CloudFormation(ctx)
+	if err != nil {
+		return err
+	}
+	_, err = api.SignalResource(ctx, &cloudformation.SignalResourceInput{
+		StackName:         &t.Name,
+		LogicalResourceId: &t.Resource,
+		UniqueId:          &signal.ID,
+		Status:            types.ResourceSignalStatus(signal.Status),
+	})
+	return awsapi.FromSDK(err)
 }
 
 // sendAsInstance makes the request that cfn-signal makes. CFN_V1 has no public
@@ -55,6 +137,7 @@ func (t Stack) sendAsInstance(ctx context.Context, client *awsapi.Client, signal
 	if err != nil {
 		return err
 	}
+	endpoint.Path = cmp.Or(endpoint.Path, "/")
 	endpoint.RawQuery = url.Values{
 		"Action":            {"SignalResource"},
 		"LogicalResourceId": {t.Resource},

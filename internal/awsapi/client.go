@@ -7,12 +7,12 @@
 package awsapi
 
 import (
+	"cmp"
 	"log/slog"
 	"net/http"
 	"sync"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
-	"github.com/aws/aws-sdk-go-v2/credentials/ec2rolecreds"
 	"github.com/aws/aws-sdk-go-v2/feature/ec2/imds"
 )
 
@@ -36,9 +36,12 @@ type Config struct {
 type Client struct {
 	config   Config
 	metadata *imds.Client
+	identity *identityCache
+}
 
-	identityLock sync.Mutex
-	identity     Identity
+type identityCache struct {
+	sync.Mutex
+	Identity
 }
 
 // New returns a client. It touches no network.
@@ -47,15 +50,25 @@ func New(config Config) *Client {
 		config.Logger = slog.New(slog.DiscardHandler)
 	}
 	if config.HTTPClient == nil {
-		config.HTTPClient = NewHTTPClient(http.ProxyFromEnvironment)
+		config.HTTPClient = &http.Client{Transport: Transport{Proxy: http.ProxyFromEnvironment}}
 	}
-	c := &Client{config: config, identity: config.Identity}
+	c := &Client{config: config, identity: &identityCache{Identity: config.Identity}}
 	c.metadata = newMetadataClient(config.MetadataEndpoint, config.Logger)
 	if config.Credentials == nil {
-		c.config.Credentials = aws.NewCredentialsCache(ec2rolecreds.New(func(o *ec2rolecreds.Options) { o.Client = c.metadata }))
+		c.config.Credentials = c.RoleCredentials("")
 	}
 	return c
 }
+
+// DefaultingTo returns a client for region, unless one was configured.
+func (c *Client) DefaultingTo(region string) *Client {
+	other := *c
+	other.config.Region = cmp.Or(c.config.Region, region)
+	return &other
+}
+
+// Logger is never nil.
+func (c *Client) Logger() *slog.Logger { return c.config.Logger }
 
 // Credentials returns what signs this client's requests.
 func (c *Client) Credentials() aws.CredentialsProvider { return c.config.Credentials }

@@ -25,6 +25,8 @@ type Service struct {
 // The services that liftoff calls.
 var (
 	CloudFormation = Service{name: "cloudformation", variable: "CLOUDFORMATION", version: "2010-05-15"}
+	AutoScaling    = Service{name: "autoscaling", variable: "AUTO_SCALING", version: "2011-01-01"}
+	EC2            = Service{name: "ec2", variable: "EC2", version: "2016-11-15"}
 )
 
 // Endpoint returns the service's base URL in the client's region.

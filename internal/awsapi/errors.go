@@ -101,3 +101,21 @@ func statusCode(err error) int {
 	}
 	return 0
 }
+
+// MayHaveArrived reports whether a call that failed could still have taken effect.
+func MayHaveArrived(err error) bool {
+	if api, answered := errors.AsType[*APIError](err); answered {
+		return api.StatusCode >= http.StatusInternalServerError
+	}
+	_, metadata := errors.AsType[*MetadataError](err)
+	_, unanswered := errors.AsType[*NetworkError](err)
+	operation, known := errors.AsType[*net.OpError](err)
+	neverConnected := known && (operation.Op == "dial" || operation.Op == "proxyconnect")
+	return unanswered && !metadata && !neverConnected
+}
+
+// Denied reports whether AWS refused a call for lack of a permission.
+func Denied(err error) bool {
+	api, answered := errors.AsType[*APIError](err)
+	return answered && slices.Contains([]string{"AccessDenied", "AccessDeniedException", "UnauthorizedOperation"}, api.Code)
+}

@@ -2,6 +2,7 @@ package awsapi
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -60,7 +61,7 @@ func newMetadataClient(endpoint string, logger *slog.Logger) *imds.Client {
 	transport := &http.Transport{DialContext: (&net.Dialer{Timeout: metadataDialTimeout}).DialContext, IdleConnTimeout: time.Minute}
 	options := imds.Options{
 		Endpoint:                 endpoint,
-		HTTPClient:               tracedClient{&http.Client{Transport: transport, Timeout: metadataCallTimeout}, logger},
+		HTTPClient:               metadataTransport{tracedClient{&http.Client{Transport: transport, Timeout: metadataCallTimeout}, logger}},
 		Retryer:                  aws.NopRetryer{},
 		EnableFallback:           aws.FalseTernary,
 		DisableDefaultMaxBackoff: true,
@@ -73,8 +74,8 @@ func newMetadataClient(endpoint string, logger *slog.Logger) *imds.Client {
 
 // Identity returns the identity documents, asking IMDS only until it has them.
 func (c *Client) Identity(ctx context.Context) (Identity, error) {
-	c.identityLock.Lock()
-	defer c.identityLock.Unlock()
+	c.identity.Lock()
+	defer c.identity.Unlock()
 	for _, item := range []struct {
 		path string
 		into *[]byte
@@ -82,7 +83,7 @@ func (c *Client) Identity(ctx context.Context) (Identity, error) {
 		if len(*item.into) > 0 {
 			continue
 		}
-		body, err := c.readMetadata(ctx, func() (io.ReadCloser, error) {
+		body, err := c.readMetadata(ctx, func(ctx context.Context) (io.ReadCloser, error) {
 			out, err := c.metadata.GetDynamicData(ctx, &imds.GetDynamicDataInput{Path: "instance-identity/" + item.path})
 			if err != nil {
 				return nil, err
@@ -94,7 +95,7 @@ func (c *Client) Identity(ctx context.Context) (Identity, error) {
 		}
 		*item.into = body
 	}
-	return c.identity, nil
+	return c.identity.Identity, nil
 }
 
 // Instance returns this instance's id and region.
@@ -117,7 +118,7 @@ func (c *Client) Region(ctx context.Context) (string, error) {
 
 // Metadata returns the item at path below meta-data/.
 func (c *Client) Metadata(ctx context.Context, path string) (string, error) {
-	body, err := c.readMetadata(ctx, func() (io.ReadCloser, error) {
+	body, err := c.readMetadata(ctx, func(ctx context.Context) (io.ReadCloser, error) {
 		out, err := c.metadata.GetMetadata(ctx, &imds.GetMetadataInput{Path: path})
 		if err != nil {
 			return nil, err
@@ -129,7 +130,7 @@ func (c *Client) Metadata(ctx context.Context, path string) (string, error) {
 
 // UserData returns the instance's user data, which is empty if it has none.
 func (c *Client) UserData(ctx context.Context) ([]byte, error) {
-	body, err := c.readMetadata(ctx, func() (io.ReadCloser, error) {
+	body, err := c.readMetadata(ctx, func(ctx context.Context) (io.ReadCloser, error) {
 		out, err := c.metadata.GetUserData(ctx, nil)
 		if err != nil {
 			return nil, err
@@ -143,12 +144,13 @@ func (c *Client) UserData(ctx context.Context) ([]byte, error) {
 }
 
 // readMetadata waits for IMDS to come up for as long as ctx allows.
-func (c *Client) readMetadata(ctx context.Context, open func() (io.ReadCloser, error)) ([]byte, error) {
+func (c *Client) readMetadata(ctx context.Context, open func(context.Context) (io.ReadCloser, error)) ([]byte, error) {
 	var body []byte
 	err := Retry(ctx, metadataBackoff, func() error {
-		content, err := open()
+		var cause error
+		content, err := open(context.WithValue(ctx, causeKey{}, &cause))
 		if err != nil {
-			return metadataError(err)
+			return cmp.Or(cause, err)
 		}
 		defer content.Close()
 		body, err = io.ReadAll(io.LimitReader(content, maxMetadataSize))
@@ -169,22 +171,35 @@ func (e *MetadataError) Error() string {
 
 func (e *MetadataError) Unwrap() error { return e.cause }
 
-// metadataError strips the SDK's layers down to the cause.
-func metadataError(err error) error {
-	if network, ok := errors.AsType[*NetworkError](err); ok {
-		return network
+// metadataTransport leaves the cause of a failure in the request's context, since
+// the SDK reduces that of a failed token request to text.
+type metadataTransport struct{ client tracedClient }
+
+type causeKey struct{}
+
+func (t metadataTransport) Do(request *http.Request) (*http.Response, error) {
+	forToken := request.Method == http.MethodPut
+	action := map[bool]string{true: "GetToken", false: "GetMetadata"}[forToken]
+	response, err := t.client.Do(request.WithContext(WithAction(request.Context(), action)))
+	if cause, wanted := request.Context().Value(causeKey{}).(*error); wanted {
+		if *cause = err; err == nil {
+			*cause = metadataRefusal(response.StatusCode, forToken)
+		}
 	}
-	switch status := statusCode(err); status {
-	case 0:
-		return err
-	case http.StatusNotFound:
+	return response, err
+}
+
+func metadataRefusal(status int, forToken bool) error {
+	switch {
+	case status < http.StatusMultipleChoices:
+		return nil
+	case status == http.StatusNotFound && !forToken:
 		return ErrNoMetadata
-	case http.StatusUnauthorized:
+	case status == http.StatusUnauthorized:
 		// The token expired; the SDK fetches another on the next attempt.
 		return Again(errors.New("IMDS refused the session token"))
-	case http.StatusForbidden:
+	case status == http.StatusForbidden:
 		return fmt.Errorf("IMDS is turned off for this instance (HTTP %d)", status)
-	default:
-		return &APIError{StatusCode: status}
 	}
+	return &APIError{StatusCode: status}
 }

@@ -1,6 +1,7 @@
 package awsapi
 
 import (
+	"cmp"
 	"crypto/tls"
 	"crypto/x509"
 	"net"
@@ -15,20 +16,21 @@ const (
 	answerTimeout = 15 * time.Second
 )
 
-// NewHTTPClient returns a client that reads the CA bundle at each request. Go
-// reads it once per process, which is before a boot has installed its own CAs.
-func NewHTTPClient(proxy func(*http.Request) (*url.URL, error)) *http.Client {
-	return &http.Client{Transport: freshTransport(proxy)}
+// Transport reads the CA bundle at each request. Go reads it once per process,
+// which is before a boot has installed its own CAs.
+type Transport struct {
+	Proxy func(*http.Request) (*url.URL, error)
+	// Patience replaces the limits on connecting and on waiting for an answer.
+	Patience time.Duration
 }
 
-type freshTransport func(*http.Request) (*url.URL, error)
-
-func (proxy freshTransport) RoundTrip(request *http.Request) (*http.Response, error) {
+// RoundTrip makes a connection of its own for the request.
+func (t Transport) RoundTrip(request *http.Request) (*http.Response, error) {
 	transport := &http.Transport{
-		Proxy:                 proxy,
-		DialContext:           (&net.Dialer{Timeout: dialTimeout}).DialContext,
-		TLSHandshakeTimeout:   answerTimeout,
-		ResponseHeaderTimeout: answerTimeout,
+		Proxy:                 t.Proxy,
+		DialContext:           (&net.Dialer{Timeout: cmp.Or(t.Patience, dialTimeout)}).DialContext,
+		TLSHandshakeTimeout:   cmp.Or(t.Patience, answerTimeout),
+		ResponseHeaderTimeout: cmp.Or(t.Patience, answerTimeout),
 		DisableKeepAlives:     true,
 		DisableCompression:    true,
 	}

@@ -1,0 +1,85 @@
+package awsapi
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/xml"
+	"net/http"
+	"net/url"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	v4 "github.com/aws/aws-sdk-go-v2/aws/signer/v4"
+	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
+)
+
+// CloudFormation returns the SDK's client. It makes one attempt at each call.
+func (c *Client) CloudFormation(ctx context.Context) (*cloudformation.Client, error) {
+	region, err := c.Region(ctx)
+	if err != nil {
+		return nil, err
+	}
+	endpoint, err := c.Endpoint(ctx, CloudFormation)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := c.credentials(ctx); err != nil {
+		return nil, err
+	}
+	return cloudformation.New(cloudformation.Options{
+		Region:       region,
+		BaseEndpoint: aws.String(endpoint.String()),
+		Credentials:  c.config.Credentials,
+		HTTPClient:   c,
+		Retryer:      aws.NopRetryer{},
+	}), nil
+}
+
+// Query makes one call to a query API, and decodes its XML into result, if given.
+func (c *Client) Query(ctx context.Context, service Service, action string, params url.Values, result any) error {
+	params.Set("Action", action)
+	params.Set("Version", service.version)
+	body, err := c.post(WithAction(ctx, action), service, []byte(params.Encode()),
+		http.Header{"Content-Type": {"application/x-www-form-urlencoded; charset=utf-8"}})
+	if err != nil || result == nil {
+		return err
+	}
+	return xml.Unmarshal(body, result)
+}
+
+func (c *Client) post(ctx context.Context, service Service, body []byte, header http.Header) ([]byte, error) {
+	endpoint, err := c.Endpoint(ctx, service)
+	if err != nil {
+		return nil, err
+	}
+	endpoint.Path = cmp.Or(endpoint.Path, "/")
+	request, err := c.signed(ctx, service, http.MethodPost, endpoint, body, header)
+	if err != nil {
+		return nil, err
+	}
+	return c.Exchange(request)
+}
+
+func (c *Client) signed(ctx context.Context, service Service, method string, target *url.URL, body []byte, header http.Header) (*http.Request, error) {
+	region, err := c.Region(ctx)
+	if err != nil {
+		return nil, err
+	}
+	credentials, err := c.credentials(ctx)
+	if err != nil {
+		return nil, err
+	}
+	request, err := http.NewRequestWithContext(ctx, method, target.String(), bytes.NewReader(body))
+	if err != nil {
+		return nil, err
+	}
+	digest := sha256.Sum256(body)
+	request.Header = header
+	request.Header.Set("X-Amz-Content-Sha256", hex.EncodeToString(digest[:]))
+	// Only S3 has paths, and it alone signs them as they are sent.
+	signer := v4.NewSigner(func(o *v4.SignerOptions) { o.DisableURIPathEscaping = true })
+	return request, signer.SignHTTP(ctx, credentials, request, hex.EncodeToString(digest[:]), service.name, region, time.Now())
+}

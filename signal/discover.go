@@ -1,0 +1,111 @@
+package signal
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"time"
+
+	"github.com/liftoff/liftoff/internal/awsapi"
+)
+
+const (
+	stackIDTag   = "aws:cloudformation:stack-id"
+	stackNameTag = "aws:cloudformation:stack-name"
+	logicalIDTag = "aws:cloudformation:logical-id"
+	groupTag     = "aws:autoscaling:groupName"
+
+	tagsPath = "tags/instance"
+	// tagDelay allows for tags that appear only after the instance has started.
+	tagDelay = 30 * time.Second
+	// quickWait is how long IMDS gets where an API can answer instead.
+	quickWait = 3 * time.Second
+)
+
+// Discover finds the stack and resource that launched this instance, from the
+// tags that CloudFormation gives it. It reads them from IMDS if the launch
+// template sets InstanceMetadataTags, and otherwise needs a role with
+// ec2:DescribeTags. If they name no stack within 30 seconds, the error is
+// [ErrNoStack]; if they may not be read, it matches [ErrRefused].
+func (s *Sender) Discover(ctx context.Context) (Stack, error) {
+	ctx, cancel := bounded(ctx)
+	defer cancel()
+	if _, err := s.aws.Instance(ctx); err != nil {
+		return Stack{}, err
+	}
+	var found Stack
+	started := time.Now()
+	err := awsapi.Retry(ctx, awsapi.APIBackoff, func() error {
+		tags, err := s.stackTags(ctx)
+		found = Stack{Name: cmp.Or(tags[stackIDTag], tags[stackNameTag]), Resource: tags[logicalIDTag]}
+		switch {
+		case err != nil || found.Name != "" && found.Resource != "":
+			return err
+		case time.Since(started) < tagDelay:
+			return awsapi.Again(ErrNoStack)
+		}
+		return ErrNoStack
+	})
+	switch {
+	case err == nil:
+		return found, nil
+	case errors.Is(err, ErrNoStack):
+		return Stack{}, ErrNoStack
+	case awsapi.Denied(err) || errors.Is(err, awsapi.ErrNoRole):
+		return Stack{}, &unreadableTagsError{err}
+	}
+	return Stack{}, fmt.Errorf("cannot read this instance's tags: %w", err)
+}
+
+type unreadableTagsError struct{ cause error }
+
+func (e *unreadableTagsError) Error() string {
+	return fmt.Sprintf("cannot read this instance's tags: %v (set MetadataOptions.InstanceMetadataTags to enabled, or give its role ec2:DescribeTags)", e.cause)
+}
+
+func (e *unreadableTagsError) Unwrap() []error { return []error{e.cause, ErrRefused} }
+
+func (s *Sender) stackTags(ctx context.Context) (map[string]string, error) {
+	tags := map[string]string{}
+	for _, key := range []string{logicalIDTag, stackIDTag, stackNameTag} {
+		value, err := s.quickMetadata(ctx, tagsPath+"/"+key)
+		if err != nil && !errors.Is(err, awsapi.ErrNoMetadata) {
+			return s.describeTags(ctx)
+		}
+		tags[key] = value
+	}
+	if tags[logicalIDTag] == "" {
+		// The listing tells tags that are absent from tags that IMDS does not serve.
+		if _, err := s.quickMetadata(ctx, tagsPath); err != nil {
+			return s.describeTags(ctx)
+		}
+	}
+	return tags, nil
+}
+
+func (s *Sender) quickMetadata(ctx context.Context, path string) (string, error) {
+	ctx, cancel := context.WithTimeout(ctx, quickWait)
+	defer cancel()
+	return s.aws.Metadata(ctx, path)
+}
+
+func (s *Sender) describeTags(ctx context.Context) (map[string]string, error) {
+	instance, err := s.aws.Instance(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var result struct {
+		Tags []struct {
+			Key   string `xml:"key"`
+			Value string `xml:"value"`
+		} `xml:"tagSet>item"`
+	}
+	err = s.aws.Query(ctx, awsapi.EC2, "DescribeTags", url.Values{"Filter.1.Name": {"resource-id"}, "Filter.1.Value.1": {instance.ID}}, &result)
+	tags := map[string]string{}
+	for _, tag := range result.Tags {
+		tags[tag.Key] = tag.Value
+	}
+	return tags, err
+}

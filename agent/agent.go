@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"strings"
 	"sync"
 	"time"
 
@@ -18,6 +19,7 @@ import (
 	"github.com/liftoff/liftoff/internal/plan"
 	"github.com/liftoff/liftoff/internal/printable"
 	"github.com/liftoff/liftoff/internal/report"
+	"github.com/liftoff/liftoff/signal"
 )
 
 // Options adjust [Run]. Each may be left out.
@@ -61,6 +63,7 @@ type agent struct {
 	// plan includes the image's defaults.
 	plan     plan.Plan
 	userData userData
+	sender   *signal.Sender
 
 	// lock guards the journal, which steps that run side by side share.
 	lock    sync.Mutex
@@ -96,8 +99,11 @@ func (a *agent) run(ctx context.Context) error {
 	}
 
 	unreadable := a.loadPlan()
+	a.connect()
 	if a.journal.Report.Verdict == report.Pending {
+		stop := a.prepareDelivery(ctx)
 		err := a.work(ctx, unreadable)
+		stop()
 		if errors.Is(err, errPaused) {
 			a.announce("stopped before a verdict; the next start resumes")
 			return nil
@@ -116,10 +122,11 @@ func (a *agent) announce(doing string) {
 }
 
 func headline(r report.Report) string {
-	if r.Summary == "" {
-		return string(r.Verdict)
+	text := strings.TrimSuffix(fmt.Sprintf("%s: %s", r.Verdict, r.Summary), ": ")
+	if r.Unheard() {
+		text += " (not every signal was delivered; see liftoff status)"
 	}
-	return fmt.Sprintf("%s: %s", r.Verdict, r.Summary)
+	return text
 }
 
 // elapsed is the running time. It is monotonic, so clock steps do not move it.

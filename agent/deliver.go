@@ -3,8 +3,12 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"maps"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/liftoff/liftoff/internal/journal"
@@ -12,38 +16,127 @@ import (
 	"github.com/liftoff/liftoff/signal"
 )
 
-func (a *agent) deliveriesOwed(report.Verdict) []report.Delivery {
-	if !a.plan.Signal.HasTarget() {
-		return nil
-	}
-	return []report.Delivery{{Target: a.stack().String(), Outcome: report.Undelivered}}
-}
+const (
+	// signalLifetime is the longest that CloudFormation waits.
+	signalLifetime = 12 * time.Hour
+	// roundLimit is long enough for the sender to give up on a wrong name.
+	roundLimit = 4 * time.Minute
+	roundPause = 5 * time.Second
+	// stopGrace is how long delivery goes on once the agent has been told to stop.
+	// It is within the unit's TimeoutStopSec.
+	stopGrace = 25 * time.Second
+)
 
-func (a *agent) stack() signal.Stack {
-	return signal.Stack{Name: a.plan.Signal.Stack.Text, Resource: a.plan.Signal.Resource.Text}
-}
-
-func (a *agent) deliver(ctx context.Context) {
-	if len(a.journal.Report.Signals) == 0 || a.journal.Report.Signals[0].Outcome != report.Undelivered {
-		return
-	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 30*time.Second)
+// deliver sends the verdict to each target that has not had it. It keeps trying
+// while that could help, and leaves a refused signal to the next start.
+func (a *agent) deliver(stopping context.Context) {
+	ctx, cancel := outlasting(stopping, stopGrace)
 	defer cancel()
-	err := signal.New(signal.Options{
-		Endpoint:          a.options.Endpoint,
-		MetadataEndpoint:  a.options.MetadataEndpoint,
-		IdentityDocument:  a.journal.Identity.Document,
-		IdentitySignature: a.journal.Identity.Signature,
-		Logger:            a.log,
-	}).Send(ctx, signal.Signal{Status: signal.Status(a.journal.Report.Verdict)}, a.stack())
-	_ = a.record(func(j *journal.Journal) {
-		switch delivery := &j.Report.Signals[0]; {
+	// The wall clock is read once: only across a restart is there nothing better.
+	ctx, cancel = context.WithTimeout(ctx, signalLifetime-max(time.Since(a.journal.VerdictAt), 0))
+	defer cancel()
+
+	owed := a.undelivered()
+	for len(owed) > 0 && ctx.Err() == nil {
+		a.announce("signalling " + string(a.journal.Report.Verdict))
+		if owed = a.sendRound(ctx, owed); len(owed) > 0 && !sleep(stopping, roundPause) {
+			return
+		}
+	}
+	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		for _, kind := range owed {
+			a.recordDelivery(kind, func(d *report.Delivery) { d.Outcome = report.Expired })
+		}
+	}
+}
+
+// outlasting returns a context that ends a while after ctx does.
+func outlasting(ctx context.Context, grace time.Duration) (context.Context, context.CancelFunc) {
+	later, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	stop := context.AfterFunc(ctx, func() { time.AfterFunc(grace, cancel) })
+	return later, func() {
+		stop()
+		cancel()
+	}
+}
+
+func (a *agent) undelivered() (kinds []string) {
+	for _, delivery := range a.journal.Report.Signals {
+		if delivery.Outcome == report.Undelivered {
+			kinds = append(kinds, delivery.Kind)
+		}
+	}
+	return kinds
+}
+
+// sendRound returns the kinds of target that are worth another round.
+func (a *agent) sendRound(ctx context.Context, kinds []string) (again []string) {
+	ctx, cancel := context.WithTimeout(ctx, roundLimit)
+	defer cancel()
+	targets, failures := map[string]signal.Target{}, map[string]error{}
+	for _, kind := range kinds {
+		if target, err := a.target(ctx, kind); err != nil {
+			failures[kind] = err
+		} else {
+			targets[kind] = target
+		}
+	}
+	var sent error
+	if len(targets) > 0 {
+		sent = a.sender.Send(ctx, a.message(), slices.Collect(maps.Values(targets))...)
+	}
+	for _, kind := range kinds {
+		err := cmp.Or(failures[kind], failureFor(targets[kind], sent))
+		a.recordOutcome(kind, targets[kind], err)
+		if err != nil && !errors.Is(err, signal.ErrRefused) && !errors.Is(err, signal.ErrNotWaiting) && !errors.Is(err, signal.ErrNoStack) {
+			again = append(again, kind)
+		}
+	}
+	return again
+}
+
+func (a *agent) message() signal.Signal {
+	return signal.Signal{Status: signal.Status(a.journal.Report.Verdict), Reason: a.journal.Report.Summary}
+}
+
+// failureFor picks one target's error out of those that Send has joined.
+func failureFor(target signal.Target, sent error) error {
+	joined, several := sent.(interface{ Unwrap() []error })
+	if !several {
+		return sent
+	}
+	for _, err := range joined.Unwrap() {
+		if failure, ok := errors.AsType[*signal.Error](err); ok && failure.Target == target {
+			return failure
+		}
+	}
+	return nil
+}
+
+func (a *agent) recordOutcome(kind string, target signal.Target, err error) {
+	a.recordDelivery(kind, func(d *report.Delivery) {
+		if d.Detail = ""; target != nil {
+			d.Target = target.String()
+		}
+		if err != nil {
+			d.Detail = strings.TrimPrefix(err.Error(), d.Target+": ")
+		}
+		switch {
 		case err == nil:
-			delivery.Outcome = report.Delivered
-		case errors.Is(err, signal.ErrNotWaiting):
-			delivery.Outcome = report.NotWaiting
+			d.Outcome = report.Delivered
+		case errors.Is(err, signal.ErrNotWaiting), errors.Is(err, signal.ErrNoStack):
+			d.Outcome = report.NotWaiting
 		default:
-			delivery.Detail = err.Error()
+			a.log.Error("the signal was not delivered", "target", d.Target, "cause", d.Detail)
+		}
+	})
+}
+
+func (a *agent) recordDelivery(kind string, change func(*report.Delivery)) {
+	// At worst the signal is sent again, which its target ignores.
+	_ = a.record(func(j *journal.Journal) {
+		if i := slices.IndexFunc(j.Report.Signals, func(d report.Delivery) bool { return d.Kind == kind }); i >= 0 {
+			change(&j.Report.Signals[i])
 		}
 	})
 }

@@ -19,6 +19,8 @@ const defaultsFile = "/etc/liftoff/agent.yaml"
 type userData struct {
 	// needsCloudInit is whether any part but the plan asks for something.
 	needsCloudInit bool
+	// namesStack is whether the stack comes from the plan, not from the image.
+	namesStack bool
 }
 
 // loadPlan joins the plan in the user data to the image's defaults. It keeps all
@@ -26,7 +28,7 @@ type userData struct {
 func (a *agent) loadPlan() error {
 	defaults, badDefaults := a.readDefaults()
 	found, badPlan := a.readUserData()
-	a.plan = found.WithDefaults(defaults)
+	a.plan, a.userData.namesStack = found.WithDefaults(defaults), found.Signal.Stack.IsSet()
 	if badPlan != nil {
 		return failf(rulePlan, "%v", badPlan)
 	}

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"runtime/debug"
+	"sync"
 	"time"
 
 	"github.com/liftoff/liftoff/internal/host"
@@ -35,7 +36,7 @@ func (a *agent) work(ctx context.Context, unreadable error) (err error) {
 	}()
 	ctx, cancel := a.withDeadline(ctx, a.elapsed())
 	defer cancel()
-	defer a.every(ctx, tickInterval, func(context.Context) { _ = a.record(func(*journal.Journal) {}) })()
+	defer every(ctx, tickInterval, func() { _ = a.record(func(*journal.Journal) {}) })()
 
 	for _, stage := range []func(context.Context) error{a.followCloudInit, a.runSteps} {
 		if err := stage(ctx); err != nil {
@@ -55,18 +56,24 @@ func (a *agent) withDeadline(ctx context.Context, spent time.Duration) (context.
 }
 
 // every repeats work until the function that it returns is called.
-func (a *agent) every(ctx context.Context, interval time.Duration, work func(context.Context)) (stop func()) {
-	ctx, cancel := context.WithCancel(ctx)
-	stopped := make(chan struct{})
-	go func() {
-		defer close(stopped)
+func every(ctx context.Context, interval time.Duration, work func()) (stop func()) {
+	return alongside(ctx, func(ctx context.Context) {
 		for sleep(ctx, interval) {
-			work(ctx)
+			work()
 		}
-	}()
+	})
+}
+
+// alongside runs each task until the function that it returns is called.
+func alongside(ctx context.Context, tasks ...func(context.Context)) (stop func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	var running sync.WaitGroup
+	for _, task := range tasks {
+		running.Go(func() { task(ctx) })
+	}
 	return func() {
 		cancel()
-		<-stopped
+		running.Wait()
 	}
 }
 

@@ -103,7 +103,7 @@ func (b *systemBus) Health(ctx context.Context, unit string) (Health, error) {
 		text := func(name string) string { s, _ := properties[name].(string); return s }
 		moment := func(name string) time.Duration {
 			microseconds, _ := properties[name].(uint64)
-			return time.Duration(microseconds) * time.Microsecond //nolint:gosec // Far below overflow.
+			return time.Duration(microseconds) * time.Microsecond
 		}
 		restarts, _ := properties["NRestarts"].(uint32)
 		return Health{

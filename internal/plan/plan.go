@@ -30,14 +30,20 @@ type Plan struct {
 
 // Signal says who waits for the verdict, and for how long.
 type Signal struct {
-	Stack    Value    `json:"stack,omitzero"`
-	Resource Value    `json:"resource,omitzero"`
-	Timeout  Duration `json:"timeout,omitzero"`
+	Stack    Value `json:"stack,omitzero"`
+	Resource Value `json:"resource,omitzero"`
+	// Discover takes whichever of Stack and Resource is missing from the tags.
+	Discover      bool  `json:"discover,omitempty"`
+	Handle        Value `json:"handle,omitzero"`
+	LifecycleHook Value `json:"lifecycle_hook,omitzero"`
+	// MarkUnhealthy has Auto Scaling replace an instance that has failed.
+	MarkUnhealthy bool     `json:"mark_unhealthy,omitempty"`
+	Timeout       Duration `json:"timeout,omitzero"`
 }
 
 // HasTarget reports whether anything waits for the verdict.
 func (s Signal) HasTarget() bool {
-	return s.Stack.IsSet()
+	return s != Signal{Timeout: s.Timeout}
 }
 
 // Step is one unit of work that the agent runs after the parts.

@@ -3,6 +3,7 @@ package plan
 import (
 	"fmt"
 	"maps"
+	"net/url"
 	"regexp"
 	"slices"
 	"strings"
@@ -53,9 +54,10 @@ func (s Signal) validate(found *problems) {
 	if s.Resource.Text != "" && !logicalID.MatchString(s.Resource.Text) {
 		found.add("signal.resource", "give the resource's key in the template, which has only letters and digits", "%q is not a logical id", s.Resource.Text)
 	}
-	if s.Stack.IsSet() != s.Resource.IsSet() {
-		found.add("signal", "give the stack and the logical id of the resource that waits", "stack and resource go together")
+	if s.Stack.IsSet() != s.Resource.IsSet() && !s.Discover {
+		found.add("signal", "give the stack and the logical id of the resource that waits, or set discover", "stack and resource go together")
 	}
+	checkURL("signal.handle", s.Handle, found, "https", "http")
 }
 
 func (s Step) validate(path string, found *problems) {
@@ -78,5 +80,15 @@ func validateEnv(path string, env map[string]Value, found *problems) {
 		if strings.ContainsRune(env[name].Text, 0) {
 			found.add(path+"."+name, "encode binary values, for example as base64", "a variable cannot hold a NUL byte")
 		}
+	}
+}
+
+// checkURL never quotes the value, which may hold a credential.
+func checkURL(path string, value Value, found *problems, schemes ...string) {
+	if value.Text == "" {
+		return
+	}
+	if parsed, err := url.Parse(value.Text); err != nil || parsed.Host == "" || !slices.Contains(schemes, parsed.Scheme) {
+		found.add(path, "start it with "+strings.Join(schemes, ":// or ")+"://", "%s is not a URL of the right kind", path)
 	}
 }

@@ -87,6 +87,8 @@ const (
 
 // Delivery is the fate of the signal to one target.
 type Delivery struct {
+	// Kind is stack, handle, lifecycle-hook or instance-health.
+	Kind    string  `json:"kind"`
 	Target  string  `json:"target"`
 	Outcome Outcome `json:"outcome"`
 	Detail  string  `json:"detail,omitempty"`
@@ -154,4 +156,9 @@ func (r *Report) Record(entry Entry) {
 
 func (r *Report) index(kind Kind, name string) int {
 	return slices.IndexFunc(r.Timeline, func(e Entry) bool { return e.Kind == kind && e.Name == name })
+}
+
+// Unheard reports whether a target that waits has not had the verdict.
+func (r Report) Unheard() bool {
+	return slices.ContainsFunc(r.Signals, func(d Delivery) bool { return d.Outcome == Undelivered || d.Outcome == Expired })
 }

@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -101,4 +102,19 @@ func (r Report) signalRows() []string {
 		rows = append(rows, row)
 	}
 	return rows
+}
+
+// Reason is the text for a stack event: the summary, and as many of the last
+// lines as fit before the point at which CloudFormation cuts it.
+func Reason(summary string, tail []string) string {
+	const shown = 900
+	room, output := shown-len(summary), ""
+	for _, line := range slices.Backward(tail) {
+		line = printable.Line(strings.ReplaceAll(line, "\t", " "))
+		if room -= len(line) + len(" | "); room < 0 {
+			break
+		}
+		output = " | " + line + output
+	}
+	return printable.Line(summary) + output
 }

@@ -1,0 +1,111 @@
+//go:build linux
+
+package agent
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/liftoff/liftoff/internal/journal"
+	"github.com/liftoff/liftoff/internal/report"
+	"github.com/liftoff/liftoff/signal"
+)
+
+// The kinds of target, as a report names them.
+const (
+	toStack  = "stack"
+	toHandle = "handle"
+	toHook   = "lifecycle-hook"
+	toHealth = "instance-health"
+)
+
+// connect makes the sender, which works on even if IMDS is blocked later.
+func (a *agent) connect() {
+	a.sender = signal.New(signal.Options{
+		Endpoint:          a.options.Endpoint,
+		MetadataEndpoint:  a.options.MetadataEndpoint,
+		IdentityDocument:  a.journal.Identity.Document,
+		IdentitySignature: a.journal.Identity.Signature,
+		Logger:            a.log,
+	})
+}
+
+// prepareDelivery keeps a hook waiting and reads the tags while work goes on.
+func (a *agent) prepareDelivery(ctx context.Context) (stop func()) {
+	return alongside(ctx, a.heartbeat, func(ctx context.Context) {
+		if a.plan.Signal.Discover {
+			// Delivery asks again, and reports the error.
+			_, _ = a.stack(ctx)
+		}
+	})
+}
+
+func (a *agent) heartbeat(ctx context.Context) {
+	// A refusal may pass: the role or a CA certificate may be yet to come.
+	for a.plan.Signal.LifecycleHook.IsSet() {
+		if err := a.sender.Heartbeat(ctx, a.hook()); err != nil {
+			a.log.Warn("no heartbeat", "cause", err)
+		}
+		if !sleep(ctx, 3*roundPause) {
+			return
+		}
+	}
+}
+
+func (a *agent) hook() signal.LifecycleHook {
+	return signal.LifecycleHook{Name: a.plan.Signal.LifecycleHook.Text}
+}
+
+func (a *agent) deliveriesOwed(verdict report.Verdict) []report.Delivery {
+	var owed []report.Delivery
+	owe := func(wanted bool, kind, target string) {
+		if wanted {
+			owed = append(owed, report.Delivery{Kind: kind, Target: target, Outcome: report.Undelivered})
+		}
+	}
+	wanted := a.plan.Signal
+	owe(wanted.Handle.IsSet(), toHandle, signal.Handle{}.String())
+	owe(wanted.Stack.IsSet() || wanted.Discover, toStack, "the stack")
+	owe(wanted.MarkUnhealthy && verdict == report.Failure, toHealth, signal.InstanceHealth{}.String())
+	owe(wanted.LifecycleHook.IsSet(), toHook, a.hook().String())
+	return owed
+}
+
+func (a *agent) target(ctx context.Context, kind string) (signal.Target, error) {
+	switch kind {
+	case toStack:
+		return a.stack(ctx)
+	case toHook:
+		return a.hook(), nil
+	case toHealth:
+		return signal.InstanceHealth{}, nil
+	}
+	handle, err := signal.ParseHandle(a.plan.Signal.Handle.Text)
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", signal.ErrRefused, err)
+	}
+	return handle, nil
+}
+
+// stack may use the role only for a stack that the plan names. An image's
+// defaults follow it into other stacks, whose instances must not speak for this one.
+func (a *agent) stack(ctx context.Context) (signal.Stack, error) {
+	stack := signal.Stack{Name: a.plan.Signal.Stack.Text, Resource: a.plan.Signal.Resource.Text, OwnStackOnly: !a.userData.namesStack}
+	if !a.plan.Signal.Discover || stack.Name != "" && stack.Resource != "" {
+		return stack, nil
+	}
+	if a.journal.Tagged == nil {
+		found, err := a.sender.Discover(ctx)
+		if err != nil && (!errors.Is(err, signal.ErrNoStack) || ctx.Err() != nil) {
+			return stack, err
+		}
+		_ = a.record(func(j *journal.Journal) { j.Tagged = &journal.TaggedStack{Stack: found.Name, Resource: found.Resource} })
+	}
+	if a.journal.Tagged.Stack == "" {
+		return stack, signal.ErrNoStack
+	}
+	stack.Name, stack.Resource = cmp.Or(stack.Name, a.journal.Tagged.Stack), cmp.Or(stack.Resource, a.journal.Tagged.Resource)
+	return stack, nil
+}

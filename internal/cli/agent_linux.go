@@ -15,7 +15,7 @@ import (
 const exitNotEC2 = 69
 
 func instanceCommands() []*cobra.Command {
-	return []*cobra.Command{newAgentCommand(), newInstallCommand(), newBoothookCommand()}
+	return []*cobra.Command{newAgentCommand(), newInstallCommand(), newExecCommand(), newBoothookCommand()}
 }
 
 func newAgentCommand() *cobra.Command {

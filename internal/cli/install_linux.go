@@ -10,12 +10,16 @@ import (
 )
 
 func newInstallCommand() *cobra.Command {
-	var root string
+	var (
+		root    string
+		replace bool
+	)
 	cmd := &cobra.Command{
 		Use:   "install",
 		Short: "Put the agent on this system, or in an image",
 		Long: `Copies this binary to /usr/bin/liftoff and enables liftoff.service for the next
-boot. It starts nothing.
+boot. It starts nothing. It links cfn-signal in /opt/aws/bin and /usr/bin, unless
+AWS's own is there.
 
 On a running instance it also marks that instance as adopted: no later boot of it
 does first-boot work or signals. Instances launched from its image do.`,
@@ -38,10 +42,15 @@ does first-boot work or signals. Instances launched from its image do.`,
 				return withRootHint(err)
 			}
 			cmd.PrintErrf("Installed %s and enabled %s.\n", h.Path(install.Binary), install.Unit)
-			return nil
+			notes, err := install.LinkCFNSignal(h, replace)
+			for _, note := range notes {
+				cmd.PrintErrln(note)
+			}
+			return withRootHint(err)
 		}),
 	}
 	rootFlag(cmd, &root, "install into the image mounted at `DIR`")
+	cmd.Flags().BoolVar(&replace, "replace-cfn-signal", false, "move AWS's cfn-signal aside, to cfn-signal.aws")
 	return cmd
 }
 

@@ -4,12 +4,18 @@ package cli
 
 import (
 	"context"
+	"os"
+	"path/filepath"
+	"strings"
 
 	"github.com/spf13/cobra"
 )
 
 // Main runs the command line in argv and returns the exit status.
 func Main(argv []string) int {
+	if strings.TrimSuffix(filepath.Base(argv[0]), ".exe") == "cfn-signal" {
+		return cfnSignal(argv[1:], os.Stdout, os.Stderr)
+	}
 	root := newRootCommand()
 	root.SetArgs(argv[1:])
 	cmd, err := root.ExecuteContextC(context.Background())

@@ -1,50 +1,162 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
+	"github.com/liftoff/liftoff/internal/printable"
 	"github.com/liftoff/liftoff/signal"
 )
 
 func newSignalCommand() *cobra.Command {
-	var (
-		exitCode int
-		stack    signal.Stack
-		region   string
-		timeout  time.Duration
-	)
+	var delivery deliveryFlags
+	var outcome outcomeFlags
 	cmd := &cobra.Command{
-		Use:     "signal",
-		Short:   "Tell CloudFormation how a script ended",
-		Example: "  liftoff signal -e $? --stack web --resource WebGroup",
-		Args:    cobra.NoArgs,
-		RunE: action(func(cmd *cobra.Command, _ []string) error {
-			if stack.Name == "" || stack.Resource == "" {
-				return usageErrorf("give --stack and --resource")
+		Use:   "signal [flags] [HANDLE-URL]",
+		Short: "Send one signal, as cfn-signal does",
+		Long: `Tells a stack, a wait condition handle or an Auto Scaling launch hook how a script
+ended, or several of them at once. With no target, or half of one, it finds the stack
+and resource from the instance's tags.
+
+A stack that no longer waits is routine on every scale-out, and exits 0.`,
+		Example: `  liftoff signal -e $? --stack web --resource WebGroup
+  liftoff signal -e $? --reason 'no database' "$HANDLE_URL"
+  liftoff signal -e $? --lifecycle-hook launching`,
+		RunE: action(func(cmd *cobra.Command, args []string) error {
+			delivery.handles = append(delivery.handles, args...)
+			courier, err := delivery.courier(cmd)
+			if err != nil {
+				return err
 			}
-			status := signal.Success
-			if exitCode != 0 {
-				status = signal.Failure
-			}
-			ctx, cancel := context.WithTimeout(cmd.Context(), timeout)
-			defer cancel()
-			sender := signal.New(signal.Options{Region: region, Logger: newLogger(cmd.ErrOrStderr(), slog.LevelWarn)})
-			err := sender.Send(ctx, signal.Signal{Status: status}, stack)
-			if errors.Is(err, signal.ErrNotWaiting) {
-				return exitError{cause: err}
-			}
-			return err
+			delivery.message.Status = outcome.status()
+			return courier.send(cmd.Context(), delivery.message)
 		}),
 	}
-	cmd.Flags().IntVarP(&exitCode, "exit-code", "e", 0, "send FAILURE unless `CODE` is 0")
-	cmd.Flags().StringVar(&stack.Name, "stack", "", "the stack's name or ARN")
-	cmd.Flags().StringVar(&stack.Resource, "resource", "", "the logical id of the resource that waits")
-	cmd.Flags().StringVar(&region, "region", "", "the stack's region (default: the instance's)")
-	cmd.Flags().DurationVar(&timeout, "timeout", 5*time.Minute, "give up after this long")
+	cmd.Flags().SortFlags = false
+	outcome.register(cmd.Flags())
+	delivery.register(cmd.Flags(), "timeout")
 	return cmd
+}
+
+// deliveryFlags are cfn-signal's and liftoff's own.
+type deliveryFlags struct {
+	signalFlags
+	handles       []string
+	hook          signal.LifecycleHook
+	markUnhealthy bool
+	timeout       time.Duration
+}
+
+func (f *deliveryFlags) register(flags *pflag.FlagSet, timeoutFlag string) {
+	f.signalFlags.register(flags)
+	flags.BoolP("help", "h", false, "show this help")
+	allowPrefixes(flags)
+	flags.StringArrayVar(&f.handles, "handle", nil, "signal the wait condition handle at `URL`")
+	flags.StringVar(&f.hook.Name, "lifecycle-hook", "", "complete the launch hook called `NAME`")
+	flags.StringVar(&f.hook.Group, "auto-scaling-group", "", "the `NAME` of the hook's group (default: the instance's)")
+	flags.BoolVar(&f.markUnhealthy, "mark-unhealthy", false, "on FAILURE, have Auto Scaling replace the instance")
+	flags.DurationVar(&f.timeout, timeoutFlag, 5*time.Minute, "stop trying to deliver the signal after this `TIME`")
+}
+
+// courier delivers one signal as the flags ask.
+type courier struct {
+	*deliveryFlags
+	cmd     *cobra.Command
+	sender  *signal.Sender
+	targets []signal.Target
+	// toStack is whether a stack is a target, though its name may be unknown yet.
+	toStack bool
+}
+
+// courier finds every mistake in the flags, and touches no network.
+func (f *deliveryFlags) courier(cmd *cobra.Command) (*courier, error) {
+	c := &courier{deliveryFlags: f, cmd: cmd}
+	for _, text := range f.handles {
+		handle, err := signal.ParseHandle(text)
+		if err != nil {
+			return nil, usageErrorf("%w", err)
+		}
+		c.targets = append(c.targets, handle)
+	}
+	switch {
+	case f.timeout <= 0:
+		return nil, usageErrorf("the timeout must be a length of time such as 5m")
+	case f.hook.Name != "":
+		c.targets = append(c.targets, f.hook)
+	case f.hook.Group != "" || cmd.Flags().Changed("lifecycle-hook"):
+		return nil, usageErrorf("name the hook with --lifecycle-hook")
+	}
+	if f.markUnhealthy {
+		c.targets = append(c.targets, signal.InstanceHealth{})
+	}
+	c.toStack = len(c.targets) == 0 || cmd.Flags().Changed("stack") || cmd.Flags().Changed("resource")
+
+	options, err := f.options(newLogger(cmd.ErrOrStderr(), slog.LevelInfo), 0)
+	c.sender = signal.New(options)
+	return c, err
+}
+
+// send explains each target that it did not reach, and fails if one still waits.
+func (c *courier) send(ctx context.Context, message signal.Signal) error {
+	ctx, cancel := context.WithTimeout(ctx, c.timeout)
+	defer cancel()
+	var failures []error
+	targets := c.targets
+	if c.toStack {
+		if stack, err := c.findStack(ctx); err != nil {
+			failures = append(failures, err)
+		} else {
+			targets = append(targets, stack)
+		}
+	}
+	if len(targets) > 0 {
+		err := c.sender.Send(ctx, message, targets...)
+		if joined, several := err.(interface{ Unwrap() []error }); several {
+			failures = append(failures, joined.Unwrap()...)
+		} else if err != nil {
+			return err
+		}
+	}
+
+	var result error
+	for _, err := range failures {
+		if failure, ok := errors.AsType[*signal.Error](err); ok && errors.Is(err, signal.ErrNotWaiting) {
+			c.cmd.PrintErrln(printable.Line(fmt.Sprintf("liftoff: %s no longer waits for a signal, which is routine on a scale-out: %s", failure.Target, failure.Message)))
+		} else {
+			c.cmd.PrintErrln(printable.Line(fmt.Sprintf("liftoff: %s was not delivered: %v", message.Status, err)))
+			result = exitWith(exitFailed)
+		}
+	}
+	return result
+}
+
+func (c *courier) findStack(ctx context.Context) (signal.Stack, error) {
+	stack := c.stack
+	var missing []string
+	if stack.Name == "" {
+		missing = append(missing, "--stack '${AWS::StackName}'")
+	}
+	if stack.Resource == "" {
+		missing = append(missing, "--resource with the logical id of the resource that waits")
+	}
+	if len(missing) == 0 {
+		return stack, nil
+	}
+	// The other half of the time is for the signal, and for the other targets.
+	ctx, cancel := context.WithTimeout(ctx, c.timeout/2)
+	defer cancel()
+	found, err := c.sender.Discover(ctx)
+	if err != nil {
+		return stack, fmt.Errorf("%w; pass %s", err, strings.Join(missing, " and "))
+	}
+	stack.Name, stack.Resource = cmp.Or(stack.Name, found.Name), cmp.Or(stack.Resource, found.Resource)
+	return stack, nil
 }

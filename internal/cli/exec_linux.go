@@ -1,0 +1,73 @@
+package cli
+
+import (
+	"context"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/liftoff/liftoff/internal/printable"
+	"github.com/liftoff/liftoff/internal/report"
+	"github.com/liftoff/liftoff/internal/wrapped"
+	"github.com/liftoff/liftoff/signal"
+)
+
+func newExecCommand() *cobra.Command {
+	var delivery deliveryFlags
+	var limit time.Duration
+	cmd := &cobra.Command{
+		Use:   "exec [flags] -- COMMAND [ARG...]",
+		Short: "Run a command and signal how it ended",
+		Long: `Runs the command, passing on its output and any signal, and then signals SUCCESS or
+FAILURE as liftoff signal does. A handle gets the last lines of output as the reason,
+and a launch hook gets heartbeats while the command runs.
+
+It exits as the command did (124 after --timeout), or 1 if the command succeeded and
+the signal was not delivered.`,
+		Example: "  liftoff exec --stack web --resource WebGroup --timeout 10m -- /opt/app/install.sh",
+		RunE: action(func(cmd *cobra.Command, args []string) error {
+			if len(args) == 0 {
+				return usageErrorf("name a command after --")
+			} else if limit < 0 {
+				return usageErrorf("--timeout must be a length of time such as 10m")
+			}
+			courier, err := delivery.courier(cmd)
+			if err != nil {
+				return err
+			}
+			return runAndSignal(cmd.Context(), courier, wrapped.Command{Args: args, Limit: limit, Stdout: os.Stdout, Stderr: os.Stderr})
+		}),
+	}
+	cmd.Flags().SetInterspersed(false)
+	delivery.register(cmd.Flags(), "signal-timeout")
+	cmd.Flags().DurationVar(&limit, "timeout", 0, "end the command and signal FAILURE after this `TIME`")
+	return cmd
+}
+
+func runAndSignal(ctx context.Context, c *courier, command wrapped.Command) error {
+	working, stopHeartbeat := context.WithCancel(ctx)
+	defer stopHeartbeat()
+	if c.hook.Name != "" {
+		go func() {
+			if err := c.sender.Heartbeat(working, c.hook); err != nil {
+				c.cmd.PrintErrln("liftoff: no heartbeat:", printable.Line(err.Error()))
+			}
+		}()
+	}
+	ctx, ended := command.Run(ctx)
+	stopHeartbeat()
+
+	message := c.message
+	message.Status = signal.Success
+	if ended.Failure != "" {
+		c.cmd.PrintErrln("liftoff:", printable.Line(ended.Failure))
+		message.Status, message.Reason = signal.Failure, report.Reason(strings.TrimPrefix(message.Reason+": "+ended.Failure, ": "), ended.Tail)
+	}
+	err := c.send(ctx, message)
+	if ended.Status != 0 {
+		return exitWith(ended.Status)
+	}
+	return err
+}

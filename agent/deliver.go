@@ -75,7 +75,7 @@ func (a *agent) sendRound(ctx context.Context, kinds []string) (again []string) 
 	defer cancel()
 	targets, failures := map[string]signal.Target{}, map[string]error{}
 	for _, kind := range kinds {
-		if target, err := a.target(ctx, kind); err != nil {
+		if target, err := a.target(kind); err != nil {
 			failures[kind] = err
 		} else {
 			targets[kind] = target
@@ -87,8 +87,8 @@ func (a *agent) sendRound(ctx context.Context, kinds []string) (again []string) 
 	}
 	for _, kind := range kinds {
 		err := cmp.Or(failures[kind], failureFor(targets[kind], sent))
-		a.recordOutcome(kind, targets[kind], err)
-		if err != nil && !errors.Is(err, signal.ErrRefused) && !errors.Is(err, signal.ErrNotWaiting) && !errors.Is(err, signal.ErrNoStack) {
+		a.recordOutcome(kind, err)
+		if err != nil && !errors.Is(err, signal.ErrRefused) && !errors.Is(err, signal.ErrNotWaiting) {
 			again = append(again, kind)
 		}
 	}
@@ -113,12 +113,9 @@ func failureFor(target signal.Target, sent error) error {
 	return nil
 }
 
-func (a *agent) recordOutcome(kind string, target signal.Target, err error) {
+func (a *agent) recordOutcome(kind string, err error) {
 	a.recordDelivery(kind, func(d *report.Delivery) {
-		if d.Detail = ""; target != nil {
-			d.Target = target.String()
-		}
-		if err != nil {
+		if d.Detail = ""; err != nil {
 			d.Detail = strings.TrimPrefix(err.Error(), d.Target+": ")
 		}
 		switch {

@@ -3,12 +3,9 @@
 package agent
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
 
-	"github.com/liftoff/liftoff/internal/journal"
 	"github.com/liftoff/liftoff/internal/report"
 	"github.com/liftoff/liftoff/signal"
 )
@@ -37,7 +34,7 @@ func (a *agent) prepareDelivery(ctx context.Context) (stop func()) {
 	return alongside(ctx, a.heartbeat, func(ctx context.Context) {
 		if a.plan.Signal.Discover {
 			// Delivery asks again, and reports the error.
-			_, _ = a.stack(ctx)
+			_, _ = a.sender.Discover(ctx)
 		}
 	})
 }
@@ -67,16 +64,16 @@ func (a *agent) deliveriesOwed(verdict report.Verdict) []report.Delivery {
 	}
 	wanted := a.plan.Signal
 	owe(wanted.Handle.IsSet(), toHandle, signal.Handle{}.String())
-	owe(wanted.Stack.IsSet() || wanted.Discover, toStack, "the stack")
+	owe(wanted.Stack.IsSet() || wanted.Discover, toStack, a.stack().String())
 	owe(wanted.MarkUnhealthy && verdict == report.Failure, toHealth, signal.InstanceHealth{}.String())
 	owe(wanted.LifecycleHook.IsSet(), toHook, a.hook().String())
 	return owed
 }
 
-func (a *agent) target(ctx context.Context, kind string) (signal.Target, error) {
+func (a *agent) target(kind string) (signal.Target, error) {
 	switch kind {
 	case toStack:
-		return a.stack(ctx)
+		return a.stack(), nil
 	case toHook:
 		return a.hook(), nil
 	case toHealth:
@@ -91,21 +88,6 @@ func (a *agent) target(ctx context.Context, kind string) (signal.Target, error) 
 
 // stack may use the role only for a stack that the plan names. An image's
 // defaults follow it into other stacks, whose instances must not speak for this one.
-func (a *agent) stack(ctx context.Context) (signal.Stack, error) {
-	stack := signal.Stack{Name: a.plan.Signal.Stack.Text, Resource: a.plan.Signal.Resource.Text, OwnStackOnly: !a.userData.namesStack}
-	if !a.plan.Signal.Discover || stack.Name != "" && stack.Resource != "" {
-		return stack, nil
-	}
-	if a.journal.Tagged == nil {
-		found, err := a.sender.Discover(ctx)
-		if err != nil && (!errors.Is(err, signal.ErrNoStack) || ctx.Err() != nil) {
-			return stack, err
-		}
-		_ = a.record(func(j *journal.Journal) { j.Tagged = &journal.TaggedStack{Stack: found.Name, Resource: found.Resource} })
-	}
-	if a.journal.Tagged.Stack == "" {
-		return stack, signal.ErrNoStack
-	}
-	stack.Name, stack.Resource = cmp.Or(stack.Name, a.journal.Tagged.Stack), cmp.Or(stack.Resource, a.journal.Tagged.Resource)
-	return stack, nil
+func (a *agent) stack() signal.Stack {
+	return signal.Stack{Name: a.plan.Signal.Stack.Text, Resource: a.plan.Signal.Resource.Text, OwnStackOnly: !a.userData.namesStack}
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"net/url"
+	"strings"
 	"time"
 
 	"github.com/liftoff/liftoff/internal/awsapi"
@@ -13,8 +14,8 @@ const (
 	// heartbeatInterval is half the shortest timeout that a hook can have.
 	heartbeatInterval = 15 * time.Second
 	// recheckLimit is how long "no active action" may still mean "not yet" after a
-	// reply was lost. After that it means that the lost call completed the action.
-	recheckLimit = 5 * time.Second
+	// reply was lost, where the instance's state cannot be read.
+	recheckLimit = 10 * time.Second
 
 	noActiveAction = "No active Lifecycle Action"
 )
@@ -43,21 +44,40 @@ func (t LifecycleHook) deliver(ctx context.Context, s *Sender, signal Signal) er
 	var lostAt time.Time
 	err = tries.repeat(ctx, func() error {
 		err := s.aws.Query(ctx, awsapi.AutoScaling, "CompleteLifecycleAction", params, nil)
-		if awsapi.MayHaveArrived(err) {
+		switch {
+		case awsapi.MayHaveArrived(err):
 			lostAt = time.Now()
-		}
-		if says(err, noActiveAction) && (lostAt.IsZero() || time.Since(lostAt) < recheckLimit) {
+		case !says(err, noActiveAction):
+		case !lostAt.IsZero() && s.hasLeftHook(ctx, params.Get("InstanceId"), lostAt):
+			return nil
+		default:
 			return tries.tooEarly(err)
 		}
 		return err
 	})
-	switch {
-	case says(err, noActiveAction) && !lostAt.IsZero():
-		return nil
-	case says(err, noActiveAction):
+	if says(err, noActiveAction) {
 		return &Error{Err: err, Hint: "the hook has another name, has ended, or was added after this instance was launched"}
 	}
 	return needing("autoscaling:CompleteLifecycleAction", err)
+}
+
+// hasLeftHook tells a lost call that completed the action from one that came too early.
+func (s *Sender) hasLeftHook(ctx context.Context, instanceID string, lostAt time.Time) bool {
+	member, err := s.describeMember(ctx, instanceID)
+	if err != nil || member.State == "" {
+		return time.Since(lostAt) >= min(recheckLimit, timeLeft(ctx))
+	}
+	return !strings.HasSuffix(member.State, "Pending") && !strings.HasSuffix(member.State, "Pending:Wait")
+}
+
+type groupMember struct {
+	Group string `xml:"DescribeAutoScalingInstancesResult>AutoScalingInstances>member>AutoScalingGroupName"`
+	State string `xml:"DescribeAutoScalingInstancesResult>AutoScalingInstances>member>LifecycleState"`
+}
+
+func (s *Sender) describeMember(ctx context.Context, instanceID string) (member groupMember, err error) {
+	err = s.aws.Query(ctx, awsapi.AutoScaling, "DescribeAutoScalingInstances", url.Values{"InstanceIds.member.1": {instanceID}}, &member)
+	return member, err
 }
 
 // Heartbeat keeps a hook from timing out while work goes on. It returns nil when
@@ -116,12 +136,10 @@ func (s *Sender) group(ctx context.Context, hook LifecycleHook, instanceID strin
 }
 
 func (s *Sender) describeGroup(ctx context.Context, hook LifecycleHook, instanceID string) (string, error) {
-	var result struct {
-		Group string `xml:"DescribeAutoScalingInstancesResult>AutoScalingInstances>member>AutoScalingGroupName"`
-	}
+	var result groupMember
 	tries := s.newTries(hook)
-	err := tries.repeat(ctx, func() error {
-		err := s.aws.Query(ctx, awsapi.AutoScaling, "DescribeAutoScalingInstances", url.Values{"InstanceIds.member.1": {instanceID}}, &result)
+	err := tries.repeat(ctx, func() (err error) {
+		result, err = s.describeMember(ctx, instanceID)
 		if err == nil && result.Group == "" {
 			return tries.tooEarly(errNoGroup)
 		}

@@ -28,8 +28,12 @@ const (
 // tags that CloudFormation gives it. It reads them from IMDS if the launch
 // template sets InstanceMetadataTags, and otherwise needs a role with
 // ec2:DescribeTags. If they name no stack within 30 seconds, the error is
-// [ErrNoStack]; if they may not be read, it matches [ErrRefused].
+// [ErrNoStack]; if they may not be read, it matches [ErrRefused]. A sender
+// remembers the stack that it has found.
 func (s *Sender) Discover(ctx context.Context) (Stack, error) {
+	if known := s.knownStack.Load(); known != nil {
+		return *known, nil
+	}
 	ctx, cancel := bounded(ctx)
 	defer cancel()
 	if _, err := s.aws.Instance(ctx); err != nil {
@@ -50,6 +54,7 @@ func (s *Sender) Discover(ctx context.Context) (Stack, error) {
 	})
 	switch {
 	case err == nil:
+		s.knownStack.Store(&found)
 		return found, nil
 	case errors.Is(err, ErrNoStack):
 		return Stack{}, ErrNoStack

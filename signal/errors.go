@@ -55,9 +55,9 @@ func explain(target Target, err error) error {
 		failure = &Error{Err: err}
 	}
 	failure.Target = target
-	if errors.Is(failure.Err, awsapi.ErrNoRole) {
+	if errors.Is(failure.Err, awsapi.ErrNoRole) || errors.Is(failure.Err, ErrNoStack) {
 		failure.kind = ErrRefused
-	} else if _, metadata := errors.AsType[*awsapi.MetadataError](failure.Err); metadata {
+	} else if _, metadata := errors.AsType[*awsapi.MetadataError](failure.Err); metadata && awsapi.Transient(failure.Err) {
 		failure.Hint = "this must run on an EC2 instance; inside a container, IMDS needs a hop limit of 2"
 	} else if api, answered := errors.AsType[*awsapi.APIError](failure.Err); answered {
 		failure.Code, failure.Message = api.Code, api.Message

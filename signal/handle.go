@@ -52,6 +52,11 @@ func (t Handle) deliver(ctx context.Context, s *Sender, signal Signal) (err erro
 		return err
 	}
 	body := handleBody(signal)
+	if len(body) > maxHandleBody && signal.Status == Failure {
+		// Nothing reads the data of a failed wait condition.
+		signal.Data = ""
+		body = handleBody(signal)
+	}
 	if len(body) > maxHandleBody && !s.options.LikeCFNSignal {
 		return &Error{Err: fmt.Errorf("the data makes the signal %d bytes, and the limit is %d", len(body), maxHandleBody), kind: ErrRefused}
 	}

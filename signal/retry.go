@@ -5,7 +5,6 @@ import (
 	"errors"
 	"math/rand/v2"
 	"net/http"
-	"slices"
 	"time"
 
 	"github.com/liftoff/liftoff/internal/awsapi"
@@ -48,6 +47,9 @@ func (t *tries) repeat(ctx context.Context, attempt func() error) error {
 		t.replyLost = t.replyLost || awsapi.MayHaveArrived(err)
 		if t.sender.options.LikeCFNSignal {
 			err = t.asCFNSignal(err)
+		} else if api, answered := errors.AsType[*awsapi.APIError](err); answered && api.UnknownKey() && t.sender.options.Credentials != nil {
+			// Only the keys of an instance's role are so new that waiting could help.
+			err = awsapi.Final(&Error{Err: err, Hint: "check the access key", kind: ErrRefused})
 		}
 		if awsapi.Transient(err) && ctx.Err() == nil && err.Error() != lastCause {
 			lastCause = err.Error()
@@ -76,7 +78,7 @@ func (t *tries) asCFNSignal(err error) error {
 	case !answered:
 	case api.StatusCode == http.StatusServiceUnavailable:
 		return awsapi.Again(err)
-	case !toHandle && slices.Contains([]string{"Throttling", "InvalidAccessKeyId", "InvalidClientTokenId"}, api.Code):
+	case !toHandle && (api.Code == "Throttling" || api.UnknownKey()):
 		return awsapi.Again(err)
 	case api.StatusCode >= http.StatusInternalServerError:
 	case toHandle && (api.StatusCode == http.StatusNotFound || api.StatusCode == http.StatusRequestTimeout):

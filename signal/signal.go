@@ -80,6 +80,7 @@ type Sender struct {
 	aws     *awsapi.Client
 
 	knownGroup atomic.Pointer[string]
+	knownStack atomic.Pointer[Stack]
 }
 
 const (

@@ -152,7 +152,9 @@ func TestTargetThatHasNotBegunToWaitIsRetried(t *testing.T) {
 
 	ctx, cancel := context.WithTimeout(t.Context(), time.Second)
 	defer cancel()
-	if err := newWorld(t, true).Send(ctx, success, hook); err == nil || errors.Is(err, signal.ErrNotWaiting) {
+	w = newWorld(t, true)
+	w.Inject(fakeaws.Fault{Kind: fakeaws.DropReply, Action: "CompleteLifecycleAction", Times: 1})
+	if err := w.Send(ctx, success, hook); err == nil || errors.Is(err, signal.ErrNotWaiting) {
 		t.Errorf("a hook that never began: %v", err)
 	}
 }
@@ -233,6 +235,9 @@ func TestAnyReasonFitsAHandle(t *testing.T) {
 	_, handle := w.handle("Ready")
 	if err := w.Send(t.Context(), signal.Signal{Status: signal.Success, Data: strings.Repeat("d", 4096)}, handle); !errors.Is(err, signal.ErrRefused) {
 		t.Errorf("data that cannot fit: %v", err)
+	}
+	if err := w.Send(t.Context(), signal.Signal{Status: signal.Failure, Data: strings.Repeat("d", 4096)}, handle); err != nil {
+		t.Errorf("data has held a FAILURE back: %v", err)
 	}
 }
 

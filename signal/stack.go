@@ -22,6 +22,8 @@ import (
 // Stack is a CloudFormation resource that waits under a CreationPolicy or an
 // UpdatePolicy. SignalResource has no field for a reason.
 //
+// If Name or Resource is empty it is found as by [Sender.Discover].
+//
 // Without [Options.Credentials] the instance proves who it is, which only its own
 // stack accepts. If that is refused and the instance has a role, the role is used.
 type Stack struct {
@@ -34,6 +36,9 @@ type Stack struct {
 }
 
 func (t Stack) String() string {
+	if t.Name == "" || t.Resource == "" {
+		return "this instance's stack"
+	}
 	name := t.Name
 	if parsed, err := arn.Parse(name); err == nil && strings.HasPrefix(parsed.Resource, "stack/") {
 		name = strings.Split(parsed.Resource, "/")[1]
@@ -44,6 +49,13 @@ func (t Stack) String() string {
 func (Stack) turnOnFailure() turn { return reporting }
 
 func (t Stack) deliver(ctx context.Context, s *Sender, signal Signal) (err error) {
+	if t.Name == "" || t.Resource == "" {
+		found, err := s.Discover(ctx)
+		if err != nil {
+			return err
+		}
+		t.Name, t.Resource = cmp.Or(t.Name, found.Name), cmp.Or(t.Resource, found.Resource)
+	}
 	asInstance := s.options.Credentials == nil
 	if signal.ID, err = s.uniqueID(ctx, signal, asInstance); err != nil {
 		return err
@@ -61,7 +73,10 @@ func (t Stack) deliver(ctx context.Context, s *Sender, signal Signal) (err error
 			return &Error{Err: err, Hint: "an instance's identity reaches only its own stack; any other takes a role with cloudformation:SignalResource"}
 		}
 	}
-	return needing("cloudformation:SignalResource", t.persist(ctx, s, func() error { return t.sendSigned(ctx, client, signal) }))
+	if err = t.persist(ctx, s, func() error { return t.sendSigned(ctx, client, signal) }); awsapi.Denied(err) {
+		return needing("cloudformation:SignalResource", err)
+	}
+	return err
 }
 
 // identityRefused is broad, since AWS does not say how it refuses CFN_V1.

@@ -34,11 +34,14 @@ func (e *APIError) Throttled() bool {
 	return throttled || e.StatusCode == http.StatusTooManyRequests
 }
 
+// UnknownKey reports an access key that is wrong, or too new to be known everywhere.
+func (e *APIError) UnknownKey() bool {
+	return e.Code == "InvalidAccessKeyId" || e.Code == "InvalidClientTokenId"
+}
+
 func (e *APIError) transient() bool {
-	// A new role's keys take a moment to be known everywhere.
-	notYetKnown := []string{"InvalidAccessKeyId", "InvalidClientTokenId"}
-	return e.Throttled() || e.StatusCode >= http.StatusInternalServerError || e.StatusCode == http.StatusRequestTimeout ||
-		e.Code == "RequestTimeout" || slices.Contains(notYetKnown, e.Code)
+	return e.Throttled() || e.UnknownKey() || e.StatusCode >= http.StatusInternalServerError ||
+		e.StatusCode == http.StatusRequestTimeout || e.Code == "RequestTimeout"
 }
 
 // NetworkError means that no answer came. The request may still have arrived.
@@ -47,7 +50,14 @@ type NetworkError struct {
 	cause error
 }
 
-func (e *NetworkError) Error() string { return fmt.Sprintf("no answer from %s: %v", e.Host, e.cause) }
+func (e *NetworkError) Error() string {
+	cause := e.cause
+	// The socket's own addresses only make equal failures look different.
+	if operation, ok := errors.AsType[*net.OpError](cause); ok && operation.Op != "proxyconnect" {
+		cause = operation.Err
+	}
+	return fmt.Sprintf("no answer from %s: %v", e.Host, cause)
+}
 
 func (e *NetworkError) Unwrap() error { return e.cause }
 
@@ -105,7 +115,8 @@ func statusCode(err error) int {
 // MayHaveArrived reports whether a call that failed could still have taken effect.
 func MayHaveArrived(err error) bool {
 	if api, answered := errors.AsType[*APIError](err); answered {
-		return api.StatusCode >= http.StatusInternalServerError
+		// 503 is how a service turns a request away unread.
+		return api.StatusCode >= http.StatusInternalServerError && api.StatusCode != http.StatusServiceUnavailable
 	}
 	_, metadata := errors.AsType[*MetadataError](err)
 	_, unanswered := errors.AsType[*NetworkError](err)

@@ -41,7 +41,7 @@ func cfnSignal(args []string, stdout, stderr io.Writer) int {
 		fmt.Fprintf(stdout, "%s\nThis cfn-signal is liftoff. For example:\n  cfn-signal -e $? --stack web --resource WebGroup\n\nOptions:\n%s", cfnSignalUsage, flags.FlagUsages())
 		return 0
 	} else if err != nil {
-		fmt.Fprintf(stderr, "%s\ncfn-signal: error: %s\n", cfnSignalUsage, printable.Line(err.Error()))
+		fmt.Fprintf(stderr, "%s\ncfn-signal: error: %s\n", cfnSignalUsage, printable.Line(maskHandles(err.Error())))
 		return exitUsage
 	}
 	f.message.Status = outcome.status()
@@ -79,7 +79,7 @@ func sendAsCFNSignal(f *signalFlags, handleURL string, stdout, stderr io.Writer)
 	case failure.Code != "":
 		return failure.Code + ": " + failure.Message
 	default:
-		return "Unknown error signaling " + err.Error()
+		return "Error: cannot signal " + err.Error()
 	}
 	return ""
 }

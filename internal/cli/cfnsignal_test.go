@@ -2,6 +2,9 @@ package cli
 
 import (
 	"encoding/base64"
+	"io"
+	"log"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
@@ -10,7 +13,9 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/liftoff/liftoff/internal/fakeaws"
 )
@@ -64,6 +69,9 @@ func TestCFNSignalSendsNothingAfterAMistake(t *testing.T) {
 		{1, "Error: cannot specify both", with(toGroup, "http://127.0.0.1:1/handle")},
 		{1, "Error: no WaitConditionHandle", []string{"--stack", "web"}},
 		{1, "Error: you must specify a stack", []string{"--resource", "Group"}},
+		{2, `"http://127.0.0.1:1/handle?***"`, []string{"-e", "http://127.0.0.1:1/handle?X-Amz-Signature=secret"}},
+		{2, `"***"`, []string{"-e", base64.StdEncoding.EncodeToString([]byte("http://127.0.0.1:1/handle?X-Amz-Signature=secret"))}},
+		{1, "Error: the wait condition handle", []string{"aHR0cHM6Ly9hLmV4YW1wbGU"}},
 		{1, "Error: the wait condition handle", []string{"ftp://127.0.0.1/handle"}},
 		{1, "Error: the wait condition handle", []string{base64.StdEncoding.EncodeToString([]byte("no URL"))}},
 	} {
@@ -228,6 +236,8 @@ func TestCFNSignalRetriesAsAWSDoes(t *testing.T) {
 		"500":                     {fakeaws.Fault{Service: api, Kind: fakeaws.ServerError}, 5, 1},
 		"reset":                   {fakeaws.Fault{Service: api, Kind: fakeaws.Reset}, 5, 1},
 		"handle 503 has no limit": {fakeaws.Fault{Service: handle, Kind: fakeaws.ServerError, Status: 503, Times: 5}, 6, 0},
+		"handle 500":              {fakeaws.Fault{Service: handle, Kind: fakeaws.ServerError}, 5, 1},
+		"handle reset":            {fakeaws.Fault{Service: handle, Kind: fakeaws.Reset}, 5, 1},
 		"handle 404":              {fakeaws.Fault{Service: handle, Kind: fakeaws.ServerError, Status: 404}, 5, 1},
 		"handle 408":              {fakeaws.Fault{Service: handle, Kind: fakeaws.ServerError, Status: 408}, 5, 1},
 		"handle 400":              {fakeaws.Fault{Service: handle, Kind: fakeaws.ServerError, Status: 400}, 1, 1},
@@ -243,6 +253,59 @@ func TestCFNSignalRetriesAsAWSDoes(t *testing.T) {
 			t.Errorf("%d calls, want %d", calls, c.calls)
 		}
 	})
+}
+
+func TestOddAnswersAreRetriedAsAWSDoes(t *testing.T) {
+	if testing.Short() {
+		t.Skip("cfn-signal's pauses add up to half a minute")
+	}
+	type oddCase struct {
+		program, body string
+		tls           bool
+		connections   int32
+	}
+	refusal := func(code string) string { return `{"Error":{"Type":"Sender","Code":"` + code + `","Message":"m"}}` }
+	sideBySide(t, map[string]oddCase{
+		"unknown key has no limit":       {"cfn-signal", refusal("InvalidAccessKeyId"), false, 6},
+		"unknown token has no limit":     {"cfn-signal", refusal("InvalidClientTokenId"), false, 6},
+		"unparsable body":                {"cfn-signal", "<html>", false, 5},
+		"untrusted certificate":          {"cfn-signal", "", true, 5},
+		"liftoff stops at a certificate": {"liftoff signal", "", true, 1},
+	}, func(t *testing.T, c oddCase) {
+		var connections atomic.Int32
+		api := httptest.NewUnstartedServer(http.HandlerFunc(func(rw http.ResponseWriter, _ *http.Request) {
+			if connections.Load() < 6 {
+				http.Error(rw, c.body, http.StatusBadRequest)
+			}
+		}))
+		api.Config.ErrorLog = log.New(io.Discard, "", 0)
+		api.Config.ConnState = func(_ net.Conn, state http.ConnState) {
+			if state == http.StateNew {
+				connections.Add(1)
+			}
+		}
+		map[bool]func(){false: api.Start, true: api.StartTLS}[c.tls]()
+		defer api.Close()
+		command := with(strings.Fields(c.program), with(toGroup, "--url", api.URL)...)
+		got := setup{}.start(t).run(command[0], command[1:]...)
+		if connections.Load() != c.connections || (got.status == 0) != (c.connections == 6) {
+			t.Errorf("%d connections, then %+v", connections.Load(), got)
+		}
+	})
+}
+
+func TestCFNSignalWaitsForIMDSAndForASlowAnswer(t *testing.T) {
+	if testing.Short() {
+		t.Skip("the answer takes longer than liftoff's own limit on an attempt")
+	}
+	t.Parallel()
+	w := setup{}.start(t)
+	w.Inject(fakeaws.Fault{Kind: fakeaws.IMDSDown, Times: 5})
+	w.Inject(fakeaws.Fault{Kind: fakeaws.Delay, Service: fakeaws.CloudFormation, Delay: 17 * time.Second})
+	w.run("cfn-signal", toGroup...).want(t, 0)
+	if calls := w.CallsTo(fakeaws.CloudFormation); len(calls) != 1 {
+		t.Errorf("calls: %+v", calls)
+	}
 }
 
 func FuzzParseCredentials(f *testing.F) {

@@ -18,7 +18,7 @@ func newExecCommand() *cobra.Command {
 	var delivery deliveryFlags
 	var limit time.Duration
 	cmd := &cobra.Command{
-		Use:   "exec [flags] -- COMMAND [ARG...]",
+		Use:   "exec [flags] [HANDLE-URL] -- COMMAND [ARG...]",
 		Short: "Run a command and signal how it ended",
 		Long: `Runs the command, passing on its output and any signal, and then signals SUCCESS or
 FAILURE as liftoff signal does. A handle gets the last lines of output as the reason,
@@ -28,6 +28,14 @@ It exits as the command did (124 after --timeout), or 1 if the command succeeded
 the signal was not delivered.`,
 		Example: "  liftoff exec --stack web --resource WebGroup --timeout 10m -- /opt/app/install.sh",
 		RunE: action(func(cmd *cobra.Command, args []string) error {
+			// Parsing stops at the first argument, so flags may still follow a handle.
+			for len(args) > 0 && cmd.ArgsLenAtDash() != 0 && isHandle(args[0]) {
+				delivery.handles = append(delivery.handles, args[0])
+				if err := cmd.Flags().Parse(args[1:]); err != nil {
+					return usageErrorf("%w", err)
+				}
+				args = cmd.Flags().Args()
+			}
 			if len(args) == 0 {
 				return usageErrorf("name a command after --")
 			} else if limit < 0 {
@@ -70,4 +78,9 @@ func runAndSignal(ctx context.Context, c *courier, command wrapped.Command) erro
 		return exitWith(ended.Status)
 	}
 	return err
+}
+
+func isHandle(argument string) bool {
+	_, err := signal.ParseHandle(argument)
+	return err == nil
 }

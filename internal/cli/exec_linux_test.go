@@ -32,11 +32,12 @@ func TestExecSignalsHowTheCommandEnded(t *testing.T) {
 		{[]string{"-r", "install", "--", "sh", "-c", "echo https://h/p?Signature=s >&2; exit 3"}, 3, "install: sh exited with status 3 | https://h/p?***"},
 		{[]string{"--", "sh", "-c", "kill -KILL $$"}, 137, "sh was killed by SIGKILL"},
 		{[]string{"--timeout", "1s", "--", "sh", "-c", "setsid sleep 600 & sleep 600"}, 124, "sh timed out after 1s"},
+		{[]string{"--", "sh", "-c", "trap 'exit 0' TERM; kill $PPID; sleep 600 & wait"}, 143, "sh was stopped by SIGTERM"},
 		{[]string{"--", "/no/such/program"}, 127, "program could not start: it, or the program in its #! line, was not found"},
 	} {
 		w := setup{}.start(t)
 		handle := w.stack.NewHandle("Ready")
-		w.run("liftoff", with(with([]string{"exec", "--handle", handle.URL(w.url)}, toGroup...), c.args...)...).want(t, c.status)
+		w.run("liftoff", with(with([]string{"exec", handle.URL(w.url)}, toGroup...), c.args...)...).want(t, c.status)
 		w.wantSignal(map[bool]string{true: "SUCCESS", false: "FAILURE"}[c.status == 0])
 		if got := handle.Messages(); len(got) != 1 || got[0].Reason != c.reason {
 			t.Errorf("%q: got %+v, want the reason %q", c.args, got, c.reason)
@@ -57,7 +58,7 @@ func TestExecKeepsStreamsApartAndPrefersTheCommandsStatus(t *testing.T) {
 func TestExecStreamsHeartbeatsAndForwardsSignals(t *testing.T) {
 	w := setup{instance: fakeaws.InstanceConfig{Role: role("autoscaling:*"), Group: &fakeaws.Group{Name: "web-asg", Hook: "launching"}}}.start(t)
 	cmd := w.command("liftoff", "exec", "--lifecycle-hook", "launching", "--", "sh", "-c",
-		`trap 'echo reloaded' HUP; trap 'exit 5' TERM; echo ready; while :; do sleep 0.05; done`)
+		`trap 'echo reloaded' USR1; trap 'exit 5' TERM; echo ready; while :; do sleep 0.05; done`)
 	stdout, _ := cmd.StdoutPipe()
 	if err := cmd.Start(); err != nil {
 		t.Fatal(err)
@@ -66,7 +67,7 @@ func TestExecStreamsHeartbeatsAndForwardsSignals(t *testing.T) {
 	for _, step := range []struct {
 		line string
 		then syscall.Signal
-	}{{"ready", syscall.SIGHUP}, {"reloaded", syscall.SIGTERM}} {
+	}{{"ready", syscall.SIGUSR1}, {"reloaded", syscall.SIGTERM}} {
 		if lines.Scan(); lines.Text() != step.line {
 			t.Fatalf("got %q, want %q", lines.Text(), step.line)
 		}

@@ -3,9 +3,11 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"regexp"
 
 	"github.com/spf13/cobra"
 
+	"github.com/liftoff/liftoff/internal/mask"
 	"github.com/liftoff/liftoff/internal/printable"
 )
 
@@ -58,10 +60,17 @@ func exitStatus(cmd *cobra.Command, err error) int {
 		exit = exitError{status: exitUsage, cause: err}
 	}
 	if exit.cause != nil {
-		cmd.PrintErrln("liftoff:", printable.Text(exit.cause.Error()))
+		cmd.PrintErrln("liftoff:", printable.Text(maskHandles(exit.cause.Error())))
 		if exit.status == exitUsage {
 			cmd.PrintErrf("Run '%s --help' for usage.\n", cmd.CommandPath())
 		}
 	}
 	return exit.status
+}
+
+// maskHandles is for errors that quote an argument. With an unset variable,
+// `-e $RC "$HANDLE"` makes the handle's URL a bad exit code.
+func maskHandles(text string) string {
+	const httpInBase64 = `aHR0c[A-Za-z0-9+/=]{16,}`
+	return regexp.MustCompile(httpInBase64).ReplaceAllString(mask.URLs(text), mask.Mark)
 }

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -72,8 +71,6 @@ type courier struct {
 	cmd     *cobra.Command
 	sender  *signal.Sender
 	targets []signal.Target
-	// toStack is whether a stack is a target, though its name may be unknown yet.
-	toStack bool
 }
 
 // courier finds every mistake in the flags, and touches no network.
@@ -94,10 +91,12 @@ func (f *deliveryFlags) courier(cmd *cobra.Command) (*courier, error) {
 	case f.hook.Group != "" || cmd.Flags().Changed("lifecycle-hook"):
 		return nil, usageErrorf("name the hook with --lifecycle-hook")
 	}
+	if len(c.targets) == 0 || cmd.Flags().Changed("stack") || cmd.Flags().Changed("resource") {
+		c.targets = append(c.targets, f.stack)
+	}
 	if f.markUnhealthy {
 		c.targets = append(c.targets, signal.InstanceHealth{})
 	}
-	c.toStack = len(c.targets) == 0 || cmd.Flags().Changed("stack") || cmd.Flags().Changed("resource")
 
 	options, err := f.options(newLogger(cmd.ErrOrStderr(), slog.LevelInfo), 0)
 	c.sender = signal.New(options)
@@ -108,55 +107,35 @@ func (f *deliveryFlags) courier(cmd *cobra.Command) (*courier, error) {
 func (c *courier) send(ctx context.Context, message signal.Signal) error {
 	ctx, cancel := context.WithTimeout(ctx, c.timeout)
 	defer cancel()
-	var failures []error
-	targets := c.targets
-	if c.toStack {
-		if stack, err := c.findStack(ctx); err != nil {
-			failures = append(failures, err)
-		} else {
-			targets = append(targets, stack)
-		}
+	sent := c.sender.Send(ctx, message, c.targets...)
+	failures, several := sent.(interface{ Unwrap() []error })
+	if !several {
+		return sent
 	}
-	if len(targets) > 0 {
-		err := c.sender.Send(ctx, message, targets...)
-		if joined, several := err.(interface{ Unwrap() []error }); several {
-			failures = append(failures, joined.Unwrap()...)
-		} else if err != nil {
-			return err
-		}
-	}
-
 	var result error
-	for _, err := range failures {
-		if failure, ok := errors.AsType[*signal.Error](err); ok && errors.Is(err, signal.ErrNotWaiting) {
-			c.cmd.PrintErrln(printable.Line(fmt.Sprintf("liftoff: %s no longer waits for a signal, which is routine on a scale-out: %s", failure.Target, failure.Message)))
-		} else {
-			c.cmd.PrintErrln(printable.Line(fmt.Sprintf("liftoff: %s was not delivered: %v", message.Status, err)))
-			result = exitWith(exitFailed)
+	for _, err := range failures.Unwrap() {
+		failure, _ := errors.AsType[*signal.Error](err)
+		text := fmt.Sprintf("%s no longer waits for a signal, which is routine on a scale-out: %s", failure.Target, failure.Message)
+		if !errors.Is(err, signal.ErrNotWaiting) {
+			text, result = fmt.Sprintf("%s was not delivered: %v%s", message.Status, err, flagsToPass(failure)), exitWith(exitFailed)
 		}
+		c.cmd.PrintErrln("liftoff:", printable.Line(text))
 	}
 	return result
 }
 
-func (c *courier) findStack(ctx context.Context) (signal.Stack, error) {
-	stack := c.stack
+// flagsToPass is advice for a stack that could not be found from the tags.
+func flagsToPass(failure *signal.Error) string {
+	stack, isStack := failure.Target.(signal.Stack)
 	var missing []string
-	if stack.Name == "" {
-		missing = append(missing, "--stack '${AWS::StackName}'")
+	if isStack && stack.Name == "" {
+		missing = append(missing, "--stack with the stack's name")
 	}
-	if stack.Resource == "" {
+	if isStack && stack.Resource == "" {
 		missing = append(missing, "--resource with the logical id of the resource that waits")
 	}
 	if len(missing) == 0 {
-		return stack, nil
+		return ""
 	}
-	// The other half of the time is for the signal, and for the other targets.
-	ctx, cancel := context.WithTimeout(ctx, c.timeout/2)
-	defer cancel()
-	found, err := c.sender.Discover(ctx)
-	if err != nil {
-		return stack, fmt.Errorf("%w; pass %s", err, strings.Join(missing, " and "))
-	}
-	stack.Name, stack.Resource = cmp.Or(stack.Name, found.Name), cmp.Or(stack.Resource, found.Resource)
-	return stack, nil
+	return "; pass " + strings.Join(missing, " and ")
 }

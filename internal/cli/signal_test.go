@@ -39,7 +39,7 @@ func TestSignalFindsItsStack(t *testing.T) {
 		"IMDS":    {TagsInMetadata: true},
 		"the API": {Role: role("ec2:DescribeTags")},
 	} {
-		for _, args := range [][]string{nil, {"--stack", "web"}, {"--resource", "Group"}} {
+		for _, args := range [][]string{nil, {"--stack", "web"}, {"--resource", "Group"}, {"--mark-unhealthy"}} {
 			t.Run(name+fmt.Sprint(args), func(t *testing.T) {
 				w := setup{instance: instance}.start(t)
 				w.signal(args...).want(t, 0)
@@ -77,6 +77,7 @@ func TestDefiniteRefusalNamesWhatIsMissing(t *testing.T) {
 		{nil, []string{"--stack", "other", "--resource", "Group"}, "cloudformation:SignalResource"},
 		{role(), []string{"--stack", "other", "--resource", "Group"}, "role needs cloudformation:SignalResource"},
 		{nil, []string{"--stack", "wbe", "--resource", "Group"}, "name and region"},
+		{nil, with(toGroup, "--access-key", "mistyped", "--secret-key", "x"), "check the access key"},
 		{nil, hook, "autoscaling:CompleteLifecycleAction"},
 		{role(), hook, "role needs autoscaling:DescribeAutoScalingInstances"},
 		{role("ec2:DescribeTags"), hook, "role needs autoscaling:CompleteLifecycleAction"},

@@ -114,13 +114,26 @@ func (c *Cloud) describeAutoScalingInstances(r *request) reply {
 	type described struct {
 		InstanceID           string `xml:"InstanceId"`
 		AutoScalingGroupName string
+		LifecycleState       string
 	}
 	var response struct {
 		XMLName   xml.Name    `xml:"DescribeAutoScalingInstancesResponse"`
 		Instances []described `xml:"DescribeAutoScalingInstancesResult>AutoScalingInstances>member"`
 	}
 	if member := c.member(r.params.Get("InstanceIds.member.1")); member != nil {
-		response.Instances = []described{{member.ID(), member.config.Group.Name}}
+		response.Instances = []described{{member.ID(), member.config.Group.Name, member.lifecycleState()}}
 	}
 	return xmlReply(http.StatusOK, "", response)
+}
+
+func (i *Instance) lifecycleState() string {
+	switch {
+	case i.lifecycle.Waiting:
+		return "Pending:Wait"
+	case len(i.lifecycle.Results) == 0 && i.config.Group.Hook != "":
+		return "Pending"
+	case slices.Contains(i.lifecycle.Results, "ABANDON"):
+		return "Terminating"
+	}
+	return i.lifecycle.Target
 }

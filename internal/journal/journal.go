@@ -46,17 +46,8 @@ type Journal struct {
 	// Boot counts the boots in which the agent ran, from 1.
 	Boot int `json:"boot"`
 	// CloudInitBoot is the boot in which cloud-init began on the user data.
-	CloudInitBoot int `json:"cloud_init_boot,omitempty"`
-	// Tagged is the stack that the instance's tags name, once they have been read.
-	Tagged *TaggedStack `json:"tagged,omitempty"`
-
-	VerdictAt time.Time `json:"verdict_at,omitzero"`
-}
-
-// TaggedStack is empty for an instance that belongs to no stack.
-type TaggedStack struct {
-	Stack    string `json:"stack,omitempty"`
-	Resource string `json:"resource,omitempty"`
+	CloudInitBoot int       `json:"cloud_init_boot,omitempty"`
+	VerdictAt     time.Time `json:"verdict_at,omitzero"`
 }
 
 // New starts the journal of an instance.

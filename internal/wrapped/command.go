@@ -62,7 +62,12 @@ type Ending struct {
 func (c Command) Run(ctx context.Context) (context.Context, Ending) {
 	received := make(chan os.Signal, 8)
 	// SIGPIPE is caught only so that a closed output cannot end this process.
-	signal.Notify(received, syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP, syscall.SIGQUIT, syscall.SIGUSR1, syscall.SIGUSR2, syscall.SIGPIPE)
+	for _, number := range []os.Signal{syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP, syscall.SIGQUIT, syscall.SIGUSR1, syscall.SIGUSR2, syscall.SIGPIPE} {
+		// Under nohup the command goes on ignoring it too.
+		if !signal.Ignored(number) {
+			signal.Notify(received, number)
+		}
+	}
 	ending := c.run(received)
 	if ending.Failure != "" {
 		ending.Failure = filepath.Base(c.Args[0]) + " " + ending.Failure
@@ -79,7 +84,7 @@ func (c Command) Run(ctx context.Context) (context.Context, Ending) {
 }
 
 func asksToStop(received os.Signal) bool {
-	return received == syscall.SIGTERM || received == syscall.SIGINT || received == syscall.SIGQUIT
+	return received == syscall.SIGTERM || received == syscall.SIGINT || received == syscall.SIGQUIT || received == syscall.SIGHUP
 }
 
 func (c Command) run(received <-chan os.Signal) Ending {
@@ -154,7 +159,7 @@ func endingOf(state *os.ProcessState, stoppedBy syscall.Signal) Ending {
 		return Ending{Status: status.ExitStatus(), Failure: fmt.Sprintf("exited with status %d", status.ExitStatus())}
 	case stoppedBy != 0:
 		// A clean exit on request does not mean that the work was done.
-		return Ending{Failure: "was stopped by " + unix.SignalName(stoppedBy)}
+		return Ending{Status: statusSignalBase + int(stoppedBy), Failure: "was stopped by " + unix.SignalName(stoppedBy)}
 	}
 	return Ending{}
 }

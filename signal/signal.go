@@ -6,6 +6,7 @@
 package signal
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -62,6 +63,8 @@ type Options struct {
 	// Credentials make every call use SigV4. Without them a stack is signalled
 	// with the instance's identity, and other calls use the instance's role.
 	Credentials aws.CredentialsProvider
+	// Role stands in for the instance's role, without making every call use it.
+	Role aws.CredentialsProvider
 	// IdentityDocument and IdentitySignature, exactly as IMDS served them, let a
 	// sender work after IMDS has been blocked.
 	IdentityDocument, IdentitySignature []byte
@@ -96,7 +99,7 @@ func New(options Options) *Sender {
 		Region:           options.Region,
 		Endpoint:         options.Endpoint,
 		MetadataEndpoint: options.MetadataEndpoint,
-		Credentials:      options.Credentials,
+		Credentials:      cmp.Or(options.Credentials, options.Role),
 		Identity:         awsapi.Identity{Document: options.IdentityDocument, Signature: options.IdentitySignature},
 		HTTPClient:       options.HTTPClient,
 		Logger:           options.Logger,

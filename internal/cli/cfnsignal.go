@@ -6,11 +6,13 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"os"
 	"time"
 
 	"github.com/spf13/pflag"
 
 	"github.com/liftoff/liftoff/internal/awsapi"
+	"github.com/liftoff/liftoff/internal/journal"
 	"github.com/liftoff/liftoff/internal/printable"
 	"github.com/liftoff/liftoff/signal"
 )
@@ -70,6 +72,10 @@ func sendAsCFNSignal(f *signalFlags, handleURL string, stdout, stderr io.Writer)
 	ctx, cancel := context.WithTimeout(context.Background(), longestStackWait)
 	defer cancel()
 	err = signal.New(options).Send(ctx, f.message, target)
+	if errors.Is(err, signal.ErrNotWaiting) && f.message.Status == signal.Success {
+		// Where no agent runs there is no such folder, and nobody to tell.
+		_ = os.WriteFile(journal.RefusedSuccess, nil, 0o644)
+	}
 	switch failure, _ := errors.AsType[*signal.Error](err); {
 	case err == nil && handleURL != "":
 		fmt.Fprintf(stdout, "CloudFormation signaled successfully with %s.\n", f.message.Status)

@@ -56,6 +56,8 @@ type Config struct {
 	Sources map[string]string
 	// Unfinished says that an earlier boot ended while cloud-init was at work.
 	Unfinished bool
+	// SignalsItself says that there is no plan, and that a script calls cfn-signal.
+	SignalsItself bool
 }
 
 // Observation is the state of cloud-init at one moment.

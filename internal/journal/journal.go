@@ -7,7 +7,9 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"path"
+	"path/filepath"
 	"strings"
 	"time"
 
@@ -24,6 +26,10 @@ const (
 	StateDir = "/var/lib/liftoff"
 	// RunDir holds what belongs to one boot.
 	RunDir = "/run/liftoff"
+
+	// RefusedSuccess is a file by which cfn-signal tells the agent that it exits 1
+	// only because the stack no longer waits.
+	RefusedSuccess = RunDir + "/refused-success"
 
 	// thisBoot is a copy that exists only once the agent has identified the
 	// instance in this boot, and that a full disk cannot keep from being written.
@@ -46,8 +52,20 @@ type Journal struct {
 	// Boot counts the boots in which the agent ran, from 1.
 	Boot int `json:"boot"`
 	// CloudInitBoot is the boot in which cloud-init began on the user data.
-	CloudInitBoot int       `json:"cloud_init_boot,omitempty"`
-	VerdictAt     time.Time `json:"verdict_at,omitzero"`
+	CloudInitBoot int `json:"cloud_init_boot,omitempty"`
+	// RebootEnds is a boot that a finished step has asked to end.
+	RebootEnds int `json:"reboot_ends,omitempty"`
+	// Running stays set if the agent does not stop by itself. Crashes counts how
+	// often it was found set within one boot.
+	Running bool `json:"running,omitempty"`
+	Crashes int  `json:"crashes,omitempty"`
+
+	// Published is whether the report has been sent, as far as it could be.
+	Published bool `json:"published,omitempty"`
+	// InWarmPool is whether the launch hook is to be completed once more.
+	InWarmPool bool `json:"in_warm_pool,omitempty"`
+
+	VerdictAt time.Time `json:"verdict_at,omitzero"`
 }
 
 // New starts the journal of an instance.
@@ -65,6 +83,13 @@ func InstanceDir(instanceID string) string { return path.Join(StateDir, "instanc
 
 // StoredAt is the file that holds the journal of an instance.
 func StoredAt(instanceID string) string { return InstanceDir(instanceID) + "/journal.json" }
+
+// Settled is an empty file that tells generated shell that the instance has its
+// verdict, or is adopted.
+func Settled(instanceID string) string { return InstanceDir(instanceID) + "/settled" }
+
+// BoothookFailure holds the cause if the boothook has sent FAILURE by itself.
+func BoothookFailure(instanceID string) string { return InstanceDir(instanceID) + "/boothook-failure" }
 
 // Load returns the stored journal of an instance, or nil if it has none.
 func Load(h host.Host, instanceID string) (*Journal, error) { return read(h, StoredAt(instanceID)) }
@@ -126,7 +151,15 @@ func (j *Journal) Save(h host.Host) error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(h.WriteFile(StoredAt(j.Report.Instance), data, 0o600), h.WriteFile(thisBoot, data, 0o600))
+	// This boot's copy is first, so that a restart never finds it the older one.
+	id := j.Report.Instance
+	err = errors.Join(h.WriteFile(thisBoot, data, 0o600), h.WriteFile(StoredAt(id), data, 0o600))
+	if (j.Report.Adopted || j.Report.Verdict != report.Pending) && !h.Exists(Settled(id)) {
+		j.ReleaseSpace(h)
+		// Its readers only lose a shortcut without it.
+		_ = os.WriteFile(h.Path(Settled(id)), nil, 0o644)
+	}
+	return err
 }
 
 // MarkCurrent makes this the journal that Current finds on a stopped disk.
@@ -140,3 +173,19 @@ func (j *Journal) Adopt(why string) {
 	j.Report.Summary = "no verdict will be given: " + why
 	j.Report.Cause = j.Report.Summary
 }
+
+func (j *Journal) ballast(h host.Host) string {
+	return h.Path(InstanceDir(j.Report.Instance) + "/ballast")
+}
+
+// ReserveSpace keeps room for a verdict on a disk that the boot may fill. On one
+// that is already full it does nothing, and Save says so.
+func (j *Journal) ReserveSpace(h host.Host) {
+	const size = 256 << 10
+	if os.MkdirAll(filepath.Dir(j.ballast(h)), 0o755) == nil {
+		_ = os.WriteFile(j.ballast(h), make([]byte, size), 0o600)
+	}
+}
+
+// ReleaseSpace gives that room back.
+func (j *Journal) ReleaseSpace(h host.Host) { _ = os.Remove(j.ballast(h)) }

@@ -9,6 +9,9 @@ import (
 type Defaults struct {
 	Version int      `json:"version,omitempty"`
 	Signal  Signal   `json:"signal,omitzero"`
+	Checks  []Check  `json:"checks,omitempty"`
+	Report  Report   `json:"report,omitzero"`
+	Proxy   Proxy    `json:"proxy,omitzero"`
 	Allow   []string `json:"allow,omitempty"`
 }
 
@@ -34,6 +37,16 @@ func (p Plan) WithDefaults(d Defaults) Plan {
 		p.Signal = d.Signal
 	}
 	p.Signal.Timeout = timeout
+	p.Checks = slices.Concat(d.Checks, p.Checks)
+	p.Report = Report{
+		S3:       cmp.Or(p.Report.S3, d.Report.S3),
+		LogGroup: cmp.Or(p.Report.LogGroup, d.Report.LogGroup),
+		LogTail:  cmp.Or(p.Report.LogTail, d.Report.LogTail),
+	}
+	if !p.Proxy.IsSet() {
+		p.Proxy.HTTPS, p.Proxy.HTTP = d.Proxy.HTTPS, d.Proxy.HTTP
+		p.Proxy.NoProxy = slices.Concat(d.Proxy.NoProxy, p.Proxy.NoProxy)
+	}
 	p.Allow = slices.Concat(d.Allow, p.Allow)
 	return p
 }

@@ -17,8 +17,13 @@ type Plan struct {
 	Version int    `json:"version"`
 	Signal  Signal `json:"signal,omitzero"`
 
-	Env   map[string]Value `json:"env,omitempty"`
-	Steps []Step           `json:"steps,omitempty"`
+	Env     map[string]Value  `json:"env,omitempty"`
+	Secrets map[string]Secret `json:"secrets,omitempty"`
+	Steps   []Step            `json:"steps,omitempty"`
+	Checks  []Check           `json:"checks,omitempty"`
+	Report  Report            `json:"report,omitzero"`
+	Proxy   Proxy             `json:"proxy,omitzero"`
+	Agent   Agent             `json:"agent,omitzero"`
 
 	// Allow has the ids of findings that are intended.
 	Allow []string `json:"allow,omitempty"`
@@ -46,6 +51,16 @@ func (s Signal) HasTarget() bool {
 	return s != Signal{Timeout: s.Timeout}
 }
 
+// Secret says where a value is kept. It never holds one.
+type Secret struct {
+	SecretsManager Value `json:"secretsmanager,omitzero"`
+	SSM            Value `json:"ssm,omitzero"`
+	// Key picks one member of a value that is a JSON object.
+	Key string `json:"key,omitempty"`
+	// Version is a parameter's number or label, or a secret's version id or stage.
+	Version Value `json:"version,omitzero"`
+}
+
 // Step is one unit of work that the agent runs after the parts.
 type Step struct {
 	Name string `json:"name"`
@@ -53,4 +68,70 @@ type Step struct {
 	Run string `json:"run,omitempty"`
 	// Script is a whole executable text, which a spec gives as `file`.
 	Script string `json:"script,omitempty" spec:"-"`
+	URL    Value  `json:"url,omitzero"`
+	SHA256 Value  `json:"sha256,omitzero"`
+
+	// Needs is nil for "every step before this one"; an empty list needs nothing.
+	Needs []string `json:"needs,omitzero"`
+	// Timeout limits each attempt.
+	Timeout Duration         `json:"timeout,omitzero"`
+	Retries int              `json:"retries,omitempty"`
+	User    string           `json:"user,omitempty"`
+	Env     map[string]Value `json:"env,omitempty"`
+	Secrets []string         `json:"secrets,omitempty"`
+	// Reboot restarts the machine once the step has succeeded.
+	Reboot bool `json:"reboot,omitempty"`
+}
+
+// Needs returns the names of the steps that step i waits for.
+func (p Plan) Needs(i int) []string {
+	if p.Steps[i].Needs != nil {
+		return p.Steps[i].Needs
+	}
+	var earlier []string
+	for _, step := range p.Steps[:i] {
+		earlier = append(earlier, step.Name)
+	}
+	return earlier
+}
+
+// Check is a condition that must hold before SUCCESS. It has one of the first four.
+type Check struct {
+	Unit    string `json:"unit,omitempty"`
+	HTTP    Value  `json:"http,omitzero"`
+	TCP     Value  `json:"tcp,omitzero"`
+	Command string `json:"command,omitempty"`
+	// Timeout gives up on the check before the deadline does.
+	Timeout Duration `json:"timeout,omitzero"`
+}
+
+// Report says where the account of the boot goes before the signal.
+type Report struct {
+	// S3 is s3://bucket/prefix.
+	S3       Value `json:"s3,omitzero"`
+	LogGroup Value `json:"log_group,omitzero"`
+	// LogTail lets output reach the console and a handle's reason too. Nil leaves
+	// that to the image.
+	LogTail *bool `json:"log_tail,omitempty"`
+}
+
+// Proxy carries the agent's and the boothook's calls, and is given to steps.
+type Proxy struct {
+	HTTPS   Value   `json:"https,omitzero"`
+	HTTP    Value   `json:"http,omitzero"`
+	NoProxy []Value `json:"no_proxy,omitempty"`
+}
+
+// Agent says where the boothook gets the agent on an image that has none.
+type Agent struct {
+	Download
+	// AMD64 and ARM64 replace Download on their architecture.
+	AMD64 Download `json:"amd64,omitzero"`
+	ARM64 Download `json:"arm64,omitzero"`
+}
+
+// Download is a file at an https or s3 URL.
+type Download struct {
+	URL    Value `json:"url,omitzero"`
+	SHA256 Value `json:"sha256,omitzero"`
 }

@@ -3,6 +3,7 @@ package plan
 import (
 	"fmt"
 	"maps"
+	"net"
 	"net/url"
 	"regexp"
 	"slices"
@@ -23,11 +24,15 @@ func (ps *problems) add(path, hint, format string, args ...any) {
 	*ps = append(*ps, Problem{Path: path, Message: fmt.Sprintf(format, args...), Hint: hint})
 }
 
-var (
-	stepName     = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$`)
-	stackName    = regexp.MustCompile(`^(arn:[\w-]+:cloudformation:[\w-]+:\d+:stack/[\w/-]+|[A-Za-z][A-Za-z0-9-]*)$`)
-	logicalID    = regexp.MustCompile(`^[A-Za-z0-9]+$`)
-	variableName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
+// matches compiles on use: a plan is validated once, and most commands read none.
+func matches(pattern, text string) bool {
+	return regexp.MustCompile("^(?:" + pattern + ")$").MatchString(text)
+}
+
+const (
+	stackName    = `arn:[\w-]+:cloudformation:[\w-]+:\d+:stack/[\w/-]+|[A-Za-z][A-Za-z0-9-]*`
+	logicalID    = `[A-Za-z0-9]+`
+	variableName = `[A-Za-z_]\w*`
 )
 
 // Validate returns every mistake that the types themselves cannot rule out.
@@ -35,23 +40,29 @@ func (p Plan) Validate() []Problem {
 	var found problems
 	p.Signal.validate(&found)
 	validateEnv("env", p.Env, &found)
-	named := map[string]bool{}
-	for i, step := range p.Steps {
-		path := fmt.Sprintf("steps[%d]", i)
-		if named[step.Name] {
-			found.add(path+".name", "give each step its own name", "two steps are named %q", step.Name)
-		}
-		named[step.Name] = true
-		step.validate(path, &found)
+	for _, name := range slices.Sorted(maps.Keys(p.Secrets)) {
+		p.Secrets[name].validate(name, &found)
 	}
+	p.validateSteps(&found)
+	for i, check := range p.Checks {
+		check.validate(fmt.Sprintf("checks[%d]", i), &found)
+	}
+	checkURL("report.s3", p.Report.S3, &found, "s3")
+	if group := p.Report.LogGroup.Text; group != "" && !matches(`[\w./#-]{1,512}`, group) {
+		found.add("report.log_group", "give the group's name, such as /boot/web", "%q is not the name of a log group", group)
+	}
+	p.Proxy.validate(&found)
+	p.Agent.Download.validate("agent", &found)
+	p.Agent.AMD64.validate("agent.amd64", &found)
+	p.Agent.ARM64.validate("agent.arm64", &found)
 	return found
 }
 
 func (s Signal) validate(found *problems) {
-	if s.Stack.Text != "" && !stackName.MatchString(s.Stack.Text) {
+	if s.Stack.Text != "" && !matches(stackName, s.Stack.Text) {
 		found.add("signal.stack", `for a value that is filled in later, write {ref: "AWS::StackId"}`, "%q is not a stack's name or ARN", s.Stack.Text)
 	}
-	if s.Resource.Text != "" && !logicalID.MatchString(s.Resource.Text) {
+	if s.Resource.Text != "" && !matches(logicalID, s.Resource.Text) {
 		found.add("signal.resource", "give the resource's key in the template, which has only letters and digits", "%q is not a logical id", s.Resource.Text)
 	}
 	if s.Stack.IsSet() != s.Resource.IsSet() && !s.Discover {
@@ -60,21 +71,57 @@ func (s Signal) validate(found *problems) {
 	checkURL("signal.handle", s.Handle, found, "https", "http")
 }
 
-func (s Step) validate(path string, found *problems) {
-	if !stepName.MatchString(s.Name) {
-		found.add(path+".name", "use up to 64 letters, digits, dots, dashes and underscores", "%q is not a step name", s.Name)
+func (s Secret) validate(name string, found *problems) {
+	path := "secrets." + name
+	if !matches(variableName, name) {
+		found.add(path, "use letters, digits and underscores", "%q is not a variable name", name)
 	}
-	if (s.Run == "") == (s.Script == "") {
-		found.add(path, "give exactly one of run and file", "step %q must have one thing to run", s.Name)
+	if count(s.SecretsManager.IsSet(), s.SSM.IsSet()) != 1 {
+		found.add(path, "give exactly one of secretsmanager and ssm", "secret %s must have one source", name)
 	}
-	if s.Script != "" && !strings.HasPrefix(s.Script, "#!") {
-		found.add(path+".file", "start the file with a line such as #!/bin/sh", "the script of step %q has no #! line", s.Name)
+}
+
+func (c Check) validate(path string, found *problems) {
+	if count(c.Unit != "", c.HTTP.IsSet(), c.TCP.IsSet(), c.Command != "") != 1 {
+		found.add(path, "give exactly one of unit, http, tcp and command", "a check must have one thing to test")
 	}
+	if c.Unit != "" && !matches(`[\w:.@\\-]+`, c.Unit) {
+		found.add(path+".unit", "give one unit, such as nginx.service", "%q is not the name of a unit", c.Unit)
+	}
+	checkURL(path+".http", c.HTTP, found, "http", "https")
+	if _, port, err := net.SplitHostPort(c.TCP.Text); c.TCP.Text != "" && (err != nil || port == "") {
+		found.add(path+".tcp", "write it as 127.0.0.1:5432", "%q is not a host and a port", c.TCP.Text)
+	}
+}
+
+func (p Proxy) validate(found *problems) {
+	checkURL("proxy.https", p.HTTPS, found, "http", "https")
+	checkURL("proxy.http", p.HTTP, found, "http", "https")
+}
+
+func (d Download) validate(path string, found *problems) {
+	switch {
+	case d == Download{}:
+	case !d.URL.IsSet():
+		found.add(path, "add url", "sha256 has no url to go with")
+	case !d.SHA256.IsSet():
+		found.add(path, "add sha256, as sha256sum prints it", "a download that runs as root needs a digest")
+	case d.SHA256.Text != "" && !matches(`[0-9A-Fa-f]{64}`, d.SHA256.Text):
+		found.add(path+".sha256", "give the 64 hexadecimal digits that sha256sum prints", "this is not a SHA-256 digest")
+	}
+	// A local mirror has no certificate, and the digest already vouches for the bytes.
+	if parsed, err := url.Parse(d.URL.Text); err != nil || parsed.Scheme != "http" || !net.ParseIP(parsed.Hostname()).IsLoopback() {
+		checkURL(path+".url", d.URL, found, "https", "s3")
+	}
+}
+
+func count(conditions ...bool) int {
+	return len(slices.DeleteFunc(conditions, func(holds bool) bool { return !holds }))
 }
 
 func validateEnv(path string, env map[string]Value, found *problems) {
 	for _, name := range slices.Sorted(maps.Keys(env)) {
-		if !variableName.MatchString(name) {
+		if !matches(variableName, name) {
 			found.add(path+"."+name, "use letters, digits and underscores", "%q is not a variable name", name)
 		}
 		if strings.ContainsRune(env[name].Text, 0) {

@@ -63,6 +63,8 @@ type Entry struct {
 	End   Seconds `json:"end_seconds,omitempty"`
 	// Attempts counts a step's starts.
 	Attempts int `json:"attempts,omitempty"`
+	// Detail is how a step failed.
+	Detail string `json:"detail,omitempty"`
 }
 
 // Kind tells the agent's own stages from the user's steps.
@@ -87,7 +89,8 @@ const (
 
 // Delivery is the fate of the signal to one target.
 type Delivery struct {
-	// Kind is stack, handle, lifecycle-hook or instance-health.
+	// Kind is stack, handle, instance-health, lifecycle-hook or, for the second
+	// hook of a warm pool, lifecycle-hook-in-service.
 	Kind    string  `json:"kind"`
 	Target  string  `json:"target"`
 	Outcome Outcome `json:"outcome"`

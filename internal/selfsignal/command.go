@@ -1,0 +1,88 @@
+package selfsignal
+
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// launchers run the command that follows their own options.
+var launchers = []string{
+	"sudo", "env", "exec", "timeout", "command", "nohup", "nice", "ionice", "setsid", "stdbuf", "time",
+	"xargs", "flock", "runuser", "su", "systemd-run", "cloud-init-per", "retry", "python", "python2", "python3",
+}
+
+// mentioners take a program's name without running it.
+var mentioners = []string{
+	"echo", "printf", "logger", "which", "type", "hash", "test", "[", "ls", "stat", "ln", "cp", "mv", "rm", "cat", "grep", "sed",
+	"chmod", "chown", "install", "find", "curl", "wget", "tar", "yum", "dnf", "apt", "apt-get", "pip", "pip3", "easy_install",
+}
+
+// signals reports whether a simple command sends a signal.
+func (s *search) signals(words []string) bool {
+	launched := false
+	for i, word := range words {
+		program, rest := path.Base(word), words[i+1:]
+		switch {
+		case program == cfnSignal:
+			return !asksForHelp(rest)
+		case program == liftoff && len(rest) > 0 && (rest[0] == "signal" || rest[0] == "exec"):
+			return !asksForHelp(rest)
+		case program == "trap":
+			return slices.ContainsFunc(rest, s.runs)
+		case program == "eval":
+			return s.runs(strings.Join(rest, " "))
+		case program == "command" && len(rest) > 0 && strings.EqualFold(rest[0], "-v"):
+			return false
+		case launched && isCommandOption(word) && len(rest) > 0 && s.runs(rest[0]):
+			return true
+		case isShell(program) || slices.Contains(launchers, program):
+			launched = true
+		case slices.Contains(mentioners, program):
+			return false
+		case !launched:
+			// Such as a script's own retry function, which is told by the options that follow.
+			return slices.ContainsFunc(rest, isSignalOption) && slices.ContainsFunc(rest, func(w string) bool { return path.Base(w) == cfnSignal })
+		}
+	}
+	return false
+}
+
+func (s *search) runs(script string) bool { return len(s.shell(script)) > 0 }
+
+// isCommandOption matches -c and clusters such as -ec.
+func isCommandOption(word string) bool {
+	return word == "--command" || strings.HasPrefix(word, "-") && !strings.HasPrefix(word, "--") && strings.Contains(word, "c")
+}
+
+func isSignalOption(word string) bool {
+	name, _, _ := strings.Cut(word, "=")
+	return slices.Contains([]string{"--stack", "--resource", "--exit-code", "--success", "-e"}, name)
+}
+
+func asksForHelp(arguments []string) bool {
+	if end := slices.Index(arguments, "--"); end >= 0 {
+		arguments = arguments[:end]
+	}
+	return slices.ContainsFunc(arguments, func(word string) bool { return word == "--help" || word == "-h" || word == "--version" })
+}
+
+var mention = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?:^|[^\w.-])(?:cfn-signal|liftoff["',\s]+(?:signal|exec))(?:$|[^\w.-])`)
+})
+
+// byText takes each mention for a call, unless its line is plainly something else.
+func byText(text string) (lines []int) {
+	for i, line := range strings.Split(text, "\n") {
+		line = strings.TrimLeft(line, " \t-")
+		code, _, _ := strings.Cut(" "+line, " #")
+		first, _, _ := strings.Cut(strings.ReplaceAll(line, "(", " "), " ")
+		onlyMentions := first != "[" && (first == "print" || slices.Contains(mentioners, first)) && !strings.ContainsAny(code, ";&|")
+		if !onlyMentions && !strings.HasPrefix(line, "//") && !strings.Contains(code, "--help") && mention().MatchString(code) {
+			lines = append(lines, i+1)
+		}
+	}
+	return lines
+}

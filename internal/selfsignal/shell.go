@@ -1,0 +1,195 @@
+package selfsignal
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+const (
+	cfnSignal = "cfn-signal"
+	liftoff   = "liftoff"
+
+	// maxDepth limits scripts within scripts. Deeper ones are matched as text.
+	maxDepth = 8
+	// maxOpenings keeps the parser, which recurses, from a script nested without end.
+	maxOpenings = 20000
+	// maxValue keeps variables that double each other from growing without end.
+	maxValue = 4096
+	// unknown stands for text that is known only on the instance.
+	unknown = "_"
+)
+
+// search reads one shell's commands. Its methods return lines, counted from 1.
+type search struct {
+	// variables holds the values that name a signalling program.
+	variables map[string]string
+	depth     int
+}
+
+func newSearch() *search { return &search{variables: map[string]string{}} }
+
+func isShell(program string) bool {
+	return slices.Contains([]string{"sh", "bash", "dash", "ash", "ksh", "zsh"}, path.Base(program))
+}
+
+func (s *search) script(text string) []int {
+	first, _, _ := strings.Cut(strings.TrimSpace(strings.TrimPrefix(text, "## template: jinja")), "\n")
+	if interpreter, named := strings.CutPrefix(first, "#!"); named && !slices.ContainsFunc(strings.Fields(interpreter), isShell) {
+		return byText(text)
+	}
+	return s.shell(text)
+}
+
+// writtenFile takes a script or a unit to be written so that it runs.
+func (s *search) writtenFile(text string) (lines []int) {
+	if strings.HasPrefix(text, "#!") {
+		return s.script(text)
+	}
+	for i, line := range strings.Split(text, "\n") {
+		key, command, _ := strings.Cut(strings.TrimSpace(line), "=")
+		if strings.HasPrefix(key, "ExecSt") && len(s.shell(strings.TrimLeft(command, "-+!@: "))) > 0 {
+			lines = append(lines, i+1)
+		}
+	}
+	return lines
+}
+
+func (s *search) shell(text string) (lines []int) {
+	if len(s.variables) == 0 && !mentionsSignal(text) {
+		return nil
+	}
+	if s.depth >= maxDepth || openings(text) > maxOpenings {
+		return byText(text)
+	}
+	file, err := syntax.NewParser().Parse(strings.NewReader(text), "")
+	if err != nil {
+		return byText(text)
+	}
+	s.depth++
+	defer func() { s.depth-- }()
+	// Twice, since a function or a trap may use a variable that is set below it.
+	for node := range syntax.Preorder(file) {
+		if assign, ok := node.(*syntax.Assign); ok {
+			s.remember(assign)
+		}
+	}
+	for node := range syntax.Preorder(file) {
+		if statement, ok := node.(*syntax.Stmt); ok {
+			lines = append(lines, s.statement(statement)...)
+		}
+	}
+	return lines
+}
+
+func openings(text string) (n int) {
+	for _, opening := range []string{"(", "{", "[", "!", "|", "&&", "if", "do", "case", "time"} {
+		n += strings.Count(text, opening)
+	}
+	return n
+}
+
+func (s *search) remember(assign *syntax.Assign) {
+	value := s.text(assign.Value)
+	if assign.Array != nil {
+		for _, element := range assign.Array.Elems {
+			value += s.text(element.Value) + " "
+		}
+	}
+	if assign.Name != nil && mentionsSignal(value) {
+		s.variables[assign.Name.Value] = value[:min(len(value), maxValue)]
+	}
+}
+
+func (s *search) statement(statement *syntax.Stmt) (lines []int) {
+	call, ok := statement.Cmd.(*syntax.CallExpr)
+	if !ok || len(call.Args) == 0 {
+		return nil
+	}
+	var words []string
+	for _, word := range call.Args {
+		if text := s.text(word); isSplit(word) {
+			words = append(words, strings.Fields(text)...)
+		} else {
+			words = append(words, text)
+		}
+	}
+	if s.signals(words) {
+		lines = append(lines, int(call.Pos().Line()))
+	}
+	for _, redirect := range statement.Redirs {
+		if redirect.Hdoc == nil {
+			continue
+		}
+		read := s.writtenFile
+		if slices.ContainsFunc(words, isShell) {
+			read = s.shell
+		}
+		for _, line := range read(s.text(redirect.Hdoc)) {
+			lines = append(lines, min(int(redirect.Hdoc.Pos().Line())+line-1, int(redirect.Hdoc.End().Line())))
+		}
+	}
+	return lines
+}
+
+// isSplit reports a word that may expand to several: $command, or "${command[@]}".
+func isSplit(word *syntax.Word) bool {
+	part := word.Parts[0]
+	quoted, isQuoted := part.(*syntax.DblQuoted)
+	if isQuoted && len(quoted.Parts) == 1 {
+		part = quoted.Parts[0]
+	}
+	parameter, ok := part.(*syntax.ParamExp)
+	return ok && (!isQuoted || parameter.Index != nil)
+}
+
+// text is as much of a word's value as can be told without running anything.
+func (s *search) text(word *syntax.Word) string {
+	if word == nil {
+		return ""
+	}
+	var text strings.Builder
+	for _, part := range word.Parts {
+		switch part := part.(type) {
+		case *syntax.Lit:
+			text.WriteString(strings.ReplaceAll(part.Value, `\`, ""))
+		case *syntax.SglQuoted:
+			text.WriteString(part.Value)
+		case *syntax.DblQuoted:
+			text.WriteString(s.text(&syntax.Word{Parts: part.Parts}))
+		case *syntax.ParamExp:
+			text.WriteString(s.parameter(part))
+		case *syntax.CmdSubst:
+			text.WriteString(lookedUp(part))
+		default:
+			text.WriteString(unknown)
+		}
+	}
+	return text.String()
+}
+
+func (s *search) parameter(parameter *syntax.ParamExp) string {
+	if parameter.Param != nil && s.variables[parameter.Param.Value] != "" {
+		return s.variables[parameter.Param.Value]
+	}
+	if parameter.Exp != nil { // ${SIGNAL:-cfn-signal}
+		return s.text(parameter.Exp.Word)
+	}
+	return unknown
+}
+
+// lookedUp is the program that $(which NAME) and its like find.
+func lookedUp(substitution *syntax.CmdSubst) string {
+	if len(substitution.Stmts) == 1 {
+		command := substitution.Stmts[0].Cmd
+		if either, ok := command.(*syntax.BinaryCmd); ok {
+			command = either.X.Cmd
+		}
+		if call, ok := command.(*syntax.CallExpr); ok && len(call.Args) > 1 && slices.Contains([]string{"which", "command", "type"}, call.Args[0].Lit()) {
+			return call.Args[len(call.Args)-1].Lit()
+		}
+	}
+	return unknown
+}

@@ -6,7 +6,9 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
+	"encoding/json"
 	"encoding/xml"
+	"fmt"
 	"net/http"
 	"net/url"
 	"time"
@@ -48,6 +50,25 @@ func (c *Client) Query(ctx context.Context, service Service, action string, para
 		return err
 	}
 	return xml.Unmarshal(body, result)
+}
+
+// JSON makes one call to a JSON 1.1 API, and decodes its answer into result, if
+// given. A denial names the permission.
+func (c *Client) JSON(ctx context.Context, service Service, action string, input, result any) error {
+	encoded, err := json.Marshal(input)
+	if err != nil {
+		return err
+	}
+	body, err := c.post(WithAction(ctx, action), service, encoded,
+		http.Header{"Content-Type": {"application/x-amz-json-1.1"}, "X-Amz-Target": {service.target + "." + action}})
+	if err != nil || result == nil {
+		return Needing(service.name+":"+action, err)
+	}
+	// The decoder's own error quotes the answer, which may be a secret.
+	if json.Unmarshal(body, result) != nil {
+		return fmt.Errorf("the answer to %s:%s is not the JSON expected", service.name, action)
+	}
+	return nil
 }
 
 func (c *Client) post(ctx context.Context, service Service, body []byte, header http.Header) ([]byte, error) {

@@ -37,6 +37,8 @@ type Client struct {
 	config   Config
 	metadata *imds.Client
 	identity *identityCache
+	// bucketRegions has the region of each bucket that was found elsewhere.
+	bucketRegions *sync.Map
 }
 
 type identityCache struct {
@@ -52,7 +54,7 @@ func New(config Config) *Client {
 	if config.HTTPClient == nil {
 		config.HTTPClient = &http.Client{Transport: Transport{Proxy: http.ProxyFromEnvironment}}
 	}
-	c := &Client{config: config, identity: &identityCache{Identity: config.Identity}}
+	c := &Client{config: config, identity: &identityCache{Identity: config.Identity}, bucketRegions: &sync.Map{}}
 	c.metadata = newMetadataClient(config.MetadataEndpoint, config.Logger)
 	if config.Credentials == nil {
 		c.config.Credentials = c.RoleCredentials("")
@@ -64,6 +66,13 @@ func New(config Config) *Client {
 func (c *Client) DefaultingTo(region string) *Client {
 	other := *c
 	other.config.Region = cmp.Or(c.config.Region, region)
+	return &other
+}
+
+// In returns a client for region, whatever was configured. "" changes nothing.
+func (c *Client) In(region string) *Client {
+	other := *c
+	other.config.Region = cmp.Or(region, c.config.Region)
 	return &other
 }
 

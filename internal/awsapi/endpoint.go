@@ -8,7 +8,6 @@ import (
 	"os"
 	"strings"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
 )
 
@@ -20,6 +19,8 @@ type Service struct {
 	variable string
 	// version is that of a query API.
 	version string
+	// target starts the X-Amz-Target header of a JSON API.
+	target string
 }
 
 // The services that liftoff calls.
@@ -27,6 +28,10 @@ var (
 	CloudFormation = Service{name: "cloudformation", variable: "CLOUDFORMATION", version: "2010-05-15"}
 	AutoScaling    = Service{name: "autoscaling", variable: "AUTO_SCALING", version: "2011-01-01"}
 	EC2            = Service{name: "ec2", variable: "EC2", version: "2016-11-15"}
+	S3             = Service{name: "s3", variable: "S3"}
+	SecretsManager = Service{name: "secretsmanager", variable: "SECRETS_MANAGER", target: "secretsmanager"}
+	SSM            = Service{name: "ssm", variable: "SSM", target: "AmazonSSM"}
+	Logs           = Service{name: "logs", variable: "CLOUDWATCH_LOGS", target: "Logs_20140328"}
 )
 
 // Endpoint returns the service's base URL in the client's region.
@@ -42,17 +47,30 @@ func (c *Client) Endpoint(ctx context.Context, service Service) (*url.URL, error
 	if err != nil {
 		return nil, err
 	}
-	// The SDK knows each partition's domain, and the services share it.
-	resolved, err := cloudformation.NewDefaultEndpointResolverV2().ResolveEndpoint(ctx, cloudformation.EndpointParameters{
-		Region:       &region,
-		UseFIPS:      aws.Bool(isTrue("AWS_USE_FIPS_ENDPOINT")),
-		UseDualStack: aws.Bool(isTrue("AWS_USE_DUALSTACK_ENDPOINT")),
-	})
+	host, err := service.host(ctx, region, isTrue("AWS_USE_FIPS_ENDPOINT"), isTrue("AWS_USE_DUALSTACK_ENDPOINT"))
 	if err != nil {
 		return nil, fmt.Errorf("region %q has no endpoint: %w", region, err)
 	}
-	resolved.URI.Host = service.name + strings.TrimPrefix(resolved.URI.Host, CloudFormation.name)
-	return &resolved.URI, nil
+	return &url.URL{Scheme: "https", Host: host}, nil
+}
+
+func (s Service) host(ctx context.Context, region string, fips, dualStack bool) (string, error) {
+	prefix := s.name
+	// These two keep the plain domain for IPv6, and have FIPS hosts of their own in GovCloud.
+	if s == S3 || s == SecretsManager {
+		if fips {
+			prefix += "-fips"
+		}
+		if dualStack && s == S3 {
+			prefix += ".dualstack"
+		}
+		fips, dualStack = false, false
+	}
+	// The SDK knows each partition's domain, and the services share it.
+	resolved, err := cloudformation.NewDefaultEndpointResolverV2().ResolveEndpoint(ctx, cloudformation.EndpointParameters{
+		Region: &region, UseFIPS: &fips, UseDualStack: &dualStack,
+	})
+	return prefix + strings.TrimPrefix(resolved.URI.Host, CloudFormation.name), err
 }
 
 func (c *Client) endpointOverride(service Service) string {

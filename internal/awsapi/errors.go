@@ -8,6 +8,7 @@ import (
 	"net"
 	"net/http"
 	"slices"
+	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws/retry"
 	"github.com/aws/smithy-go"
@@ -19,6 +20,9 @@ type APIError struct {
 	// Code is empty if the body was not an AWS error.
 	Code    string
 	Message string
+
+	// bucketRegion is where S3 says that the bucket is.
+	bucketRegion string
 }
 
 func (e *APIError) Error() string {
@@ -36,7 +40,7 @@ func (e *APIError) Throttled() bool {
 
 // UnknownKey reports an access key that is wrong, or too new to be known everywhere.
 func (e *APIError) UnknownKey() bool {
-	return e.Code == "InvalidAccessKeyId" || e.Code == "InvalidClientTokenId"
+	return e.Code == "InvalidAccessKeyId" || e.Code == "InvalidClientTokenId" || e.Code == "UnrecognizedClientException"
 }
 
 func (e *APIError) transient() bool {
@@ -129,4 +133,31 @@ func MayHaveArrived(err error) bool {
 func Denied(err error) bool {
 	api, answered := errors.AsType[*APIError](err)
 	return answered && slices.Contains([]string{"AccessDenied", "AccessDeniedException", "UnauthorizedOperation"}, api.Code)
+}
+
+// HasCode reports whether err is an answer from AWS with the error code.
+func HasCode(err error, code string) bool {
+	api, answered := errors.AsType[*APIError](err)
+	return answered && api.Code == code
+}
+
+// Needing names the permission behind a denial, or behind the lack of a role.
+func Needing(permission string, err error) error {
+	if !Denied(err) && !errors.Is(err, ErrNoRole) {
+		return err
+	}
+	if key := kmsAction(permission); key != "" && strings.Contains(strings.ToLower(err.Error()), "kms") {
+		permission += ", and " + key + " on a customer managed key"
+	}
+	return fmt.Errorf("%w (the caller needs %s)", err, permission)
+}
+
+func kmsAction(permission string) string {
+	switch permission {
+	case "s3:PutObject":
+		return "kms:GenerateDataKey"
+	case "s3:GetObject", "ssm:GetParameter", "secretsmanager:GetSecretValue":
+		return "kms:Decrypt"
+	}
+	return ""
 }

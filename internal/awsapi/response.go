@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"encoding/xml"
+	"errors"
 	"io"
 	"net/http"
 	"strings"
@@ -19,11 +20,22 @@ func (c *Client) Exchange(request *http.Request) ([]byte, error) {
 		return nil, err
 	}
 	defer response.Close()
-	body, err := io.ReadAll(io.LimitReader(response, maxResponseSize))
-	if err != nil {
-		return nil, &NetworkError{Host: request.URL.Host, cause: err}
+	return io.ReadAll(io.LimitReader(response, maxResponseSize))
+}
+
+// answerBody makes an answer that is cut off a NetworkError.
+type answerBody struct {
+	io.ReadCloser
+
+	host string
+}
+
+func (b answerBody) Read(p []byte) (int, error) {
+	n, err := b.ReadCloser.Read(p)
+	if err != nil && !errors.Is(err, io.EOF) {
+		err = &NetworkError{Host: b.host, cause: err}
 	}
-	return body, nil
+	return n, err
 }
 
 // Open is Exchange for a body that is too large to hold.
@@ -33,12 +45,14 @@ func (c *Client) Open(request *http.Request) (io.ReadCloser, error) {
 		return nil, err
 	}
 	if response.StatusCode < http.StatusMultipleChoices {
-		return response.Body, nil
+		return answerBody{response.Body, request.URL.Host}, nil
 	}
 	defer response.Body.Close()
 	// The status says enough if the body is cut off.
 	body, _ := io.ReadAll(io.LimitReader(response.Body, maxResponseSize))
-	return nil, parseAPIError(response.StatusCode, body)
+	refusal := parseAPIError(response.StatusCode, body)
+	refusal.bucketRegion = cmp.Or(response.Header.Get("X-Amz-Bucket-Region"), refusal.bucketRegion)
+	return nil, refusal
 }
 
 // parseAPIError reads the error formats of the query, EC2, S3 and JSON protocols.
@@ -46,6 +60,7 @@ func parseAPIError(status int, body []byte) *APIError {
 	type detail struct{ Code, Message string }
 	var parsed struct {
 		Code, Message string
+		Region        string
 		Type          string `json:"__type"`
 		Error         detail
 		EC2           detail `xml:"Errors>Error"`
@@ -55,8 +70,9 @@ func parseAPIError(status int, body []byte) *APIError {
 	}
 	shortType := parsed.Type[strings.LastIndex(parsed.Type, "#")+1:]
 	return &APIError{
-		StatusCode: status,
-		Code:       cmp.Or(parsed.Error.Code, parsed.EC2.Code, parsed.Code, shortType),
-		Message:    cmp.Or(parsed.Error.Message, parsed.EC2.Message, parsed.Message),
+		StatusCode:   status,
+		Code:         cmp.Or(parsed.Error.Code, parsed.EC2.Code, parsed.Code, shortType),
+		Message:      cmp.Or(parsed.Error.Message, parsed.EC2.Message, parsed.Message),
+		bucketRegion: parsed.Region,
 	}
 }

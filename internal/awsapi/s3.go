@@ -1,0 +1,164 @@
+package awsapi
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/base64"
+	"encoding/xml"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/aws/smithy-go/encoding/httpbinding"
+)
+
+// Object is a place in S3: an object, or a prefix of objects.
+type Object struct{ Bucket, Key string }
+
+// ParseS3URL splits s3://bucket/key. As in the AWS CLI, the key is literal: it
+// has no escapes and no query.
+func ParseS3URL(s3URL string) (Object, error) {
+	scheme, rest, _ := strings.Cut(s3URL, "://")
+	bucket, key, _ := strings.Cut(rest, "/")
+	if named, _ := regexp.MatchString(`^[A-Za-z0-9][\w.-]*$`, bucket); !named || !strings.EqualFold(scheme, "s3") {
+		return Object{}, fmt.Errorf("%q is not of the form s3://bucket/key", s3URL)
+	}
+	return Object{Bucket: bucket, Key: key}, nil
+}
+
+func (o Object) String() string { return "s3://" + o.Bucket + "/" + o.Key }
+
+// OpenObject makes one attempt to read the object at s3://bucket/key.
+func (c *Client) OpenObject(ctx context.Context, s3URL string) (io.ReadCloser, error) {
+	object, err := ParseS3URL(s3URL)
+	if err != nil {
+		return nil, err
+	}
+	// Without a key, the same request lists the bucket.
+	if object.Key == "" {
+		return nil, fmt.Errorf("%s names a bucket, not an object", object)
+	}
+	body, err := c.callS3(WithAction(ctx, "GetObject"), s3Call{method: http.MethodGet, object: object})
+	if Denied(err) {
+		err = fmt.Errorf("%w; S3 may also answer so for an object that does not exist", err)
+	}
+	return body, Needing("s3:GetObject", err)
+}
+
+// PutObject makes one attempt to store a JSON document.
+func (c *Client) PutObject(ctx context.Context, object Object, document []byte) error {
+	body, err := c.callS3(WithAction(ctx, "PutObject"), s3Call{method: http.MethodPut, object: object, body: document})
+	if err != nil {
+		return Needing("s3:PutObject", err)
+	}
+	return body.Close()
+}
+
+// Listing is one page of a bucket's objects.
+type Listing struct {
+	Objects []ListedObject `xml:"Contents"`
+	// Next asks for the following page, and is empty on the last.
+	Next string `xml:"NextContinuationToken"`
+}
+
+// ListedObject is an entry of a Listing.
+type ListedObject struct {
+	Key          string
+	LastModified time.Time
+	ETag         string
+	Size         int64
+}
+
+// ListObjects makes one attempt to list what starts with the prefix and has no
+// further slash.
+func (c *Client) ListObjects(ctx context.Context, prefix Object, page string) (Listing, error) {
+	// XML cannot carry every key, so they are asked for escaped.
+	query := url.Values{"list-type": {"2"}, "prefix": {prefix.Key}, "delimiter": {"/"}, "encoding-type": {"url"}}
+	if page != "" {
+		query.Set("continuation-token", page)
+	}
+	body, err := c.callS3(WithAction(ctx, "ListObjectsV2"), s3Call{method: http.MethodGet, object: Object{Bucket: prefix.Bucket}, query: query})
+	if err != nil {
+		return Listing{}, Needing("s3:ListBucket", err)
+	}
+	defer body.Close()
+	var listing Listing
+	if err := xml.NewDecoder(io.LimitReader(body, maxResponseSize)).Decode(&listing); err != nil {
+		return Listing{}, fmt.Errorf("cannot read the listing: %w", err)
+	}
+	for i, object := range listing.Objects {
+		if listing.Objects[i].Key, err = url.QueryUnescape(object.Key); err != nil {
+			return Listing{}, fmt.Errorf("cannot read the listing: %w", err)
+		}
+	}
+	return listing, nil
+}
+
+type s3Call struct {
+	method string
+	object Object
+	query  url.Values
+	body   []byte
+}
+
+// callS3 follows a bucket to its own region, and remembers it.
+func (c *Client) callS3(ctx context.Context, call s3Call) (io.ReadCloser, error) {
+	region, err := c.Region(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if known, ok := c.bucketRegions.Load(call.object.Bucket); ok {
+		region, _ = known.(string)
+	}
+	body, err := c.In(region).sendS3(ctx, call)
+	if api, ok := errors.AsType[*APIError](err); ok && api.bucketRegion != "" && api.bucketRegion != region {
+		c.bucketRegions.Store(call.object.Bucket, api.bucketRegion)
+		return c.In(api.bucketRegion).sendS3(ctx, call)
+	}
+	return body, err
+}
+
+func (c *Client) sendS3(ctx context.Context, call s3Call) (io.ReadCloser, error) {
+	target, err := c.objectURL(ctx, call.object)
+	if err != nil {
+		return nil, err
+	}
+	target.RawQuery = call.query.Encode()
+	header := http.Header{}
+	if call.body != nil {
+		// A bucket with Object Lock insists on a checksum.
+		digest := sha256.Sum256(call.body)
+		header.Set("X-Amz-Checksum-Sha256", base64.StdEncoding.EncodeToString(digest[:]))
+		header.Set("Content-Type", "application/json")
+	}
+	request, err := c.signed(ctx, S3, call.method, target, call.body, header)
+	if err != nil {
+		return nil, err
+	}
+	// A signature does not hold at the other end of a redirect.
+	direct, client := *c.config.HTTPClient, *c
+	direct.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	client.config.HTTPClient = &direct
+	return client.Open(request)
+}
+
+func (c *Client) objectURL(ctx context.Context, object Object) (*url.URL, error) {
+	target, err := c.Endpoint(ctx, S3)
+	if err != nil {
+		return nil, err
+	}
+	path := "/" + object.Key
+	// S3's certificate covers one label, so a dotted bucket cannot be a host.
+	if label, _ := regexp.MatchString(`^[a-z0-9-]{3,63}$`, object.Bucket); label && c.endpointOverride(S3) == "" {
+		target.Host = object.Bucket + "." + target.Host
+	} else if path = strings.TrimSuffix(target.Path, "/") + "/" + object.Bucket; object.Key != "" {
+		path += "/" + object.Key
+	}
+	target.Path, target.RawPath = path, httpbinding.EscapePath(path, false)
+	return target, nil
+}

@@ -7,6 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"net/http"
+	"net/url"
 	"strings"
 	"sync"
 	"time"
@@ -63,11 +65,18 @@ type agent struct {
 	// plan includes the image's defaults.
 	plan     plan.Plan
 	userData userData
-	sender   *signal.Sender
+	secrets  map[string]string
+
+	// These go through the plan's proxy.
+	proxy  func(*http.Request) (*url.URL, error)
+	aws    *awsapi.Client
+	sender *signal.Sender
 
 	// lock guards the journal, which steps that run side by side share.
 	lock    sync.Mutex
 	journal *journal.Journal
+	// damage is why an earlier journal could not be read.
+	damage error
 }
 
 func newAgent(h host.Host, options Options) *agent {
@@ -93,12 +102,13 @@ func (a *agent) run(ctx context.Context) error {
 		}
 		return err
 	}
+	defer func() { _ = a.record(func(j *journal.Journal) { j.Running = false }) }()
 	if a.journal.Report.Adopted {
 		a.announce(a.journal.Report.Summary)
 		return nil
 	}
 
-	unreadable := a.loadPlan()
+	unreadable := guarded(a.log, a.loadPlan)
 	a.connect()
 	if a.journal.Report.Verdict == report.Pending {
 		stop := a.prepareDelivery(ctx)
@@ -108,9 +118,13 @@ func (a *agent) run(ctx context.Context) error {
 			a.announce("stopped before a verdict; the next start resumes")
 			return nil
 		}
+		a.noticeWarmPool(ctx)
 		a.conclude(err)
 	}
-	a.deliver(ctx)
+	a.tell(ctx)
+	if a.journal.InWarmPool && a.journal.Report.Verdict == report.Success {
+		a.leaveWarmPool(ctx)
+	}
 	a.announce(headline(a.journal.Report))
 	return nil
 }
@@ -138,13 +152,14 @@ func (a *agent) now() report.Seconds { return report.InSeconds(a.elapsed()) }
 func (a *agent) record(change func(j *journal.Journal)) error {
 	a.lock.Lock()
 	defer a.lock.Unlock()
-	if a.journal.Report.Verdict == report.Pending {
+	if a.journal.Report.Verdict == report.Pending && !a.journal.Report.Adopted {
 		a.journal.Report.Elapsed = a.now()
 	}
 	change(a.journal)
 	if err := a.journal.Save(a.host); err != nil {
+		a.journal.ReleaseSpace(a.host)
 		a.log.Error("cannot write the journal", "error", err)
-		return failf(ruleJournal, "the agent cannot write its journal: %v", err)
+		return failf(ruleJournal, "the agent cannot write its journal; the disk may be full: %v", err)
 	}
 	return nil
 }
@@ -153,4 +168,16 @@ func (a *agent) entry(kind report.Kind, name string) report.Entry {
 	a.lock.Lock()
 	defer a.lock.Unlock()
 	return a.journal.Report.Entry(kind, name)
+}
+
+// update changes an entry on the timeline, which starts now if it is new.
+func (a *agent) update(kind report.Kind, name string, change func(*report.Entry)) error {
+	return a.record(func(j *journal.Journal) {
+		entry := j.Report.Entry(kind, name)
+		if entry.State == "" {
+			entry.Start = a.now()
+		}
+		change(&entry)
+		j.Report.Record(entry)
+	})
 }

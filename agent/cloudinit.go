@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"time"
 
 	"github.com/liftoff/liftoff/internal/cloudinit"
 	"github.com/liftoff/liftoff/internal/journal"
@@ -21,10 +20,11 @@ func (a *agent) followCloudInit(ctx context.Context) error {
 	}
 	a.announce("following cloud-init")
 	watcher := cloudinit.Watch(ctx, cloudinit.Config{
-		Host:       a.host,
-		UserData:   a.journal.UserData,
-		Sources:    a.plan.Sources,
-		Unfinished: a.cloudInitUnfinished(),
+		Host:          a.host,
+		UserData:      a.journal.UserData,
+		Sources:       a.plan.Sources,
+		Unfinished:    a.cloudInitUnfinished(),
+		SignalsItself: a.userData.signalsItself,
 	})
 	defer watcher.Close()
 
@@ -105,14 +105,6 @@ func (a *agent) withoutCloudInit(ctx context.Context) error {
 	if a.userData.needsCloudInit && a.entry(report.Stage, "final").State != report.Done {
 		return failf(ruleNoCloudInit, "cloud-init is absent or disabled, so nothing will run the parts of the user data")
 	}
-	const interval = 100 * time.Millisecond
-	for {
-		// Steps expect a whole system, and the agent starts long before there is one.
-		if system, err := a.host.Systemd.Activity(ctx, "multi-user.target"); ctx.Err() == nil && (err != nil || !system.Busy()) {
-			return nil
-		}
-		if !sleep(ctx, interval) {
-			return a.cutShort(ctx, "the system was still starting (see systemctl list-jobs)", nil)
-		}
-	}
+	// Steps expect a whole system, and the agent starts long before there is one.
+	return a.awaitUnits(ctx, "multi-user.target")
 }

@@ -96,7 +96,8 @@ func (a *agent) sendRound(ctx context.Context, kinds []string) (again []string) 
 }
 
 func (a *agent) message() signal.Signal {
-	return signal.Signal{Status: signal.Status(a.journal.Report.Verdict), Reason: a.journal.Report.Summary}
+	r := a.forConsole(a.journal.Report)
+	return signal.Signal{Status: signal.Status(r.Verdict), Reason: report.Reason(r.Summary, r.LogTail)}
 }
 
 // failureFor picks one target's error out of those that Send has joined.

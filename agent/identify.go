@@ -29,6 +29,12 @@ func (a *agent) identify(ctx context.Context) error {
 	// A damaged copy is no loss: the stored journal is read instead.
 	if a.journal, _ = journal.ThisBoot(a.host); a.journal != nil {
 		a.ranBefore = a.journal.Report.Elapsed.Duration()
+		_ = a.record(func(j *journal.Journal) {
+			if j.Running {
+				j.Crashes++
+			}
+			j.Running = true
+		})
 		return nil
 	}
 	for {
@@ -73,15 +79,16 @@ func (a *agent) contact(ctx context.Context) (*journal.Journal, error) {
 	case j == nil:
 		j = journal.New(instance.ID)
 		j.UserData = userData
-		if damaged != nil {
-			// What has run is unknown, so nothing may run, and nothing is signalled again.
-			j.Adopt(damaged.Error())
-		} else if !cloudinit.Active(ctx, a.host) && cloudinit.HasRunFor(a.host, instance.ID) {
+		if a.damage = damaged; a.host.Exists(journal.Settled(instance.ID)) {
+			j.Adopt("one was reached in an earlier boot, and its journal is lost")
+		} else if damaged == nil && !cloudinit.Active(ctx, a.host) && cloudinit.HasRunFor(a.host, instance.ID) {
 			j.Adopt("cloud-init set this instance up before it was disabled")
 		}
 	case !j.Report.Adopted && string(userData) != string(j.UserData):
 		j.Report.Note("the user data has been edited since the first boot; the edit changes nothing here")
 	}
+	// This caches the role's keys, in case the user data goes on to block IMDS.
+	a.metadata.HasRole(ctx)
 	// The documents are signed anew when a stopped instance starts.
 	j.Identity, err = a.metadata.Identity(ctx)
 	return j, err
@@ -91,7 +98,9 @@ func (a *agent) beginBoot(j *journal.Journal) error {
 	a.journal, a.ranBefore = j, j.Report.Elapsed.Duration()
 	// If this fails so does the next change, which the verdict then reports.
 	_ = a.record(func(j *journal.Journal) {
+		j.Running = true
 		if j.Boot++; j.Boot == 1 && !j.Report.Adopted {
+			j.ReserveSpace(a.host)
 			j.Report.Record(report.Entry{Kind: report.Stage, Name: "detect", State: report.Done, End: a.now()})
 		}
 	})

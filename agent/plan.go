@@ -9,6 +9,7 @@ import (
 
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/plan"
+	"github.com/liftoff/liftoff/internal/selfsignal"
 	"github.com/liftoff/liftoff/internal/yamlx"
 	"github.com/liftoff/liftoff/mime"
 )
@@ -21,12 +22,15 @@ type userData struct {
 	needsCloudInit bool
 	// namesStack is whether the stack comes from the plan, not from the image.
 	namesStack bool
+	// signalsItself is whether there is no plan, and a script sends a signal.
+	signalsItself bool
 }
 
 // loadPlan joins the plan in the user data to the image's defaults. It keeps all
 // that can be read even when it fails, so that the failure can be signalled.
 func (a *agent) loadPlan() error {
 	defaults, badDefaults := a.readDefaults()
+	a.plan = a.plan.WithDefaults(defaults)
 	found, badPlan := a.readUserData()
 	a.plan, a.userData.namesStack = found.WithDefaults(defaults), found.Signal.Stack.IsSet()
 	if badPlan != nil {
@@ -46,6 +50,7 @@ func (a *agent) readUserData() (found plan.Plan, err error) {
 			found, err = plan.FromBoothook(part.Body)
 		}
 	}
+	a.userData.signalsItself = plans == 0 && len(selfsignal.Calls(document.Parts)) > 0
 	if plans > 1 {
 		err = errors.New("the user data holds more than one plan: pass all of it through one liftoff build")
 	}

@@ -4,59 +4,64 @@ package agent
 
 import (
 	"context"
-	"maps"
-	"os"
+	"errors"
 	"slices"
-	"strings"
 
-	"github.com/liftoff/liftoff/internal/journal"
-	"github.com/liftoff/liftoff/internal/logtail"
-	"github.com/liftoff/liftoff/internal/plan"
+	"github.com/liftoff/liftoff/internal/host"
 	"github.com/liftoff/liftoff/internal/report"
-	"github.com/liftoff/liftoff/internal/step"
 )
 
-func (a *agent) runSteps(ctx context.Context) error {
-	for _, s := range a.plan.Steps {
-		switch a.entry(report.Step, s.Name).State {
-		case report.Done:
-		case "":
-			if err := a.runStep(ctx, s); err != nil {
-				return err
+// errSiblingFailed stops the steps that are running when another has failed.
+var errSiblingFailed = errors.New("another step failed")
+
+// runSteps starts each step as soon as those that it needs are done.
+func (a *agent) runSteps(outer context.Context) error {
+	ctx, stopRest := context.WithCancelCause(outer)
+	defer stopRest(nil)
+	ended := make(chan error)
+	started, running := map[string]bool{}, 0
+	var result error
+	for {
+		for i, s := range a.plan.Steps {
+			if result == nil && !started[s.Name] && !a.rebootDue() && !a.isDone(s.Name) && a.isDone(a.plan.Needs(i)...) {
+				started[s.Name] = true
+				running++
+				go func() { ended <- guarded(a.log, func() error { return a.runStep(ctx, s) }) }()
 			}
-		default:
-			return failf(ruleStep, "step %s was interrupted", s.Name)
+		}
+		if running == 0 {
+			break
+		}
+		err := <-ended
+		running--
+		if err != nil && (result == nil || errors.Is(result, errPaused)) && !errors.Is(err, errSiblingFailed) {
+			result = err
+			stopRest(errSiblingFailed)
 		}
 	}
-	return nil
+	if result == nil && a.rebootDue() {
+		return a.reboot(outer)
+	}
+	return result
 }
 
-func (a *agent) runStep(ctx context.Context, s plan.Step) error {
-	a.announce("running step " + s.Name)
-	program := journal.InstanceDir(a.journal.Report.Instance) + "/steps/" + s.Name
-	job := step.Job{Program: a.host.Path(program), Dir: a.host.Root, Log: a.host.Path("/var/log/liftoff/" + s.Name + ".log")}
-	if s.Run != "" {
-		job.Interpreter = []string{"/bin/bash", "-o", "errexit", "-o", "pipefail"}
+func (a *agent) isDone(steps ...string) bool {
+	return !slices.ContainsFunc(steps, func(name string) bool { return a.entry(report.Step, name).State != report.Done })
+}
+
+// rebootDue holds from the end of a step with reboot: true until the next boot,
+// even if the agent is restarted in between.
+func (a *agent) rebootDue() bool {
+	a.lock.Lock()
+	defer a.lock.Unlock()
+	return a.journal.RebootEnds == a.journal.Boot
+}
+
+func (a *agent) reboot(ctx context.Context) error {
+	a.announce("rebooting, as a step has asked")
+	if err := a.host.Systemd.Reboot(ctx); err != nil && ctx.Err() == nil && a.shutdown(ctx) == host.StayingUp {
+		return failf(ruleStep, "cannot reboot after a step: %v", err)
 	}
-	job.Env = slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "NOTIFY_SOCKET=") })
-	for _, name := range slices.Sorted(maps.Keys(a.plan.Env)) {
-		job.Env = append(job.Env, name+"="+a.plan.Env[name].Text)
-	}
-	if err := a.host.WriteFile(program, []byte(s.Run+s.Script), 0o400); err != nil {
-		return err
-	}
-	if err := a.begin(report.Step, s.Name); err != nil {
-		return err
-	}
-	err := step.Run(ctx, job)
-	if err == nil {
-		return a.end(report.Step, s.Name, report.Done)
-	}
-	tail := step.Tail(job.Log)
-	if ctx.Err() != nil {
-		return a.cutShort(ctx, "step "+s.Name+" was running", tail)
-	}
-	cause := failf(ruleStep, "step %s %v", s.Name, err)
-	cause.LogTail, cause.LastOutput = tail, logtail.Last(tail)
-	return cause
+	<-ctx.Done()
+	return a.cutShort(ctx, "the reboot that a step asked for was pending", nil)
 }

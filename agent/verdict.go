@@ -15,6 +15,9 @@ import (
 // The ids of the agent's own findings.
 const (
 	ruleStep        = "step-failed"
+	ruleCheck       = "check-failed"
+	ruleSecret      = "secret-unavailable"
+	ruleBoothook    = "agent-not-started"
 	ruleDeadline    = "deadline-passed"
 	rulePlan        = "plan-unreadable"
 	ruleDefaults    = "defaults-invalid"
@@ -64,21 +67,27 @@ func (a *agent) weigh(findings []report.Finding) error {
 	return err
 }
 
-// conclude turns the end of the work into the verdict, which never changes.
+// conclude turns the end of the work into the verdict. A SUCCESS that cannot be
+// stored is a FAILURE, since the next boot would do the work again.
 func (a *agent) conclude(cause error) {
-	finding, known := errors.AsType[*failure](cause)
-	if cause != nil && !known {
-		finding = failf(ruleCrash, "the agent could not go on: %v", cause)
-	}
-	// The signal must leave even if this cannot be stored.
-	_ = a.record(func(j *journal.Journal) {
+	err := a.record(func(j *journal.Journal) {
 		j.VerdictAt, j.Report.Verdict = time.Now().UTC(), report.Success
-		if finding != nil {
-			j.Report.Fail(report.Finding(*finding))
+		if cause != nil {
+			j.Report.Fail(report.Finding(*asFailure(cause)))
 			closeTimeline(&j.Report)
 		}
-		j.Report.Signals = a.deliveriesOwed(j.Report.Verdict)
+		j.Report.Signals = a.deliveriesOwed(j.Report)
 	})
+	if err != nil && cause == nil {
+		a.conclude(err)
+	}
+}
+
+func asFailure(cause error) *failure {
+	if known, ok := errors.AsType[*failure](cause); ok {
+		return known
+	}
+	return failf(ruleCrash, "the agent could not go on: %v", cause)
 }
 
 // closeTimeline ends what was still running at a FAILURE. Unless something has

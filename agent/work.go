@@ -3,15 +3,16 @@
 package agent
 
 import (
+	"bytes"
 	"context"
 	"errors"
+	"log/slog"
 	"runtime/debug"
 	"sync"
 	"time"
 
 	"github.com/liftoff/liftoff/internal/host"
 	"github.com/liftoff/liftoff/internal/journal"
-	"github.com/liftoff/liftoff/internal/report"
 )
 
 const (
@@ -19,32 +20,46 @@ const (
 	maxReserve = 10 * time.Second
 	// tickInterval bounds the running time that a crash can forget.
 	tickInterval = 10 * time.Second
+	// maxCrashes is when the agent stops trying to work, and only reports.
+	maxCrashes = 5
 )
 
 var errDeadline = errors.New("the deadline passed")
 
 // work runs the stages. It returns nil for SUCCESS, errPaused, or why the boot failed.
-func (a *agent) work(ctx context.Context, unreadable error) (err error) {
-	if unreadable != nil {
-		return unreadable
+func (a *agent) work(ctx context.Context, unreadable error) error {
+	if cause, err := a.host.ReadFile(journal.BoothookFailure(a.journal.Report.Instance)); err == nil {
+		return failf(ruleBoothook, "%s", bytes.TrimSpace(cause))
 	}
-	defer func() {
-		if crash := recover(); crash != nil {
-			a.log.Error("panic", "value", crash, "stack", string(debug.Stack()))
-			err = failf(ruleCrash, "the agent crashed: %v", crash)
-		}
-	}()
+	switch {
+	case unreadable != nil:
+		return unreadable
+	case a.damage != nil:
+		return failf(ruleJournal, "what has run is not known: %v", a.damage)
+	case a.journal.Crashes >= maxCrashes:
+		return failf(ruleCrash, "the agent has crashed or been killed %d times; see journalctl -u liftoff", a.journal.Crashes)
+	}
 	ctx, cancel := a.withDeadline(ctx, a.elapsed())
 	defer cancel()
 	defer every(ctx, tickInterval, func() { _ = a.record(func(*journal.Journal) {}) })()
 
-	for _, stage := range []func(context.Context) error{a.followCloudInit, a.runSteps} {
-		if err := stage(ctx); err != nil {
+	for _, stage := range []func(context.Context) error{a.followCloudInit, a.fetchSecrets, a.runSteps, a.runChecks} {
+		if err := guarded(a.log, func() error { return stage(ctx) }); err != nil {
 			return err
 		}
 	}
-	// The last change shows that the journal can hold the verdict.
-	return a.record(func(*journal.Journal) {})
+	return nil
+}
+
+// guarded makes a panic a verdict.
+func guarded(log *slog.Logger, work func() error) (err error) {
+	defer func() {
+		if crash := recover(); crash != nil {
+			log.Error("panic", "value", crash, "stack", string(debug.Stack()))
+			err = failf(ruleCrash, "the agent crashed: %v", crash)
+		}
+	}()
+	return work()
 }
 
 func (a *agent) withDeadline(ctx context.Context, spent time.Duration) (context.Context, context.CancelFunc) {
@@ -111,24 +126,18 @@ func (a *agent) shutdown(ctx context.Context) host.Shutdown {
 	return shutdown
 }
 
-// begin puts an entry on the timeline, or starts its next attempt.
-func (a *agent) begin(kind report.Kind, name string) error {
-	return a.record(func(j *journal.Journal) {
-		entry := j.Report.Entry(kind, name)
-		if entry.State == "" {
-			entry.Start = a.now()
+// awaitUnits returns when none of the units is starting or about to.
+func (a *agent) awaitUnits(ctx context.Context, units ...string) error {
+	const firstPause, maxPause = 20 * time.Millisecond, 500 * time.Millisecond
+	for _, unit := range units {
+		for pause := firstPause; ; pause = min(2*pause, maxPause) {
+			if activity, err := a.host.Systemd.Activity(ctx, unit); errors.Is(err, host.ErrNoSystemd) || err == nil && !activity.Busy() {
+				break
+			}
+			if !sleep(ctx, pause) {
+				return a.cutShort(ctx, unit+" was still starting (see systemctl list-jobs)", nil)
+			}
 		}
-		if entry.State, entry.End = report.Running, 0; kind == report.Step {
-			entry.Attempts++
-		}
-		j.Report.Record(entry)
-	})
-}
-
-func (a *agent) end(kind report.Kind, name string, state report.State) error {
-	return a.record(func(j *journal.Journal) {
-		entry := j.Report.Entry(kind, name)
-		entry.State, entry.End = state, a.now()
-		j.Report.Record(entry)
-	})
+	}
+	return nil
 }

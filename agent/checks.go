@@ -1,0 +1,133 @@
+//go:build linux
+
+package agent
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os/exec"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/liftoff/liftoff/internal/check"
+	"github.com/liftoff/liftoff/internal/logtail"
+	"github.com/liftoff/liftoff/internal/mask"
+	"github.com/liftoff/liftoff/internal/plan"
+	"github.com/liftoff/liftoff/internal/report"
+	"github.com/liftoff/liftoff/internal/step"
+)
+
+const (
+	firstCheckPause = 100 * time.Millisecond
+	maxCheckPause   = 2 * time.Second
+	// commandLimit ends one try of a command check, so that the next can come.
+	commandLimit = time.Minute
+)
+
+func (a *agent) runChecks(ctx context.Context) error {
+	if len(a.plan.Checks) == 0 {
+		return nil
+	}
+	if err := a.update(report.Stage, "checks", func(e *report.Entry) { e.State = report.Running }); err != nil {
+		return err
+	}
+	if err := a.awaitChecks(ctx); err != nil {
+		return err
+	}
+	return a.update(report.Stage, "checks", func(e *report.Entry) { e.State, e.End = report.Done, a.now() })
+}
+
+// awaitChecks tries every check in each round: they must all hold at once.
+func (a *agent) awaitChecks(ctx context.Context) error {
+	a.announce("waiting for the checks")
+	started := time.Now()
+	seen := make([]error, len(a.plan.Checks))
+	for pause := firstCheckPause; ; pause = min(pause*3/2, maxCheckPause) {
+		a.tryChecks(ctx, seen)
+		waiting := -1
+		for i, c := range slices.Backward(a.plan.Checks) {
+			if seen[i] == nil {
+				continue
+			}
+			if waiting = i; c.Timeout > 0 && time.Since(started) >= time.Duration(c.Timeout) {
+				cause := failf(ruleCheck, "%s did not hold within %s: %s", describeCheck(c, i), c.Timeout, a.mask(seen[i].Error()))
+				cause.LogTail = a.checkTail(ctx, i)
+				return cause
+			}
+		}
+		if waiting < 0 {
+			return nil
+		}
+		if !sleep(ctx, pause) {
+			doing := fmt.Sprintf("%s did not hold: %s", describeCheck(a.plan.Checks[waiting], waiting), a.mask(seen[waiting].Error()))
+			return a.cutShort(ctx, doing, a.checkTail(ctx, waiting))
+		}
+	}
+}
+
+// tryChecks keeps what was seen before where ctx cuts a try short, as it says more.
+func (a *agent) tryChecks(ctx context.Context, seen []error) {
+	var trying sync.WaitGroup
+	for i := range a.plan.Checks {
+		trying.Go(func() {
+			if err := a.tryCheck(ctx, i); ctx.Err() == nil || seen[i] == nil {
+				seen[i] = err
+			}
+		})
+	}
+	trying.Wait()
+}
+
+func (a *agent) tryCheck(ctx context.Context, i int) error {
+	switch c := a.plan.Checks[i]; {
+	case c.Unit != "":
+		return check.Unit(ctx, a.host.Systemd, c.Unit)
+	case c.HTTP.IsSet():
+		return check.HTTP(ctx, a.proxy, c.HTTP.Text)
+	case c.TCP.IsSet():
+		return check.TCP(ctx, c.TCP.Text)
+	default:
+		job, err := a.job(checkName(i), "", nil)
+		if job.Interpreter, job.Timeout = strictShell, cmp.Or(time.Duration(c.Timeout), commandLimit); err == nil {
+			err = writeProgram(job.Program, c.Command)
+		}
+		if err == nil {
+			err = step.Run(ctx, job)
+		}
+		if err != nil {
+			return fmt.Errorf("it %w", err)
+		}
+		return nil
+	}
+}
+
+// checkName cannot be a step's name, with which it shares folders.
+func checkName(i int) string { return "check@" + strconv.Itoa(i+1) }
+
+func describeCheck(c plan.Check, i int) string {
+	switch {
+	case c.Unit != "":
+		return "the check of unit " + c.Unit
+	case c.Command != "":
+		first, _, _ := strings.Cut(strings.TrimSpace(c.Command), "\n")
+		return fmt.Sprintf("check %d (%s)", i+1, mask.URLs(logtail.Shorten(first, 60)))
+	}
+	return "the check of " + mask.URLs(c.HTTP.Text+c.TCP.Text)
+}
+
+// checkTail is a command's output, or the end of a unit's journal.
+func (a *agent) checkTail(ctx context.Context, i int) []string {
+	unit := a.plan.Checks[i].Unit
+	if unit == "" || !a.host.IsLive() {
+		return a.tail(checkName(i))
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
+	defer cancel()
+	// The cause stands without it.
+	out, _ := exec.CommandContext(ctx, "journalctl", "--boot", "--output=cat", "--lines="+strconv.Itoa(logtail.MaxLines), "--unit="+check.UnitName(unit)).Output()
+	return logtail.Lines(a.mask(string(out)))
+}

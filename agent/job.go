@@ -1,0 +1,113 @@
+//go:build linux
+
+package agent
+
+import (
+	"fmt"
+	"maps"
+	"os"
+	"os/user"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+
+	"github.com/liftoff/liftoff/internal/journal"
+	"github.com/liftoff/liftoff/internal/plan"
+	"github.com/liftoff/liftoff/internal/step"
+)
+
+const logDir = "/var/log/liftoff"
+
+// strictShell runs inline commands, so that no failure in them goes unnoticed.
+var strictShell = []string{"/bin/bash", "-o", "errexit", "-o", "pipefail"}
+
+// unitVariables would let a step's daemons pose as the agent's unit.
+var unitVariables = []string{"NOTIFY_SOCKET", "JOURNAL_STREAM", "INVOCATION_ID", "SYSTEMD_EXEC_PID", "MEMORY_PRESSURE_WATCH", "MEMORY_PRESSURE_WRITE"}
+
+// job is what steps and command checks have in common. The caller writes its Program.
+func (a *agent) job(name, userName string, variables map[string]string) (step.Job, error) {
+	job := step.Job{
+		Program: a.host.Path(journal.InstanceDir(a.journal.Report.Instance) + "/programs/" + name),
+		Dir:     a.host.Root,
+		Log:     a.logOf(name),
+		Secrets: slices.Collect(maps.Values(a.secrets)),
+	}
+	env := map[string]string{"PATH": "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"}
+	for _, assignment := range slices.Concat(os.Environ(), a.plan.Proxy.Environment()) {
+		if name, value, _ := strings.Cut(assignment, "="); !slices.Contains(unitVariables, name) {
+			env[name] = value
+		}
+	}
+	account, err := user.Current()
+	if userName != "" {
+		if account, job.User, err = lookUpUser(userName); err != nil {
+			return job, err
+		}
+	}
+	if err == nil {
+		env["HOME"], env["USER"], env["LOGNAME"] = account.HomeDir, account.Username, account.Username
+	}
+	env["INSTANCE_ID"] = a.journal.Report.Instance
+	maps.Copy(env, texts(a.plan.Env))
+	maps.Copy(env, variables)
+	for _, name := range slices.Sorted(maps.Keys(env)) {
+		job.Env = append(job.Env, name+"="+env[name])
+	}
+	return job, os.MkdirAll(filepath.Dir(job.Program), 0o755)
+}
+
+// stepVariables are the step's own, and only the secrets that it names.
+func (a *agent) stepVariables(s plan.Step) map[string]string {
+	variables := texts(s.Env)
+	for _, name := range s.Secrets {
+		variables[name] = a.secrets[name]
+	}
+	return variables
+}
+
+func texts(values map[string]plan.Value) map[string]string {
+	plain := map[string]string{}
+	for name, value := range values {
+		plain[name] = value.Text
+	}
+	return plain
+}
+
+func lookUpUser(name string) (*user.User, *syscall.Credential, error) {
+	account, err := user.Lookup(name)
+	if err != nil {
+		if account, _ = user.LookupId(name); account == nil {
+			return nil, nil, fmt.Errorf("there is no user %q", name)
+		}
+	}
+	groups, err := account.GroupIds()
+	if err != nil {
+		return nil, nil, err
+	}
+	var ids []uint32
+	for _, text := range slices.Concat([]string{account.Uid, account.Gid}, groups) {
+		id, err := strconv.ParseUint(text, 10, 32)
+		if err != nil {
+			return nil, nil, err
+		}
+		ids = append(ids, uint32(id))
+	}
+	return account, &syscall.Credential{Uid: ids[0], Gid: ids[1], Groups: ids[2:]}, nil
+}
+
+// writeProgram writes in place, because attempts lock the file to keep apart.
+func writeProgram(path, text string) error {
+	return os.WriteFile(path, []byte(text), 0o600)
+}
+
+func (a *agent) logOf(name string) string { return a.host.Path(logDir + "/" + name + ".log") }
+
+func (a *agent) tail(name string) []string {
+	lines := step.Tail(a.logOf(name))
+	for i, line := range lines {
+		lines[i] = a.mask(line)
+	}
+	return lines
+}

@@ -23,6 +23,10 @@ const (
 	CloudFormation Service = "cloudformation"
 	AutoScaling    Service = "autoscaling"
 	EC2            Service = "ec2"
+	S3             Service = "s3"
+	SecretsManager Service = "secretsmanager"
+	SSM            Service = "ssm"
+	Logs           Service = "logs"
 	// WaitHandle is the bucket behind wait condition handles.
 	WaitHandle Service = "waitcondition"
 )

@@ -15,15 +15,17 @@ import (
 
 // Config describes the account. The zero value is usable.
 type Config struct {
-	Region  string // default "eu-west-1", so that a client that assumes us-east-1 is caught
-	Account string // default "123456789012"
+	Region   string // default "eu-west-1", so that a client that assumes us-east-1 is caught
+	Account  string // default "123456789012"
+	PageSize int    // the most objects or log events in one answer; default 1,000
 }
 
 // Cloud is one account in one region. It is safe for concurrent use.
 type Cloud struct {
-	region  string
-	account string
-	secret  string // keys the signatures of identity documents
+	region   string
+	account  string
+	secret   string // keys the signatures of identity documents
+	pageSize int
 
 	mu         sync.Mutex
 	first      *Instance
@@ -31,6 +33,10 @@ type Cloud struct {
 	stacks     map[string]*Stack     // by name and by ARN
 	principals map[string]*principal // by access key id
 	handles    map[string]*Handle    // by path
+	buckets    map[string]*Bucket
+	secrets    map[string]*storedSecret
+	parameters map[string]*parameter
+	logGroups  map[string]*LogGroup
 	faults     []*activeFault
 	calls      []Call
 }
@@ -45,6 +51,11 @@ func New(config Config) *Cloud {
 		stacks:     map[string]*Stack{},
 		principals: map[string]*principal{},
 		handles:    map[string]*Handle{},
+		buckets:    map[string]*Bucket{},
+		secrets:    map[string]*storedSecret{},
+		parameters: map[string]*parameter{},
+		logGroups:  map[string]*LogGroup{},
+		pageSize:   cmp.Or(config.PageSize, 1000),
 	}
 }
 
@@ -67,7 +78,10 @@ func (c *Cloud) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 func (c *Cloud) route(r *request) operation {
-	routes := []func(*request) (operation, bool){c.routeIMDS, c.routeCloudFormation, c.routeHandle, c.routeAutoScaling, c.routeEC2}
+	routes := []func(*request) (operation, bool){
+		c.routeIMDS, c.routeCloudFormation, c.routeHandle, c.routeAutoScaling, c.routeEC2,
+		c.routeSecretsManager, c.routeSSM, c.routeLogs, c.routeS3,
+	}
 	for _, route := range routes {
 		if op, ok := route(r); ok {
 			return op

@@ -66,15 +66,18 @@ func (c *Cloud) authorize(r *request, service Service, action, resource string) 
 	if refused != nil {
 		return refused
 	}
-	action = string(service) + ":" + action
-	for _, p := range caller.allow {
-		if matchWildcards(strings.ToLower(p.Action), strings.ToLower(action)) &&
-			(p.Resource == "" || matchWildcards(p.Resource, resource)) {
+	return caller.may(string(service)+":"+action, resource)
+}
+
+func (p *principal) may(action, resource string) *apiError {
+	for _, allowed := range p.allow {
+		if matchWildcards(strings.ToLower(allowed.Action), strings.ToLower(action)) &&
+			(allowed.Resource == "" || matchWildcards(allowed.Resource, resource)) {
 			return nil
 		}
 	}
 	return refusal(http.StatusForbidden, "AccessDenied",
-		"User: %s is not authorized to perform: %s on resource: %s", caller.arn, action, resource)
+		"User: %s is not authorized to perform: %s on resource: %s", p.arn, action, resource)
 }
 
 func matchWildcards(pattern, text string) bool {

@@ -61,7 +61,7 @@ func (c *Cloud) verifySigV4(r *request, service Service) (*principal, *apiError)
 		mismatch = "Credential should be scoped to " + scope + "."
 	case time.Since(signedAt).Abs() > maxClockSkew:
 		mismatch = "Signature expired: " + signedAt.Format(amzDateLayout) + " is more than 15 min. from now."
-	case !hmac.Equal([]byte(header.signature), []byte(r.sigV4(header, caller.SecretAccessKey))):
+	case !hmac.Equal([]byte(header.signature), []byte(r.sigV4(service, header, caller.SecretAccessKey))):
 		mismatch = "The request signature we calculated does not match the signature you provided."
 	default:
 		return caller, nil
@@ -73,14 +73,19 @@ func invalidToken() *apiError {
 	return refusal(http.StatusForbidden, "InvalidClientTokenId", "The security token included in the request is invalid.")
 }
 
-func (r *request) sigV4(header sigV4Header, secret string) string {
+func (r *request) sigV4(service Service, header sigV4Header, secret string) string {
+	path, payload := r.URL.EscapedPath(), sha256Hex(r.body)
+	if service == S3 {
+		// S3 escapes the path afresh, and takes the client's word for the body's digest.
+		path, payload = escapeKey(r.URL.Path), r.Header.Get(contentDigestHeader)
+	}
 	canonical := strings.Join([]string{
 		r.Method,
-		r.URL.EscapedPath(),
+		path,
 		strings.ReplaceAll(r.URL.Query().Encode(), "+", "%20"),
 		r.canonicalHeaders(header.signedHeaders),
 		strings.Join(header.signedHeaders, ";"),
-		sha256Hex(r.body),
+		payload,
 	}, "\n")
 	key := []byte("AWS4" + secret)
 	for part := range strings.SplitSeq(header.scope, "/") {

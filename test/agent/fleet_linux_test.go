@@ -1,0 +1,54 @@
+package agent
+
+import (
+	"fmt"
+	"net/http/httptest"
+	"strings"
+	"testing"
+
+	"github.com/liftoff/liftoff/internal/fakeaws"
+	"github.com/liftoff/liftoff/internal/report"
+)
+
+func TestFirstPlanHolds(t *testing.T) {
+	r := trialOf(t, signalsWeb+`steps: [{name: a, retries: 1, run: `+fmt.Sprintf(hangsOnce, "a")+`}]`)
+	agent := r.start()
+	r.awaitFile("a", "started\n")
+	kill(agent)
+	r.reboot()
+	status := r.given(signalsWeb + "steps: [{name: b, run: echo ran >b}]").want(report.Success)
+	r.wantFile("b", "")
+	if !strings.Contains(status.Text(), "the user data has been edited") {
+		t.Errorf("status says:\n%s", status.Text())
+	}
+}
+
+func TestInstanceThatCloudInitOnceSetUpIsLeftAlone(t *testing.T) {
+	r := trialOf(t, signalsWeb+"steps: [{name: a, run: echo ran >a}]")
+	r.write("var/lib/cloud/instances/"+r.instance.ID()+"/boot-finished", "")
+	if status := r.run(); !status.Adopted || status.Verdict != report.Pending || len(r.stack.Signals()) > 0 {
+		t.Errorf("the stack got %+v after\n%s", r.stack.Signals(), status.Text())
+	}
+	r.wantFile("a", "")
+}
+
+func TestStackThatNoLongerWaitsIsNoFailure(t *testing.T) {
+	r := trialOf(t, "signal: {stack: old, resource: Group}\nallow: [a-rule-of-the-future]")
+	old := r.CreateStack(fakeaws.StackConfig{Name: "old", Status: fakeaws.UpdateComplete})
+	server := httptest.NewServer(r.Launch(fakeaws.InstanceConfig{Stack: old, UserData: r.instance.UserData()}))
+	defer server.Close()
+	r.env = fakeaws.Env(server.URL)
+	for range 2 {
+		if status := r.run(); status.Verdict != report.Success || status.Signals[0].Outcome != report.NotWaiting || len(old.Signals()) != 1 {
+			t.Errorf("the stack got %+v after\n%s", old.Signals(), status.Text())
+		}
+		r.reboot()
+	}
+}
+
+func TestWithNoTargetTheVerdictIsOnlyRecorded(t *testing.T) {
+	r := trialOf(t, "steps: [{name: a, run: exit 1}]")
+	if status := r.run(); status.Verdict != report.Failure || len(r.CallsTo(fakeaws.CloudFormation)) > 0 {
+		t.Errorf("got\n%s", status.Text())
+	}
+}

@@ -31,11 +31,28 @@ func (g *Guest) Exec(ctx context.Context, name string, args ...string) (Result, 
 	}
 	var stdout, stderr strings.Builder
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
-	err = cmd.Run()
+	if err = cmd.Start(); err == nil {
+		err = waitAwake(cmd)
+	}
 	if _, exited := errors.AsType[*exec.ExitError](err); exited || errors.Is(err, exec.ErrWaitDelay) {
 		err = context.Cause(ctx)
 	}
 	return Result{Stdout: stdout.String(), Stderr: stderr.String(), ExitCode: cmd.ProcessState.ExitCode()}, err
+}
+
+// waitAwake is Wait for nsenter. A guest that shuts down stops every process for a
+// moment; nsenter then stops itself, and until it reaps its child the guest cannot end.
+func waitAwake(cmd *exec.Cmd) error {
+	ended := make(chan error)
+	go func() { ended <- cmd.Wait() }()
+	for {
+		select {
+		case err := <-ended:
+			return err
+		case <-time.After(200 * time.Millisecond):
+			resume(cmd.Process)
+		}
+	}
 }
 
 // Command is Exec for callers that need the command's streams. During a reboot it

@@ -141,3 +141,6 @@ func enterNetwork(pid int) error {
 	defer namespace.Close()
 	return os.NewSyscallError("setns", unix.Setns(int(namespace.Fd()), unix.CLONE_NEWNET))
 }
+
+// resume ignores errors, which mean that the process has ended.
+func resume(process *os.Process) { _ = process.Signal(syscall.SIGCONT) }

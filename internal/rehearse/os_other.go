@@ -23,3 +23,5 @@ func killGroup(int) error                                         { return errNo
 func lockFile(context.Context, string) (*os.File, error)          { return nil, errNotLinux }
 func openInRoot(_, _ string) (*os.File, error)                    { return nil, errNotLinux }
 func listenIn(context.Context, int, string) (net.Listener, error) { return nil, errNotLinux }
+
+func resume(*os.Process) {}

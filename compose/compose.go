@@ -40,6 +40,9 @@ type Options struct {
 	Stack, Resource string
 	// Timeout is the running time after which the boot has failed.
 	Timeout time.Duration
+	// AgentURL and AgentSHA256 say where an image without the agent gets it, on
+	// every architecture.
+	AgentURL, AgentSHA256 string
 }
 
 // Spec builds the user data that a spec describes. The files that it names come
@@ -52,7 +55,7 @@ func Spec(file File, folder fs.FS, options Options) ([]byte, diag.Findings) {
 	if !b.decodeSpec(file) {
 		return nil, b.findings
 	}
-	b.overrideSignal()
+	b.applyOptions()
 	b.fillRefs()
 	for i, part := range b.spec.Parts {
 		b.addSpecPart(fmt.Sprintf("parts[%d]", i), part)
@@ -66,7 +69,7 @@ func Spec(file File, folder fs.FS, options Options) ([]byte, diag.Findings) {
 // Each is typed by its first line, and existing user data is taken apart.
 func Files(files []File, options Options) ([]byte, diag.Findings) {
 	b := builder{options: options}
-	b.overrideSignal()
+	b.applyOptions()
 	b.fillRefs()
 	// A failed export must not turn into user data that does nothing.
 	if len(files) > 0 && !slices.ContainsFunc(files, func(f File) bool { return len(bytes.TrimSpace(textfile.Decode(f.Data))) > 0 }) {
@@ -91,6 +94,7 @@ const (
 	ruleUnusedSet      = "unused-set"
 	ruleInvalidPlan    = "invalid-plan"
 	ruleExistingPlan   = "existing-plan"
+	ruleSelfSignal     = "self-signal"
 	ruleRunOrder       = "run-order"
 	ruleWindowsScript  = "windows-script"
 	ruleUnwritable     = "unwritable-part"
@@ -109,7 +113,11 @@ type builder struct {
 
 	bytesRead int
 	pieces    []piece
-	configs   []cloudconfig.Config
+	configs   []cloudconfig.Origin
+	// strict is the choice that was made for user data that liftoff built before.
+	strict *bool
+	// selfSignals are the calls of cfn-signal and its like.
+	selfSignals []diag.Position
 	// inherited holds the plans found in existing user data.
 	inherited []inheritedPlan
 	// shares is what each input adds to the result, for explaining its size.
@@ -148,7 +156,8 @@ func (b *builder) reportRepair(fault diag.Finding) {
 
 func (b *builder) finish() ([]byte, diag.Findings) {
 	b.checkTarget()
-	parts := slices.Concat(b.planPart(), b.configPart())
+	p, parts := b.planPart()
+	parts = append(parts, b.configPart(p)...)
 	parts = append(parts, b.numberedParts()...)
 	if b.findings.HasErrors() {
 		return nil, b.findings

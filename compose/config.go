@@ -2,11 +2,13 @@ package compose
 
 import (
 	"bytes"
+	"cmp"
 	"slices"
 	"strings"
 
 	"github.com/liftoff/liftoff/cloudconfig"
 	"github.com/liftoff/liftoff/diag"
+	"github.com/liftoff/liftoff/internal/plan"
 	"github.com/liftoff/liftoff/internal/yamlx"
 	"github.com/liftoff/liftoff/mime"
 )
@@ -18,17 +20,28 @@ func (b *builder) addConfig(p piece, locate yamlx.Locator) cloudconfig.Config {
 		return config
 	}
 	b.report(findings...)
-	b.configs = append(b.configs, config)
+	b.configs = append(b.configs, cloudconfig.Origin{Name: p.source, Config: config})
 	b.shares = append(b.shares, share{p.source, p.Part})
 	return config
 }
 
 // configPart is every cloud-config merged into one, or nothing. It goes before
 // the parts that cloud-init merges on the instance.
-func (b *builder) configPart() []mime.Part {
-	merged, findings := cloudconfig.Merge(b.configs...)
+func (b *builder) configPart(p plan.Plan) []mime.Part {
+	var configs []cloudconfig.Config
+	for _, origin := range b.configs {
+		configs = append(configs, origin.Config.Unwrap())
+	}
+	merged, findings := cloudconfig.Merge(configs...)
 	b.report(findings...)
 	b.checkUnmerged(merged.Keys())
+	if *cmp.Or(b.spec.Strict, b.strict, new(p.Signal.HasTarget())) {
+		merged, findings = merged.Strict(b.configs...)
+		b.report(findings...)
+	}
+	if p.Agent != (plan.Agent{}) {
+		merged = merged.WithBoothookFallback()
+	}
 	if len(merged.Keys()) == 0 {
 		return nil
 	}
@@ -37,6 +50,18 @@ func (b *builder) configPart() []mime.Part {
 		b.fail(ruleUnwritable, b.home, "", "%v", err)
 	}
 	return []mime.Part{{Type: mime.TypeCloudConfig, Body: body}}
+}
+
+// inheritStrictness keeps the choice that was made when an input was built.
+func (b *builder) inheritStrictness(configs []cloudconfig.Config, signals bool) {
+	for _, config := range configs {
+		keys := config.Unwrap().Keys()
+		if config.IsStrict() {
+			b.strict = new(true)
+		} else if signals && b.strict == nil && (slices.Contains(keys, "runcmd") || slices.Contains(keys, "bootcmd")) {
+			b.strict = new(false)
+		}
+	}
 }
 
 // checkUnmerged keeps a config that only the instance can merge (a template, or

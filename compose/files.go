@@ -50,7 +50,7 @@ func (b *builder) addFiles() {
 			files = append(files, file)
 		}
 	}
-	b.configs = append(b.configs, cloudconfig.WriteFiles(files...))
+	b.configs = append(b.configs, cloudconfig.Origin{Config: cloudconfig.WriteFiles(files...)})
 }
 
 // expandFiles reads one entry: a file, or up to room files of a folder in name order.

@@ -11,6 +11,7 @@ import (
 	"github.com/liftoff/liftoff/cloudconfig"
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/plan"
+	"github.com/liftoff/liftoff/internal/selfsignal"
 	"github.com/liftoff/liftoff/internal/textfile"
 	"github.com/liftoff/liftoff/internal/yamlx"
 	"github.com/liftoff/liftoff/mime"
@@ -48,7 +49,9 @@ func (b *builder) addInput(in input) {
 
 	var pieces []piece
 	var configs []cloudconfig.Config
+	plansBefore := len(b.inherited)
 	for i, part := range document.Parts {
+		b.noteSelfSignals(selfsignal.Calls([]mime.Part{part}), in.within(part))
 		p := in.piece(part, len(document.Parts) == 1)
 		switch {
 		case refused[i] || len(bytes.TrimSpace(part.Body)) == 0:
@@ -69,6 +72,7 @@ func (b *builder) addInput(in input) {
 			b.reportRepair(loss)
 		}
 	}
+	b.inheritStrictness(configs, slices.ContainsFunc(b.inherited[plansBefore:], func(old inheritedPlan) bool { return old.plan.Signal.HasTarget() }))
 	b.keepRunOrder(pieces, configs)
 	for _, p := range pieces {
 		b.shares = append(b.shares, share{p.source, p.Part})

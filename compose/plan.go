@@ -13,6 +13,7 @@ import (
 
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/plan"
+	"github.com/liftoff/liftoff/internal/selfsignal"
 	"github.com/liftoff/liftoff/internal/textfile"
 	"github.com/liftoff/liftoff/internal/yamlx"
 	"github.com/liftoff/liftoff/mime"
@@ -20,9 +21,13 @@ import (
 
 const planPartName = "00-liftoff"
 
-// overrideSignal applies the options, before refs are filled so that an
-// overridden ref needs no value.
-func (b *builder) overrideSignal() {
+// applyOptions comes before refs are filled, so that an overridden ref needs no value.
+func (b *builder) applyOptions() {
+	agent := &b.spec.Agent
+	agent.SHA256 = cmp.Or(plan.Value{Text: b.options.AgentSHA256}, agent.SHA256)
+	if b.options.AgentURL != "" {
+		*agent = plan.Agent{Download: plan.Download{URL: plan.Value{Text: b.options.AgentURL}, SHA256: agent.SHA256}}
+	}
 	signal := &b.spec.Signal
 	signal.Stack = cmp.Or(plan.Value{Text: b.options.Stack}, signal.Stack)
 	signal.Resource = cmp.Or(plan.Value{Text: b.options.Resource}, signal.Resource)
@@ -32,8 +37,8 @@ func (b *builder) overrideSignal() {
 	}
 }
 
-// planPart is the boothook that carries the plan, or nothing if no agent is needed.
-func (b *builder) planPart() []mime.Part {
+// planPart is the plan and the boothook that carries it, or nothing if no agent is needed.
+func (b *builder) planPart() (plan.Plan, []mime.Part) {
 	p := b.spec.Plan
 	unread := b.loadSteps(&p)
 	sources := b.sources()
@@ -41,8 +46,9 @@ func (b *builder) planPart() []mime.Part {
 		b.inherit(&p, inherited, sources)
 	}
 	if !needsAgent(p) && !b.positions.Has("signal") {
-		return nil
+		return plan.Plan{}, nil
 	}
+	b.refuseSelfSignals()
 	p.Version, p.Sources = 1, sources
 	p.Signal.Timeout = cmp.Or(p.Signal.Timeout, plan.Duration(plan.DefaultTimeout))
 	for _, problem := range p.Validate() {
@@ -56,7 +62,7 @@ func (b *builder) planPart() []mime.Part {
 	}
 	part := mime.Part{Type: mime.TypeBoothook, Name: planPartName, Body: body}
 	b.shares = append(b.shares, share{"the plan (steps, env and the agent's boothook)", part})
-	return []mime.Part{part}
+	return p, []mime.Part{part}
 }
 
 // needsAgent leaves out the allow list, which also serves the build itself.
@@ -73,6 +79,7 @@ func (b *builder) loadSteps(p *plan.Plan) (unread []string) {
 				unread = append(unread, path)
 			}
 		}
+		b.noteSelfSignals(selfsignal.CallsIn([]byte(step.Run)), b.positions.Within(fmt.Sprintf("steps[%d].run", i)))
 		p.Steps = append(p.Steps, step.Step)
 	}
 	return unread
@@ -94,9 +101,11 @@ func (b *builder) readScript(specPath, written string) string {
 		b.fail(mime.RuleNotUTF8, b.positions.At(specPath), "save it as UTF-8", "%q holds NUL bytes, as UTF-16, UTF-32 and binary files do", name)
 	default:
 		linesAbove := textfile.LineAt(text, len(text)-len(trimmed)) - 1
-		b.checkLineEnds(script, func(line, _ int) diag.Position {
+		locate := func(line, _ int) diag.Position {
 			return diag.Position{File: b.shownName(name), Line: linesAbove + line}
-		})
+		}
+		b.checkLineEnds(script, locate)
+		b.noteSelfSignals(selfsignal.CallsIn(script), locate)
 		return string(script)
 	}
 	return ""
@@ -115,7 +124,7 @@ func (b *builder) sources() map[string]string {
 }
 
 // inherit carries over the plan of user data that liftoff built before. This
-// build's signal settings win; any other setting may come from only one of them.
+// build's signal settings and agent win; any other setting may come from only one of them.
 func (b *builder) inherit(p *plan.Plan, inherited inheritedPlan, sources map[string]string) {
 	old := inherited.plan
 	maps.DeleteFunc(old.Sources, func(key, _ string) bool { return sources[key] == "" })
@@ -126,6 +135,7 @@ func (b *builder) inherit(p *plan.Plan, inherited inheritedPlan, sources map[str
 			p.Allow = append(p.Allow, rule)
 		}
 	}
+	old.Agent = cmp.Or(p.Agent, old.Agent)
 	old.Version, old.Sources, old.Allow, old.Signal = 0, nil, nil, p.Signal
 	if clashes := fillGaps(reflect.ValueOf(p).Elem(), reflect.ValueOf(old)); len(clashes) > 0 {
 		b.fail(ruleExistingPlan, inherited.at, "build from the original files instead",

@@ -22,6 +22,7 @@ type spec struct {
 	Target  string     `json:"target"`
 	Parts   []specPart `json:"parts"`
 	Files   []specFile `json:"files"`
+	Strict  *bool      `json:"strict"`
 
 	SSHAuthorizedKeys []plan.Value `json:"ssh_authorized_keys"`
 

@@ -21,7 +21,7 @@ func (b *builder) addAuthorizedKeys() {
 		}
 		keys = append(keys, key)
 	}
-	b.configs = append(b.configs, cloudconfig.AuthorizedKeys(b.positions.At("ssh_authorized_keys"), keys...))
+	b.configs = append(b.configs, cloudconfig.Origin{Config: cloudconfig.AuthorizedKeys(b.positions.At("ssh_authorized_keys"), keys...)})
 }
 
 // checkAuthorizedKey takes "[options] type base64 [comment]". Its errors quote

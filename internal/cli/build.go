@@ -44,6 +44,8 @@ Scripts run in the order given, and the merged runcmd runs after them.`,
 	f.StringVar(&flags.options.Stack, "stack", "", "the `STACK` to signal, by name or id")
 	f.StringVar(&flags.options.Resource, "resource", "", "the logical `ID` of the resource that waits for the signal")
 	f.DurationVar(&flags.options.Timeout, "timeout", 0, "signal FAILURE after this much running `TIME` (default 30m)")
+	f.StringVar(&flags.options.AgentURL, "agent-url", "", "the https or s3 `URL` from which an image without the agent gets it")
+	f.StringVar(&flags.options.AgentSHA256, "agent-sha256", "", "the `DIGEST` of that file, as sha256sum prints it")
 	return cmd
 }
 
@@ -83,11 +85,13 @@ func (f *buildFlags) check(cmd *cobra.Command, args []string) error {
 		return usageErrorf("cannot build for the target %q: the only target is %s", target, compose.TargetEC2)
 	case cmd.Flags().Changed("timeout") && f.options.Timeout <= 0:
 		return usageErrorf("--timeout must be a length of time such as 15m")
+	case f.options.AgentURL != "" && f.options.AgentSHA256 == "":
+		return usageErrorf("--agent-url needs --agent-sha256: the download runs as root")
 	case slices.ContainsFunc(args, func(arg string) bool { return isSameRegularFile(arg, f.output) }):
 		return usageErrorf("-o %s would overwrite an input", f.output)
 	}
 	// An unset shell variable must not quietly turn the signal off.
-	for _, name := range []string{"stack", "resource", "output"} {
+	for _, name := range []string{"stack", "resource", "output", "agent-url", "agent-sha256"} {
 		if flag := cmd.Flag(name); flag.Changed && flag.Value.String() == "" {
 			return usageErrorf("--%s is empty", name)
 		}

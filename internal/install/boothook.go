@@ -15,14 +15,17 @@ import (
 	"github.com/liftoff/liftoff/internal/journal"
 	"github.com/liftoff/liftoff/internal/plan"
 	"github.com/liftoff/liftoff/internal/report"
+	"github.com/liftoff/liftoff/internal/shell"
 )
 
 const (
-	// EnvFile is the plan's env, for scripts to source.
+	// EnvFile is the plan's proxy and env, for scripts to source.
 	EnvFile = "/etc/liftoff/env"
 
 	startWait     = 20 * time.Second
 	startAttempts = 3
+	contactWait   = 10 * time.Second
+	contactPoll   = 5 * time.Millisecond
 )
 
 // FromBoothook does the boothook's work on an instance that has the binary: it
@@ -33,11 +36,11 @@ func FromBoothook(ctx context.Context, h host.Host, instanceID string, boothook 
 	}
 	// A plan that cannot be read is the agent's to report.
 	if p, err := plan.FromBoothook(boothook); err == nil {
-		if err := writeEnv(h, instanceID, p.Env); err != nil {
+		if err := writeEnv(h, instanceID, p); err != nil {
 			return err
 		}
 	}
-	if !HasUnit(h) {
+	if !HasUnit(h) || !h.Exists(Binary) {
 		if err := Agent(h); err != nil {
 			return err
 		}
@@ -45,7 +48,23 @@ func FromBoothook(ctx context.Context, h host.Host, instanceID string, boothook 
 			return err
 		}
 	}
-	return startAgent(ctx, h.Systemd)
+	if err := startAgent(ctx, h.Systemd); err != nil {
+		return err
+	}
+	awaitFirstContact(ctx, h)
+	return nil
+}
+
+// awaitFirstContact holds back later boothooks, one of which may block IMDS.
+func awaitFirstContact(ctx context.Context, h host.Host) {
+	ctx, cancel := context.WithTimeout(ctx, contactWait)
+	defer cancel()
+	for ctx.Err() == nil {
+		if j, err := journal.ThisBoot(h); j != nil || err != nil {
+			return
+		}
+		time.Sleep(contactPoll)
+	}
 }
 
 func startAgent(ctx context.Context, systemd host.Systemd) (err error) {
@@ -62,14 +81,17 @@ func startAgent(ctx context.Context, systemd host.Systemd) (err error) {
 }
 
 // writeEnv leaves the file alone once it is this instance's: the first plan holds.
-func writeEnv(h host.Host, instanceID string, env map[string]plan.Value) error {
+func writeEnv(h host.Host, instanceID string, p plan.Plan) error {
 	text := fmt.Sprintf("# The env of the plan for %q. Written by liftoff.\n", instanceID)
 	if old, _ := h.ReadFile(EnvFile); strings.HasPrefix(string(old), text) {
 		return nil
 	}
-	for _, name := range slices.Sorted(maps.Keys(env)) {
-		// Single quotes are the one POSIX form that holds every text, newlines too.
-		text += "export " + name + "='" + strings.ReplaceAll(env[name].Text, "'", `'\''`) + "'\n"
+	for _, variable := range p.Proxy.Environment() {
+		name, value, _ := strings.Cut(variable, "=")
+		text += "export " + name + "=" + shell.Quote(value) + "\n"
+	}
+	for _, name := range slices.Sorted(maps.Keys(p.Env)) {
+		text += "export " + name + "=" + shell.Quote(p.Env[name].Text) + "\n"
 	}
 	return h.WriteFile(EnvFile, []byte(text), 0o644)
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/liftoff/liftoff/internal/shell"
 	"github.com/liftoff/liftoff/internal/yamlx"
 	"github.com/liftoff/liftoff/mime"
 )
@@ -81,7 +82,7 @@ func inCommands(list *yamlx.Node) []int {
 	for _, entry := range list.Items {
 		text := entry.Text
 		for _, word := range entry.Items {
-			text += "'" + strings.ReplaceAll(word.Text, "'", `'\''`) + "' "
+			text += shell.Quote(word.Text) + " "
 		}
 		script.WriteString(text + "\n")
 		for line := range strings.Count(text, "\n") + 1 {

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/liftoff/liftoff/internal/shell"
 )
 
 const (
@@ -14,8 +16,6 @@ const (
 
 	// maxDepth limits scripts within scripts. Deeper ones are matched as text.
 	maxDepth = 8
-	// maxOpenings keeps the parser, which recurses, from a script nested without end.
-	maxOpenings = 20000
 	// maxValue keeps variables that double each other from growing without end.
 	maxValue = 4096
 	// unknown stands for text that is known only on the instance.
@@ -61,10 +61,10 @@ func (s *search) shell(text string) (lines []int) {
 	if len(s.variables) == 0 && !mentionsSignal(text) {
 		return nil
 	}
-	if s.depth >= maxDepth || openings(text) > maxOpenings {
+	if s.depth >= maxDepth {
 		return byText(text)
 	}
-	file, err := syntax.NewParser().Parse(strings.NewReader(text), "")
+	file, err := shell.Parse(text)
 	if err != nil {
 		return byText(text)
 	}
@@ -82,13 +82,6 @@ func (s *search) shell(text string) (lines []int) {
 		}
 	}
 	return lines
-}
-
-func openings(text string) (n int) {
-	for _, opening := range []string{"(", "{", "[", "!", "|", "&&", "if", "do", "case", "time"} {
-		n += strings.Count(text, opening)
-	}
-	return n
 }
 
 func (s *search) remember(assign *syntax.Assign) {

@@ -1,0 +1,23 @@
+package compose
+
+import (
+	"github.com/liftoff/liftoff/diag"
+	"github.com/liftoff/liftoff/internal/selfsignal"
+	"github.com/liftoff/liftoff/internal/yamlx"
+)
+
+func (b *builder) noteSelfSignals(calls []selfsignal.Call, locate yamlx.Locator) {
+	for _, call := range calls {
+		b.selfSignals = append(b.selfSignals, locate(call.Line, 0))
+	}
+}
+
+// refuseSelfSignals is for a build with a plan: a stack believes the first signal
+// that it hears, and a script's comes before the verdict.
+func (b *builder) refuseSelfSignals() {
+	for _, at := range b.selfSignals {
+		b.report(newFinding(diag.Error, ruleSelfSignal, at,
+			"remove the call and name its target under signal, or with --stack and --resource; if it signals something else, add "+ruleSelfSignal+" to allow",
+			"this sends a signal of its own, before the agent has reached its verdict"))
+	}
+}

@@ -21,7 +21,7 @@ var (
 	inputs = fstest.MapFS{
 		"a.yaml":    {Data: []byte("#cloud-config\nbootcmd: [b]\nruncmd: [a1, a2]")},
 		"b.yaml":    {Data: []byte("#cloud-config\nruncmd: [b1, [b, 2]]")},
-		"signal.sh": {Data: []byte("\n#!/bin/sh\n# cfn-signal\ncfn-signal -e 0\n")},
+		"signal.sh": {Data: []byte("#!/bin/sh\n\n# cfn-signal\ncfn-signal -e 0\n")},
 	}
 )
 

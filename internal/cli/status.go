@@ -3,8 +3,12 @@ package cli
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"io"
+	"regexp"
+	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/spf13/cobra"
 
@@ -15,6 +19,8 @@ import (
 )
 
 type statusFlags struct {
+	storeFlags
+
 	root       string
 	wait, json bool
 }
@@ -22,20 +28,32 @@ type statusFlags struct {
 func newStatusCommand() *cobra.Command {
 	var flags statusFlags
 	cmd := &cobra.Command{
-		Use:     "status",
-		Short:   "Show the verdict, its cause and a timeline",
-		Long:    "Shows how this instance's first boot ended. Exits 0 for SUCCESS, 1 for FAILURE and\n3 while there is no verdict.",
-		Example: "  sudo liftoff status\n  sudo liftoff status --wait --json",
-		Args:    cobra.NoArgs,
-		RunE:    action(flags.run),
+		Use:   "status",
+		Short: "Show the verdict, its cause and a timeline",
+		Long: `Shows how this instance's first boot ended. With --from it reads a report store
+instead, and explains a dead instance, or a group with equal causes folded together.
+
+Exits 0 for SUCCESS, 1 for any FAILURE and 3 while there is no verdict.`,
+		Example: `  sudo liftoff status --wait --json
+  liftoff status --from s3://boot-reports/web
+  liftoff status --from /boot/web --wait --count 3`,
+		Args: cobra.NoArgs,
+		RunE: action(flags.run),
 	}
 	cmd.Flags().BoolVar(&flags.wait, "wait", false, "wait for the verdict")
 	cmd.Flags().BoolVar(&flags.json, "json", false, "print JSON")
 	rootFlag(cmd, &flags.root, "read the disk mounted at `DIR`")
+	flags.register(cmd)
 	return cmd
 }
 
 func (f *statusFlags) run(cmd *cobra.Command, _ []string) error {
+	if cmd.Flags().Changed("from") {
+		return f.runOnStore(cmd)
+	}
+	if err := f.refuseWithoutFrom(cmd); err != nil {
+		return err
+	}
 	h, err := host.At(f.root)
 	if err != nil {
 		return err
@@ -89,8 +107,18 @@ func exitByVerdict(verdict report.Verdict) error {
 }
 
 func printJSON(out io.Writer, value any) error {
-	encoder := json.NewEncoder(out)
+	var text strings.Builder
+	encoder := json.NewEncoder(&text)
 	encoder.SetIndent("", "  ")
 	encoder.SetEscapeHTML(false)
-	return encoder.Encode(value)
+	if err := encoder.Encode(value); err != nil {
+		return err
+	}
+	// JSON lets these through, and a terminal acts on them.
+	controls := regexp.MustCompile(`[\x{7f}-\x{9f}\x{61c}\x{200e}\x{200f}\x{202a}-\x{202e}\x{2066}-\x{2069}]`)
+	_, err := io.WriteString(out, controls.ReplaceAllStringFunc(text.String(), func(control string) string {
+		r, _ := utf8.DecodeRuneInString(control)
+		return fmt.Sprintf(`\u%04x`, r)
+	}))
+	return err
 }

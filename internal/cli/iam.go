@@ -1,0 +1,68 @@
+package cli
+
+import (
+	"maps"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/liftoff/liftoff/compose"
+	"github.com/liftoff/liftoff/diag"
+	"github.com/liftoff/liftoff/internal/iam"
+)
+
+func newIAMCommand() *cobra.Command {
+	var assignments []string
+	cmd := &cobra.Command{
+		Use:   "iam SPEC",
+		Short: "Print the least IAM policy that a spec needs",
+		Long: `Print the least IAM policy that the instance's role needs for liftoff's own calls.
+
+What the spec's scripts call is not included. A {ref: NAME} that --set does not
+fill becomes a wildcard. Notes go to standard error.`,
+		Example: "  liftoff iam web.yaml --set Reports=s3://boot-reports/web > policy.json",
+		Args:    cobra.ExactArgs(1),
+		RunE:    action(func(cmd *cobra.Command, args []string) error { return printPolicy(cmd, args[0], assignments) }),
+	}
+	cmd.Flags().StringArrayVar(&assignments, "set", nil, "fill a spec's {ref: NAME}, as `NAME=VALUE` (repeatable)")
+	return cmd
+}
+
+func printPolicy(cmd *cobra.Command, name string, assignments []string) error {
+	set := map[string]string{}
+	for _, assignment := range assignments {
+		ref, value, assigns := strings.Cut(assignment, "=")
+		if !assigns || ref == "" {
+			return usageErrorf("--set takes NAME=VALUE")
+		}
+		set[ref] = value
+	}
+	files, findings := readBuildInputs(cmd.InOrStdin(), []string{name})
+	if findings.HasErrors() {
+		return failWithFindings(cmd, findings)
+	}
+	// User data that was built before carries its plan, and has no refs.
+	var standIns iam.StandIns
+	if compose.IsSpec(files[0].Data) {
+		standIns = iam.StandInsFor(files[0].Data, set)
+	}
+	maps.Copy(set, standIns)
+	userData, findings, err := buildUserData(files, compose.Options{Set: set}, "-")
+	if err != nil {
+		return err
+	} else if findings.HasErrors() {
+		return failWithFindings(cmd, findings)
+	}
+	p, err := standIns.Plan(userData)
+	if err != nil {
+		return err
+	}
+	policy, notes := iam.For(p)
+	printNotes(cmd, notes)
+	return printJSON(cmd.OutOrStdout(), policy)
+}
+
+func failWithFindings(cmd *cobra.Command, findings diag.Findings) error {
+	cmd.PrintErr(findings.String())
+	return exitWith(exitFailed)
+}

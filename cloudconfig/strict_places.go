@@ -58,9 +58,9 @@ func joinEntries(entries []*yamlx.Node) (*commandScript, error) {
 			line = ""
 		case entry.Kind == yamlx.Sequence:
 			for _, word := range entry.Items {
-				line += shell.Quote(word.Text) + " "
+				text.WriteString(shell.Quote(word.Text) + " ")
 			}
-			text.WriteString(line + "\n")
+			text.WriteString("\n")
 		case entry.Type() == yamlx.Str:
 			text.WriteString(line + "\n")
 		default:

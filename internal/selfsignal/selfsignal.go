@@ -80,10 +80,11 @@ func inCommands(list *yamlx.Node) []int {
 	var script strings.Builder
 	var written []int // by line of the script
 	for _, entry := range list.Items {
-		text := entry.Text
+		words := []string{entry.Text}
 		for _, word := range entry.Items {
-			text += shell.Quote(word.Text) + " "
+			words = append(words, shell.Quote(word.Text))
 		}
+		text := strings.Join(words, " ")
 		script.WriteString(text + "\n")
 		for line := range strings.Count(text, "\n") + 1 {
 			written = append(written, lineOf(entry, line+1))

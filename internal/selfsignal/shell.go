@@ -87,9 +87,11 @@ func (s *search) shell(text string) (lines []int) {
 func (s *search) remember(assign *syntax.Assign) {
 	value := s.text(assign.Value)
 	if assign.Array != nil {
+		var words []string
 		for _, element := range assign.Array.Elems {
-			value += s.text(element.Value) + " "
+			words = append(words, s.text(element.Value))
 		}
+		value = strings.Join(words, " ")
 	}
 	if assign.Name != nil && mentionsSignal(value) {
 		s.variables[assign.Name.Value] = value[:min(len(value), maxValue)]

@@ -29,7 +29,7 @@ func (r *reader) readListArchive(archive leaf, depth int) {
 	})
 	switch {
 	case root == nil:
-		r.report(problem(diag.Error, RuleInvalidArchive, findings[0].Line, findings[0].Hint, "cloud-init ignores the archive: %s", findings[0].Message))
+		r.report(problem(diag.Error, RuleInvalidYAML, findings[0].Line, findings[0].Hint, "cloud-init ignores the archive: %s", findings[0].Message))
 		return
 	case root.Kind != yamlx.Sequence && root.Type() != yamlx.Null:
 		r.report(problem(diag.Error, RuleInvalidArchive, root.At.Line, hint, "cloud-init ignores an archive that is not a list"))

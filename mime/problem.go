@@ -37,6 +37,7 @@ const (
 	RuleBodyInHeaders       = "body-in-headers"
 	RuleArchiveInPart       = "archive-in-part"
 	RuleInvalidArchive      = "invalid-archive"
+	RuleInvalidYAML         = "invalid-yaml"
 	RuleNoMarker            = "no-marker"
 	RuleMisspeltType        = "misspelt-content-type"
 	RuleForeignPart         = "foreign-part"

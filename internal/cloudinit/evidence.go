@@ -51,12 +51,12 @@ func (w *Watcher) judgeOutput() []report.Finding {
 func (w *Watcher) expectedScripts(home scriptHome) []string {
 	var names []string
 	for _, part := range w.parts {
-		if part.Type == home.partType && !part.Dropped && part.LaunchIndex == "" && !w.hasIncludes() {
+		if part.Type == home.partType && !part.Dropped && part.LaunchIndex == "" && !onlyComments(part.Body) {
 			names = append(names, part.Name)
 		}
 	}
 	if home.partType == mime.TypeScript {
-		// runcmd, and what an #include or a template gave, show only here.
+		// runcmd, and what a template gave, show only here.
 		stored, _ := os.ReadDir(w.Host.Path(home.folder))
 		for _, entry := range stored {
 			if entry.Type().IsRegular() && !w.madeByScript(path.Join(home.folder, entry.Name())) {
@@ -66,11 +66,6 @@ func (w *Watcher) expectedScripts(home scriptHome) []string {
 	}
 	slices.Sort(names)
 	return slices.Compact(names)
-}
-
-// hasIncludes means that the numbers in unnamed parts' names cannot be known.
-func (w *Watcher) hasIncludes() bool {
-	return slices.ContainsFunc(w.parts, func(p mime.Part) bool { return p.Type == mime.TypeInclude || p.Type == mime.TypeIncludeOnce })
 }
 
 // madeByScript tells a file that a script left beside itself from cloud-init's
@@ -110,6 +105,29 @@ func (w *Watcher) whyNotRun(script, module string) string {
 // moduleHasRun looks for the semaphore, which a per-boot module does not leave.
 func (w *Watcher) moduleHasRun(module string) bool {
 	return module == "scripts_per_boot" || w.Host.Exists(w.ownDir()+"/sem/config_"+module) || w.Host.Exists(cloudDir+"/sem/config_"+module+".once")
+}
+
+// closingModule runs once for each instance, after every script, on every distribution.
+const closingModule = "keys_to_console"
+
+// finishedEarlier reports whether an earlier boot got through all the scripts.
+func (w *Watcher) finishedEarlier() bool {
+	return w.ownHistory().completedEarlier || w.closedEarlier()
+}
+
+// finishedUnlogged reports whether one did so in a part of the log that is lost,
+// as when a script moves /var/log to a volume and leaves half a copy there.
+func (w *Watcher) finishedUnlogged() bool {
+	return w.closedEarlier() && !w.ownHistory().witnessed[closingModule]
+}
+
+func (w *Watcher) closedEarlier() bool {
+	semaphore, err := os.Stat(w.Host.Path(w.ownDir() + "/sem/config_" + closingModule))
+	if err != nil {
+		return false
+	}
+	thisBoot, err := os.Stat(w.Host.Path(instanceIDFile))
+	return err == nil && semaphore.ModTime().Before(thisBoot.ModTime())
 }
 
 // executable is the test that cloud-init makes, which fails under noexec.

@@ -18,8 +18,15 @@ type history struct {
 
 	// stage, module and script are what is running now.
 	stage, module, script string
+	// boot counts the boots in the log, and previous is its latest message.
+	boot     int
+	previous string
+	// consuming is whether this boot has stored the user data and begun on its parts.
+	consuming bool
 	// lastScript is the latest to have started in this stage, running or not.
 	lastScript string
+	// unwinding is whether the module has ended by an exception, not yet caught.
+	unwinding bool
 	// completed is whether any boot has reached the end of the final stage, and
 	// completedEarlier whether one before this has.
 	completed, completedEarlier bool
@@ -59,24 +66,30 @@ type event struct {
 	kind eventKind
 	// stage, module and script are where it happened.
 	stage, module, script string
-	text                  string
+	boot                  int
+	// file logged text, straight after the message previous.
+	file, text, previous string
 }
 
 type logPatterns struct {
-	instance, stageStart, moduleStart, finish, running, failedCommand, moduleError, signalled, power, forked *regexp.Regexp
+	instance, stageStart, moduleStart, finish, running, failedCommand, moduleError, signalled, power, forked, consuming, packageReboot, deprecation *regexp.Regexp
 }
 
 var patterns = sync.OnceValue(func() logPatterns {
 	return logPatterns{
-		instance:      regexp.MustCompile(`will now be targeting instance id: (.+)\. new=`),
+		instance:      regexp.MustCompile(`^(?:\[\w+\] )?\w+ will now be targeting instance id: (.+)\. new=`),
 		stageStart:    regexp.MustCompile(`^Cloud-init v\. \S+ running '([\w:-]+)'`),
 		moduleStart:   regexp.MustCompile(`^start: [\w-]+/config-([\w-]+): `),
-		finish:        regexp.MustCompile(`^finish: ([\w-]+)(/[\w/-]+)?: ([A-Z]+): `),
+		finish:        regexp.MustCompile(`^finish: ([\w-]+)(/[\w/-]+)?: (.*)`),
 		running:       regexp.MustCompile(`^Running command \['(/[^']*/(?:scripts|boothooks)/[^']+)'\]`),
 		failedCommand: regexp.MustCompile(`(?m)^Command: \['(/[^']*/(?:scripts|boothooks)/[^']+)'\]\nExit code: `),
 		moduleError:   regexp.MustCompile(`^Running module ([\w-]+) \(.*\) failed`),
-		signalled:     regexp.MustCompile(`^(?:Cloud-init \S+ received SIG|Received signal \d+ resulting in exit)`),
+		// 25.1 writes the stack over the start of its own message.
+		signalled:     regexp.MustCompile(`^(?:Cloud-init \S+ received SIG|Received signal \d+ resulting in exit| +Filename: .*\n +Function: )`),
 		power:         regexp.MustCompile(`^After pid \d+ ends, will execute: (.*)`),
+		consuming:     regexp.MustCompile(`^start: init-\w+/consume-user-data: `),
+		packageReboot: regexp.MustCompile(`^(?:\*+WARNING\*+ )?Rebooting after upgrade or install`),
+		deprecation:   regexp.MustCompile(`^(?i:deprecat)`),
 		forked:        regexp.MustCompile(`^Forked child (\d+) who will run callback run_after_pid_gone`),
 	}
 })
@@ -100,12 +113,14 @@ func stageName(logged string) string {
 func moduleName(logged string) string { return strings.ReplaceAll(logged, "-", "_") }
 
 func (h *history) add(r record) {
+	defer func() { h.previous = r.message }()
 	if h.trackPosition(r.message) || h.trackPower(r.message) {
 		return
 	}
 	p := patterns()
 	switch failedModule := p.moduleError.FindStringSubmatch(r.message); {
 	case failedModule != nil:
+		h.module, h.script, h.unwinding = "", "", false
 		// The warning comes first, and the traceback in a record of its own.
 		if r.level == "DEBUG" {
 			h.events = append(h.events, event{kind: moduleFailed, stage: h.stage, module: moduleName(failedModule[1]), text: r.message})
@@ -115,13 +130,13 @@ func (h *history) add(r record) {
 	case r.level == "DEBUG":
 		if command := p.failedCommand.FindStringSubmatch(r.message); command != nil {
 			h.script = command[1]
-			h.note(scriptFailed, r.message)
+			h.note(scriptFailed, r)
 			h.script = ""
 		}
-	case strings.Contains(strings.ToLower(r.level+r.message), "deprecat"):
-		h.note(deprecated, r.message)
+	case r.level == "DEPRECATED" || p.deprecation.MatchString(r.message):
+		h.note(deprecated, r)
 	case r.level != "INFO":
-		h.note(warned, r.message)
+		h.note(warned, r)
 	}
 }
 
@@ -134,12 +149,14 @@ func (h *history) trackPosition(message string) (matched bool) {
 	} else if m := p.stageStart.FindStringSubmatch(message); m != nil {
 		h.beginStage(stageName(m[1]))
 	} else if m := p.moduleStart.FindStringSubmatch(message); m != nil {
-		h.module, h.script, h.gapInLog = moduleName(m[1]), "", false
+		h.module, h.script, h.gapInLog, h.unwinding = moduleName(m[1]), "", false, false
 	} else if m := p.finish.FindStringSubmatch(message); m != nil {
-		h.finish(stageName(m[1]), m[2])
+		h.finish(stageName(m[1]), m[2], m[3])
 	} else if m := p.running.FindStringSubmatch(message); m != nil {
 		h.script, h.lastScript = m[1], m[1]
 		mark(&h.ran, scriptKey(m[1]))
+	} else if p.consuming.MatchString(message) {
+		h.consuming = true
 	} else {
 		return false
 	}
@@ -150,18 +167,26 @@ func (h *history) beginStage(stage string) {
 	if stage == "local" {
 		h.interrupt()
 		h.packageReboot, h.power, h.completedEarlier = false, powerRequest{}, h.completed
+		h.boot, h.consuming = h.boot+1, false
 	}
 	if stage != "" {
 		h.stage, h.module, h.script, h.lastScript = stage, "", "", ""
 	}
 }
 
-func (h *history) finish(stage, child string) {
+func (h *history) finish(stage, child, outcome string) {
 	if stage == "" {
 		return
 	}
-	if h.module != "" && child != "" && !h.gapInLog {
+	if h.module != "" && child != "" && !h.gapInLog && !strings.HasSuffix(outcome, "previously ran") {
 		mark(&h.witnessed, h.module)
+	}
+	if child == "" && h.unwinding {
+		// Only an exit gets past the handler for modules, and it may leave no error.
+		h.interrupt()
+	}
+	if h.unwinding = h.module != "" && strings.HasPrefix(outcome, "FAIL"); h.unwinding {
+		return
 	}
 	h.module, h.script = "", ""
 	if child == "" {
@@ -174,18 +199,18 @@ func (h *history) finish(stage, child string) {
 // the user's, and after one whole pass nothing is left that runs only once.
 func (h *history) interrupt() {
 	if h.stage != "" && h.stage != "local" && !h.completed && !h.packageReboot {
-		h.note(interrupted, "")
+		h.note(interrupted, record{})
 	}
-	h.stage, h.module, h.script = "", "", ""
+	h.stage, h.module, h.script, h.unwinding = "", "", "", false
 }
 
 func (h *history) trackPower(message string) (matched bool) {
 	p := patterns()
 	if m := p.power.FindStringSubmatch(message); m != nil {
-		h.power = powerRequest{asked: true, reboot: strings.Contains(m[1], " -r ") || strings.HasPrefix(m[1], "reboot")}
+		h.power = powerRequest{asked: true, reboot: strings.HasPrefix(m[1], "shutdown -r ") || strings.HasPrefix(m[1], "reboot")}
 	} else if m := p.forked.FindStringSubmatch(message); m != nil {
 		h.power.helper, _ = strconv.Atoi(m[1])
-	} else if strings.Contains(message, "Rebooting after upgrade or install") {
+	} else if p.packageReboot.MatchString(message) {
 		h.packageReboot, h.rebootedForPackages = true, true
 	} else {
 		return false
@@ -193,8 +218,11 @@ func (h *history) trackPower(message string) (matched bool) {
 	return true
 }
 
-func (h *history) note(kind eventKind, text string) {
-	h.events = append(h.events, event{kind: kind, stage: h.stage, module: h.module, script: h.script, text: text})
+func (h *history) note(kind eventKind, r record) {
+	h.events = append(h.events, event{
+		kind: kind, stage: h.stage, module: h.module, script: h.script, boot: h.boot,
+		file: r.file, text: r.message, previous: h.previous,
+	})
 }
 
 // scriptKey is the same by the instance link and by the instance's own folder.

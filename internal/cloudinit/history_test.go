@@ -42,12 +42,14 @@ func TestHistoryAcrossBoots(t *testing.T) {
 		log  string
 		want []eventKind
 	}{
-		"a failed script":                   {bootOf("i-1") + scriptFails + bootEnds, []eventKind{scriptFailed}},
-		"a failure in the image's own past": {bootOf("i-0") + scriptFails + bootOf("i-1") + bootEnds, nil},
-		"a power cut":                       {bootOf("i-1") + "\x00\x00\x00" + bootOf("i-1") + bootEnds, []eventKind{interrupted}},
-		"a power cut in a later boot":       {bootOf("i-1") + bootEnds + bootOf("i-1") + bootOf("i-1"), nil},
-		"a reboot for packages":             {bootOf("i-1") + logOf("Rebooting after upgrade or install per x") + bootOf("i-1"), nil},
-		"Amazon Linux 2's format":           {strings.ReplaceAll(bootOf("i-1")+scriptFails, "2026-01-02 03:04:05,678 -", "Jan 02 03:04:05 cloud-init[2500]:"), []eventKind{scriptFailed}},
+		"a failed script":                    {bootOf("i-1") + scriptFails + bootEnds, []eventKind{scriptFailed}},
+		"a failure in the image's own past":  {bootOf("i-0") + scriptFails + bootOf("i-1") + bootEnds, nil},
+		"a power cut":                        {bootOf("i-1") + "\x00\x00\x00" + bootOf("i-1") + bootEnds, []eventKind{interrupted}},
+		"an exit in a module, with no error": {bootOf("i-1") + strings.ReplaceAll(bootEnds, "SUCCESS", "FAIL"), []eventKind{interrupted}},
+		"a log that is only a stack":         {bootOf("i-1") + logOf("  Filename: a.py\n  Function: wait") + bootEnds, []eventKind{interrupted}},
+		"a power cut in a later boot":        {bootOf("i-1") + bootEnds + bootOf("i-1") + bootOf("i-1"), nil},
+		"a reboot for packages":              {bootOf("i-1") + logOf("Rebooting after upgrade or install per x") + bootOf("i-1"), nil},
+		"Amazon Linux 2's format":            {strings.ReplaceAll(bootOf("i-1")+scriptFails, "2026-01-02 03:04:05,678 -", "Jan 02 03:04:05 cloud-init[2500]:"), []eventKind{scriptFailed}},
 	} {
 		var got []eventKind
 		for _, e := range historyOf(c.log).events {

@@ -5,6 +5,7 @@ package cloudinit
 import (
 	"bytes"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/liftoff/liftoff/diag"
@@ -17,9 +18,9 @@ import (
 func (w *Watcher) ownDir() string { return cloudDir + "/instances/" + InstanceID(w.Host) }
 
 // judgeInput reads the user data that cloud-init was given, once it has stored it.
+// That the file exists is not enough: each boot writes it anew, in place.
 func (w *Watcher) judgeInput() []report.Finding {
-	stored := w.status.Network.Start != 0 && w.Host.Exists(w.ownDir()+"/user-data.txt.i")
-	if w.judgedInput || (!stored && w.status.Network.Finished == 0) {
+	if w.judgedInput || (!w.ownHistory().consuming && w.status.Network.Finished == 0) {
 		return nil
 	}
 	given, unread := w.Host.ReadFile(w.ownDir() + "/user-data.txt")
@@ -28,35 +29,98 @@ func (w *Watcher) judgeInput() []report.Finding {
 		return nil
 	}
 	w.judgedInput = true
-	if InstanceID(w.Host) == "iid-datasource-none" {
-		return []report.Finding{{Rule: RuleUserDataUnread,
-			Summary: "cloud-init could not reach its datasource and used the fallback, which has no user data and no SSH key"}}
-	}
 	// The EC2 datasource may undo a layer of base64, so its copy need not be equal.
 	fromElsewhere := w.status.Datasource != "" && !strings.Contains(w.status.Datasource, "Ec2")
-	if len(w.UserData) > 0 && (len(given) == 0 || fromElsewhere && !bytes.Equal(given, w.UserData)) && !w.ownHistory().completedEarlier {
+	switch differs := !bytes.Equal(given, w.UserData); {
+	case InstanceID(w.Host) == "iid-datasource-none":
 		return []report.Finding{{Rule: RuleUserDataUnread,
-			Summary: "cloud-init did not read this instance's user data; its datasource is " + firstLine(w.status.Datasource)}}
+			Summary: "cloud-init could not reach its datasource and used the fallback, which has no user data and no SSH key"}}
+	case differs && w.finishedEarlier():
+		// An edit since the first boot changes nothing.
+		given = w.UserData
+	case differs && len(w.UserData) > 0 && (len(given) == 0 || fromElsewhere):
+		return []report.Finding{{Rule: RuleUserDataUnread,
+			Summary: "cloud-init did not read this instance's user data; its datasource is " + gist(w.status.Datasource)}}
 	}
+	return w.judgeDocument(given)
+}
 
+func (w *Watcher) judgeDocument(given []byte) []report.Finding {
 	document, err := mime.Read(given)
 	if err != nil {
 		return []report.Finding{note("the user data was not checked: " + err.Error())}
 	}
-	w.parts = document.Parts
+	found := w.judgeProblems(document, true)
+	w.parts, w.hasIncludes = document.Parts, slices.ContainsFunc(document.Parts, isInclude)
+	incomplete := w.hasIncludes ||
+		slices.ContainsFunc(document.Problems, func(p mime.Problem) bool { return p.Rule == mime.RuleInvalidYAML })
+	if incomplete {
+		processed := w.readProcessed()
+		found, w.parts = append(found, w.judgeProblems(processed, false)...), processed.Parts
+	}
+	return append(found, w.judgeConfigs(!incomplete)...)
+}
+
+func isInclude(p mime.Part) bool { return p.Type == mime.TypeInclude || p.Type == mime.TypeIncludeOnce }
+
+// readProcessed reads cloud-init's own list of the parts, in which includes are
+// fetched and archives opened. It is encoded anew, so only what it shows of types
+// and names can be held against the user.
+func (w *Watcher) readProcessed() mime.Document {
+	data, _ := w.Host.ReadFile(w.ownDir() + "/user-data.txt.i")
+	document, _ := mime.Read(data) // Past its limits there is only less to check.
+	document.Problems = slices.DeleteFunc(document.Problems, func(p mime.Problem) bool {
+		return !slices.Contains([]string{mime.RuleNoMarker, mime.RuleMisspeltType, mime.RuleForeignPart, mime.RuleDuplicateName}, p.Rule)
+	})
+	return document
+}
+
+// judgeProblems takes asWritten to mean that lines are lines of the user data.
+func (w *Watcher) judgeProblems(document mime.Document, asWritten bool) []report.Finding {
 	var found []report.Finding
 	for _, problem := range document.Problems {
+		if problem.File = "user data"; !asWritten {
+			problem.Line = 0
+		}
+		switch {
+		case problem.Rule == mime.RuleInvalidYAML && !w.loggedUnloadableYAML():
+			// PyYAML accepts some of what our parser does not.
+			continue
+		case problem.Part >= 0 && asksForNothing(document.Parts[problem.Part]):
+			problem.Severity, problem.Message, problem.Hint = diag.Note, "the part is empty, or only comments", ""
+		}
+		if !asWritten && problem.Part >= 0 {
+			problem.File = document.Parts[problem.Part].Name
+		}
+		w.problems = append(w.problems, problem)
 		found = append(found, fromDiag(problem.Finding))
 	}
 	return found
 }
 
+func asksForNothing(part mime.Part) bool { return !isInclude(part) && onlyComments(part.Body) }
+
+// onlyComments does not count a #! line with arguments, which can be a whole program.
+func onlyComments(text []byte) bool {
+	for line := range bytes.Lines(text) {
+		line = bytes.TrimSpace(line)
+		if len(line) > 0 && line[0] != '#' || bytes.HasPrefix(line, []byte("#!")) && bytes.ContainsAny(line, " \r") {
+			return false
+		}
+	}
+	return true
+}
+
 // fromDiag fails the boot only for an error. Whether a warning comes true is
 // for cloud-init's log to say.
 func fromDiag(f diag.Finding) report.Finding {
-	summary := "user data: " + f.Message
+	summary := f.File + ": " + f.Message
 	if f.Line > 0 {
-		summary = fmt.Sprintf("user data, line %d: %s", f.Line, f.Message)
+		summary = fmt.Sprintf("%s, line %d: %s", f.File, f.Line, f.Message)
+	}
+	// Other hints with quotes in them repeat the user's text.
+	if f.Severity == diag.Error && (strings.HasPrefix(f.Hint, "did you mean") || f.Hint != "" && !strings.Contains(f.Hint, `"`)) {
+		summary += " (" + f.Hint + ")"
 	}
 	return report.Finding{Rule: f.Rule, Summary: summary, Harmless: f.Severity != diag.Error}
 }

@@ -3,6 +3,7 @@
 package cloudinit
 
 import (
+	"context"
 	"fmt"
 	"regexp"
 	"strings"
@@ -22,41 +23,66 @@ const (
 	RuleModuleFailed   = "module-failed"
 	RuleModuleWarning  = "module-warning"
 	RulePartDropped    = "part-dropped"
+	RulePartGarbled    = "part-garbled"
 	RuleUserDataUnread = "user-data-unread"
 	RuleInterrupted    = "cloud-init-interrupted"
 	RuleStopped        = "cloud-init-stopped"
 )
 
-const rebootHint = "to reboot on purpose, use power_state or a step's `reboot: true`"
+const (
+	rebootHint = "to reboot on purpose, use power_state or a step's `reboot: true`"
+	seeLog     = " (see " + logFile + ")"
+)
 
-func (w *Watcher) judgeLog() []report.Finding {
+func (w *Watcher) judgeLog(ctx context.Context) []report.Finding {
 	h := w.ownHistory()
 	if h != &w.history {
 		return nil
 	}
 	var found []report.Finding
-	for _, e := range h.events[w.judgedEvents:] {
+	// Judging an event may read more of the log.
+	for w.judgedEvents < len(h.events) {
+		e := h.events[w.judgedEvents]
+		w.judgedEvents++
 		switch e.kind {
 		case scriptFailed:
 			w.explained[e.module] = true
+			if exitCodeIn(e.text) == "-15" {
+				// Where a shutdown sent the SIGTERM, that is the cause.
+				shutdown, _ := w.Host.Systemd.Shutdown(ctx)
+				found = append(found, w.Interrupted(shutdown)...)
+			}
 			found = append(found, w.scriptFailure(e))
 		case moduleFailed:
 			found = append(found, w.moduleFailure(e.module, exceptionIn(e.text))...)
 		case interrupted:
-			found = append(found, w.interruption("cloud-init was stopped", e.stage, e.module, e.script))
+			w.Unfinished = false
+			found = append(found, w.judgeStop(ctx, e)...)
 		case warned:
 			found = append(found, w.judgeWarning(e)...)
 		case deprecated:
-			found = append(found, note("cloud-init: "+firstLine(e.text)))
+			found = append(found, note("cloud-init logged a deprecation"+seeLog))
 		}
 	}
-	w.judgedEvents = len(h.events)
 	// A power cut can take the end of the log with it, but not of the journal.
-	if w.Unfinished && !h.completed && !h.rebootedForPackages {
+	if w.Unfinished && !h.completed && !h.rebootedForPackages && !w.finishedUnlogged() {
 		found = append(found, w.interruption("the machine went down", "", "", ""))
 	}
 	w.Unfinished = false
 	return found
+}
+
+// judgeStop judges a stage that the log shows to have ended before its time.
+func (w *Watcher) judgeStop(ctx context.Context, e event) []report.Finding {
+	if w.finishedUnlogged() {
+		return nil
+	} else if e.boot < w.history.boot {
+		return []report.Finding{w.interruption("the machine went down", e.stage, e.module, e.script)}
+	} else if shutdown, _ := w.Host.Systemd.Shutdown(ctx); shutdown != host.StayingUp {
+		return w.Interrupted(shutdown)
+	}
+	return []report.Finding{{Rule: RuleStopped, LogTail: w.OutputTail(),
+		Summary: "cloud-init was stopped by a signal during " + w.describePlace(e.stage, e.module, e.script)}}
 }
 
 // Interrupted judges a shutdown that begins now. Unless the user data asked for
@@ -64,7 +90,7 @@ func (w *Watcher) judgeLog() []report.Finding {
 func (w *Watcher) Interrupted(shutdown host.Shutdown) []report.Finding {
 	w.readLog()
 	h := w.ownHistory()
-	if shutdown == host.StayingUp || w.status.Network.Start == 0 && h.stage != "network" || h.packageReboot || h.power.asked || h.completedEarlier {
+	if shutdown == host.StayingUp || w.status.Network.Start == 0 && h.stage != "network" || h.packageReboot || h.power.asked || w.finishedEarlier() {
 		return nil
 	}
 	what := map[host.Shutdown]string{host.Rebooting: "the machine was rebooted", host.PoweringOff: "the machine was powered off"}[shutdown]
@@ -97,7 +123,11 @@ func (w *Watcher) judgeStatus() []report.Finding {
 				found = append(found, w.moduleFailure(moduleName(m[1]), strings.ReplaceAll(m[2], `\n`, "\n"))...)
 			} else if !w.explained[text] {
 				w.explained[text] = true
-				found = append(found, failureOf("cloud-init's "+stage.name+" stage", text))
+				what := "cloud-init's " + stage.name + " stage"
+				if w.hasIncludes && stage.name == "network" && !w.ownHistory().consuming {
+					what = "no part of the user data ran, as an #include"
+				}
+				found = append(found, failureOf(what, text))
 			}
 		}
 	}
@@ -110,11 +140,13 @@ func (w *Watcher) moduleFailure(module, exception string) []report.Finding {
 	}
 	w.explained[module] = true
 	finding := failureOf("cloud-init's "+module+" module", exception)
+	if module == "bootcmd" && strings.Contains(exception, "Command: ") {
+		finding.LogTail = w.outputOf("'init'")
+		finding.LastOutput = logtail.Last(finding.LogTail)
+		return []report.Finding{w.commandListFailure("bootcmd", exception, finding)}
+	}
 	if strings.Contains(exception, "Command: ") || strings.HasPrefix(module, "scripts_") {
 		finding.LogTail = append(w.OutputTail(), finding.LogTail...)
-	}
-	if module == "bootcmd" {
-		finding = w.commandListFailure("bootcmd", exception, finding)
 	}
 	return []report.Finding{finding}
 }
@@ -127,14 +159,41 @@ var failedProgram = sync.OnceValue(func() *regexp.Regexp {
 // as they may hold a password. Package names are safe, and are the cause.
 func failureOf(what, exception string) report.Finding {
 	exception = mask.URLs(exception)
-	reason := firstLine(exception)
+	finding := report.Finding{Rule: RuleModuleFailed, LogTail: logtail.Lines(exception)}
+	reason := describeException(exception)
 	if m := failedProgram().FindStringSubmatch(exception); m != nil {
 		reason = m[1] + " " + describeExit(m[3])
 		if _, packages, installs := strings.Cut(m[2], "'install', "); installs {
 			reason = "installing " + strings.ReplaceAll(packages, "'", "") + " " + describeExit(m[3])
 		}
+	} else if _, packages, installs := strings.Cut(firstLine(exception), "install the following packages: {"); installs {
+		packages, _, _ = strings.Cut(packages, "}")
+		reason = "it could not install " + strings.ReplaceAll(packages, "'", "")
+	} else if line := firstLine(exception); line != reason {
+		finding.LastOutput = line
 	}
-	return report.Finding{Rule: RuleModuleFailed, Summary: what + " failed: " + reason, LogTail: logtail.Lines(exception)}
+	finding.Summary = what + " failed: " + reason
+	return finding
+}
+
+// exceptionStart is a class's name, as a traceback or a repr has it.
+var exceptionStart = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(?:\w+\.)*(\w+(?:Error|Exception))(?:: |\(['"]?)(?:\[Errno \d+\] )?`)
+})
+
+func describeException(exception string) string {
+	if m := exceptionStart().FindStringSubmatch(exception); m != nil {
+		return strings.TrimSuffix(m[1]+": "+gist(exception[len(m[0]):]), ": ")
+	}
+	return gist(exception)
+}
+
+// gist is a message of cloud-init's up to where it starts to quote something.
+func gist(message string) string {
+	if end := strings.IndexAny(message, ":'\"([{"); end >= 0 {
+		message = message[:end]
+	}
+	return strings.TrimRight(firstLine(message), " .")
 }
 
 // exceptionIn returns what follows the last frame of a traceback.

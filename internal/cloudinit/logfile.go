@@ -4,8 +4,6 @@ package cloudinit
 
 import (
 	"bufio"
-	"io"
-	"os"
 	"regexp"
 	"strings"
 	"sync"
@@ -21,13 +19,16 @@ const (
 
 // record is one entry of cloud-init's log, with all its lines.
 type record struct {
-	level   string
-	message string
+	// firstLine includes the time, and so tells the record from others.
+	firstLine string
+	// file is the Python file that logged it.
+	file, level, message string
 }
 
-// The time and the separator before the source file differ between distributions.
+// The time and the separator before the source file differ between distributions,
+// and newer versions name a package in place of its __init__.py.
 var recordStart = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^\S.{0,80}? [\w.]+\.py\[([A-Z]+)\]: `)
+	return regexp.MustCompile(`^\S.{0,80}? ([\w.]+)\[(DEBUG|INFO|WARNING|ERROR|CRITICAL|DEPRECATED|TRACE)\]: `)
 })
 
 // recordReader splits a growing log into records.
@@ -40,11 +41,12 @@ type recordReader struct {
 // read passes on each record that is there so far. The logger writes a record
 // at once, so one that reaches the end of the file is whole.
 func (r *recordReader) read(each func(record)) {
-	var level string
+	var current record
 	var message strings.Builder
 	flush := func() {
-		if level != "" {
-			each(record{level, strings.TrimRight(message.String(), "\n")})
+		if current.level != "" {
+			current.message = strings.TrimRight(message.String(), "\n")
+			each(current)
 		}
 		message.Reset()
 	}
@@ -62,54 +64,13 @@ func (r *recordReader) read(each func(record)) {
 		// A power cut can leave zeros where the end of the log was.
 		line := string(r.partial[strings.LastIndexByte(string(r.partial), 0)+1:])
 		r.partial = r.partial[:0]
-		if start := recordStart().FindStringSubmatch(line); start != nil {
+		quoted := strings.HasPrefix(line, "Stdout: ") || strings.HasPrefix(line, "Stderr: ")
+		if start := recordStart().FindStringSubmatch(line); start != nil && !quoted {
 			flush()
-			level, line = start[1], line[len(start[0]):]
+			current, line = record{firstLine: line, file: start[1], level: start[2]}, line[len(start[0]):]
 		}
 		if message.Len() < maxRecordSize {
 			message.WriteString(line)
 		}
-	}
-}
-
-// follower reads the log by its name, as tail -F does: user data may rotate it,
-// empty it or mount a volume over its folder.
-type follower struct {
-	path    string
-	file    *os.File
-	records recordReader
-}
-
-// follow passes on the new records, and calls gap where some may be missing.
-func (f *follower) follow(each func(record), gap func()) {
-	if f.file != nil {
-		f.records.read(each)
-		if !f.replaced() {
-			return
-		}
-		gap()
-	}
-	file, err := os.Open(f.path)
-	if err != nil {
-		return
-	}
-	f.close()
-	f.file, f.records = file, recordReader{source: bufio.NewReader(file)}
-	f.records.read(each)
-}
-
-func (f *follower) replaced() bool {
-	offset, _ := f.file.Seek(0, io.SeekCurrent)
-	open, err := f.file.Stat()
-	if err != nil {
-		return true
-	}
-	named, err := os.Stat(f.path)
-	return err != nil || !os.SameFile(open, named) || open.Size() < offset
-}
-
-func (f *follower) close() {
-	if f.file != nil {
-		f.file.Close()
 	}
 }

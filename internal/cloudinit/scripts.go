@@ -3,6 +3,7 @@
 package cloudinit
 
 import (
+	"bytes"
 	"path"
 	"regexp"
 	"strconv"
@@ -22,6 +23,10 @@ import (
 var exitCode = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^Exit code: (-?\d*)\nReason: (.*)`) })
 
 func (w *Watcher) scriptFailure(e event) report.Finding {
+	body, unread := w.Host.ReadFile(e.script)
+	if unread == nil && onlyComments(body) && !bytes.HasPrefix(body, []byte("#!")) {
+		return note(w.describeScript(e.script) + " is empty")
+	}
 	finding := report.Finding{Rule: RuleScriptFailed, Summary: w.describeScript(e.script) + " " + howItEnded(e.text)}
 	if isBoothook(e.script) {
 		finding.Rule = RuleBoothookFailed
@@ -35,10 +40,20 @@ func (w *Watcher) scriptFailure(e event) report.Finding {
 			finding.LastOutput = logtail.Last(finding.LogTail)
 		}
 	}
+	if w.endedByRefusal(e, body, finding) {
+		return note(w.describeScript(e.script) + " exited with status 1 only because the stack no longer waits for its signal")
+	}
 	if path.Base(e.script) == "runcmd" {
 		return w.commandListFailure("runcmd", e.text, finding)
 	}
 	return finding
+}
+
+func exitCodeIn(failure string) string {
+	if m := exitCode().FindStringSubmatch(failure); m != nil {
+		return m[1]
+	}
+	return ""
 }
 
 func howItEnded(failure string) string {
@@ -55,7 +70,7 @@ func howItEnded(failure string) string {
 	case strings.Contains(m[2], "Permission denied"):
 		return "could not start: permission denied; is " + cloudDir + " mounted noexec?"
 	}
-	return "could not start: " + m[2]
+	return "could not start: " + firstLine(m[2])
 }
 
 // capturedOutput is a boothook's output, which older versions put in the log.
@@ -108,17 +123,26 @@ var (
 	})
 	// ownOutput is what cloud-init itself prints between and after scripts.
 	ownOutput = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?m)^(?:ci-info: |Cloud-init v\. |.{0,80} [\w.]+\.py\[[A-Z]+\]: ).*$`)
+		return regexp.MustCompile(`(?m)^(?:ci-info: |Cloud-init v\. |.{0,80} (?:[\w.]+\.py|handlers|distros|sources)\[[A-Z]+\]: ).*$`)
 	})
 )
 
 // OutputTail returns the last that scripts have printed in the latest stage.
-func (w *Watcher) OutputTail() []string {
+func (w *Watcher) OutputTail() []string { return w.outputOf("") }
+
+// outputOf returns the same for the latest stage whose banner has a name in it.
+func (w *Watcher) outputOf(name string) []string {
 	// The output reaches its log through tee.
 	const teeDelay = 15 * time.Millisecond
 	time.Sleep(teeDelay)
-	stages := stageBanner().Split(logtail.End(w.Host.Path(outputFile)), -1)
-	printed := afterScripts().Split(stages[len(stages)-1], 2)[0]
+	output := logtail.End(w.Host.Path(outputFile))
+	stages, latest := stageBanner().Split(output, -1), 0
+	for i, banner := range stageBanner().FindAllString(output, -1) {
+		if strings.Contains(banner, name) {
+			latest = i + 1
+		}
+	}
+	printed := afterScripts().Split(stages[latest], 2)[0]
 	return logtail.Lines(mask.URLs(ownOutput().ReplaceAllString(printed, "")))
 }
 

@@ -14,9 +14,10 @@ import (
 // Only the paths under /run belong to this boot: the files that they link to
 // survive reboots and image baking.
 const (
-	runDir     = "/run/cloud-init"
-	statusFile = runDir + "/status.json"
-	resultFile = runDir + "/result.json"
+	runDir         = "/run/cloud-init"
+	statusFile     = runDir + "/status.json"
+	instanceIDFile = runDir + "/.instance-id"
+	resultFile     = runDir + "/result.json"
 )
 
 type status struct {

@@ -58,7 +58,9 @@ func (w *Watcher) judgeUnits(lost *lostUnit) []report.Finding {
 	stages := w.status.stages()
 	for i, stage := range stages {
 		overtaken := i+1 < len(stages) && stages[i+1].Start != 0
-		if stage.Start != 0 && stage.Finished == 0 && (overtaken || lost != nil) {
+		// Without its final unit, an earlier stage may still be at work.
+		died := lost != nil && (lost.name == mainUnit || stage.name == "final")
+		if stage.Start != 0 && stage.Finished == 0 && (overtaken || died) {
 			return []report.Finding{w.killed(stage.name)}
 		}
 	}

@@ -43,7 +43,7 @@ func HasRunFor(h host.Host, instanceID string) bool {
 
 // InstanceID returns the id that cloud-init has found in this boot, if any.
 func InstanceID(h host.Host) string {
-	id, _ := h.ReadFile(runDir + "/.instance-id")
+	id, _ := h.ReadFile(instanceIDFile)
 	return strings.TrimSpace(string(id))
 }
 
@@ -81,7 +81,13 @@ type Watcher struct {
 	log     follower
 	history history
 	status  status
-	parts   []mime.Part
+	// parts are those that cloud-init was given, with what includes fetched.
+	parts       []mime.Part
+	hasIncludes bool
+	// problems are those that were found in them.
+	problems []mime.Problem
+	// unparsedConfig is whether a cloud-config part is yet to be checked.
+	unparsedConfig bool
 
 	judgedEvents int
 	judgedInput  bool
@@ -137,13 +143,14 @@ func (w *Watcher) Observe(ctx context.Context) Observation {
 	}
 	w.readLog()
 
-	seen := Observation{Stages: w.status.progress(w.Host), Findings: w.judgeLog()}
+	seen := Observation{Stages: w.status.progress(w.Host), Findings: w.judgeInput()}
+	seen.Findings = append(seen.Findings, w.judgeMergedConfig()...)
+	seen.Findings = append(seen.Findings, w.judgeLog(ctx)...)
 	if w.ownHistory().packageReboot {
 		// The scripts run in the next boot, and this one's result means nothing.
 		seen.RebootPending = true
 		return seen
 	}
-	seen.Findings = append(w.judgeInput(), seen.Findings...)
 	seen.Findings = append(seen.Findings, w.judgeStatus()...)
 	if noResult != nil {
 		seen.Findings = append(seen.Findings, w.judgeUnits(lost)...)

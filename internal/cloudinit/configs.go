@@ -1,0 +1,110 @@
+//go:build linux
+
+package cloudinit
+
+import (
+	"bytes"
+	"slices"
+
+	"github.com/liftoff/liftoff/cloudconfig"
+	"github.com/liftoff/liftoff/diag"
+	"github.com/liftoff/liftoff/internal/report"
+	"github.com/liftoff/liftoff/internal/yamlx"
+	"github.com/liftoff/liftoff/mime"
+)
+
+// judgeConfigs finds what cloud-init ignores in the cloud-config parts without a
+// word. Whether it could load them is for its log to say.
+func (w *Watcher) judgeConfigs(asWritten bool) []report.Finding {
+	var configs []cloudconfig.Config
+	var found diag.Findings
+	for _, part := range w.parts {
+		if part.Dropped || part.RenderedType() != mime.TypeCloudConfig {
+			continue
+		}
+		source := cloudconfig.Source{Text: part.Body, MergeType: part.MergeType, Locate: yamlx.InFile(part.Name)}
+		if asWritten && !part.Encoded {
+			source.Locate = below(yamlx.InFile("user data"), part.Line-1)
+		}
+		config, complaints := cloudconfig.Parse(source)
+		// Only cloud-init knows what a template yields, and which instance this is in its launch.
+		if part.Type == mime.TypeJinja || part.LaunchIndex != "" || len(config.Keys()) == 0 {
+			w.unparsedConfig = true
+		} else {
+			found = slices.Concat(found, w.checkKeys(config), repeatedKeys(source, complaints))
+		}
+		if part.LaunchIndex == "" {
+			configs = append(configs, config)
+		}
+	}
+	return fromDiags(append(found, cloudconfig.Replaced(configs...)...))
+}
+
+func below(locate yamlx.Locator, lines int) yamlx.Locator {
+	return func(line, column int) diag.Position { return locate(line+lines, column) }
+}
+
+// repeatedKeys judges keys that come twice in one part. At the top, the second
+// replaces the first just as it would from a later part.
+func repeatedKeys(source cloudconfig.Source, complaints diag.Findings) diag.Findings {
+	var found diag.Findings
+	var pieces []cloudconfig.Config
+	lines, start := bytes.SplitAfter(source.Text, []byte("\n")), 0
+	cutAt := func(end int) {
+		piece, _ := cloudconfig.Parse(cloudconfig.Source{Text: bytes.Join(lines[start:end], nil), Locate: below(source.Locate, start)})
+		pieces, start = append(pieces, piece), end
+	}
+	for _, complaint := range complaints {
+		if complaint.Rule != yamlx.RuleDuplicateKey {
+			continue
+		}
+		complaint.Severity = diag.Note
+		found = append(found, complaint)
+		if at := complaint.Line - source.Locate(1, 1).Line; complaint.Column == 1 && start < at && at < len(lines) {
+			cutAt(at)
+		}
+	}
+	if len(pieces) > 0 {
+		cutAt(len(lines))
+	}
+	for _, lost := range cloudconfig.Replaced(pieces...) {
+		lost.Hint = "write the key once"
+		found = append(found, lost)
+	}
+	return found
+}
+
+// checkKeys reads the installed schema only when a key is in doubt.
+func (w *Watcher) checkKeys(config cloudconfig.Config) diag.Findings {
+	found := cloudconfig.Check(config)
+	if found.HasErrors() {
+		return cloudconfig.Check(config, installedKeys(w.Host)...)
+	}
+	return found
+}
+
+// mergedConfig is what cloud-init made of the parts, without the image's config.
+func (w *Watcher) mergedConfig() cloudconfig.Config {
+	text, _ := w.Host.ReadFile(w.ownDir() + "/cloud-config.txt")
+	config, _ := cloudconfig.Parse(cloudconfig.Source{Text: text,
+		Locate: func(int, int) diag.Position { return diag.Position{File: "cloud-config"} }})
+	return config
+}
+
+// judgeMergedConfig checks the keys of the parts that only cloud-init could read.
+func (w *Watcher) judgeMergedConfig() []report.Finding {
+	if !w.unparsedConfig || w.status.Network.Finished == 0 {
+		return nil
+	}
+	w.unparsedConfig = false
+	// Notes on the other parts would only come twice.
+	return slices.DeleteFunc(fromDiags(w.checkKeys(w.mergedConfig())), func(f report.Finding) bool { return f.Harmless })
+}
+
+func fromDiags(findings diag.Findings) []report.Finding {
+	var found []report.Finding
+	for _, finding := range findings {
+		found = append(found, fromDiag(finding))
+	}
+	return found
+}

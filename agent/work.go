@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/liftoff/liftoff/internal/host"
+	"github.com/liftoff/liftoff/internal/install"
 	"github.com/liftoff/liftoff/internal/journal"
 )
 
@@ -38,6 +39,12 @@ func (a *agent) work(ctx context.Context, unreadable error) error {
 		return failf(ruleJournal, "what has run is not known: %v", a.damage)
 	case a.journal.Crashes >= maxCrashes:
 		return failf(ruleCrash, "the agent has crashed or been killed %d times; see journalctl -u liftoff", a.journal.Crashes)
+	}
+	if a.plan.Version > 0 {
+		// The boothook does this in time for scripts, but only where it can run.
+		if err := install.WriteEnv(a.host, a.journal.Report.Instance, a.plan); err != nil {
+			return err
+		}
 	}
 	ctx, cancel := a.withDeadline(ctx, a.elapsed())
 	defer cancel()

@@ -27,6 +27,9 @@ func (w *Watcher) scriptFailure(e event) report.Finding {
 	if unread == nil && onlyComments(body) && !bytes.HasPrefix(body, []byte("#!")) {
 		return note(w.describeScript(e.script) + " is empty")
 	}
+	if isBoothook(e.script) && plan.IsBoothook(body) && !executable(w.Host.Path(e.script)) {
+		return note("cloud-init cannot run boothooks here; is " + cloudDir + " mounted noexec?")
+	}
 	finding := report.Finding{Rule: RuleScriptFailed, Summary: w.describeScript(e.script) + " " + howItEnded(e.text)}
 	if isBoothook(e.script) {
 		finding.Rule = RuleBoothookFailed

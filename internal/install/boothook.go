@@ -36,7 +36,7 @@ func FromBoothook(ctx context.Context, h host.Host, instanceID string, boothook 
 	}
 	// A plan that cannot be read is the agent's to report.
 	if p, err := plan.FromBoothook(boothook); err == nil {
-		if err := writeEnv(h, instanceID, p); err != nil {
+		if err := WriteEnv(h, instanceID, p); err != nil {
 			return err
 		}
 	}
@@ -80,8 +80,8 @@ func startAgent(ctx context.Context, systemd host.Systemd) (err error) {
 	return err
 }
 
-// writeEnv leaves the file alone once it is this instance's: the first plan holds.
-func writeEnv(h host.Host, instanceID string, p plan.Plan) error {
+// WriteEnv leaves the file alone once it is this instance's: the first plan holds.
+func WriteEnv(h host.Host, instanceID string, p plan.Plan) error {
 	text := fmt.Sprintf("# The env of the plan for %q. Written by liftoff.\n", instanceID)
 	if old, _ := h.ReadFile(EnvFile); strings.HasPrefix(string(old), text) {
 		return nil

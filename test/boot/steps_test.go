@@ -29,17 +29,15 @@ func TestStepsUnderNoexecAsAUserWithADaemonAndAReboot(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		// cloud-init can run nothing under a noexec /var, not even the boothook, so the
-		// mounts come when it has finished.
 		m := launch{
-			guest: rehearse.Config{Handlers: map[int]http.Handler{8000: http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(program) })}},
+			guest: rehearse.Config{NoExec: []string{"/tmp", "/run", "/var"}, Handlers: map[int]http.Handler{8000: http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(program) })}},
 			userData: buildSpec(t, signalsWeb+fmt.Sprintf(`
 steps:
   - {name: kernel, reboot: true, run: "echo ran >>/srv/kernel; touch /run/before-reboot"}
-  - name: harden
+  - name: hardened
     run: |
       test ! -e /run/before-reboot
-      for folder in /tmp /run /var; do mount --rbind $folder $folder; mount -o remount,bind,noexec $folder; done
+      . /etc/liftoff/env
       cp /usr/bin/true /var/true; if /var/true; then exit 9; fi
   - {name: binary, user: nobody, url: "http://127.0.0.1:8000/true", sha256: "%x"}
   - {name: who, user: debian, run: 'echo "$(id -un) $HOME $(id -Gn | grep -o sudo)" | tee ~/who >/dev/stderr'}

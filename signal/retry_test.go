@@ -6,13 +6,13 @@ import (
 )
 
 func TestCFNSignalPausesAreRandomUpToItsLimits(t *testing.T) {
-	for retry, limit := range map[int]time.Duration{1: 1, 2: 3, 3: 7, 4: 15, 5: 20, 100: 20} {
+	for retry, seconds := range map[int]int{1: 1, 2: 3, 3: 7, 4: 15, 5: 20, 100: 20} {
 		shortest, longest := time.Hour, time.Duration(0)
 		for range 1000 {
 			pause := cfnSignalBackoff(retry)
 			shortest, longest = min(shortest, pause), max(longest, pause)
 		}
-		if limit *= time.Second; longest > limit || longest < limit*3/4 || shortest > limit/4 {
+		if limit := time.Duration(seconds) * time.Second; longest > limit || longest < limit*3/4 || shortest > limit/4 {
 			t.Errorf("retry %d pauses from %s to %s, want up to %s", retry, shortest, longest, limit)
 		}
 	}

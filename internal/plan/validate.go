@@ -52,7 +52,7 @@ func (p Plan) Validate() []Problem {
 		found.add("report.log_group", "give the group's name, such as /boot/web", "%q is not the name of a log group", group)
 	}
 	p.Proxy.validate(&found)
-	p.Agent.Download.validate("agent", &found)
+	p.Agent.validate("agent", &found)
 	p.Agent.AMD64.validate("agent.amd64", &found)
 	p.Agent.ARM64.validate("agent.arm64", &found)
 	return found

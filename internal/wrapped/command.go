@@ -123,6 +123,10 @@ func (c Command) await(cmd *exec.Cmd, received <-chan os.Signal) Ending {
 	for {
 		select {
 		case <-exited:
+			if stoppedBy != 0 {
+				// What it started as the request arrived has not heard it.
+				proctree.EndDescendants(killGrace)
+			}
 			return endingOf(cmd.ProcessState, stoppedBy)
 		case <-timedOut:
 			proctree.EndDescendants(killGrace)

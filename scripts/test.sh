@@ -6,6 +6,8 @@ cd "$(dirname "$0")/.."
 if ((EUID == 0)) && [[ -e /etc/debian_version ]]; then
 	bash scripts/install-packages.sh mmdebstrap systemd-container iproute2 debian-archive-keyring
 fi
+# A test whose tool is missing says so itself, and under CI=true it fails.
+bash scripts/install-tools.sh || true
 
 # The test cache is off because it cannot see what real boots depend on.
 go test -json -count=1 -timeout=60m "$@" ./... | go run ./scripts/testreport

@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 
 	securejoin "github.com/cyphar/filepath-securejoin"
-	"github.com/google/renameio/v2/maybe"
 )
 
 // Host is a machine, or a folder that stands for one.
@@ -79,11 +78,7 @@ func (h Host) WriteFile(name string, data []byte, mode fs.FileMode) error {
 	if err := makeFolders(filepath.Dir(path)); err != nil {
 		return err
 	}
-	if err := maybe.WriteFile(path, data, mode); err != nil {
-		return err
-	}
-	// The write keeps an older file's mode, and honours the umask.
-	if err := os.Chmod(path, mode); err != nil {
+	if err := replaceFile(path, data, mode); err != nil {
 		return err
 	}
 	folder, err := os.Open(filepath.Dir(path))

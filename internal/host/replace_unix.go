@@ -1,0 +1,24 @@
+//go:build !windows
+
+package host
+
+import (
+	"io/fs"
+	"path/filepath"
+
+	"github.com/google/renameio/v2"
+)
+
+// replaceFile keeps the new file beside the old one. By default it would start in
+// /tmp, which a boot may empty or mount over at any moment.
+func replaceFile(path string, data []byte, mode fs.FileMode) error {
+	file, err := renameio.NewPendingFile(path, renameio.WithTempDir(filepath.Dir(path)), renameio.WithStaticPermissions(mode))
+	if err != nil {
+		return err
+	}
+	defer file.Cleanup() //nolint:errcheck // At worst a hidden file is left.
+	if _, err := file.Write(data); err != nil {
+		return err
+	}
+	return file.CloseAtomicallyReplace()
+}

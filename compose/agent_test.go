@@ -49,7 +49,7 @@ signal: {handle: "https://example.com/h", lifecycle_hook: launching, discover: t
 report: {s3: "s3://reports/web", log_group: /boot/web, log_tail: false}
 proxy: {https: "http://proxy.internal:3128", no_proxy: [.internal]}
 agent: {url: "https://example.com/liftoff", sha256: SUM, arm64: {url: "s3://tools/liftoff", sha256: SUM}}
-allow: [some-rule-id]
+allow: [module-warning]
 `, "SUM", digest)
 	want := plan.Plan{
 		Version: 1,
@@ -64,7 +64,7 @@ allow: [some-rule-id]
 		Report: plan.Report{S3: text("s3://reports/web"), LogGroup: text("/boot/web"), LogTail: new(false)},
 		Proxy:  plan.Proxy{HTTPS: text("http://proxy.internal:3128"), NoProxy: []plan.Value{text(".internal")}},
 		Agent:  plan.Agent{Download: from("https://example.com/liftoff"), ARM64: from("s3://tools/liftoff")},
-		Allow:  []string{"some-rule-id"},
+		Allow:  []string{"module-warning"},
 	}
 	built := mustBuildSpec(t, spec)
 	if got := onlyPlan(t, built); !reflect.DeepEqual(got, want) {

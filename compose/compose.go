@@ -14,6 +14,7 @@ import (
 
 	"github.com/liftoff/liftoff/cloudconfig"
 	"github.com/liftoff/liftoff/diag"
+	"github.com/liftoff/liftoff/internal/lint"
 	"github.com/liftoff/liftoff/internal/plan"
 	"github.com/liftoff/liftoff/internal/textfile"
 	"github.com/liftoff/liftoff/internal/yamlx"
@@ -43,6 +44,8 @@ type Options struct {
 	// AgentURL and AgentSHA256 say where an image without the agent gets it, on
 	// every architecture.
 	AgentURL, AgentSHA256 string
+	// Allow has the ids of findings that are intended, beside the spec's own.
+	Allow []string
 }
 
 // Spec builds the user data that a spec describes. The files that it names come
@@ -51,17 +54,31 @@ type Options struct {
 // The result is a MIME archive, gzipped only if it would not fit otherwise. It
 // is nil if any finding is an error.
 func Spec(file File, folder fs.FS, options Options) ([]byte, diag.Findings) {
-	b := builder{options: options, folder: folder, specName: file.Name, home: diag.Position{File: file.Name}}
+	return (&builder{options: options}).build(file, folder)
+}
+
+// Check gives the findings that [Spec] would, but needs no value for a ref.
+func Check(file File, folder fs.FS, options Options) diag.Findings {
+	_, findings := (&builder{options: options, checkOnly: true}).build(file, folder)
+	return findings
+}
+
+func (b *builder) build(file File, folder fs.FS) ([]byte, diag.Findings) {
+	b.folder, b.specName, b.home = folder, file.Name, diag.Position{File: file.Name}
 	if !b.decodeSpec(file) {
 		return nil, b.findings
 	}
 	b.applyOptions()
 	b.fillRefs()
+	b.checkVariables()
 	for i, part := range b.spec.Parts {
 		b.addSpecPart(fmt.Sprintf("parts[%d]", i), part)
 	}
 	b.addFiles()
 	b.addAuthorizedKeys()
+	if len(b.spec.SSHAuthorizedKeys) > 0 {
+		b.checker.AddAuthorizedKeys(b.positions.At("ssh_authorized_keys"))
+	}
 	return b.finish()
 }
 
@@ -92,6 +109,7 @@ const (
 	ruleUnreadableFile = "unreadable-file"
 	ruleUnfilledRef    = "unfilled-ref"
 	ruleUnusedSet      = "unused-set"
+	ruleUnknownRule    = "unknown-rule"
 	ruleInvalidPlan    = "invalid-plan"
 	ruleExistingPlan   = "existing-plan"
 	ruleSelfSignal     = "self-signal"
@@ -103,7 +121,10 @@ const (
 
 // builder gathers one build. Without a spec, its spec stays empty.
 type builder struct {
-	options   Options
+	options Options
+	// checkOnly means that the bytes are wanted only for their size.
+	checkOnly bool
+	checker   lint.Checker
 	spec      spec
 	specName  string
 	positions yamlx.Positions
@@ -159,6 +180,8 @@ func (b *builder) finish() ([]byte, diag.Findings) {
 	p, parts := b.planPart()
 	parts = append(parts, b.configPart(p)...)
 	parts = append(parts, b.numberedParts()...)
+	b.report(b.checker.Findings(b.isStrict(p))...)
+	b.checkAllowed()
 	if b.findings.HasErrors() {
 		return nil, b.findings
 	}

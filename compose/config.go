@@ -20,6 +20,7 @@ func (b *builder) addConfig(p piece, locate yamlx.Locator) cloudconfig.Config {
 		return config
 	}
 	b.report(findings...)
+	b.checker.AddConfig(config, p.Body, locate)
 	b.configs = append(b.configs, cloudconfig.Origin{Name: p.source, Config: config})
 	b.shares = append(b.shares, share{p.source, p.Part})
 	return config
@@ -35,7 +36,7 @@ func (b *builder) configPart(p plan.Plan) []mime.Part {
 	merged, findings := cloudconfig.Merge(configs...)
 	b.report(findings...)
 	b.checkUnmerged(merged.Keys())
-	if *cmp.Or(b.spec.Strict, b.strict, new(p.Signal.HasTarget())) {
+	if b.isStrict(p) {
 		merged, findings = merged.Strict(b.configs...)
 		b.report(findings...)
 	}
@@ -50,6 +51,10 @@ func (b *builder) configPart(p plan.Plan) []mime.Part {
 		b.fail(ruleUnwritable, b.home, "", "%v", err)
 	}
 	return []mime.Part{{Type: mime.TypeCloudConfig, Body: body}}
+}
+
+func (b *builder) isStrict(p plan.Plan) bool {
+	return *cmp.Or(b.spec.Strict, b.strict, new(p.Signal.HasTarget()))
 }
 
 // inheritStrictness keeps the choice that was made when an input was built.

@@ -89,6 +89,7 @@ func (b *builder) expandFiles(specPath string, entry specFile, room int) []cloud
 			Path: destination(entry.Path, source, name), Content: content, Owner: entry.Owner,
 			Mode: uint32(*cmp.Or(entry.Mode, new(fileMode(0o644)))), Origin: b.positions.At(specPath),
 		})
+		b.checker.AddFile(files[len(files)-1], yamlx.InFile(b.shownName(name)))
 	}
 	return files
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/liftoff/liftoff/cloudconfig"
 	"github.com/liftoff/liftoff/diag"
+	"github.com/liftoff/liftoff/internal/lint"
 	"github.com/liftoff/liftoff/internal/plan"
 	"github.com/liftoff/liftoff/internal/selfsignal"
 	"github.com/liftoff/liftoff/internal/textfile"
@@ -61,6 +62,7 @@ func (b *builder) addInput(in input) {
 			b.addInheritedPlan(p)
 		default:
 			b.checkSyntax(part, in.within(part))
+			b.checker.AddPart(part, in.within(part))
 			if p.isScript() || p.RenderedType() == mime.TypeBoothook {
 				b.checkLineEnds(part.Body, in.within(part))
 			}
@@ -88,14 +90,7 @@ func (in input) read() (mime.Document, error) {
 }
 
 // within locates places in the body of one of the input's parts.
-func (in input) within(part mime.Part) yamlx.Locator {
-	return func(line, column int) diag.Position {
-		if part.Encoded {
-			return in.locate(part.Line, 0)
-		}
-		return in.locate(part.Line+line-1, column)
-	}
-}
+func (in input) within(part mime.Part) yamlx.Locator { return lint.Within(part, in.locate) }
 
 func (in input) piece(part mime.Part, alone bool) piece {
 	p := piece{Part: part, source: in.name, stem: path.Base(in.name), at: in.locate(part.Line, 0)}

@@ -23,6 +23,7 @@ const planPartName = "00-liftoff"
 
 // applyOptions comes before refs are filled, so that an overridden ref needs no value.
 func (b *builder) applyOptions() {
+	b.spec.Allow = slices.Concat(b.spec.Allow, b.options.Allow)
 	agent := &b.spec.Agent
 	agent.SHA256 = cmp.Or(plan.Value{Text: b.options.AgentSHA256}, agent.SHA256)
 	if b.options.AgentURL != "" {
@@ -79,7 +80,11 @@ func (b *builder) loadSteps(p *plan.Plan) (unread []string) {
 				unread = append(unread, path)
 			}
 		}
-		b.noteSelfSignals(selfsignal.CallsIn([]byte(step.Run)), b.positions.Within(fmt.Sprintf("steps[%d].run", i)))
+		if step.Run != "" {
+			locate := b.positions.Within(fmt.Sprintf("steps[%d].run", i))
+			b.noteSelfSignals(selfsignal.CallsIn([]byte(step.Run)), locate)
+			b.checker.AddStep(plan.Step{Run: step.Run}, locate)
+		}
 		p.Steps = append(p.Steps, step.Step)
 	}
 	return unread
@@ -101,11 +106,12 @@ func (b *builder) readScript(specPath, written string) string {
 		b.fail(mime.RuleNotUTF8, b.positions.At(specPath), "save it as UTF-8", "%q holds NUL bytes, as UTF-16, UTF-32 and binary files do", name)
 	default:
 		linesAbove := textfile.LineAt(text, len(text)-len(trimmed)) - 1
-		locate := func(line, _ int) diag.Position {
-			return diag.Position{File: b.shownName(name), Line: linesAbove + line}
+		locate := func(line, column int) diag.Position {
+			return diag.Position{File: b.shownName(name), Line: linesAbove + line, Column: column}
 		}
 		b.checkLineEnds(script, locate)
 		b.noteSelfSignals(selfsignal.CallsIn(script), locate)
+		b.checker.AddStep(plan.Step{Script: string(script)}, locate)
 		return string(script)
 	}
 	return ""

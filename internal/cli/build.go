@@ -46,6 +46,7 @@ Scripts run in the order given, and the merged runcmd runs after them.`,
 	f.DurationVar(&flags.options.Timeout, "timeout", 0, "signal FAILURE after this much running `TIME` (default 30m)")
 	f.StringVar(&flags.options.AgentURL, "agent-url", "", "the https or s3 `URL` from which an image without the agent gets it")
 	f.StringVar(&flags.options.AgentSHA256, "agent-sha256", "", "the `DIGEST` of that file, as sha256sum prints it")
+	f.StringSliceVar(&flags.options.Allow, "allow", nil, "accept the findings of a `RULE`, here and on the instance (repeatable)")
 	return cmd
 }
 
@@ -61,7 +62,7 @@ func (f *buildFlags) run(cmd *cobra.Command, args []string) error {
 			return err
 		}
 	}
-	cmd.PrintErr(findings.String())
+	printFindings(cmd.ErrOrStderr(), findings, files)
 	if findings.HasErrors() {
 		return exitWith(exitFailed)
 	}

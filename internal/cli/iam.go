@@ -63,6 +63,6 @@ func printPolicy(cmd *cobra.Command, name string, assignments []string) error {
 }
 
 func failWithFindings(cmd *cobra.Command, findings diag.Findings) error {
-	cmd.PrintErr(findings.String())
+	printFindings(cmd.ErrOrStderr(), findings, nil)
 	return exitWith(exitFailed)
 }

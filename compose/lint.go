@@ -1,0 +1,42 @@
+package compose
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/liftoff/liftoff/diag"
+	"github.com/liftoff/liftoff/internal/lint"
+	"github.com/liftoff/liftoff/internal/plan"
+	"github.com/liftoff/liftoff/internal/suggest"
+)
+
+// checkVariables looks for secrets in env, whether written there or given with --set.
+func (b *builder) checkVariables() {
+	plan.WalkValues(&b.spec, func(path string, value *plan.Value) {
+		if _, name, isVariable := strings.Cut("."+path, ".env."); isVariable {
+			b.checker.AddVariable(name, value.Text, b.positions.At(path))
+		}
+	})
+}
+
+// checkAllowed only warns, as the id may be one that a newer agent knows.
+func (b *builder) checkAllowed() {
+	if len(b.spec.Allow) == 0 {
+		return
+	}
+	known := lint.InstanceRules()
+	for _, rule := range lint.Rules() {
+		known = append(known, rule.ID)
+	}
+	for i, id := range b.spec.Allow {
+		if slices.Contains(known, id) {
+			continue
+		}
+		hint := "a finding shows its rule's id in brackets"
+		if meant := suggest.Closest(id, known); meant != "" {
+			hint = fmt.Sprintf("did you mean %q?", meant)
+		}
+		b.report(newFinding(diag.Warning, ruleUnknownRule, b.positions.At(fmt.Sprintf("allow[%d]", i)), hint, "there is no rule %q to allow", id))
+	}
+}

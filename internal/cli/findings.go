@@ -1,0 +1,54 @@
+package cli
+
+import (
+	"bytes"
+	"encoding/base64"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/term"
+
+	"github.com/liftoff/liftoff/compose"
+	"github.com/liftoff/liftoff/diag"
+	"github.com/liftoff/liftoff/internal/lint"
+	"github.com/liftoff/liftoff/internal/lint/render"
+	"github.com/liftoff/liftoff/internal/textfile"
+	"github.com/liftoff/liftoff/mime"
+)
+
+// printFindings shows each finding with its line, which comes from the files that
+// were read already or else from the disk.
+func printFindings(out io.Writer, findings diag.Findings, read []compose.File) {
+	cache := map[string][]string{}
+	lines := func(name string) []string {
+		if _, cached := cache[name]; !cached {
+			cache[name] = sourceLines(name, read)
+		}
+		return cache[name]
+	}
+	fmt.Fprint(out, render.Text{Lines: lines, Colour: wantsColour(out)}.Render(lint.Sort(findings)))
+}
+
+// sourceLines is nil for encoded user data, whose findings count decoded lines.
+func sourceLines(name string, read []compose.File) []string {
+	var data []byte
+	if i := slices.IndexFunc(read, func(f compose.File) bool { return f.Name == name }); i >= 0 {
+		data = read[i].Data
+	} else if info, err := os.Stat(name); err == nil && info.Mode().IsRegular() && info.Size() <= mime.MaxInput {
+		data, _ = os.ReadFile(name) // Without it there is only no excerpt.
+	}
+	text := textfile.Decode(data)
+	if _, err := base64.StdEncoding.DecodeString(string(bytes.TrimSpace(text))); err == nil || len(data) > mime.MaxInput || !utf8.Valid(text) || bytes.Contains(text, []byte{0}) {
+		return nil
+	}
+	return strings.Split(string(text), "\n")
+}
+
+func wantsColour(out io.Writer) bool {
+	file, isFile := out.(*os.File)
+	return isFile && term.IsTerminal(int(file.Fd())) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
+}

@@ -1,0 +1,106 @@
+package cli
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/liftoff/liftoff/compose"
+	"github.com/liftoff/liftoff/diag"
+	"github.com/liftoff/liftoff/internal/lint"
+	"github.com/liftoff/liftoff/internal/lint/render"
+	"github.com/liftoff/liftoff/internal/yamlx"
+)
+
+type lintFlags struct {
+	format  string
+	strict  bool
+	options compose.Options
+}
+
+func newLintCommand() *cobra.Command {
+	var flags lintFlags
+	cmd := &cobra.Command{
+		Use:   "lint FILE...",
+		Short: "Check specs or user data for what will go wrong at boot",
+		Long: `Check each file by itself. A spec is checked as build would check it, with its refs
+left unfilled. Anything else is checked as the user data that it is, so what build
+would repair is an error here. - is standard input.
+
+Exits 1 if there is an error, or with --strict a warning.`,
+		Example: `  liftoff lint web.yaml install.sh
+  aws ec2 describe-instance-attribute --instance-id i-0123456789abcdef0 --attribute userData | liftoff lint -
+  liftoff lint --format sarif web.yaml > liftoff.sarif`,
+		Args: cobra.MinimumNArgs(1),
+		RunE: action(flags.run),
+	}
+	f := cmd.Flags()
+	f.StringVar(&flags.format, "format", "text", "output `FORMAT`: text, json or sarif")
+	f.BoolVar(&flags.strict, "strict", false, "fail on warnings too")
+	f.StringSliceVar(&flags.options.Allow, "allow", nil, "accept the findings of a `RULE` (repeatable)")
+	targetFlag(cmd, &flags.options.Target)
+	return cmd
+}
+
+func (f *lintFlags) run(cmd *cobra.Command, args []string) error {
+	if !slices.Contains([]string{"text", "json", "sarif"}, f.format) {
+		return usageErrorf("--format must be text, json or sarif, not %q", f.format)
+	}
+	var files []compose.File
+	findings := diag.Findings{}
+	for _, name := range args {
+		read, problems := readBuildInputs(cmd.InOrStdin(), []string{name})
+		if !problems.HasErrors() {
+			problems = append(problems, f.check(read[0])...)
+		}
+		files, findings = append(files, read...), append(findings, problems...)
+	}
+	findings = lint.Sort(findings)
+
+	var err error
+	switch f.format {
+	case "json":
+		err = printJSON(cmd.OutOrStdout(), struct {
+			Findings diag.Findings `json:"findings"`
+		}{findings})
+	case "sarif":
+		err = printJSON(cmd.OutOrStdout(), render.SARIF(findings))
+	default:
+		if printFindings(cmd.OutOrStdout(), findings, files); len(findings) > 0 {
+			cmd.PrintErrln(render.Summary(findings))
+		}
+	}
+	warned := slices.ContainsFunc(findings, func(f diag.Finding) bool { return f.Severity == diag.Warning })
+	if err == nil && (findings.HasErrors() || f.strict && warned) {
+		return exitWith(exitFailed)
+	}
+	return err
+}
+
+func (f *lintFlags) check(file compose.File) diag.Findings {
+	if !compose.IsSpec(file.Data) {
+		findings := lint.UserData(file.Data, yamlx.InFile(file.Name))
+		return slices.DeleteFunc(findings, func(finding diag.Finding) bool { return slices.Contains(f.options.Allow, finding.Rule) })
+	}
+	folder, err := os.OpenRoot(filepath.Dir(file.Name))
+	if err != nil {
+		// Each file that the spec names is then reported as unreadable.
+		return compose.Check(file, nil, f.options)
+	}
+	defer folder.Close()
+	return compose.Check(file, folder.FS(), f.options)
+}
+
+// targetFlag adds --target, and makes an unknown one a usage error.
+func targetFlag(cmd *cobra.Command, target *string) {
+	cmd.Flags().Func("target", "the `TARGET` that takes the user data: ec2", func(value string) error {
+		if *target = value; !strings.EqualFold(value, compose.TargetEC2) {
+			return errors.New("the only target is " + compose.TargetEC2)
+		}
+		return nil
+	})
+}

@@ -1,0 +1,136 @@
+// Package lint finds what will go wrong with user data before it is launched.
+// The envelope's faults come from package mime, and those of keys from package
+// cloudconfig; this package adds the rest, and has the list of all rules.
+package lint
+
+import (
+	"bytes"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/liftoff/liftoff/cloudconfig"
+	"github.com/liftoff/liftoff/diag"
+	"github.com/liftoff/liftoff/internal/lint/script"
+	"github.com/liftoff/liftoff/internal/plan"
+	"github.com/liftoff/liftoff/internal/yamlx"
+	"github.com/liftoff/liftoff/mime"
+)
+
+// Checker gathers the contents of one user data, since some mistakes show only
+// between its parts. The zero value is ready to use.
+type Checker struct {
+	configs []*yamlx.Node
+	scripts []script.Script
+	// units has the text of each systemd unit that the user data writes.
+	units          map[string]string
+	owned          []ownedFile
+	authorizedKeys *diag.Position
+	findings       diag.Findings
+}
+
+// AddPart takes a part that is not cloud-config.
+func (c *Checker) AddPart(part mime.Part, locate yamlx.Locator) {
+	switch {
+	case part.Type == mime.TypeBoothook && plan.IsBoothook(part.Body):
+		return
+	case part.Type == mime.TypeBoothook:
+		c.scripts = append(c.scripts, script.Script{Kind: script.Boothook, Text: part.Body, Locate: locate})
+	case part.IsScript():
+		c.scripts = append(c.scripts, script.Script{Kind: script.Part, Text: part.Body, Locate: locate})
+	}
+	c.findings = append(c.findings, findSecrets(part.Body, locate)...)
+}
+
+// AddConfig takes a cloud-config part, and what cloudconfig.Parse made of it.
+func (c *Checker) AddConfig(config cloudconfig.Config, text []byte, locate yamlx.Locator) {
+	c.findings = append(c.findings, findSecrets(text, locate)...)
+	// Parse has reported what is wrong with the YAML itself.
+	root, _ := yamlx.Parse(text, locate)
+	if root == nil || root.Kind != yamlx.Mapping {
+		return
+	}
+	c.configs = append(c.configs, root)
+	traps := findTraps(root)
+	c.findings = append(c.findings, traps...)
+	for _, finding := range cloudconfig.Check(config) {
+		if !slices.ContainsFunc(traps, func(trap diag.Finding) bool { return trap.Position == finding.Position }) {
+			c.findings = append(c.findings, finding)
+		}
+	}
+	c.findings = append(c.findings, findPasswords(root)...)
+	if keys := root.Get("ssh_authorized_keys"); keys != nil {
+		c.AddAuthorizedKeys(keys.At)
+	}
+	if !config.IsStrict() {
+		c.addCommands(script.Bootcmd, root.Get("bootcmd"))
+		c.addCommands(script.Runcmd, root.Get("runcmd"))
+	}
+	for _, entry := range items(root.Get("write_files")) {
+		c.addWrittenFile(entry)
+	}
+}
+
+// AddStep takes a step's file or, if it has no #! line, its inline commands.
+func (c *Checker) AddStep(step plan.Step, locate yamlx.Locator) {
+	kind := script.StepFile
+	if step.Run != "" {
+		kind = script.StepRun
+	}
+	text := []byte(step.Run + step.Script)
+	c.scripts = append(c.scripts, script.Script{Kind: kind, Text: text, Locate: locate})
+	c.findings = append(c.findings, findSecrets(text, locate)...)
+}
+
+// AddVariable takes one entry of a spec's env.
+func (c *Checker) AddVariable(name, value string, at diag.Position) {
+	c.findings = append(c.findings, findSecrets([]byte(name+"='"+value+"'"), func(int, int) diag.Position { return at })...)
+}
+
+// AddFile takes a file that a spec copies to the instance.
+func (c *Checker) AddFile(file cloudconfig.File, locate yamlx.Locator) {
+	c.noteUnit(file.Path, file.Content)
+	if !bytes.Contains(file.Content, []byte{0}) {
+		c.findings = append(c.findings, findSecrets(file.Content, locate)...)
+	}
+}
+
+func (c *Checker) noteUnit(name string, content []byte) {
+	if !strings.Contains(name, "/systemd/system/") {
+		return
+	}
+	if c.units == nil {
+		c.units = map[string]string{}
+	}
+	unit := path.Base(name)
+	if parent, dropIn := strings.CutSuffix(path.Base(path.Dir(name)), ".d"); dropIn {
+		unit = parent
+	}
+	c.units[unit] += string(content) + "\n"
+}
+
+// Findings ends the gathering. strict says that the composer has the exit status
+// of each runcmd and bootcmd entry checked.
+func (c *Checker) Findings(strict bool) diag.Findings {
+	findings := slices.Concat(c.findings, c.findEarlyOwners(), c.findKeysWithoutUser())
+	for _, s := range c.scripts {
+		s.EntriesChecked, s.Units = strict, c.units
+		findings = append(findings, script.Check(s)...)
+	}
+	return findings
+}
+
+func items(list *yamlx.Node) []*yamlx.Node {
+	if list == nil {
+		return nil
+	}
+	return list.Items
+}
+
+// textOf is empty for a node that is absent or is no scalar.
+func textOf(node *yamlx.Node) string {
+	if node == nil {
+		return ""
+	}
+	return node.Text
+}

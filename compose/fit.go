@@ -11,7 +11,7 @@ import (
 
 const (
 	ruleInputLimit = yamlx.RuleLimit
-	downloadHint   = "keep large content out of user data: bake it into the image, or download it at boot"
+	downloadHint   = "keep large content out of user data: make a script a step with url and sha256, or bake it into the image"
 )
 
 // share is one input's content, under the name that its author knows.
@@ -45,8 +45,9 @@ func (b *builder) fit(parts []mime.Part) []byte {
 	return compressed
 }
 
+// largest gives each large input's part of the budget, and the sum of the rest.
 func largest(shares []share) string {
-	const shown = 5
+	const shown = 8
 	type sized struct {
 		name string
 		size int
@@ -56,9 +57,16 @@ func largest(shares []share) string {
 		sizes[i] = sized{s.name, s.part.CompressedSize()}
 	}
 	slices.SortStableFunc(sizes, func(a, b sized) int { return b.size - a.size })
-	var names []string
-	for _, s := range sizes[:min(shown, len(sizes))] {
-		names = append(names, fmt.Sprintf("%s %d", s.name, s.size))
+	if len(sizes) > shown {
+		rest := sized{name: fmt.Sprintf("%d others", len(sizes)-shown)}
+		for _, s := range sizes[shown:] {
+			rest.size += s.size
+		}
+		sizes = append(sizes[:shown], rest)
 	}
-	return strings.Join(names, ", ")
+	var budget []string
+	for _, s := range sizes {
+		budget = append(budget, fmt.Sprintf("%s %d (%d%% of the limit)", s.name, s.size, 100*s.size/mime.MaxSize))
+	}
+	return strings.Join(budget, ", ")
 }

@@ -11,6 +11,13 @@ import (
 // separate parts: without a merge rule, a later top-level key replaces an earlier
 // one whole. Lost entries are an Error, and an overridden single value is a Note.
 func Replaced(configs ...Config) diag.Findings {
+	_, findings := MergeAsCloudInit(configs...)
+	return findings
+}
+
+// MergeAsCloudInit is the config that cloud-init makes of separate parts, and what
+// [Replaced] reports of them.
+func MergeAsCloudInit(configs ...Config) (Config, diag.Findings) {
 	var findings diag.Findings
 	merged := Config{}.mapping()
 	for _, config := range configs {
@@ -30,7 +37,7 @@ func Replaced(configs ...Config) diag.Findings {
 			return later
 		})
 	}
-	return findings
+	return Config{root: merged}, findings
 }
 
 // losesEntries reports whether earlier has a key or an item that later lacks.

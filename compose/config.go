@@ -19,7 +19,14 @@ func (b *builder) addConfig(p piece, locate yamlx.Locator) cloudconfig.Config {
 		b.findings = append(b.findings, findings...)
 		return config
 	}
-	b.report(findings...)
+	for _, finding := range findings {
+		// The merged config is written anew, without them.
+		if finding.Rule == yamlx.RuleTab || finding.Rule == yamlx.RuleDuplicateAnchor {
+			b.reportRepair(finding)
+		} else {
+			b.report(finding)
+		}
+	}
 	b.checker.AddConfig(config, p.Body, locate)
 	b.configs = append(b.configs, cloudconfig.Origin{Name: p.source, Config: config})
 	b.shares = append(b.shares, share{p.source, p.Part})

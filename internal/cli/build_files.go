@@ -14,11 +14,13 @@ import (
 
 	"github.com/liftoff/liftoff/compose"
 	"github.com/liftoff/liftoff/diag"
+	"github.com/liftoff/liftoff/internal/awsjson"
 	"github.com/liftoff/liftoff/internal/suggest"
 	"github.com/liftoff/liftoff/mime"
 )
 
 // readBuildInputs stops reading a file just past the size that the composer refuses.
+// It takes user data out of the JSON that the AWS CLI prints.
 func readBuildInputs(stdin io.Reader, names []string) ([]compose.File, diag.Findings) {
 	var files []compose.File
 	var findings diag.Findings
@@ -29,6 +31,13 @@ func readBuildInputs(stdin io.Reader, names []string) ([]compose.File, diag.Find
 				Rule: "unreadable-file", Severity: diag.Error, Position: diag.Position{File: file.Name},
 				Message: "cannot read it: " + withoutPath(err).Error(), Hint: unreadableInputHint(name, err),
 			})
+		}
+		if userData, wrapped, err := awsjson.UserData(file.Data); err != nil {
+			findings = append(findings, diag.Finding{
+				Rule: "unreadable-file", Severity: diag.Error, Position: diag.Position{File: file.Name}, Message: err.Error(), Hint: awsjson.Hint,
+			})
+		} else if wrapped {
+			file.Data = userData
 		}
 		files = append(files, file)
 	}

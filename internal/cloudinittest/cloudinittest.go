@@ -20,6 +20,9 @@ type Result struct {
 	// Scripts and Boothooks are the stored files, by name.
 	Scripts   map[string][]byte `json:"scripts"`
 	Boothooks map[string][]byte `json:"boothooks"`
+	PerBoot   map[string][]byte `json:"per_boot"`
+	// BoothookOrder names the boothooks as they would run.
+	BoothookOrder []string `json:"boothook_order"`
 	// Config is the merged cloud-config in one spelling for each meaning, or "".
 	Config   string   `json:"config"`
 	Warnings []string `json:"warnings"`

@@ -14,7 +14,7 @@ from unittest import mock
 
 import yaml
 from cloudinit import handlers, helpers, subp, user_data
-from cloudinit.handlers import boot_hook, cloud_config, jinja_template, shell_script
+from cloudinit.handlers import boot_hook, cloud_config, jinja_template, shell_script, shell_script_by_frequency
 
 
 class Warnings(logging.Handler):
@@ -40,7 +40,8 @@ def run_handlers(data: bytes, cloud_dir: str) -> None:
         boot_hook.BootHookPartHandler(paths, source),
         cloud_config.CloudConfigPartHandler(paths),
     ]
-    registry.register(jinja_template.JinjaTemplatePartHandler(paths, sub_handlers=modules))
+    registry.register(jinja_template.JinjaTemplatePartHandler(paths, sub_handlers=list(modules)))
+    modules.append(shell_script_by_frequency.ShellScriptByFreqPartHandler("always", paths))
     for module in modules:
         registry.register(module)
         handlers.call_begin(module, None, "always")
@@ -54,7 +55,7 @@ def consume(data: bytes) -> dict[str, object]:
     warnings = Warnings()
     logging.getLogger().handlers = [warnings]
     # Boothooks are stored, and not run.
-    with tempfile.TemporaryDirectory() as cloud_dir, mock.patch.object(subp, "subp"):
+    with tempfile.TemporaryDirectory() as cloud_dir, mock.patch.object(subp, "subp") as run:
         try:
             run_handlers(data, cloud_dir)
         except Exception as error:
@@ -65,6 +66,8 @@ def consume(data: bytes) -> dict[str, object]:
         return {
             "scripts": stored(pathlib.Path(cloud_dir, "instance", "scripts")),
             "boothooks": stored(instance / "boothooks"),
+            "per_boot": stored(pathlib.Path(cloud_dir, "scripts", "per-boot")),
+            "boothook_order": [pathlib.Path(call.args[0][0]).name for call in run.call_args_list],
             "config": yaml.safe_dump(merged) if merged else "",
             "warnings": warnings.messages,
         }

@@ -11,13 +11,18 @@ import (
 // maxOpenings keeps the parser, which recurses, from a script nested without end.
 const maxOpenings = 20000
 
-// Parse reads a script for bash or for a POSIX shell, since /bin/sh may be either.
-func Parse(script string) (*syntax.File, error) {
+// TooDeep reports a script that must not be given to the parser.
+func TooDeep(script string) bool {
 	openings := 0
 	for _, opening := range []string{"(", "{", "[", "!", "|", "&&", "if", "while", "until", "for", "select", "case", "time", "coproc", "function"} {
 		openings += strings.Count(script, opening)
 	}
-	if openings > maxOpenings {
+	return openings > maxOpenings
+}
+
+// Parse reads a script for bash or for a POSIX shell, since /bin/sh may be either.
+func Parse(script string) (*syntax.File, error) {
+	if TooDeep(script) {
 		return nil, errors.New("there are too many brackets and compound commands")
 	}
 	file, err := syntax.NewParser().Parse(strings.NewReader(script), "")

@@ -2,8 +2,15 @@
 package script
 
 import (
+	"fmt"
+	"strings"
+	"unicode/utf8"
+
+	"mvdan.cc/sh/v3/syntax"
+
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/lint/rule"
+	"github.com/liftoff/liftoff/internal/shell"
 	"github.com/liftoff/liftoff/internal/yamlx"
 )
 
@@ -40,7 +47,57 @@ type Script struct {
 }
 
 // Rules lists the rules of Check's findings.
-func Rules() []rule.Rule { return nil }
+func Rules() []rule.Rule {
+	return []rule.Rule{
+		badSyntax, badShebang, bashism, waitsForItself, earlyStart, reboots,
+		uncheckedCommand, uncheckedPipeline, curlWithoutFail, packagePrompt, packageLock,
+	}
+}
 
 // Check finds the mistakes in a script.
-func Check(Script) diag.Findings { return nil }
+func Check(s Script) diag.Findings {
+	c := checker{Script: s, text: string(s.Text), first: map[string]int{}, more: map[string]int{}}
+	if !c.readShebang() || shell.TooDeep(c.text) {
+		return c.findings
+	}
+	if statements, parsed := c.parse(); parsed {
+		c.checkBashisms(statements)
+		c.checkCommands(statements)
+		c.checkFailures(statements)
+	}
+	for id, count := range c.more {
+		c.findings[c.first[id]].Message += fmt.Sprintf(" (and %d more in this script)", count)
+	}
+	return c.findings
+}
+
+type checker struct {
+	Script
+	text string
+	// posix means that /bin/sh runs it, and options are those that it starts with.
+	posix   bool
+	options options
+
+	findings diag.Findings
+	// first is the index of each rule's finding, and more counts those left out.
+	first, more map[string]int
+}
+
+// report keeps one finding of a rule, since one fix usually mends them all.
+func (c *checker) report(r rule.Rule, at syntax.Pos, hint, format string, args ...any) {
+	if _, reported := c.first[r.ID]; reported {
+		c.more[r.ID]++
+		return
+	}
+	c.first[r.ID] = len(c.findings)
+	c.findings = append(c.findings, r.At(c.locate(at), hint, format, args...))
+}
+
+// locate turns the parser's column, which counts bytes, into characters.
+func (c *checker) locate(at syntax.Pos) diag.Position {
+	before := c.text[:min(int(at.Offset()), len(c.text))]
+	return c.Locate(strings.Count(before, "\n")+1, utf8.RuneCountInString(before[strings.LastIndexByte(before, '\n')+1:])+1)
+}
+
+// underCloudInit reports whether cloud-init waits for the script.
+func (c *checker) underCloudInit() bool { return c.Kind != StepFile && c.Kind != StepRun }

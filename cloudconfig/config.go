@@ -56,7 +56,7 @@ func Parse(source Source) (Config, diag.Findings) {
 		return Config{}, diag.Findings{finding(diag.Error, yamlx.RuleSyntax, node.At, "put quotes round text that starts with !",
 			"cloud-init cannot read this value with the tag %s", node.Tag)}
 	}
-	findings = append(findings, yamlx.StrictFindings(source.Text, source.Locate)...)
+	findings = append(findings, yamlx.StrictFindings(source.Text, root, source.Locate)...)
 	rule, refusal := parseMergeRule(root, source.MergeType)
 	if len(refusal) > 0 {
 		return Config{}, append(findings, refusal...)

@@ -100,7 +100,7 @@ func TestPlanErrorsPointAtTheUsersLine(t *testing.T) {
 
 func TestWhenCommandsAreStrict(t *testing.T) {
 	for keys, want := range map[string]bool{"": false, "env: {A: b}": false, signals: true, signals + "strict: false": false, "strict: true": true} {
-		built := mustBuildSpec(t, "parts: [a.yaml, b.yaml]\n"+keys)
+		built := mustBuildSpec(t, "parts: [a.yaml, b.yaml]\nallow: [unchecked-command]\n"+keys)
 		parts := mustRead(t, built)
 		config, _ := cloudconfig.Parse(cloudconfig.Source{Text: parts[len(parts)-1].Body})
 		command, _ := config.Command("runcmd", 4)

@@ -102,7 +102,10 @@ func TestScriptsArriveByteForByteAndInOrder(t *testing.T) {
 	for seed := range 110 {
 		scripts = append(scripts, "#!/bin/sh\n"+awkwardText.Example(seed))
 	}
-	built := mustBuild(t, scripts...)
+	built, findings := build(compose.Options{Allow: []string{"shell-syntax"}}, scripts...)
+	if built == nil {
+		t.Fatal(findings)
+	}
 	rehearsetest.EachImage(t, func(t *testing.T, image rehearse.Image) {
 		result := cloudinittest.Consume(t, image, built)[0]
 		stored := inRunOrder(result.Scripts)

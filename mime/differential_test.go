@@ -34,7 +34,7 @@ func predict(t *testing.T, input []byte) prediction {
 	var configs []cloudconfig.Config
 	for i, part := range document.Parts {
 		altered := slices.ContainsFunc(document.Problems, func(problem mime.Problem) bool {
-			return problem.Part == i && slices.Contains([]string{mime.RuleNonASCII, mime.RuleNonASCIIComment, mime.RuleTextBeforeShebang}, problem.Rule)
+			return problem.Part == i && slices.Contains([]string{mime.RuleNonASCII, mime.RuleNonASCIIComment, mime.RuleTextBeforeShebang, mime.RuleCarriageReturn}, problem.Rule)
 		})
 		if altered {
 			part.Body = nil
@@ -62,9 +62,9 @@ func predict(t *testing.T, input []byte) prediction {
 	return p
 }
 
-func (p prediction) disagreement(real, ourConfig cloudinittest.Result) string {
+func (p prediction) disagreement(actual, ourConfig cloudinittest.Result) string {
 	files := map[string][]byte{}
-	for mediaType, stored := range map[string]map[string][]byte{mime.TypeScript: real.Scripts, mime.TypeBoothook: real.Boothooks, mime.TypeScriptPerBoot: real.PerBoot} {
+	for mediaType, stored := range map[string]map[string][]byte{mime.TypeScript: actual.Scripts, mime.TypeBoothook: actual.Boothooks, mime.TypeScriptPerBoot: actual.PerBoot} {
 		for name, body := range stored {
 			files[mediaType+" "+name] = body
 		}
@@ -72,10 +72,10 @@ func (p prediction) disagreement(real, ourConfig cloudinittest.Result) string {
 	switch {
 	case !maps.EqualFunc(p.files, files, func(ours, theirs []byte) bool { return ours == nil || bytes.Equal(ours, theirs) }):
 		return fmt.Sprintf("cloud-init stores %q, and Read has %q", files, p.files)
-	case !slices.Equal(p.boothookOrder, real.BoothookOrder):
-		return fmt.Sprintf("cloud-init runs %q, and Read has %q", real.BoothookOrder, p.boothookOrder)
-	case p.config != nil && ourConfig.Config != real.Config:
-		return fmt.Sprintf("cloud-init merges %q, and we %q", real.Config, ourConfig.Config)
+	case !slices.Equal(p.boothookOrder, actual.BoothookOrder):
+		return fmt.Sprintf("cloud-init runs %q, and Read has %q", actual.BoothookOrder, p.boothookOrder)
+	case p.config != nil && ourConfig.Config != actual.Config:
+		return fmt.Sprintf("cloud-init merges %q, and we %q", actual.Config, ourConfig.Config)
 	}
 	return ""
 }
@@ -101,13 +101,13 @@ func TestGeneratedArchivesMeanTheSameToRealCloudInit(t *testing.T) {
 		results, disagreements := cloudinittest.Consume(t, image, slices.Concat(inputs, configs)...), 0
 		for i, p := range predictions {
 			if how := p.disagreement(results[i], results[count+i]); how != "" {
-				if disagreements++; len(inputs[i]) < 330 {
+				if disagreements++; disagreements <= 5 {
 					t.Errorf("%q\n%s\nwarnings: %.90q", inputs[i], how, results[i].Warnings)
 				}
 			}
 		}
 		if disagreements > 0 {
-			t.Errorf("%d of %d disagree; the short ones are shown", disagreements, count)
+			t.Errorf("%d of %d disagree", disagreements, count)
 		}
 	})
 }

@@ -31,7 +31,7 @@ func (g *generator) userData() []byte {
 	text := g.archive(0)
 	switch g.rarely(6, "crlf", "indent", "above", "bare", "no version") {
 	case "crlf":
-		text = strings.ReplaceAll(text, "\n", "\r\n")
+		text = strings.NewReplacer("\r\n", "\r\n", "\n", "\r\n").Replace(text)
 	case "indent":
 		text = "  " + strings.ReplaceAll(text, "\n", "\n  ")
 	case "above":

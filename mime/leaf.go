@@ -192,7 +192,11 @@ func (l *leaf) stripBoothookMarker() {
 		body = trimLeadingSpace(body[len(boothookMarker):])
 	}
 	l.skip(body)
-	l.Body = textfile.UnixLines(l.Body)
+	if unix := textfile.UnixLines(l.Body); len(unix) < len(l.Body) {
+		l.report(problem(diag.Error, RuleCarriageReturn, l.Line, "save it with LF line ends throughout",
+			"the lines after the first end in CRLF, which cloud-init keeps, so the boothook cannot run").repaired())
+		l.Body = unix
+	}
 }
 
 func (l *leaf) checkShebang() {
@@ -248,7 +252,12 @@ func (r *reader) attach(l leaf) {
 			r.numbered++
 			number = r.numbered
 		}
-		l.Name = CleanName(cmp.Or(l.DeclaredName, fmt.Sprintf("part-%03d", number)))
+		name := cmp.Or(l.DeclaredName, fmt.Sprintf("part-%03d", number))
+		if l.IsScript() && l.Type != TypeScript {
+			// The handlers of the other frequencies drop the folders.
+			name = name[strings.LastIndexByte(name, '/')+1:]
+		}
+		l.Name = CleanName(name)
 	}
 	l.Dropped = l.Dropped || r.hidden
 	r.customTypes = r.customTypes || l.Type == TypePartHandler

@@ -67,7 +67,9 @@ func (r *reader) closeArchive(last *span, boundary string) {
 	text := bytes.TrimRight(last.text, " \t\r\n")
 	start := bytes.LastIndexByte(text, '\n') + 1
 	line, hint := last.line+countLines(text), "end the archive with the line "+closing
-	if final := bytes.TrimSpace(text[start:]); len(final) < 100 && bytes.HasPrefix(final, []byte("-")) && suggest.Closest(string(final), []string{closing}) != "" {
+	final := string(bytes.TrimSpace(text[start:]))
+	closesInner := final == "--"+parseEntity(last.text, last.line).header("Content-Type").parameter("boundary")+"--"
+	if !closesInner && len(final) < 100 && strings.HasPrefix(final, "-") && suggest.Closest(final, []string{closing}) != "" {
 		last.text = trimLineEnd(text[:start])
 		r.report(problem(diag.Warning, RuleUnclosedArchive, line, hint, "the closing boundary is mistyped, so cloud-init takes it as a line of the last part").repaired())
 		return

@@ -55,8 +55,8 @@ func TestCloudConfigMistakes(t *testing.T) {
 		"hostname: web\t# a":                                           "yaml-tab@2",
 		"hostname: \"a\tb\" # c\td\nfinal_message: |\n  a\tb\n\n  \tc": "",
 		"hostname: &a x\nfqdn: &a y":                                   "duplicate-anchor@3",
-		"hostname: =":                                                  "invalid-yaml@2",
-		"hostname: 2024-13-45":                                         "invalid-yaml@2",
+		"hostname: =":                                                  "unquoted-text@2",
+		"hostname: 2024-13-45":                                         "unquoted-text@2",
 		"packages: nginx":                                              "wrong-type@2",
 
 		file + "owner: root:adm":                                      "",

@@ -57,7 +57,7 @@ func (c *Checker) findEarlyOwners() diag.Findings {
 	var findings diag.Findings
 	for _, file := range c.owned {
 		names := strings.Split(file.owner.Text, ":")
-		i := slices.IndexFunc(names, func(name string) bool { return !existing[name] && !(file.deferred && created[name]) })
+		i := slices.IndexFunc(names, func(name string) bool { return !existing[name] && (!file.deferred || !created[name]) })
 		switch {
 		case i < 0:
 		case created[names[i]]:
@@ -75,13 +75,13 @@ func (c *Checker) findEarlyOwners() diag.Findings {
 // boothook or bootcmd that adds accounts.
 func (c *Checker) earlyAccounts() map[string]bool {
 	names := map[string]bool{"": true, "-1": true, "None": true, "none": true}
-	text := standardAccounts
+	texts := []string{standardAccounts}
 	for _, s := range c.scripts {
 		if early := s.Kind == script.Boothook || s.Kind == script.Bootcmd; early && addsAccounts(string(s.Text)) {
-			text += " " + string(s.Text)
+			texts = append(texts, string(s.Text))
 		}
 	}
-	for name := range strings.FieldsFuncSeq(text, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(`'";`, r) }) {
+	for name := range strings.FieldsFuncSeq(strings.Join(texts, " "), func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(`'";`, r) }) {
 		names[name] = true
 	}
 	return names

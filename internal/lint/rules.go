@@ -101,6 +101,7 @@ func configRules() []rule.Rule {
 		errorRule(yamlx.RuleSyntax, "PyYAML cannot read the text, so cloud-init drops the part. That includes a tag such as `!Ref`."),
 		errorRule(yamlx.RuleTab, "PyYAML refuses a tab outside quotes, a block or a comment, though other parsers take it, so cloud-init drops the part."),
 		errorRule(yamlx.RuleDuplicateAnchor, "PyYAML refuses an anchor that is defined twice, so cloud-init drops the part."),
+		errorRule(yamlx.RuleUnquotedText, "PyYAML refuses a bare `=`, `<<` or impossible date such as `2024-13-45`, so cloud-init drops the part."),
 		errorRule(yamlx.RuleDuplicateKey, "A mapping gives a key twice, and the last silently wins."),
 		errorRule(cloudconfig.RuleMisspeltKey, "A key is a near miss of one that cloud-init knows, so it is ignored."),
 		errorRule(yamlx.RuleUnknownKey, "In a spec, an error. In cloud-config a warning, as an image may add keys."),

@@ -14,11 +14,33 @@ import (
 const (
 	RuleTab             = "yaml-tab"
 	RuleDuplicateAnchor = "duplicate-anchor"
+	RuleUnquotedText    = "unquoted-text"
 )
 
-// StrictFindings reports what PyYAML refuses in a text that Parse has read. The
-// meaning is beyond doubt, so the tree is sound all the same.
-func StrictFindings(text []byte, locate Locator) diag.Findings {
+// StrictFindings reports what PyYAML refuses in a text that Parse has read as root.
+// The meaning is beyond doubt, so the tree is sound all the same.
+func StrictFindings(text []byte, root *Node, locate Locator) diag.Findings {
+	return append(syntaxFindings(text, locate), unquotedText(root)...)
+}
+
+func unquotedText(node *Node) diag.Findings {
+	if node.Plain && node.Tag == "" && plainType(node.Text) == unloadable {
+		return diag.Findings{errorAt(RuleUnquotedText, node.At, "put quotes round it", "cloud-init takes this for a type that it cannot read, and drops the whole part")}
+	}
+	var findings diag.Findings
+	for _, item := range node.Items {
+		findings = append(findings, unquotedText(item)...)
+	}
+	for _, pair := range node.Pairs {
+		if pair.Key.Text != "=" { // As a key, PyYAML reads it as text.
+			findings = append(findings, unquotedText(pair.Key)...)
+		}
+		findings = append(findings, unquotedText(pair.Value)...)
+	}
+	return findings
+}
+
+func syntaxFindings(text []byte, locate Locator) diag.Findings {
 	if !bytes.Contains(text, []byte("\t")) && bytes.Count(text, []byte("&")) < 2 {
 		return nil
 	}

@@ -28,16 +28,7 @@ func commandOf(node syntax.Node) command {
 	for i, word := range call.Args {
 		words[i] = textOf(word.Parts)
 	}
-	for launched := false; len(words) > 1; words = words[1:] {
-		word := words[0]
-		if launched && (word == "-u" || word == "-g") {
-			words = words[1:]
-		} else if slices.Contains(launchers, path.Base(word)) {
-			launched = true
-		} else if !launched || !strings.Contains(word, "=") && strings.IndexAny(word, "-0123456789") != 0 {
-			break
-		}
-	}
+	words = withoutLaunchers(words)
 	if len(words) == 0 || strings.HasSuffix(words[0], "$") {
 		return command{at: call.Pos()}
 	}
@@ -88,4 +79,19 @@ func (c command) shown() string {
 		return "this command"
 	}
 	return c.name
+}
+
+// withoutLaunchers skips each launcher, with its options, numbers and assignments.
+func withoutLaunchers(words []string) []string {
+	for launched := false; len(words) > 1; words = words[1:] {
+		switch word := words[0]; {
+		case launched && (word == "-u" || word == "-g"):
+			words = words[1:]
+		case slices.Contains(launchers, path.Base(word)):
+			launched = true
+		case !launched || !strings.Contains(word, "=") && strings.IndexAny(word, "-0123456789") != 0:
+			return words
+		}
+	}
+	return words
 }

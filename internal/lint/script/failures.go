@@ -69,8 +69,10 @@ func (c *checker) checkFailures(statements []*syntax.Stmt) {
 		f.statement(statement, last || f.statusRead(statements[i+1:]))
 	}
 	// A function runs later, under the options that the script has set by then.
-	for i := 0; i < len(f.functions); i++ {
-		f.statement(f.functions[i], true)
+	for len(f.functions) > 0 { // Reading one may find more.
+		body := f.functions[0]
+		f.functions = f.functions[1:]
+		f.statement(body, true)
 	}
 }
 

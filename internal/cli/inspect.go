@@ -1,0 +1,137 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/liftoff/liftoff/compose"
+	"github.com/liftoff/liftoff/diag"
+	"github.com/liftoff/liftoff/internal/iam"
+	"github.com/liftoff/liftoff/internal/inspect"
+	"github.com/liftoff/liftoff/internal/printable"
+)
+
+type inspectFlags struct {
+	json    bool
+	unpack  string
+	set     []string
+	options compose.Options
+}
+
+func newInspectCommand() *cobra.Command {
+	var flags inspectFlags
+	cmd := &cobra.Command{
+		Use:   "inspect FILE",
+		Short: "Show what user data runs, in what order, and its size",
+		Long: `Show the parts of user data in the order in which they run, those that are
+dropped, the merged cloud-config, the plan and the size budget.
+
+FILE is user data in any encoding, the JSON that the AWS CLI prints, or a spec,
+which is built first. - is standard input.
+
+--unpack writes a spec and files that build back to the same meaning.`,
+		Example: `  liftoff inspect user-data
+  aws ec2 describe-instance-attribute --instance-id i-0123456789abcdef0 --attribute userData | liftoff inspect -
+  liftoff inspect user-data --unpack web`,
+		Args: cobra.ExactArgs(1),
+		RunE: action(flags.run),
+	}
+	f := cmd.Flags()
+	f.BoolVar(&flags.json, "json", false, "print the report as JSON")
+	f.StringVar(&flags.unpack, "unpack", "", "write "+inspect.SpecName+" and its files into `DIR`, which must be new or empty")
+	f.StringArrayVar(&flags.set, "set", nil, "fill a spec's {ref: NAME}, as `NAME=VALUE` (repeatable)")
+	targetFlag(cmd, &flags.options.Target)
+	cmd.MarkFlagsMutuallyExclusive("json", "unpack")
+	return cmd
+}
+
+func (f *inspectFlags) run(cmd *cobra.Command, args []string) error {
+	if cmd.Flags().Changed("unpack") && (f.unpack == "" || f.unpack == "-") {
+		return usageErrorf("--unpack takes the name of a folder")
+	}
+	input, standIns, err := f.userData(cmd, args[0])
+	if err != nil {
+		return err
+	}
+	if f.unpack != "" {
+		return unpackInto(cmd, f.unpack, input)
+	}
+	report, err := inspect.Describe(input.Name, input.Data, standIns)
+	if err != nil {
+		return fmt.Errorf("%s: %w", input.Name, err)
+	}
+	if f.json {
+		return printJSON(cmd.OutOrStdout(), report)
+	}
+	text, err := report.Text(wantsColour(cmd.OutOrStdout()))
+	if err == nil {
+		_, err = io.WriteString(cmd.OutOrStdout(), text)
+	}
+	return err
+}
+
+// userData reads the input, and builds it if it is a spec.
+func (f *inspectFlags) userData(cmd *cobra.Command, name string) (input compose.File, standIns iam.StandIns, err error) {
+	f.options.Set = map[string]string{}
+	for _, assignment := range f.set {
+		ref, value, assigns := strings.Cut(assignment, "=")
+		if !assigns || ref == "" {
+			return input, nil, usageErrorf("--set takes NAME=VALUE")
+		}
+		f.options.Set[ref] = value
+	}
+	files, findings := readBuildInputs(cmd.InOrStdin(), []string{name})
+	if findings.HasErrors() {
+		return input, nil, failWithFindings(cmd, findings)
+	}
+	if input = files[0]; !compose.IsSpec(input.Data) {
+		if len(f.set) > 0 {
+			err = usageErrorf("--set fills a spec's refs, and %s is user data", input.Name)
+		}
+		return input, nil, err
+	}
+	// A stand-in must never be unpacked as if it were the value.
+	if f.unpack == "" {
+		standIns = iam.StandInsFor(input.Data, f.options.Set)
+		maps.Copy(f.options.Set, standIns)
+	}
+	input.Data, findings, err = buildUserData(files, f.options, "-")
+	if printFindings(cmd.ErrOrStderr(), findings, files); findings.HasErrors() {
+		err = exitWith(exitFailed)
+	}
+	return input, standIns, err
+}
+
+func unpackInto(cmd *cobra.Command, dir string, input compose.File) error {
+	files, err := inspect.Unpack(input.Data)
+	if err == nil {
+		err = inspect.Save(dir, files)
+	}
+	if err != nil {
+		return fmt.Errorf("cannot unpack %s: %w", input.Name, err)
+	}
+	for _, file := range files {
+		fmt.Fprintln(cmd.OutOrStdout(), printable.Line(filepath.Join(dir, file.Name)))
+	}
+
+	// The spec shows no trace of these, and they are how its boot differs from the original's.
+	_, changes := compose.Files([]compose.File{input}, compose.Options{})
+	printFindings(cmd.ErrOrStderr(), slices.DeleteFunc(changes, func(f diag.Finding) bool {
+		return f.Rule != "run-order" && !strings.HasPrefix(f.Message, "repaired: ")
+	}), []compose.File{input})
+
+	spec := compose.File{Name: filepath.Join(dir, inspect.SpecName), Data: files[len(files)-1].Data}
+	faults := slices.DeleteFunc(compose.Check(spec, os.DirFS(dir), compose.Options{}), func(f diag.Finding) bool { return f.Severity != diag.Error })
+	if len(faults) > 0 {
+		printFindings(cmd.ErrOrStderr(), faults, nil)
+		cmd.PrintErrln(printable.Line(spec.Name), "will build once these errors are mended")
+	}
+	return nil
+}

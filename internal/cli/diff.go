@@ -1,0 +1,170 @@
+package cli
+
+import (
+	"encoding/base64"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/liftoff/liftoff/compose"
+	"github.com/liftoff/liftoff/internal/awsjson"
+	"github.com/liftoff/liftoff/internal/diff"
+	"github.com/liftoff/liftoff/internal/textfile"
+	"github.com/liftoff/liftoff/internal/yamlx"
+	"github.com/liftoff/liftoff/mime"
+)
+
+type diffFlags struct {
+	set     []string
+	options compose.Options
+	json    bool
+	// refs has the names that either spec refers to.
+	refs []string
+}
+
+func newDiffCommand() *cobra.Command {
+	var flags diffFlags
+	cmd := &cobra.Command{
+		Use:   "diff OLD NEW",
+		Short: "Show what differs in user data, and what that does to running instances",
+		Long: `Show what differs in user data, and what that does to running instances.
+
+Each side is user data in any encoding, the JSON that the AWS CLI prints for it,
+or a spec, which is built first. - is standard input. Secrets are shown as ***.
+
+Exits 0 if the bytes are the same, 1 if not, and 2 if a side cannot be read or built.`,
+		Example: `  liftoff diff user-data web.yaml --set AWS::StackId=web
+  aws ec2 describe-instance-attribute --instance-id i-0abc --attribute userData | liftoff diff - web.yaml`,
+		RunE: action(flags.run),
+	}
+	f := cmd.Flags()
+	f.BoolVar(&flags.json, "json", false, "print JSON")
+	f.StringArrayVar(&flags.set, "set", nil, "fill {ref: NAME} in either spec, as `NAME=VALUE` (repeatable)")
+	f.StringVar(&flags.options.Target, "target", "", "the `TARGET` for which a spec is built: ec2")
+	return cmd
+}
+
+func (f *diffFlags) run(cmd *cobra.Command, args []string) error {
+	if err := f.check(args); err != nil {
+		return err
+	}
+	var sides [2]diff.UserData
+	for i, name := range args {
+		data, err := f.userData(cmd, name)
+		if err != nil {
+			return err
+		}
+		if sides[i], err = diff.Read(data); err != nil {
+			return cannotCompare(name, err)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(f.options.Set)) {
+		if !slices.Contains(f.refs, name) {
+			return usageErrorf("neither side is a spec that refers to %q, given with --set", name)
+		}
+	}
+	result := diff.Compare(sides[0], sides[1])
+	var err error
+	if out := cmd.OutOrStdout(); f.json {
+		err = printJSON(out, result)
+	} else {
+		_, err = io.WriteString(out, result.Text(wantsColour(out)))
+	}
+	switch {
+	case err != nil:
+		return exitError{status: exitUsage, cause: err}
+	case result.Outcome != diff.Identical:
+		return exitWith(exitFailed)
+	}
+	return nil
+}
+
+func (f *diffFlags) check(args []string) error {
+	switch target := f.options.Target; {
+	case len(args) != 2:
+		return usageErrorf("name two files: the old user data or spec, and the new")
+	case args[0] == "-" && args[1] == "-":
+		return usageErrorf("standard input can be read only once")
+	case target != "" && !strings.EqualFold(target, compose.TargetEC2):
+		return usageErrorf("cannot build for the target %q: the only target is %s", target, compose.TargetEC2)
+	}
+	f.options.Set = map[string]string{}
+	for _, assignment := range f.set {
+		name, value, assigns := strings.Cut(assignment, "=")
+		if !assigns || name == "" {
+			return usageErrorf("--set takes NAME=VALUE")
+		}
+		f.options.Set[name] = value
+	}
+	return nil
+}
+
+// cannotCompare does not exit 1, which a script would take for a difference.
+func cannotCompare(name string, err error) error {
+	return usageErrorf("cannot compare %s: %w", name, err)
+}
+
+// userData is what an instance would get. One layer of base64 is only how user data
+// travels, and the AWS CLI's JSON has had its layer already.
+func (f *diffFlags) userData(cmd *cobra.Command, name string) ([]byte, error) {
+	file, err := readBuildInput(cmd.InOrStdin(), name)
+	if err != nil {
+		return nil, cannotCompare(name, fmt.Errorf("%w\n  hint: %s", withoutPath(err), unreadableInputHint(name, err)))
+	}
+	if len(file.Data) > mime.MaxInput {
+		return file.Data, nil // To be refused for its size.
+	}
+	if data, wrapped, err := awsjson.UserData(file.Data); err != nil {
+		return nil, cannotCompare(name, fmt.Errorf("%w\n  hint: %s", err, awsjson.Hint))
+	} else if wrapped {
+		return data, nil
+	}
+	if compose.IsSpec(file.Data) {
+		return f.buildSpec(cmd, file)
+	}
+	if data, err := base64.StdEncoding.DecodeString(strings.TrimSpace(string(textfile.Decode(file.Data)))); err == nil && len(data) > 0 {
+		return data, nil
+	}
+	return file.Data, nil
+}
+
+// buildSpec passes on only the values that this spec refers to: a ref may be new.
+func (f *diffFlags) buildSpec(cmd *cobra.Command, spec compose.File) ([]byte, error) {
+	root, _ := yamlx.Parse(textfile.Decode(spec.Data), yamlx.InFile(spec.Name))
+	refs := refsIn(root)
+	f.refs = append(f.refs, refs...)
+	options := f.options
+	options.Set = maps.Clone(options.Set)
+	maps.DeleteFunc(options.Set, func(name, _ string) bool { return !slices.Contains(refs, name) })
+
+	files := []compose.File{spec}
+	data, findings, err := buildUserData(files, options, "-")
+	if err != nil {
+		return nil, cannotCompare(spec.Name, err)
+	}
+	if findings.HasErrors() {
+		printFindings(cmd.ErrOrStderr(), findings, files)
+		return nil, exitWith(exitUsage)
+	}
+	return data, nil
+}
+
+func refsIn(node *yamlx.Node) (names []string) {
+	if node == nil {
+		return nil
+	}
+	if ref := node.Get("ref"); ref != nil && ref.Kind == yamlx.Scalar {
+		names = append(names, ref.Text)
+	}
+	for _, item := range node.Items {
+		names = append(names, refsIn(item)...)
+	}
+	for _, pair := range node.Pairs {
+		names = append(names, refsIn(pair.Value)...)
+	}
+	return names
+}

@@ -1,0 +1,34 @@
+package diff
+
+// Update is how CloudFormation applies new user data to a resource.
+type Update string
+
+// The kinds of update.
+const (
+	Restart    Update = "restart"
+	NewVersion Update = "new-version"
+	Replace    Update = "replace"
+)
+
+// Effect is what any change to the bytes of user data does to one kind of resource.
+type Effect struct {
+	// Resource is the CloudFormation type, and Name what people call it.
+	Resource string `json:"resource"`
+	Name     string `json:"name"`
+	Update   Update `json:"update"`
+	// Summary completes a sentence that starts with Name.
+	Summary string `json:"summary"`
+	Detail  string `json:"detail"`
+}
+
+// Effects has one entry for each kind of resource that takes user data.
+func Effects() []Effect {
+	return []Effect{
+		{"AWS::EC2::Instance", "EBS-backed instance", Restart, "is stopped and started, and does not run its scripts again",
+			"Boothooks, bootcmd and per-boot scripts do run."},
+		{"AWS::EC2::LaunchTemplate", "launch template", NewVersion, "gets a new version",
+			"Instances are replaced only under an update policy or a refresh."},
+		{"AWS::AutoScaling::LaunchConfiguration", "launch configuration", Replace, "is replaced",
+			"Running instances stay, unless their group has an update policy."},
+	}
+}

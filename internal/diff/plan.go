@@ -1,0 +1,61 @@
+package diff
+
+import (
+	"bytes"
+	"encoding/json"
+
+	"github.com/liftoff/liftoff/diag"
+	"github.com/liftoff/liftoff/internal/plan"
+	"github.com/liftoff/liftoff/internal/yamlx"
+)
+
+// takePlan cuts the plan out of a boothook. One that cannot be read stays, as text.
+func (p *part) takePlan() *yamlx.Node {
+	carried, err := plan.FromBoothook(p.Body)
+	if err != nil {
+		return nil
+	}
+	generated, err := carried.Boothook()
+	if err != nil {
+		return nil
+	}
+	carried.Sources = nil // They only repeat the parts.
+	encoded, err := json.Marshal(carried)
+	if err != nil {
+		return nil
+	}
+	p.carriesPlan, p.generated = true, bytes.Equal(generated, p.Body)
+	script, rest, _ := bytes.Cut(p.Body, []byte("\n#liftoff-plan "))
+	_, rest, _ = bytes.Cut(rest, []byte("\n"))
+	p.Body = bytes.Join([][]byte{script, rest}, []byte("\n"))
+
+	decoder := json.NewDecoder(bytes.NewReader(encoded))
+	decoder.UseNumber()
+	return nextJSON(decoder)
+}
+
+// nextJSON keeps the order of keys. Its input comes from json.Marshal, and is sound.
+func nextJSON(decoder *json.Decoder) *yamlx.Node {
+	token, _ := decoder.Token()
+	switch token := token.(type) {
+	case string:
+		return yamlx.String(token, diag.Position{})
+	case json.Delim:
+		node := &yamlx.Node{Kind: yamlx.Sequence}
+		if token == '{' {
+			node.Kind = yamlx.Mapping
+		}
+		for decoder.More() {
+			if first := nextJSON(decoder); node.Kind == yamlx.Mapping {
+				node.Pairs = append(node.Pairs, yamlx.Pair{Key: first, Value: nextJSON(decoder)})
+			} else {
+				node.Items = append(node.Items, first)
+			}
+		}
+		_, _ = decoder.Token()
+		return node
+	default:
+		text, _ := json.Marshal(token)
+		return &yamlx.Node{Text: string(text), Plain: true}
+	}
+}

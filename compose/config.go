@@ -21,7 +21,7 @@ func (b *builder) addConfig(p piece, locate yamlx.Locator) cloudconfig.Config {
 	}
 	for _, finding := range findings {
 		// The merged config is written anew, without them.
-		if slices.Contains([]string{yamlx.RuleTab, yamlx.RuleDuplicateAnchor, yamlx.RuleUnquotedText}, finding.Rule) {
+		if yamlx.IsStrictRule(finding.Rule) {
 			b.reportRepair(finding)
 		} else {
 			b.report(finding)

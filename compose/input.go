@@ -104,7 +104,7 @@ func (in input) piece(part mime.Part, alone bool) piece {
 	return p
 }
 
-// reportProblems returns the parts that an error has already been given for.
+// reportProblems returns the parts that are left out, each for a reason that it has given.
 func (b *builder) reportProblems(in input, problems []mime.Problem) map[int]bool {
 	refused := map[int]bool{}
 	for _, problem := range problems {
@@ -112,6 +112,10 @@ func (b *builder) reportProblems(in input, problems []mime.Problem) map[int]bool
 		switch before := len(b.findings); {
 		case problem.Repaired:
 			b.reportRepair(problem.Finding)
+		case problem.Rule == mime.RuleDuplicateName:
+			// Its twin runs, and under a name of its own this would run too.
+			b.report(problem.Finding)
+			refused[problem.Part] = true
 		case problem.Rule == mime.RuleForeignPart:
 			// Passing it on is just what its author wants.
 		default:

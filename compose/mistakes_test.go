@@ -10,6 +10,7 @@ import (
 	"golang.org/x/text/encoding/unicode/utf32"
 
 	"github.com/liftoff/liftoff/compose"
+	"github.com/liftoff/liftoff/mime"
 )
 
 // expectFinding builds a spec, which must give no finding at all if want is "".
@@ -87,5 +88,13 @@ func TestOtherEncodingsAreNamed(t *testing.T) {
 				t.Errorf("%s with %q gave %s", body, data, findings)
 			}
 		}
+	}
+}
+
+func TestAScriptThatRanOnceStillDoes(t *testing.T) {
+	part := mime.Part{Type: mime.TypeScript, Name: "a.sh", Body: []byte(script)}
+	twice, _ := mime.Write([]mime.Part{part, part})
+	if parts := mustRead(t, mustBuild(t, string(twice))); len(parts) != 1 {
+		t.Errorf("built %d parts", len(parts))
 	}
 }

@@ -6,7 +6,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -17,7 +16,7 @@ import (
 type buildFlags struct {
 	output  string
 	format  string
-	set     []string
+	set     assignments
 	options compose.Options
 }
 
@@ -39,8 +38,8 @@ Scripts run in the order given, and the merged runcmd runs after them.`,
 	f := cmd.Flags()
 	f.StringVarP(&flags.output, "output", "o", "-", "write to `FILE`, and only if the build succeeds")
 	f.StringVar(&flags.format, "format", "raw", "output `FORMAT`: raw or base64")
-	f.StringArrayVar(&flags.set, "set", nil, "fill a spec's {ref: NAME}, as `NAME=VALUE` (repeatable)")
-	f.StringVar(&flags.options.Target, "target", "", "the `TARGET` that takes the user data: ec2")
+	flags.set.register(cmd)
+	targetFlag(cmd, &flags.options.Target)
 	f.StringVar(&flags.options.Stack, "stack", "", "the `STACK` to signal, by name or id")
 	f.StringVar(&flags.options.Resource, "resource", "", "the logical `ID` of the resource that waits for the signal")
 	f.DurationVar(&flags.options.Timeout, "timeout", 0, "signal FAILURE after this much running `TIME` (default 30m)")
@@ -73,17 +72,15 @@ func (f *buildFlags) run(cmd *cobra.Command, args []string) error {
 }
 
 // check finds the usage errors, and parses --set into the options.
-func (f *buildFlags) check(cmd *cobra.Command, args []string) error {
+func (f *buildFlags) check(cmd *cobra.Command, args []string) (err error) {
 	stdin := slices.Index(args, "-")
-	switch target := f.options.Target; {
+	switch {
 	case len(args) == 0:
 		return usageErrorf("name a spec, or the files to build from")
 	case stdin >= 0 && slices.Contains(args[stdin+1:], "-"):
 		return usageErrorf("standard input can be read only once")
 	case f.format != "raw" && f.format != "base64":
 		return usageErrorf("--format must be raw or base64, not %q", f.format)
-	case target != "" && !strings.EqualFold(target, compose.TargetEC2):
-		return usageErrorf("cannot build for the target %q: the only target is %s", target, compose.TargetEC2)
 	case cmd.Flags().Changed("timeout") && f.options.Timeout <= 0:
 		return usageErrorf("--timeout must be a length of time such as 15m")
 	case f.options.AgentURL != "" && f.options.AgentSHA256 == "":
@@ -97,15 +94,8 @@ func (f *buildFlags) check(cmd *cobra.Command, args []string) error {
 			return usageErrorf("--%s is empty", name)
 		}
 	}
-	f.options.Set = map[string]string{}
-	for _, assignment := range f.set {
-		name, value, assigns := strings.Cut(assignment, "=")
-		if !assigns || name == "" {
-			return usageErrorf("--set takes NAME=VALUE")
-		}
-		f.options.Set[name] = value
-	}
-	return nil
+	f.options.Set, err = f.set.parse()
+	return err
 }
 
 // buildUserData builds one spec, or any number of plain files.

@@ -19,7 +19,7 @@ import (
 )
 
 type diffFlags struct {
-	set     []string
+	set     assignments
 	options compose.Options
 	json    bool
 	// refs has the names that either spec refers to.
@@ -43,8 +43,8 @@ Exits 0 if the bytes are the same, 1 if not, and 2 if a side cannot be read or b
 	}
 	f := cmd.Flags()
 	f.BoolVar(&flags.json, "json", false, "print JSON")
-	f.StringArrayVar(&flags.set, "set", nil, "fill {ref: NAME} in either spec, as `NAME=VALUE` (repeatable)")
-	f.StringVar(&flags.options.Target, "target", "", "the `TARGET` for which a spec is built: ec2")
+	flags.set.register(cmd)
+	targetFlag(cmd, &flags.options.Target)
 	return cmd
 }
 
@@ -83,24 +83,15 @@ func (f *diffFlags) run(cmd *cobra.Command, args []string) error {
 	return nil
 }
 
-func (f *diffFlags) check(args []string) error {
-	switch target := f.options.Target; {
+func (f *diffFlags) check(args []string) (err error) {
+	switch {
 	case len(args) != 2:
 		return usageErrorf("name two files: the old user data or spec, and the new")
 	case args[0] == "-" && args[1] == "-":
 		return usageErrorf("standard input can be read only once")
-	case target != "" && !strings.EqualFold(target, compose.TargetEC2):
-		return usageErrorf("cannot build for the target %q: the only target is %s", target, compose.TargetEC2)
 	}
-	f.options.Set = map[string]string{}
-	for _, assignment := range f.set {
-		name, value, assigns := strings.Cut(assignment, "=")
-		if !assigns || name == "" {
-			return usageErrorf("--set takes NAME=VALUE")
-		}
-		f.options.Set[name] = value
-	}
-	return nil
+	f.options.Set, err = f.set.parse()
+	return err
 }
 
 // cannotCompare does not exit 1, which a script would take for a difference.

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"maps"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -12,7 +11,7 @@ import (
 )
 
 func newIAMCommand() *cobra.Command {
-	var assignments []string
+	var given assignments
 	cmd := &cobra.Command{
 		Use:   "iam SPEC",
 		Short: "Print the least IAM policy that a spec needs",
@@ -22,20 +21,16 @@ What the spec's scripts call is not included. A {ref: NAME} that --set does not
 fill becomes a wildcard. Notes go to standard error.`,
 		Example: "  liftoff iam web.yaml --set Reports=s3://boot-reports/web > policy.json",
 		Args:    cobra.ExactArgs(1),
-		RunE:    action(func(cmd *cobra.Command, args []string) error { return printPolicy(cmd, args[0], assignments) }),
+		RunE:    action(func(cmd *cobra.Command, args []string) error { return printPolicy(cmd, args[0], given) }),
 	}
-	cmd.Flags().StringArrayVar(&assignments, "set", nil, "fill a spec's {ref: NAME}, as `NAME=VALUE` (repeatable)")
+	given.register(cmd)
 	return cmd
 }
 
-func printPolicy(cmd *cobra.Command, name string, assignments []string) error {
-	set := map[string]string{}
-	for _, assignment := range assignments {
-		ref, value, assigns := strings.Cut(assignment, "=")
-		if !assigns || ref == "" {
-			return usageErrorf("--set takes NAME=VALUE")
-		}
-		set[ref] = value
+func printPolicy(cmd *cobra.Command, name string, given assignments) error {
+	set, err := given.parse()
+	if err != nil {
+		return err
 	}
 	files, findings := readBuildInputs(cmd.InOrStdin(), []string{name})
 	if findings.HasErrors() {

@@ -21,7 +21,7 @@ import (
 type inspectFlags struct {
 	json    bool
 	unpack  string
-	set     []string
+	set     assignments
 	options compose.Options
 }
 
@@ -46,7 +46,7 @@ which is built first. - is standard input.
 	f := cmd.Flags()
 	f.BoolVar(&flags.json, "json", false, "print the report as JSON")
 	f.StringVar(&flags.unpack, "unpack", "", "write "+inspect.SpecName+" and its files into `DIR`, which must be new or empty")
-	f.StringArrayVar(&flags.set, "set", nil, "fill a spec's {ref: NAME}, as `NAME=VALUE` (repeatable)")
+	flags.set.register(cmd)
 	targetFlag(cmd, &flags.options.Target)
 	cmd.MarkFlagsMutuallyExclusive("json", "unpack")
 	return cmd
@@ -79,13 +79,8 @@ func (f *inspectFlags) run(cmd *cobra.Command, args []string) error {
 
 // userData reads the input, and builds it if it is a spec.
 func (f *inspectFlags) userData(cmd *cobra.Command, name string) (input compose.File, standIns iam.StandIns, err error) {
-	f.options.Set = map[string]string{}
-	for _, assignment := range f.set {
-		ref, value, assigns := strings.Cut(assignment, "=")
-		if !assigns || ref == "" {
-			return input, nil, usageErrorf("--set takes NAME=VALUE")
-		}
-		f.options.Set[ref] = value
+	if f.options.Set, err = f.set.parse(); err != nil {
+		return input, nil, err
 	}
 	files, findings := readBuildInputs(cmd.InOrStdin(), []string{name})
 	if findings.HasErrors() {

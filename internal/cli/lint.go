@@ -1,11 +1,9 @@
 package cli
 
 import (
-	"errors"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -93,14 +91,4 @@ func (f *lintFlags) check(file compose.File) diag.Findings {
 	}
 	defer folder.Close()
 	return compose.Check(file, folder.FS(), f.options)
-}
-
-// targetFlag adds --target, and makes an unknown one a usage error.
-func targetFlag(cmd *cobra.Command, target *string) {
-	cmd.Flags().Func("target", "the `TARGET` that takes the user data: ec2", func(value string) error {
-		if *target = value; !strings.EqualFold(value, compose.TargetEC2) {
-			return errors.New("the only target is " + compose.TargetEC2)
-		}
-		return nil
-	})
 }

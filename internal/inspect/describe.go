@@ -3,6 +3,7 @@ package inspect
 import (
 	"bytes"
 	"encoding/base64"
+	"errors"
 	"maps"
 	"slices"
 	"strings"
@@ -148,9 +149,12 @@ func (d *describer) mergeConfigs() (*yamlx.Node, error) {
 		config, findings := cloudconfig.Parse(cloudconfig.Source{Text: part.Body, MergeType: part.MergeType, Locate: lint.Within(part, d.locate)})
 		d.note(findings...)
 		refusal := slices.IndexFunc(findings, func(f diag.Finding) bool {
-			return f.Severity == diag.Error && (len(config.Keys()) == 0 || f.Rule == yamlx.RuleTab || f.Rule == yamlx.RuleDuplicateAnchor)
+			return f.Severity == diag.Error && (len(config.Keys()) == 0 || yamlx.IsStrictRule(f.Rule))
 		})
-		if refusal >= 0 {
+		if refusal >= 0 && findings[refusal].Rule == yamlx.RuleLimit {
+			// cloud-init has no such limit, so the part is not dropped.
+			return nil, errors.New(findings[refusal].Message)
+		} else if refusal >= 0 {
 			d.Parts[i].Dropped, d.Parts[i].Reason = true, mask.URLs(findings[refusal].Message)
 		} else if isForFirstInstance(part) {
 			configs = append(configs, config)

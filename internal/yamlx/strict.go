@@ -17,6 +17,11 @@ const (
 	RuleUnquotedText    = "unquoted-text"
 )
 
+// IsStrictRule reports whether rule is one of those.
+func IsStrictRule(rule string) bool {
+	return rule == RuleTab || rule == RuleDuplicateAnchor || rule == RuleUnquotedText
+}
+
 // StrictFindings reports what PyYAML refuses in a text that Parse has read as root.
 // The meaning is beyond doubt, so the tree is sound all the same.
 func StrictFindings(text []byte, root *Node, locate Locator) diag.Findings {

@@ -14,8 +14,40 @@ import (
 // minFragment keeps the "{" of a multi-line secret from masking every brace.
 const minFragment = 6
 
-// spellings lists the forms in which a script commonly prints a secret.
+// spellings lists the forms in which a script commonly prints a secret or, if it
+// is JSON, a string that it has taken out of it.
 func spellings(secret string) []string {
+	forms := spellingsOfText(secret)
+	var document any
+	if json.Unmarshal([]byte(secret), &document) == nil {
+		for _, member := range stringsIn(document) {
+			if len(strings.TrimSpace(member)) >= minFragment {
+				forms = append(forms, spellings(member)...)
+			}
+		}
+	}
+	slices.Sort(forms)
+	return slices.Compact(forms)
+}
+
+// stringsIn lists a JSON value's strings at any depth, without the names of members.
+func stringsIn(value any) (found []string) {
+	switch value := value.(type) {
+	case string:
+		return []string{value}
+	case []any:
+		for _, element := range value {
+			found = append(found, stringsIn(element)...)
+		}
+	case map[string]any:
+		for _, member := range value {
+			found = append(found, stringsIn(member)...)
+		}
+	}
+	return found
+}
+
+func spellingsOfText(secret string) []string {
 	// Command substitution and most tools drop the whitespace around a value.
 	secret = strings.TrimSpace(secret)
 	if secret == "" {
@@ -42,9 +74,7 @@ func spellings(secret string) []string {
 	for word := range strings.FieldsSeq(secret) {
 		fragments = append(fragments, word, strings.ReplaceAll(word, `'`, `'\''`), ansiC(word, true))
 	}
-	forms = append(forms, slices.DeleteFunc(fragments, func(f string) bool { return len(f) < minFragment })...)
-	slices.Sort(forms)
-	return slices.Compact(forms)
+	return append(forms, slices.DeleteFunc(fragments, func(f string) bool { return len(f) < minFragment })...)
 }
 
 // backslashed is how bash's printf %q writes text without control characters.

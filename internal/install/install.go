@@ -17,6 +17,10 @@ const (
 
 	unitFile = "/usr/lib/systemd/system/" + Unit
 	unitLink = "/etc/systemd/system/multi-user.target.wants/" + Unit
+
+	// needrestart would restart the agent, and so interrupt the step that upgrades packages.
+	needrestartFile = "/etc/needrestart/conf.d/liftoff.conf"
+	needrestartText = "# A restart would interrupt the running step.\n$nrconf{override_rc}{qr(^liftoff\\.service$)} = 0;\n"
 )
 
 //go:embed liftoff.service
@@ -39,6 +43,9 @@ func Agent(h host.Host) error {
 		}
 	}
 	if err := h.WriteFile(unitFile, unitText, 0o644); err != nil {
+		return err
+	}
+	if err := h.WriteFile(needrestartFile, []byte(needrestartText), 0o644); err != nil {
 		return err
 	}
 	return h.Symlink(unitFile, unitLink)

@@ -1,12 +1,15 @@
 package plan
 
 import (
+	"cmp"
 	_ "embed"
 	"encoding/base64"
 	"fmt"
 	"net/url"
 	"slices"
+	"strconv"
 	"strings"
+	"time"
 
 	"github.com/liftoff/liftoff/internal/shell"
 )
@@ -56,6 +59,10 @@ func (p Plan) boothookValues() map[string]string {
 	}
 	for suffix, download := range map[string]Download{"": p.Agent.Download, "_x86_64": p.Agent.AMD64, "_aarch64": p.Agent.ARM64} {
 		values["url"+suffix], values["sum"+suffix] = download.curlURL(), download.SHA256.Text
+	}
+	if p.Agent != (Agent{}) {
+		working := WorkingTime(cmp.Or(time.Duration(p.Signal.Timeout), DefaultTimeout))
+		values["limit"] = strconv.FormatInt(int64(max(working/time.Second, 1)), 10)
 	}
 	if p.Proxy.IsSet() {
 		values["https_proxy"], values["http_proxy"], values["no_proxy"] = p.Proxy.Settings()

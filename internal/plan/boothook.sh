@@ -5,11 +5,14 @@
 # "#if FEATURE..." and "#end" only if the plan has one of the features. It fills
 # each NAME='' line, or drops it if the plan has no such value.
 state=/var/lib/liftoff/instances/$INSTANCE_ID
+# An instance that cloud-init has set up without the agent is not new.
+[ -e "/var/lib/cloud/instances/$INSTANCE_ID/sem/config_keys_to_console" ] && [ ! -e "$state/journal.json" ] && { mkdir -p "$state" && touch "$state/settled"; exit; }
 [ -e "$state/settled" ] || [ -e "$state/boothook-failure" ] && exit
 stack=''
 resource=''
 handle=''
 hook=''
+limit=''
 url=''
 sum=''
 url_x86_64=''
@@ -31,6 +34,8 @@ call() {
 	shift 2
 	printf 'url="%s"\n%s\n' "$u" "$c" | curl -q -gfsSK- -m10 "$@"
 }
+#end
+#if stack handle hook unhealthy
 retry() {
 	for p in 1 2 4 8 15; do
 		"$@" 2>/dev/null && return
@@ -129,8 +134,10 @@ fail() {
 }
 
 #if download
+spent() { echo $(($(cut -d. -f1 /proc/uptime) - began)); }
 download() {
-	set -- -m90 -y15 -Y9999 --connect-timeout 10 -o "$agent"
+	m=$((limit - $(spent)))
+	set -- -m$((m > 90 ? 90 : m < 1 ? 1 : m)) -y15 -Y9999 --connect-timeout 10 -o "$agent"
 	#if s3
 	case $url in s3://*)
 		u=${url#s3://}
@@ -164,7 +171,15 @@ if ! installed; then
 	# The one folder that is sure to allow execution. The agent installs itself from there.
 	agent=/usr/bin/.liftoff
 	trap 'rm -f $agent' EXIT
-	out=$(retry download 2>&1) || fail 'cannot download the liftoff agent'
+	began=$(cut -d. -f1 /proc/uptime)
+	# The last pause never fits.
+	for p in 1 2 4 8 15 $limit; do
+		out=$(download 2>&1) && break
+		[ $(($(spent) + p)) -lt "$limit" ] || fail 'cannot download the liftoff agent'
+		sleep "$p"
+	done
+	mkdir -p /run/liftoff
+	spent >/run/liftoff/download-seconds
 	out=$(sha256sum $agent | cut -c-64)
 	echo "$out" | grep -qixF -e "$sum" || fail 'the downloaded liftoff agent has the wrong sha256'
 	chmod 700 $agent

@@ -10,6 +10,11 @@ const Version = 1
 // DefaultTimeout is the deadline of a built plan that names none.
 const DefaultTimeout = 30 * time.Minute
 
+// WorkingTime is what is left of a timeout after keeping some back to report and signal.
+func WorkingTime(timeout time.Duration) time.Duration {
+	return timeout - min(timeout/20, 10*time.Second)
+}
+
 // Plan is what the agent is asked to do on one instance. Version and Signal
 // keep their shape in every format, so that any agent can report a plan that
 // it is too old to run.

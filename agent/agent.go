@@ -111,14 +111,17 @@ func (a *agent) run(ctx context.Context) error {
 	unreadable := guarded(a.log, a.loadPlan)
 	a.connect()
 	if a.journal.Report.Verdict == report.Pending {
-		stop := a.prepareDelivery(ctx)
 		err := a.work(ctx, unreadable)
-		stop()
+		for errors.Is(err, errNewPlan) {
+			unreadable = guarded(a.log, a.loadPlan)
+			a.connect()
+			err = a.work(ctx, unreadable)
+		}
 		if errors.Is(err, errPaused) {
 			a.announce("stopped before a verdict; the next start resumes")
 			return nil
 		}
-		a.noticeWarmPool(ctx)
+		a.noticeWarmPool(ctx, a.lifecycleTarget)
 		a.conclude(err)
 	}
 	a.tell(ctx)

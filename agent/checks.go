@@ -9,7 +9,6 @@ import (
 	"os/exec"
 	"slices"
 	"strconv"
-	"strings"
 	"sync"
 	"time"
 
@@ -18,6 +17,7 @@ import (
 	"github.com/liftoff/liftoff/internal/mask"
 	"github.com/liftoff/liftoff/internal/plan"
 	"github.com/liftoff/liftoff/internal/report"
+	"github.com/liftoff/liftoff/internal/shell"
 	"github.com/liftoff/liftoff/internal/step"
 )
 
@@ -113,8 +113,10 @@ func describeCheck(c plan.Check, i int) string {
 	case c.Unit != "":
 		return "the check of unit " + c.Unit
 	case c.Command != "":
-		first, _, _ := strings.Cut(strings.TrimSpace(c.Command), "\n")
-		return fmt.Sprintf("check %d (%s)", i+1, mask.URLs(logtail.Shorten(first, 60)))
+		if program := shell.FirstProgram(c.Command); program != "" {
+			return fmt.Sprintf("check %d (%s)", i+1, logtail.Shorten(program, 60))
+		}
+		return fmt.Sprintf("check %d", i+1)
 	}
 	return "the check of " + mask.URLs(c.HTTP.Text+c.TCP.Text)
 }

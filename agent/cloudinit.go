@@ -37,6 +37,9 @@ func (a *agent) followCloudInit(ctx context.Context) error {
 			}
 		}
 		seen := watcher.Observe(context.WithoutCancel(ctx))
+		if err := a.noticePlans(seen.Expanded); err != nil {
+			return err
+		}
 		judged := a.weigh(seen.Findings)
 		if err := a.recordStages(seen, judged != nil); judged != nil {
 			return judged

@@ -73,6 +73,8 @@ func (a *agent) undelivered() (kinds []string) {
 func (a *agent) sendRound(ctx context.Context, kinds []string) (again []string) {
 	ctx, cancel := context.WithTimeout(ctx, roundLimit)
 	defer cancel()
+	kinds, stopGuard := a.guardPoolHook(ctx, kinds, cancel)
+	defer stopGuard()
 	targets, failures := map[string]signal.Target{}, map[string]error{}
 	for _, kind := range kinds {
 		if target, err := a.target(kind); err != nil {

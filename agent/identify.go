@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/liftoff/liftoff/internal/awsapi"
@@ -79,7 +80,9 @@ func (a *agent) contact(ctx context.Context) (*journal.Journal, error) {
 	case j == nil:
 		j = journal.New(instance.ID)
 		j.UserData = userData
-		if a.damage = damaged; a.host.Exists(journal.Settled(instance.ID)) {
+		if a.damage = damaged; damaged == nil && cloudinit.SetUpEarlier(a.host, instance.ID) {
+			j.Adopt("cloud-init set this instance up in an earlier boot, of which there is no journal")
+		} else if a.host.Exists(journal.Settled(instance.ID)) {
 			j.Adopt("one was reached in an earlier boot, and its journal is lost")
 		} else if damaged == nil && !cloudinit.Active(ctx, a.host) && cloudinit.HasRunFor(a.host, instance.ID) {
 			j.Adopt("cloud-init set this instance up before it was disabled")
@@ -95,7 +98,7 @@ func (a *agent) contact(ctx context.Context) (*journal.Journal, error) {
 }
 
 func (a *agent) beginBoot(j *journal.Journal) error {
-	a.journal, a.ranBefore = j, j.Report.Elapsed.Duration()
+	a.journal, a.ranBefore = j, j.Report.Elapsed.Duration()+a.downloadTime()
 	// If this fails so does the next change, which the verdict then reports.
 	_ = a.record(func(j *journal.Journal) {
 		j.Running = true
@@ -106,4 +109,12 @@ func (a *agent) beginBoot(j *journal.Journal) error {
 	})
 	_ = j.MarkCurrent(a.host)
 	return nil
+}
+
+// downloadTime is what the boothook has spent of the deadline in this boot.
+func (a *agent) downloadTime() time.Duration {
+	// A baked agent has no such file.
+	text, _ := a.host.ReadFile(journal.DownloadSeconds)
+	spent, _ := time.ParseDuration(strings.TrimSpace(string(text)) + "s")
+	return max(spent, 0)
 }

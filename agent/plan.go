@@ -8,6 +8,7 @@ import (
 	"io/fs"
 
 	"github.com/liftoff/liftoff/diag"
+	"github.com/liftoff/liftoff/internal/journal"
 	"github.com/liftoff/liftoff/internal/plan"
 	"github.com/liftoff/liftoff/internal/selfsignal"
 	"github.com/liftoff/liftoff/internal/yamlx"
@@ -24,7 +25,14 @@ type userData struct {
 	namesStack bool
 	// signalsItself is whether there is no plan, and a script sends a signal.
 	signalsItself bool
+	// plans counts those that are known. mayIncludePlan is whether there is none
+	// yet, and an #include could bring one.
+	plans          int
+	mayIncludePlan bool
 }
+
+// errNewPlan ends the work so that it can begin again under an included plan.
+var errNewPlan = errors.New("the user data includes a plan")
 
 // loadPlan joins the plan in the user data to the image's defaults. It keeps all
 // that can be read even when it fails, so that the failure can be signalled.
@@ -42,19 +50,47 @@ func (a *agent) loadPlan() error {
 func (a *agent) readUserData() (found plan.Plan, err error) {
 	document, unreadable := mime.Read(a.journal.UserData)
 	a.userData.needsCloudInit = unreadable != nil || len(document.Parts) == 0 && len(document.Problems) > 0
-	plans := 0
+	includes := false
 	for _, part := range document.Parts {
-		if part.Type != mime.TypeBoothook || !plan.IsBoothook(part.Body) {
-			a.userData.needsCloudInit = a.userData.needsCloudInit || isForCloudInit(part)
-		} else if plans++; plans == 1 {
-			found, err = plan.FromBoothook(part.Body)
-		}
+		includes = includes || part.Type == mime.TypeInclude || part.Type == mime.TypeIncludeOnce
+		a.userData.needsCloudInit = a.userData.needsCloudInit || !isPlan(part) && isForCloudInit(part)
 	}
-	a.userData.signalsItself = plans == 0 && len(selfsignal.Calls(document.Parts)) > 0
-	if plans > 1 {
+	plans := a.journal.Plans
+	if plans == nil {
+		plans = plansIn(document.Parts)
+	}
+	a.userData.plans, a.userData.mayIncludePlan = len(plans), includes && len(plans) == 0
+	a.userData.signalsItself = len(plans) == 0 && len(selfsignal.Calls(document.Parts)) > 0
+	if len(plans) > 0 {
+		found, err = plan.FromBoothook(plans[0])
+	}
+	if len(plans) > 1 {
 		err = errors.New("the user data holds more than one plan: pass all of it through one liftoff build")
 	}
 	return found, err
+}
+
+// noticePlans keeps the plans that only cloud-init could fetch. That is before
+// any step, so nothing has been done that they would have done differently.
+func (a *agent) noticePlans(expanded []mime.Part) error {
+	plans := plansIn(expanded)
+	if len(plans) <= a.userData.plans {
+		return nil
+	}
+	// If this fails so does the next change, which the plan's targets then hear of.
+	_ = a.record(func(j *journal.Journal) { j.Plans = plans })
+	return errNewPlan
+}
+
+func isPlan(part mime.Part) bool { return part.Type == mime.TypeBoothook && plan.IsBoothook(part.Body) }
+
+func plansIn(parts []mime.Part) (boothooks [][]byte) {
+	for _, part := range parts {
+		if isPlan(part) {
+			boothooks = append(boothooks, part.Body)
+		}
+	}
+	return boothooks
 }
 
 func isForCloudInit(part mime.Part) bool {

@@ -58,8 +58,8 @@ func (a *agent) connect() {
 // prepareDelivery keeps a hook waiting and reads the tags while work goes on.
 func (a *agent) prepareDelivery(ctx context.Context) (stop func()) {
 	return alongside(ctx, a.heartbeat, func(ctx context.Context) {
-		for known := a.noticeWarmPool(ctx); !known && sleep(ctx, lifecycleInterval); {
-			known = a.noticeWarmPool(ctx)
+		for known := a.noticeWarmPool(ctx, a.targetInMetadata); !known && sleep(ctx, lifecycleInterval); {
+			known = a.noticeWarmPool(ctx, a.targetInMetadata)
 		}
 	}, func(ctx context.Context) {
 		if a.plan.Signal.Discover {

@@ -18,6 +18,7 @@ const (
 	ruleCheck       = "check-failed"
 	ruleSecret      = "secret-unavailable"
 	ruleBoothook    = "agent-not-started"
+	ruleSentFailure = "failure-signalled"
 	ruleDeadline    = "deadline-passed"
 	rulePlan        = "plan-unreadable"
 	ruleDefaults    = "defaults-invalid"

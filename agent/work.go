@@ -4,6 +4,7 @@ package agent
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -14,11 +15,11 @@ import (
 	"github.com/liftoff/liftoff/internal/host"
 	"github.com/liftoff/liftoff/internal/install"
 	"github.com/liftoff/liftoff/internal/journal"
+	"github.com/liftoff/liftoff/internal/plan"
+	"github.com/liftoff/liftoff/internal/report"
 )
 
 const (
-	// maxReserve is the most that is taken off the deadline to report and signal.
-	maxReserve = 10 * time.Second
 	// tickInterval bounds the running time that a crash can forget.
 	tickInterval = 10 * time.Second
 	// maxCrashes is when the agent stops trying to work, and only reports.
@@ -27,13 +28,15 @@ const (
 
 var errDeadline = errors.New("the deadline passed")
 
-// work runs the stages. It returns nil for SUCCESS, errPaused, or why the boot failed.
+// work runs the stages. It returns nil for SUCCESS, errPaused, errNewPlan, or why
+// the boot failed.
 func (a *agent) work(ctx context.Context, unreadable error) error {
+	defer a.prepareDelivery(ctx)()
 	if cause, err := a.host.ReadFile(journal.BoothookFailure(a.journal.Report.Instance)); err == nil {
 		return failf(ruleBoothook, "%s", bytes.TrimSpace(cause))
 	}
 	switch {
-	case unreadable != nil:
+	case unreadable != nil && !a.userData.mayIncludePlan:
 		return unreadable
 	case a.damage != nil:
 		return failf(ruleJournal, "what has run is not known: %v", a.damage)
@@ -50,12 +53,28 @@ func (a *agent) work(ctx context.Context, unreadable error) error {
 	defer cancel()
 	defer every(ctx, tickInterval, func() { _ = a.record(func(*journal.Journal) {}) })()
 
-	for _, stage := range []func(context.Context) error{a.followCloudInit, a.fetchSecrets, a.runSteps, a.runChecks} {
-		if err := guarded(a.log, func() error { return stage(ctx) }); err != nil {
+	// Broken defaults wait for an included plan, which may name whom to tell.
+	readable := func(context.Context) error { return unreadable }
+	for _, stage := range []func(context.Context) error{a.followCloudInit, readable, a.fetchSecrets, a.runSteps, a.runChecks} {
+		err := guarded(a.log, func() error { return stage(ctx) })
+		// A pause may be a reboot, which would take the evidence with it.
+		if err == nil || errors.Is(err, errPaused) {
+			err = cmp.Or(a.heedSentFailure(), err)
+		}
+		if err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// heedSentFailure believes a script that has signalled FAILURE and then exited 0.
+func (a *agent) heedSentFailure() error {
+	if !a.host.Exists(journal.SentFailure) {
+		return nil
+	}
+	return a.weigh([]report.Finding{{Rule: ruleSentFailure,
+		Summary: "a script signalled FAILURE itself, with cfn-signal, liftoff signal or liftoff exec"}})
 }
 
 // guarded makes a panic a verdict.
@@ -74,7 +93,7 @@ func (a *agent) withDeadline(ctx context.Context, spent time.Duration) (context.
 	if timeout == 0 {
 		return context.WithCancel(ctx)
 	}
-	return context.WithTimeoutCause(ctx, timeout-min(timeout/20, maxReserve)-spent, errDeadline)
+	return context.WithTimeoutCause(ctx, plan.WorkingTime(timeout)-spent, errDeadline)
 }
 
 // every repeats work until the function that it returns is called.

@@ -47,6 +47,7 @@ func cfnSignal(args []string, stdout, stderr io.Writer) int {
 		return exitUsage
 	}
 	f.message.Status = outcome.status()
+	tellAgent(f.message.Status)
 	if problem := sendAsCFNSignal(&f, flags.Arg(0), stdout, stderr); problem != "" {
 		fmt.Fprintln(stderr, printable.Text(problem))
 		return exitFailed

@@ -5,12 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"os"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/liftoff/liftoff/internal/journal"
 	"github.com/liftoff/liftoff/internal/printable"
 	"github.com/liftoff/liftoff/signal"
 )
@@ -105,6 +107,7 @@ func (f *deliveryFlags) courier(cmd *cobra.Command) (*courier, error) {
 
 // send explains each target that it did not reach, and fails if one still waits.
 func (c *courier) send(ctx context.Context, message signal.Signal) error {
+	tellAgent(message.Status)
 	ctx, cancel := context.WithTimeout(ctx, c.timeout)
 	defer cancel()
 	sent := c.sender.Send(ctx, message, c.targets...)
@@ -138,4 +141,12 @@ func flagsToPass(failure *signal.Error) string {
 		return ""
 	}
 	return "; pass " + strings.Join(missing, " and ")
+}
+
+// tellAgent keeps the agent from calling a boot a SUCCESS that a script has called
+// a FAILURE. Where no agent runs there is no such folder, and nobody to tell.
+func tellAgent(status signal.Status) {
+	if status == signal.Failure {
+		_ = os.WriteFile(journal.SentFailure, nil, 0o644)
+	}
 }

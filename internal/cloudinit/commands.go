@@ -13,17 +13,24 @@ import (
 	"github.com/liftoff/liftoff/internal/logtail"
 	"github.com/liftoff/liftoff/internal/mask"
 	"github.com/liftoff/liftoff/internal/report"
+	"github.com/liftoff/liftoff/internal/shell"
 	"github.com/liftoff/liftoff/mime"
 )
 
 // commandListFailure names the entry of runcmd or bootcmd that failed, if the
 // list is strict. failure is cloud-init's account of the shell's end.
 func (w *Watcher) commandListFailure(key, failure string, finding report.Finding) report.Finding {
-	entry, known := w.describeEntry(key)
+	command, known := w.lastEntry(key)
 	if !known {
 		return finding
 	}
-	finding.Summary = entry + " " + howItEnded(failure)
+	const longestName, longestLine = 80, 240
+	entry := fmt.Sprintf("%s entry %d of %s", key, command.Number, command.Origin)
+	finding.Summary = entry
+	if program := shell.FirstProgram(command.Text); program != "" {
+		finding.Summary += " (" + logtail.Shorten(program, longestName) + ")"
+	}
+	finding.Summary += " " + howItEnded(failure)
 	// Under set -x the check's own trace comes last, and is no part of the cause.
 	for i, line := range slices.Backward(finding.LogTail) {
 		if strings.HasPrefix(line, "+ _lo ") && strings.HasPrefix(finding.LastOutput, "+ exit ") {
@@ -31,16 +38,18 @@ func (w *Watcher) commandListFailure(key, failure string, finding report.Finding
 			break
 		}
 	}
+	// Arguments may hold a password, so they go only where output goes.
+	quoted := entry + ": " + logtail.Shorten(mask.URLs(firstCommandLine(command.Text)), longestLine)
+	finding.LogTail = slices.Insert(finding.LogTail, 0, quoted)
 	return finding
 }
 
-// describeEntry names the entry of a strict list that was the last to start in this boot.
-func (w *Watcher) describeEntry(key string) (string, bool) {
-	const longest = 80
+// lastEntry is the entry of a strict list that was the last to start in this boot.
+func (w *Watcher) lastEntry(key string) (cloudconfig.Command, bool) {
 	record, _ := w.Host.ReadFile(journal.RunDir + "/" + key)
 	number, err := strconv.Atoi(strings.TrimSpace(string(record)))
 	if err != nil {
-		return "", false
+		return cloudconfig.Command{}, false
 	}
 	for _, part := range w.parts {
 		if part.Type != mime.TypeCloudConfig {
@@ -48,11 +57,10 @@ func (w *Watcher) describeEntry(key string) (string, bool) {
 		}
 		config, _ := cloudconfig.Parse(cloudconfig.Source{Text: part.Body})
 		if command, found := config.Command(key, number); found {
-			text := logtail.Shorten(mask.URLs(firstCommandLine(command.Text)), longest)
-			return fmt.Sprintf("%s entry %d of %s (%s)", key, command.Number, command.Origin, text), true
+			return command, true
 		}
 	}
-	return "", false
+	return cloudconfig.Command{}, false
 }
 
 func firstCommandLine(text string) string {

@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/liftoff/liftoff/internal/host"
 	"github.com/liftoff/liftoff/internal/report"
 	"github.com/liftoff/liftoff/mime"
 )
@@ -110,6 +111,17 @@ func (w *Watcher) moduleHasRun(module string) bool {
 // closingModule runs once for each instance, after every script, on every distribution.
 const closingModule = "keys_to_console"
 
+// SetUpEarlier reports whether cloud-init got through the instance's scripts in an
+// earlier boot. Its boot-finished file cannot tell, as each boot removes that.
+func SetUpEarlier(h host.Host, instanceID string) bool {
+	semaphore, err := os.Stat(h.Path(cloudDir + "/instances/" + instanceID + "/sem/config_" + closingModule))
+	if err != nil {
+		return false
+	}
+	thisBoot, err := os.Stat(h.Path(instanceIDFile))
+	return err != nil || semaphore.ModTime().Before(thisBoot.ModTime())
+}
+
 // finishedEarlier reports whether an earlier boot got through all the scripts.
 func (w *Watcher) finishedEarlier() bool {
 	return w.ownHistory().completedEarlier || w.closedEarlier()
@@ -121,14 +133,7 @@ func (w *Watcher) finishedUnlogged() bool {
 	return w.closedEarlier() && !w.ownHistory().witnessed[closingModule]
 }
 
-func (w *Watcher) closedEarlier() bool {
-	semaphore, err := os.Stat(w.Host.Path(w.ownDir() + "/sem/config_" + closingModule))
-	if err != nil {
-		return false
-	}
-	thisBoot, err := os.Stat(w.Host.Path(instanceIDFile))
-	return err == nil && semaphore.ModTime().Before(thisBoot.ModTime())
-}
+func (w *Watcher) closedEarlier() bool { return SetUpEarlier(w.Host, InstanceID(w.Host)) }
 
 // executable is the test that cloud-init makes, which fails under noexec.
 func executable(path string) bool { return unix.Access(path, unix.X_OK) == nil }

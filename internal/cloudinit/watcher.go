@@ -65,6 +65,8 @@ type Observation struct {
 	Stages []Stage
 	// Findings are those since the last observation.
 	Findings []report.Finding
+	// Expanded is every part, once cloud-init has fetched what the user data includes.
+	Expanded []mime.Part
 	// Finished is whether the final stage has ended in this boot.
 	Finished bool
 	// RebootPending is whether a reboot that the user data asked for is to come.
@@ -144,6 +146,9 @@ func (w *Watcher) Observe(ctx context.Context) Observation {
 	w.readLog()
 
 	seen := Observation{Stages: w.status.progress(w.Host), Findings: w.judgeInput()}
+	if w.hasIncludes {
+		seen.Expanded = w.parts
+	}
 	seen.Findings = append(seen.Findings, w.judgeMergedConfig()...)
 	seen.Findings = append(seen.Findings, w.judgeLog(ctx)...)
 	if w.ownHistory().packageReboot {

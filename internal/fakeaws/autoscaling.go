@@ -128,6 +128,8 @@ func (c *Cloud) describeAutoScalingInstances(r *request) reply {
 
 func (i *Instance) lifecycleState() string {
 	switch {
+	case i.lifecycle.Waiting && i.lifecycle.Target != "InService":
+		return "Warmed:Pending:Wait"
 	case i.lifecycle.Waiting:
 		return "Pending:Wait"
 	case len(i.lifecycle.Results) == 0 && i.config.Group.Hook != "":

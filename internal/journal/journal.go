@@ -30,6 +30,11 @@ const (
 	// RefusedSuccess is a file by which cfn-signal tells the agent that it exits 1
 	// only because the stack no longer waits.
 	RefusedSuccess = RunDir + "/refused-success"
+	// SentFailure is a file by which cfn-signal, signal and exec tell the agent
+	// that they have signalled FAILURE.
+	SentFailure = RunDir + "/sent-failure"
+	// DownloadSeconds holds how long the boothook took to fetch the agent.
+	DownloadSeconds = RunDir + "/download-seconds"
 
 	// thisBoot is a copy that exists only once the agent has identified the
 	// instance in this boot, and that a full disk cannot keep from being written.
@@ -48,6 +53,8 @@ type Journal struct {
 	// holds the plan, and later edits to it change nothing.
 	Identity awsapi.Identity `json:"identity,omitzero"`
 	UserData []byte          `json:"user_data,omitempty"`
+	// Plans has the boothook of each plan, if an #include brought one.
+	Plans [][]byte `json:"plans,omitempty"`
 
 	// Boot counts the boots in which the agent ran, from 1.
 	Boot int `json:"boot"`

@@ -3,8 +3,11 @@ package agent
 import (
 	"fmt"
 	"net/http/httptest"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/liftoff/liftoff/internal/fakeaws"
 	"github.com/liftoff/liftoff/internal/report"
@@ -50,5 +53,19 @@ func TestWithNoTargetTheVerdictIsOnlyRecorded(t *testing.T) {
 	r := trialOf(t, "steps: [{name: a, run: exit 1}]")
 	if status := r.run(); status.Verdict != report.Failure || len(r.CallsTo(fakeaws.CloudFormation)) > 0 {
 		t.Errorf("got\n%s", status.Text())
+	}
+}
+
+func TestOnlyAnEarlierBootOfCloudInitMakesAnInstanceOld(t *testing.T) {
+	for age, old := range map[time.Duration]bool{time.Hour: true, -time.Hour: false} {
+		r := trialOf(t, "signal: {stack: web, resource: Group, timeout: 200ms}")
+		semaphore := "var/lib/cloud/instances/" + r.instance.ID() + "/sem/config_keys_to_console"
+		r.write(semaphore, "")
+		r.must(os.Chtimes(filepath.Join(r.root, semaphore), time.Time{}, time.Now().Add(-age)))
+		r.write("run/cloud-init/enabled", "")
+		r.write("run/cloud-init/.instance-id", r.instance.ID())
+		if status := r.run(); status.Adopted != old || (len(r.stack.Signals()) == 0) != old {
+			t.Errorf("at the age of %s the stack got %+v after\n%s", age, r.stack.Signals(), status.Text())
+		}
 	}
 }

@@ -161,7 +161,7 @@ func TestCheckThatNeverHoldsIsNamed(t *testing.T) {
 	status := trialOf(t, `
 signal: {stack: web, resource: Group, timeout: 3s}
 checks: [{command: "echo not yet; false"}]
-`).want(report.Failure, "the deadline of 3s passed while check 1 (echo not yet; false) did not hold: it exited with status 1")
+`).want(report.Failure, "the deadline of 3s passed while check 1 (echo) did not hold: it exited with status 1")
 	if !slices.Contains(status.LogTail, "not yet") {
 		t.Errorf("the tail is %q", status.LogTail)
 	}

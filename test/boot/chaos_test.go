@@ -66,7 +66,7 @@ steps: [{name: a, retries: 2, run: %q}, {name: b, run: %q}]
 				m.wantFile("/srv/script", "start\nend\n")
 				m.wantFile("/srv/b", "start\nend\n")
 				m.sh("tail -n 1 /srv/a | grep end")
-			} else if !powerCut && !strings.HasPrefix(after.Cause, "step b was interrupted") {
+			} else if cutCloudInit := powerCut && after.Rule == "cloud-init-interrupted"; !cutCloudInit && !strings.HasPrefix(after.Cause, "step b was interrupted") {
 				t.Errorf("a needless FAILURE:\n%s", after.Text())
 			}
 		})

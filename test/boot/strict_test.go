@@ -14,7 +14,7 @@ func TestStrictNamesAHiddenFailure(t *testing.T) {
 		for _, key := range []string{"bootcmd", "runcmd"} {
 			name := key + "-middle-line"
 			m := launch{userData: build(t, repo+"/testdata/faults/hidden/"+name, "--stack", "web", "--resource", "WebGroup")}.boot(t, image)
-			m.wantVerdict(report.Failure, key+" entry 1 of "+name+" (cp /opt/missing /srv/a) exited with status 1")
+			m.wantVerdict(report.Failure, key+" entry 1 of "+name+" (cp) exited with status 1")
 			m.must(m.WaitCloudInit(rehearsetest.Context(t)))
 			m.sh("test ! -e /srv/b")
 		}
@@ -30,12 +30,13 @@ func TestStrictCauseHasTheLastOutputAndNoCredential(t *testing.T) {
     - cd /srv
     - |
       # Fetch it.
-      : https://example.com/app?token=hunter2
+      true -pS3CRET https://example.com/app?token=hunter2
       ls missing && true
     - touch later
 `)}.boot(t, onOne(t))
-	r := m.wantVerdict(report.Failure, "runcmd entry 2 of parts[1] (: https://example.com/app", "exited with status 2; last output: ls: cannot access")
-	if strings.Contains(r.Text(), "hunter2") {
+	r := m.wantVerdict(report.Failure, "runcmd entry 2 of parts[1] (true) exited with status 2; last output: ls: cannot access")
+	if strings.Contains(r.Text(), "hunter2") || strings.Contains(r.Summary+m.sh("journalctl -t liftoff"), "S3CRET") ||
+		!strings.Contains(r.Text(), "runcmd entry 2 of parts[1]: true -pS3CRET") {
 		t.Error(r.Text())
 	}
 }

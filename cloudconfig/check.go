@@ -22,7 +22,8 @@ const (
 // Check holds a config against the keys that cloud-init's modules read: all those
 // at the top, and the nested ones of the commonly used modules. A near miss of a
 // known key is an Error. Any other unknown key, which an image may have added, and
-// a value of the wrong type are Warnings. A deprecated key is a Note.
+// a value of the wrong type are Warnings, unless that keeps commands from running.
+// A deprecated key is a Note.
 //
 // alsoKnown has further keys to accept, as paths such as "write_files.owner" or
 // "disk_setup.*.layout". No finding shows a value.
@@ -76,7 +77,11 @@ func (c *checker) checkKeys(under string, mapping *yamlx.Node) {
 			c.report(diag.Note, RuleDeprecatedKey, pair.Key.At, "use "+name, "%s is deprecated", yamlx.Join(under, pair.Key.Text))
 		}
 		if form := formOf(pair.Value); allowed&form == 0 && allowed != anyForm && pair.Value.Type() != yamlx.Null {
-			c.report(diag.Warning, RuleWrongType, pair.Value.At, "check its quotes and indentation", "%s must be %s, not %s", path, allowed, form)
+			severity := diag.Warning
+			if slices.Contains(commandLists[:], path) {
+				severity = diag.Error // None of the commands runs.
+			}
+			c.report(severity, RuleWrongType, pair.Value.At, "check its quotes and indentation", "%s must be %s, not %s", path, allowed, form)
 		}
 		c.checkInside(path, pair.Value)
 	}

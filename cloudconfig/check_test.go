@@ -50,7 +50,7 @@ func TestCheckLetsTheRestPass(t *testing.T) {
 		"users: [{name: a, lock-passwd: true}]": cloudconfig.RuleDeprecatedKey,
 		"apt_update: false":                     cloudconfig.RuleDeprecatedKey,
 		"chpasswd: {list: 'a:hunter2'}":         cloudconfig.RuleDeprecatedKey,
-		"runcmd: hunter2":                       cloudconfig.RuleWrongType,
+		"mounts: hunter2":                       cloudconfig.RuleWrongType,
 	} {
 		found := cloudconfig.Check(mustParse(t, "a.yaml", text))
 		var rules []string

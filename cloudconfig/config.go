@@ -54,7 +54,7 @@ func Parse(source Source) (Config, diag.Findings) {
 	}
 	if node := firstUnloadable(root); node != nil {
 		return Config{}, diag.Findings{finding(diag.Error, yamlx.RuleSyntax, node.At, "put quotes round text that starts with !",
-			"cloud-init cannot read this value with the tag %s", node.Tag)}
+			"cloud-init cannot read a value with this tag")}
 	}
 	findings = append(findings, yamlx.StrictFindings(source.Text, root, source.Locate)...)
 	rule, refusal := parseMergeRule(root, source.MergeType)

@@ -22,6 +22,15 @@ func Merge(configs ...Config) (Config, diag.Findings) {
 			merged = m.mergeMappings("", merged, config.mapping())
 		}
 	}
+	for _, key := range commandLists {
+		partOf := map[*yamlx.Node]int{}
+		for i, config := range configs {
+			for _, entry := range config.entries(key) {
+				partOf[entry] = i
+			}
+		}
+		m.findings = append(m.findings, unreached(key, Config{root: merged}.entries(key), partOf)...)
+	}
 	return Config{root: merged}, m.findings
 }
 
@@ -31,6 +40,9 @@ type merger struct{ findings diag.Findings }
 var wholeLists = []string{"mount_default_fields", "power_state.condition", "random_seed.command", "rsyslog.service_reload_command", "vendor_data.prefix"}
 
 func (m *merger) merge(path string, earlier, later *yamlx.Node) *yamlx.Node {
+	if (path == "users" || path == "groups") && !earlier.Equal(later) {
+		earlier, later = asList(path, earlier), asList(path, later)
+	}
 	switch {
 	case earlier.Type() == yamlx.Null:
 		return later
@@ -134,13 +146,13 @@ func (m *merger) mergeUsers(name string, earlier, later *yamlx.Node) *yamlx.Node
 	})
 }
 
-// asList spells out a user's setting that cloud-init also takes as one string.
+// asList spells out a setting that cloud-init also takes as one string.
 func asList(key string, value *yamlx.Node) *yamlx.Node {
 	if value.Type() != yamlx.Str {
 		return value
 	}
 	list := &yamlx.Node{Kind: yamlx.Sequence, At: value.At, Items: []*yamlx.Node{value}}
-	if key == "groups" {
+	if key == "groups" || key == "users" {
 		list.Items = nil
 		for group := range strings.SplitSeq(value.Text, ",") {
 			list.Items = append(list.Items, yamlx.String(strings.TrimSpace(group), value.At))

@@ -1,13 +1,10 @@
 package compose
 
 import (
-	"bytes"
 	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/liftoff/liftoff/cloudconfig"
-	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/plan"
 	"github.com/liftoff/liftoff/internal/yamlx"
 	"github.com/liftoff/liftoff/mime"
@@ -74,37 +71,4 @@ func (b *builder) inheritStrictness(configs []cloudconfig.Config, signals bool) 
 			b.strict = new(false)
 		}
 	}
-}
-
-// checkUnmerged keeps a config that only the instance can merge (a template, or
-// one for a launch index) from silently replacing keys that come before it.
-func (b *builder) checkUnmerged(mergedKeys []string) {
-	setFor := map[string][]string{"": mergedKeys} // by launch index
-	for _, p := range b.pieces {
-		if p.RenderedType() != mime.TypeCloudConfig {
-			continue
-		}
-		keys := topLevelKeys(p.Body)
-		hasRule := p.MergeType != "" || slices.Contains(keys, "merge_how") || slices.Contains(keys, "merge_type")
-		for _, key := range keys {
-			if !hasRule && key != "launch-index" && (slices.Contains(setFor[""], key) || slices.Contains(setFor[p.LaunchIndex], key)) {
-				b.report(newFinding(diag.Error, cloudconfig.RuleReplacedKey, p.at,
-					`add merge_how: "list(append)+dict(no_replace,recurse_list)+str()" to it`,
-					"this part is merged on the instance, where its %s would silently replace that of the other parts", key))
-			}
-		}
-		setFor[p.LaunchIndex] = append(setFor[p.LaunchIndex], keys...)
-	}
-}
-
-// topLevelKeys goes by the look of each line, since a template is not yet YAML.
-func topLevelKeys(text []byte) []string {
-	var keys []string
-	for line := range bytes.Lines(text) {
-		if key, _, isEntry := strings.Cut(string(line), ":"); isEntry && !strings.ContainsAny(key, " \t#{") {
-			keys = append(keys, strings.Trim(key, `"'`))
-		}
-	}
-	slices.Sort(keys)
-	return slices.Compact(keys)
 }

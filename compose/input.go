@@ -35,6 +35,8 @@ type piece struct {
 	// source is the name by which its author knows it, and stem the end of its file name.
 	source, stem string
 	at           diag.Position
+	// overtaken marks a part that has had its warning from checkOvertaken.
+	overtaken bool
 }
 
 func (b *builder) addInput(in input) {
@@ -57,6 +59,8 @@ func (b *builder) addInput(in input) {
 		switch {
 		case refused[i] || len(bytes.TrimSpace(part.Body)) == 0:
 		case part.Type == mime.TypeCloudConfig && part.LaunchIndex == "":
+			b.checkOvertaken(b.pieces)
+			b.checkOvertaken(pieces)
 			configs = append(configs, b.addConfig(p, in.within(part)))
 		case part.Type == mime.TypeBoothook && plan.IsBoothook(part.Body):
 			b.addInheritedPlan(p)

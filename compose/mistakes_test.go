@@ -98,3 +98,30 @@ func TestAScriptThatRanOnceStillDoes(t *testing.T) {
 		t.Errorf("built %d parts", len(parts))
 	}
 }
+
+func TestMergingLosesNothingSilently(t *testing.T) {
+	const config, template = "#cloud-config\n", "## template: jinja\n#cloud-config\n"
+	const runs = config + "runcmd: [a]\n"
+	for texts, want := range map[[2]string]string{
+		{config + "runcmd: [exit 0]", runs}:                       "merge-conflict",
+		{config + "runcmd: [[exec, app]]", runs}:                  "merge-conflict",
+		{config + "runcmd: [if a; then, exit 0, fi]", runs}:       "",
+		{config + "runcmd: [exec >/log]", runs}:                   "",
+		{runs, config + "runcmd: [exit 0]"}:                       "",
+		{"#include\nhttps://example.com/a\n", runs}:               "run-order",
+		{"#cloud-config-jsonp\n[]\n", runs}:                       "run-order",
+		{runs, "#include\nhttps://example.com/a\n"}:               "",
+		{runs, template + "{% if a %}runcmd: [b]{% endif %}"}:     "replaced-key",
+		{runs, template + "  runcmd: [b]"}:                        "replaced-key",
+		{runs, template + "runcmd : [b]"}:                         "replaced-key",
+		{runs, template + "runcmd: [b]\nmerge_how: list(append)"}: "invalid-merge-rule",
+		{runs, template + "output:\n  runcmd: b"}:                 "",
+		{config + "users: default", config + "users: [bob]"}:      "",
+		{config + "groups: a,b", config + "groups: c"}:            "",
+	} {
+		_, findings := build(compose.Options{Allow: []string{"unchecked-command"}}, texts[:]...)
+		if want == "" && len(findings) > 0 || want != "" && (len(findings) != 1 || findings[0].Rule != want) {
+			t.Errorf("%q: want %q, got\n%s", texts, want, findings)
+		}
+	}
+}

@@ -32,7 +32,7 @@ func Groups() []Group {
 // InstanceRules are the further ids that allow can name: those of the agent's
 // findings about cloud-init.
 func InstanceRules() []string {
-	return strings.Fields(`script-failed boothook-failed script-not-run module-failed module-warning part-dropped part-garbled
+	return strings.Fields(`script-failed boothook-failed script-not-run failure-signalled module-failed module-warning part-dropped part-garbled
 		user-data-unread cloud-init-interrupted cloud-init-stopped`)
 }
 
@@ -55,7 +55,7 @@ func noteRule(id, doc string) rule.Rule { return rule.Rule{ID: id, Severity: dia
 var (
 	emptyPart   = noteRule(mime.RuleEmptyPart, "A part is empty or has only comments. Nothing is lost, though cloud-init may warn.")
 	inputLimit  = errorRule(yamlx.RuleLimit, "The input is past a [limit of size or nesting](spec.md#limits).")
-	runOrder    = warningRule("run-order", "Scripts run in the order of their file names, not of their parts, and `runcmd` is one of those names.")
+	runOrder    = warningRule("run-order", "Scripts run in the order of their file names, not of their parts, and `runcmd` is one of those names. A build puts includes and JSON patches after the merged cloud-config.")
 	tooLarge    = errorRule("too-large", "The user data is over the 16,384 bytes that EC2 takes.")
 	invalidPlan = errorRule("invalid-plan", "A step, check, secret or signal target cannot work as it is written.")
 	selfSignal  = errorRule("self-signal", "A script calls `cfn-signal`, `liftoff signal` or `liftoff exec` beside a plan, so SUCCESS could leave before the agent's verdict.")
@@ -105,12 +105,12 @@ func configRules() []rule.Rule {
 		errorRule(yamlx.RuleDuplicateKey, "A mapping gives a key twice, and the last silently wins."),
 		errorRule(cloudconfig.RuleMisspeltKey, "A key is a near miss of one that cloud-init knows, so it is ignored."),
 		errorRule(yamlx.RuleUnknownKey, "In a spec, an error. In cloud-config a warning, as an image may add keys."),
-		warningRule(cloudconfig.RuleWrongType, "A value is not of a type that its key takes."),
+		errorRule(cloudconfig.RuleWrongType, "A value is not of a type that its key takes. It is an error only for `runcmd` and `bootcmd`."),
 		noteRule(cloudconfig.RuleDeprecatedKey, "A key still works, but makes `cloud-init status` exit 2 from 23.4."),
 		decimalMode, commandNotText, retypedValue, ownerTooEarly, ownerUnknown, noDefaultUser,
 		errorRule(cloudconfig.RuleReplacedKey, "A later part silently replaces a whole top-level key of an earlier one."),
 		warningRule(cloudconfig.RuleOverriddenValue, "Two parts give different single values, and the later wins."),
-		errorRule(cloudconfig.RuleMergeConflict, "Two parts give a key values of different shapes, which cannot be merged."),
+		errorRule(cloudconfig.RuleMergeConflict, "Two parts give a key values of different shapes, which cannot be merged, or one's `exit` would keep the other's commands from running."),
 		errorRule(cloudconfig.RuleInvalidMergeRule, "cloud-init cannot use a `merge_how` or `Merge-Type`, or ignores the part because of it."),
 		warningRule(cloudconfig.RuleUncheckedCommands, "The composer cannot have the entries of a `runcmd` or `bootcmd` checked one by one."),
 	}

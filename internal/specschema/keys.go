@@ -23,7 +23,8 @@ var keys = map[string]key{
 	"parts":         {text: "Ordinary user data: scripts, boothooks and cloud-config. Within a boot stage they run in this order."},
 	"parts.file":    {text: "A file inside the spec's folder."},
 	"parts.content": {text: "The part itself, as a | block."},
-	"parts.type":    {text: "For a part with no marker on its first line: script, script-per-boot, script-per-instance, script-per-once, boothook, cloud-config, nodeconfig, or a media type."},
+	"parts.type": {text: "For a part with no marker on its first line: script, script-per-boot, script-per-instance, script-per-once, boothook, cloud-config, nodeconfig, or a media type.",
+		pattern: `^(script(-per-(boot|instance|once))?|boothook|cloud-config|nodeconfig|.+/.+)$`},
 
 	"files":        {text: "Files to write on the instance."},
 	"files.source": {text: "A file or folder inside the spec's folder.", required: true},

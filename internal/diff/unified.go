@@ -7,6 +7,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/liftoff/liftoff/internal/printable"
+	"github.com/liftoff/liftoff/internal/secrettext"
 )
 
 const contextLines = 3
@@ -23,7 +24,7 @@ func newText(s string, secret bool) text {
 	if secret {
 		return text{lines, slices.Repeat([]bool{true}, len(lines))}
 	}
-	return text{lines, secretBlocks(lines)}
+	return text{lines, secrettext.Blocks(lines)}
 }
 
 func isBinary(s string) bool { return !utf8.ValidString(s) || strings.ContainsRune(s, 0) }

@@ -36,6 +36,8 @@ func (c *Checker) AddPart(part mime.Part, locate yamlx.Locator) {
 		return
 	case part.Type == mime.TypeBoothook:
 		c.scripts = append(c.scripts, script.Script{Kind: script.Boothook, Text: part.Body, Locate: locate})
+	case part.Type == mime.TypeJinja:
+		c.findings = append(c.findings, checkTemplate(part, locate)...)
 	case part.IsScript():
 		c.scripts = append(c.scripts, script.Script{Kind: script.Part, Text: part.Body, Locate: locate})
 	}
@@ -45,6 +47,10 @@ func (c *Checker) AddPart(part mime.Part, locate yamlx.Locator) {
 // AddConfig takes a cloud-config part, and what cloudconfig.Parse made of it.
 func (c *Checker) AddConfig(config cloudconfig.Config, text []byte, locate yamlx.Locator) {
 	c.findings = append(c.findings, findSecrets(text, locate)...)
+	c.addTree(config, text, locate)
+}
+
+func (c *Checker) addTree(config cloudconfig.Config, text []byte, locate yamlx.Locator) {
 	// Parse has reported what is wrong with the YAML itself.
 	root, _ := yamlx.Parse(text, locate)
 	if root == nil || root.Kind != yamlx.Mapping {
@@ -68,6 +74,9 @@ func (c *Checker) AddConfig(config cloudconfig.Config, text []byte, locate yamlx
 	}
 	for _, entry := range items(root.Get("write_files")) {
 		c.addWrittenFile(entry)
+		if content := entry.Get("content"); content != nil {
+			c.findings = append(c.findings, findSettings([]byte(content.Text), func(line, _ int) diag.Position { return lineOf(content, line) })...)
+		}
 	}
 }
 
@@ -92,6 +101,7 @@ func (c *Checker) AddFile(file cloudconfig.File, locate yamlx.Locator) {
 	c.noteUnit(file.Path, file.Content)
 	if !bytes.Contains(file.Content, []byte{0}) {
 		c.findings = append(c.findings, findSecrets(file.Content, locate)...)
+		c.findings = append(c.findings, findSettings(file.Content, locate)...)
 	}
 }
 

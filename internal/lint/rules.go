@@ -88,6 +88,7 @@ func envelopeRules() []rule.Rule {
 		noteRule(mime.RuleForeignPart, "A part is for another reader. From 23.4, `cloud-init status` exits 2 because of it."),
 		noteRule(mime.RuleMarkerOverridesType, "A part is declared a script, but its first line makes it something else."),
 		errorRule(mime.RuleUnrenderedJinja, "A template's type or header keeps cloud-init from rendering it."),
+		unclosedTag,
 		errorRule(mime.RuleDuplicateName, "Two scripts are stored under one name, and the later silently overwrites the earlier."),
 		errorRule(mime.RuleUnusableName, "Nothing usable is left of a part's file name once cloud-init has cleaned it."),
 		warningRule(mime.RuleLaunchIndex, "A part is silently skipped on every instance but one of a launch."),

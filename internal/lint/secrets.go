@@ -1,14 +1,12 @@
 package lint
 
 import (
-	"bytes"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/lint/rule"
+	"github.com/liftoff/liftoff/internal/secrettext"
 	"github.com/liftoff/liftoff/internal/yamlx"
 )
 
@@ -18,70 +16,43 @@ var (
 	accessKey = rule.Rule{ID: "access-key", Severity: diag.Warning,
 		Doc: "User data holds an AWS access key."}
 	plainPassword = rule.Rule{ID: "plain-password", Severity: diag.Warning,
-		Doc: "User data holds a password or token as plain text: in `password`, `plain_text_passwd` or `chpasswd`, in a variable named like one, or in a URL."}
+		Doc: "User data holds a password or token as plain text: in `password`, `plain_text_passwd` or `chpasswd`, in a variable or a written file's setting named like one, piped to `passwd` or `chpasswd`, or in a URL."}
 )
 
 const byReference = "name it under the spec's secrets, which are fetched on the instance"
 
-// secretPattern is only run on lines that have one of its cues, which is far cheaper.
-type secretPattern struct {
-	rule       *rule.Rule
-	what, hint string
-	cues       []string
-	pattern    func() *regexp.Regexp
-}
-
-func lazy(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
-}
-
-// literal is a value that no shell or template will replace, and no path.
-const literal = `['"]?[^\s'"$` + "`" + `{(<%/*][^\s'"$` + "`" + `{(]{3,}['"]?(?:[\s;,]|$)`
-
-var secretPatterns = []secretPattern{
-	{&privateKey, "a private key", byReference, []string{"private key"}, lazy(`-----BEGIN [A-Z0-9 ]*PRIVATE KEY`)},
-	{&accessKey, "an AWS access key", "give the instance a role instead", []string{"akia", "asia", "secret_access_key"},
-		lazy(`\b(?:AKIA|ASIA)[A-Z2-7]{16}\b|(?i:secret_access_key)['"]?\s*[=: ]\s*['"]?[\w/+]{40}\b`)},
-	{&plainPassword, "a password in a URL", byReference, []string{"://"}, lazy(`://[^\s/:@'"]+:[^\s/@'"${<*]+@`)},
-	{&plainPassword, "a password for chpasswd", "give a hash, with chpasswd -e", []string{"chpasswd"}, lazy(`['" ][\w.-]+:[^\s'"$]+['"]?\s*\|\s*(?:sudo )?chpasswd\s*(?:$|[;&#])`)},
-	{&plainPassword, "a password or token", byReference, []string{"passw", "secret", "token", "api_key"},
-		lazy(`(?i)(?:^|[\s"']|--)[\w-]*(?:password|passwd|secret|token|api_key)=` + literal)},
-}
-
 // findSecrets gives at most one finding a line, and never the secret.
 func findSecrets(text []byte, locate yamlx.Locator) diag.Findings {
+	return findInLines(text, locate, secrettext.Find)
+}
+
+// findSettings adds what is a password only in a file that a program will read.
+func findSettings(content []byte, locate yamlx.Locator) diag.Findings {
+	return findInLines(content, locate, secrettext.FindSetting)
+}
+
+func findInLines(text []byte, locate yamlx.Locator, find func(string) (secrettext.Match, bool)) diag.Findings {
 	var findings diag.Findings
 	number := 0
-	for line := range bytes.Lines(text) {
+	for line := range strings.Lines(string(text)) {
 		number++
-		if p, column := matchSecret(line); p != nil {
-			findings = append(findings, p.rule.At(locate(number, column), p.hint, "%s is in the user data, where it is not secret", p.what))
+		match, found := find(line)
+		if !found {
+			continue
 		}
+		broken, hint := plainPassword, byReference
+		switch match.Kind {
+		case secrettext.PrivateKey:
+			broken = privateKey
+		case secrettext.AccessKey:
+			broken, hint = accessKey, "give the instance a role instead"
+		case secrettext.LoginPassword:
+			hint = "give a hash, with chpasswd -e"
+		}
+		findings = append(findings, broken.At(locate(number, match.Column), hint, "%s is in the user data, where it is not secret", match.Kind))
 	}
 	return findings
 }
-
-func matchSecret(line []byte) (found *secretPattern, column int) {
-	lower := string(bytes.ToLower(line))
-	for i, p := range secretPatterns {
-		if !slices.ContainsFunc(p.cues, func(cue string) bool { return strings.Contains(lower, cue) }) {
-			continue
-		}
-		if match := p.pattern().FindIndex(line); match != nil {
-			return &secretPatterns[i], match[0] + 1
-		}
-	}
-	return nil, 0
-}
-
-// MayShow reports whether a line of a user's file is fit to print. It errs on the
-// side of hiding, since all that is lost is an excerpt.
-func MayShow(line string) bool {
-	secret, _ := matchSecret([]byte(line))
-	return secret == nil && !looksSecret().MatchString(line)
-}
-
-var looksSecret = lazy(`(?i)(?:passw|secret|token|_key\b)[\w-]*['"]?\s*[:=]\s*[^\s\[|]|[A-Za-z0-9+/]{60}|[?&](?:X-Amz-)?Signature=`)
 
 // findPasswords knows the keys in which cloud-init takes one.
 func findPasswords(root *yamlx.Node) diag.Findings {

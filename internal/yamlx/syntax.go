@@ -37,6 +37,10 @@ func syntaxFinding(text []byte, err error, locate Locator) diag.Finding {
 	if strings.HasPrefix(problem, "line ") {
 		_, problem, _ = strings.Cut(problem, ": ")
 	}
+	if strings.HasPrefix(problem, "unknown anchor") {
+		// The name may be a password that starts with *.
+		problem = "an alias names an unknown anchor"
+	}
 	number, line := firstBadLine(text)
 	indent := line[:len(line)-len(bytes.TrimLeft(line, " \t"))]
 	hint := syntaxHint(problem)

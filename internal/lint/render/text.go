@@ -12,6 +12,7 @@ import (
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/lint"
 	"github.com/liftoff/liftoff/internal/printable"
+	"github.com/liftoff/liftoff/internal/secrettext"
 )
 
 // An excerpt shows this many characters of a long line, on each side of its caret.
@@ -32,6 +33,7 @@ func (t Text) Render(findings diag.Findings) string {
 			secretLines[diag.Position{File: f.File, Line: f.Line}] = true
 		}
 	}
+	blocks := map[string][]bool{}
 	var out strings.Builder
 	for _, f := range findings {
 		if at := f.Position.String(); at != "" {
@@ -40,7 +42,12 @@ func (t Text) Render(findings diag.Findings) string {
 		colour := map[diag.Severity]string{diag.Error: red, diag.Warning: yellow, diag.Note: cyan}[f.Severity]
 		fmt.Fprintf(&out, "%s %s %s\n", t.paint(colour, string(f.Severity)+":"), printable.Line(f.Message), t.paint(faint, "["+f.Rule+"]"))
 		if lines := t.Lines(f.File); f.Line >= 1 && f.Line <= len(lines) && !secretLines[diag.Position{File: f.File, Line: f.Line}] {
-			out.WriteString(t.excerpt(lines[f.Line-1], f.Position, colour))
+			if blocks[f.File] == nil {
+				blocks[f.File] = secrettext.Blocks(lines)
+			}
+			if !blocks[f.File][f.Line-1] {
+				out.WriteString(t.excerpt(lines[f.Line-1], f.Position, colour))
+			}
 		}
 		if f.Hint != "" {
 			fmt.Fprintf(&out, "  %s %s\n", t.paint(bold, "hint:"), printable.Line(f.Hint))
@@ -55,7 +62,7 @@ func (t Text) excerpt(line string, at diag.Position, colour string) string {
 	if at.Column == 0 {
 		caret = len(runes) - len([]rune(strings.TrimLeftFunc(string(runes), unicode.IsSpace)))
 	}
-	if len(runes) == 0 || !lint.MayShow(line) {
+	if len(runes) == 0 || !secrettext.MayShow(line) {
 		return ""
 	}
 	before, after := shown(runes[max(caret-beforeCaret, 0):caret]), shown(runes[caret:min(caret+afterCaret, len(runes))])

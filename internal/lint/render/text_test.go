@@ -30,3 +30,17 @@ func TestExcerpt(t *testing.T) {
 		}
 	}
 }
+
+func TestNoExcerptShowsASecret(t *testing.T) {
+	for _, text := range []string{
+		"mysqladmin -u root -pHunter2 create app", "curl -u admin:Hunter2 a", `curl -H "Authorization: Bearer Hunter2"`,
+		"echo Hunter2 | passwd --stdin u | cat", "echo Hunter2 | docker login -u me --password-stdin",
+		"chpasswd:\n  list:\n    - root: Hunter2", "join --token \\\n Hunter2",
+	} {
+		lines := strings.Split(text, "\n")
+		finding := diag.Finding{Rule: "r", Position: diag.Position{File: "f", Line: len(lines)}}
+		if got := (Text{Lines: func(string) []string { return lines }}).Render(diag.Findings{finding}); strings.Contains(got, "Hunter2") {
+			t.Errorf("got\n%s", got)
+		}
+	}
+}

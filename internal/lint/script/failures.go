@@ -89,7 +89,8 @@ func (f *flow) statusRead(next []*syntax.Stmt) bool {
 	if len(next) == 0 {
 		return false
 	}
-	first, _, _ := strings.Cut(f.text[next[0].Pos().Offset():], "\n")
+	end := min(int(next[0].End().Offset()), len(f.text))
+	first, _, _ := strings.Cut(f.text[min(int(next[0].Pos().Offset()), end):end], "\n")
 	cmd := commandOf(next[0].Cmd)
 	return strings.Contains(first, "$?") || strings.Contains(first, "${?}") || cmd.is("exit", "return") && len(cmd.args) == 0
 }

@@ -21,17 +21,24 @@ func (c *checker) checkPackages(cmd command, looped bool) {
 	if !changes || !isApt && !cmd.is("yum", "dnf", "zypper") || cmd.mayHideOptions() {
 		return
 	}
-	mentions := func(texts ...string) bool {
-		return slices.ContainsFunc(texts, func(text string) bool { return strings.Contains(c.text, text) })
-	}
 	agrees := cmd.hasLetter("y") || cmd.has("--yes", "--assume-yes", "--assumeyes", "--non-interactive", "--no-confirm", "-n") || isApt && cmd.has("-qq")
 	switch {
-	case !agrees && !mentions("Assume-Yes", "assumeyes", "yes |"):
+	case !agrees && !c.mentions("Assume-Yes", "assumeyes", "yes |"):
 		c.report(packagePrompt, cmd.at, "add -y", "%s will ask for confirmation", cmd.name)
-	case isApt && upgrades && !mentions("DEBIAN_FRONTEND"):
+	case isApt && upgrades && !c.mentions("DEBIAN_FRONTEND"):
 		c.report(packagePrompt, cmd.at, "export DEBIAN_FRONTEND=noninteractive", "an upgrade may ask about changed configuration files")
 	}
-	if cmd.is("apt-get") && !looped && !mentions("Lock::Timeout", "/var/lib/dpkg/lock", "retry") {
+	if cmd.is("apt-get") && !looped && !c.mentions("Lock::Timeout", "/var/lib/dpkg/lock", "retry") {
 		c.report(packageLock, cmd.at, "add -o DPkg::Lock::Timeout=300, or list the packages under packages: in cloud-config", "apt-get does not wait for a lock that is held")
 	}
+}
+
+// mentions searches the script once for each text, however many commands ask.
+func (c *checker) mentions(texts ...string) bool {
+	return slices.ContainsFunc(texts, func(text string) bool {
+		if _, searched := c.mentioned[text]; !searched {
+			c.mentioned[text] = strings.Contains(c.text, text)
+		}
+		return c.mentioned[text]
+	})
 }

@@ -12,9 +12,12 @@ import (
 	"github.com/liftoff/liftoff/internal/lint/rule"
 )
 
+// RuleSyntax is the id of a script that cannot be parsed.
+const RuleSyntax = "shell-syntax"
+
 var (
-	badSyntax = rule.Rule{ID: "shell-syntax", Severity: diag.Error,
-		Doc: "The shell cannot parse the script, and stops when it reaches the mistake. Text after a top-level `exit` is not read."}
+	badSyntax = rule.Rule{ID: RuleSyntax, Severity: diag.Error,
+		Doc: "The shell cannot parse the script, and stops when it reaches the mistake. Text after a top-level `exit` is not read. A literal `sh -c` argument is parsed too. A warning where bash may accept it, as with a here-document that runs to the end."}
 	badShebang = rule.Rule{ID: "bad-shebang", Severity: diag.Error,
 		Doc: "The `#!` line cannot work: Linux searches no PATH for its program, and passes all that follows as one argument."}
 )
@@ -55,24 +58,39 @@ func (c *checker) readShebang() bool {
 	return isShell()
 }
 
-// parse takes bash's syntax under /bin/sh too, which is then no error but a bashism.
-func (c *checker) parse() (statements []*syntax.Stmt, parsed bool) {
-	statements, err := parseUntilExit(c.text, syntax.LangBash)
+// parse reports why text cannot be parsed, if it cannot.
+func (c *checker) parse(text string) (statements []*syntax.Stmt, parsed bool) {
+	statements, err := parseAnyDialect(text)
+	mistake, isMistake := errors.AsType[syntax.ParseError](err)
+	if !isMistake {
+		return statements, err == nil
+	}
+	doubtful := badSyntax
+	doubtful.Severity = diag.Warning
+	offset := min(int(mistake.Pos.Offset()), len(text))
+	if word, unclosed := unclosedDocument(mistake); unclosed && !hasNearTerminator(text[offset:], word) {
+		if statements, err := parseAnyDialect(text + "\n" + word + "\n"); err == nil {
+			c.report(doubtful, mistake.Pos, "end it with its word, alone on a line", "this here-document takes in the rest of the script")
+			return statements, true
+		}
+	}
+	broken := badSyntax
+	if bashMayAccept(mistake, text, offset) {
+		broken = doubtful
+	}
+	c.report(broken, mistake.Pos, "check the quotes, brackets and keywords at or before this place", "the shell cannot parse this: %s", mistake.Text)
+	return nil, false
+}
+
+// parseAnyDialect takes bash's syntax under /bin/sh too, which is then no error but a bashism.
+func parseAnyDialect(text string) ([]*syntax.Stmt, error) {
+	statements, err := parseUntilExit(text, syntax.LangBash)
 	if err != nil {
-		if asPOSIX, posixErr := parseUntilExit(c.text, syntax.LangPOSIX); posixErr == nil {
-			return asPOSIX, true
+		if asPOSIX, posixErr := parseUntilExit(text, syntax.LangPOSIX); posixErr == nil {
+			return asPOSIX, nil
 		}
 	}
-	if mistake, ok := errors.AsType[syntax.ParseError](err); ok {
-		c.report(badSyntax, mistake.Pos, "check the quotes, brackets and keywords at or before this place", "the shell cannot parse this: %s", mistake.Text)
-		// The parser decides early between arithmetic, a subshell and an array's key,
-		// where bash backtracks.
-		line := strings.Split(c.text, "\n")[min(int(max(mistake.Pos.Line(), 1)-1), strings.Count(c.text, "\n"))]
-		if strings.Contains(line, "((") || strings.Contains(line, "${") || strings.Contains(mistake.Text, "arithmetic") {
-			c.findings[len(c.findings)-1].Severity = diag.Warning
-		}
-	}
-	return statements, err == nil
+	return statements, err
 }
 
 // parseUntilExit reads as the shell does, so a payload may follow the script.

@@ -56,11 +56,11 @@ func Rules() []rule.Rule {
 
 // Check finds the mistakes in a script.
 func Check(s Script) diag.Findings {
-	c := checker{Script: s, text: string(s.Text), first: map[string]int{}, more: map[string]int{}}
+	c := checker{Script: s, text: string(s.Text), first: map[string]int{}, more: map[string]int{}, mentioned: map[string]bool{}}
 	if !c.readShebang() || shell.TooDeep(c.text) {
 		return c.findings
 	}
-	if statements, parsed := c.parse(); parsed {
+	if statements, parsed := c.parse(c.text); parsed {
 		c.checkBashisms(statements)
 		c.checkCommands(statements)
 		c.checkFailures(statements)
@@ -77,6 +77,10 @@ type checker struct {
 	// posix means that /bin/sh runs it, and options are those that it starts with.
 	posix   bool
 	options options
+	// mentioned remembers searches of text.
+	mentioned map[string]bool
+	// inline has the place of each sh -c that is being read, outermost first.
+	inline []syntax.Pos
 
 	findings diag.Findings
 	// first is the index of each rule's finding, and more counts those left out.
@@ -85,8 +89,14 @@ type checker struct {
 
 // report keeps one finding of a rule, since one fix usually mends them all.
 func (c *checker) report(r rule.Rule, at syntax.Pos, hint, format string, args ...any) {
-	if _, reported := c.first[r.ID]; reported {
+	if len(c.inline) > 0 {
+		at = c.inline[0]
+	}
+	if i, reported := c.first[r.ID]; reported {
 		c.more[r.ID]++
+		if r.Severity == diag.Error && c.findings[i].Severity != diag.Error {
+			c.findings[i] = r.At(c.locate(at), hint, format, args...)
+		}
 		return
 	}
 	c.first[r.ID] = len(c.findings)

@@ -24,53 +24,60 @@ var (
 // checkCommands looks at each command, knowing whether the script waits for it.
 func (c *checker) checkCommands(statements []*syntax.Stmt) {
 	file := &syntax.File{Stmts: statements}
-	units, detached := c.unitsAndDetached(file)
-	var visit func(node syntax.Node, waited, looped bool)
-	visit = func(root syntax.Node, waited, looped bool) {
-		syntax.Walk(root, func(node syntax.Node) bool {
-			statement, isStatement := node.(*syntax.Stmt)
-			function, isFunction := node.(*syntax.FuncDecl)
-			switch {
-			case node == root:
-			case isStatement && statement.Background, isFunction && function.Name != nil && detached[function.Name.Value]:
-				visit(node, false, looped)
-				return false
-			case isLoop(node):
-				visit(node, waited, true)
-				return false
-			}
-			cmd := commandOf(node)
-			if waited && c.underCloudInit() {
-				c.checkWait(cmd, units, looped)
-			}
-			c.checkReboot(cmd)
-			c.checkPackages(cmd, looped)
-			return true
-		})
-	}
-	visit(file, true, false)
+	c.visit(file, setting{units: c.unitsIn(file), detached: detachedIn(file), waited: true})
 }
 
-func isLoop(node syntax.Node) bool {
-	switch node.(type) {
-	case *syntax.WhileClause, *syntax.ForClause:
+// setting is what surrounds a command.
+type setting struct {
+	units          map[string]string
+	detached       map[string]bool
+	waited, looped bool
+	poll           poll
+}
+
+func (c *checker) visit(root syntax.Node, s setting) {
+	syntax.Walk(root, func(node syntax.Node) bool {
+		statement, isStatement := node.(*syntax.Stmt)
+		function, isFunction := node.(*syntax.FuncDecl)
+		inner := s
+		switch {
+		case node == root:
+		case isStatement && statement.Background, isFunction && function.Name != nil && s.detached[function.Name.Value]:
+			inner.waited = false
+			c.visit(node, inner)
+			return false
+		case isLoop(node):
+			inner.looped = true
+			if found := pollOf(node); found.deciding != nil {
+				inner.poll = found
+			}
+			c.visit(node, inner)
+			return false
+		}
+		cmd := commandOf(node)
+		if test, isTest := node.(*syntax.TestClause); isTest {
+			cmd = command{name: "test", args: wordsIn(test), at: test.Pos()}
+		}
+		if s.waited && c.underCloudInit() {
+			c.checkWait(cmd, s.units, s.poll, node)
+		}
+		c.checkReboot(cmd)
+		c.checkPackages(cmd, s.looped)
+		c.checkInline(node, cmd, s)
 		return true
-	}
-	return false
+	})
 }
 
-// unitsAndDetached adds the units that here-documents write to those known, and
-// lists the commands that run in the background.
-func (c *checker) unitsAndDetached(file *syntax.File) (units map[string]string, detached map[string]bool) {
-	units, detached = map[string]string{}, map[string]bool{}
+// unitsIn adds the units that here-documents write to those known.
+func (c *checker) unitsIn(file *syntax.File) map[string]string {
+	units := map[string]string{}
 	maps.Copy(units, c.Units)
 	syntax.Walk(file, func(node syntax.Node) bool {
 		statement, isStatement := node.(*syntax.Stmt)
-		if !isStatement || len(statement.Redirs) == 0 && !statement.Background {
+		if !isStatement || len(statement.Redirs) == 0 {
 			return true
 		}
 		cmd, document := commandOf(statement.Cmd), ""
-		detached[cmd.name] = detached[cmd.name] || statement.Background
 		for _, redirect := range statement.Redirs {
 			if cmd.args = append(cmd.args, textOf(redirect.Word.Parts)); redirect.Hdoc != nil {
 				document = textOf(redirect.Hdoc.Parts)
@@ -83,10 +90,10 @@ func (c *checker) unitsAndDetached(file *syntax.File) (units map[string]string, 
 		}
 		return true
 	})
-	return units, detached
+	return units
 }
 
-func (c *checker) checkWait(cmd command, units map[string]string, looped bool) {
+func (c *checker) checkWait(cmd command, units map[string]string, loop poll, node syntax.Node) {
 	const asStep = "move it to a step, which runs after cloud-init"
 	mentionsEnd := slices.ContainsFunc(cmd.args, func(arg string) bool {
 		return strings.HasSuffix(arg, "/boot-finished") || strings.Contains(arg, "cloud") && strings.HasSuffix(arg, "/result.json")
@@ -94,7 +101,8 @@ func (c *checker) checkWait(cmd command, units map[string]string, looped bool) {
 	switch {
 	case cmd.is("cloud-init", "liftoff") && cmd.has("status") && cmd.has("--wait", "-w") && !cmd.has("--from"),
 		cmd.is("systemctl") && cmd.has("is-system-running") && cmd.has("--wait"),
-		cmd.is("[", "test") && looped && mentionsEnd:
+		cmd.is("cloud-init") && cmd.has("status") && loop.awaitsDone && loop.deciding[node],
+		cmd.is("[", "test") && mentionsEnd && loop.deciding[node]:
 		c.report(waitsForItself, cmd.at, asStep, "this waits for cloud-init, which is waiting for this script")
 	case cmd.is("systemctl") && !cmd.has("--no-block") && cmd.has("start", "restart", "reload-or-restart", "--now") && !cmd.has("disable", "mask"):
 		for _, name := range cmd.args {

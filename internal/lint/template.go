@@ -47,8 +47,10 @@ func checkTemplate(part mime.Part, inPart yamlx.Locator) diag.Findings {
 	for _, line := range t.filledLines {
 		filled[locate(line, 0).Line] = true
 	}
-	// Another part may create an owner.
-	findings = slices.DeleteFunc(append(findings, c.Findings(false)...), func(f diag.Finding) bool { return filled[f.Line] || f.Rule == ownerUnknown.ID })
+	// Another part may create an owner, and the composer judges how a template merges.
+	findings = slices.DeleteFunc(append(findings, c.Findings(false)...), func(f diag.Finding) bool {
+		return filled[f.Line] || f.Rule == ownerUnknown.ID || f.Rule == cloudconfig.RuleInvalidMergeRule
+	})
 	for i, f := range findings {
 		if len(filled) > 0 && (f.Rule == yamlx.RuleSyntax || f.Rule == script.RuleSyntax) {
 			findings[i].Severity = diag.Warning

@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/liftoff/liftoff/diag"
+	"github.com/liftoff/liftoff/internal/selfdecode"
 	"github.com/liftoff/liftoff/internal/textfile"
 	"github.com/liftoff/liftoff/internal/yamlx"
 )
@@ -145,9 +146,12 @@ func (l *leaf) checkHandled() {
 	switch {
 	case l.Type == TypeBoothook:
 		l.stripBoothookMarker()
-		l.checkShebang()
+		fallthrough
 	case l.IsScript():
 		l.checkShebang()
+		if script, wrapped := selfdecode.Unwrap(l.Body); wrapped {
+			l.Body, l.Encoded = script, true
+		}
 	case l.Type == TypeJinja:
 		l.checkTemplate()
 	case l.Type == TypeCloudConfig && l.LaunchIndex == "" && bytes.Contains(l.Body, []byte("launch-index")):

@@ -42,7 +42,8 @@ type Part struct {
 	Name string
 	// Body is the content as its author meant it: decoded, with Unix line ends,
 	// and for a boothook without the marker line. Where the part has no problem,
-	// a script or boothook is stored on the instance as exactly these bytes.
+	// a script or boothook is stored on the instance as exactly these bytes. One
+	// in liftoff's self-decoding wrapper is unwrapped here, as it is there once it runs.
 	Body []byte
 	// MergeType is the merge rule that cloud-init takes from the headers.
 	MergeType string

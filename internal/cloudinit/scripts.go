@@ -18,6 +18,7 @@ import (
 	"github.com/liftoff/liftoff/internal/mask"
 	"github.com/liftoff/liftoff/internal/plan"
 	"github.com/liftoff/liftoff/internal/report"
+	"github.com/liftoff/liftoff/internal/selfdecode"
 )
 
 var exitCode = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^Exit code: (-?\d*)\nReason: (.*)`) })
@@ -94,6 +95,9 @@ func isBoothook(script string) bool { return path.Base(path.Dir(script)) == "boo
 func (w *Watcher) describeScript(script string) string {
 	name := path.Base(script)
 	body, _ := w.Host.ReadFile(script)
+	if inner, wrapped := selfdecode.Unwrap(body); wrapped {
+		body = inner
+	}
 	if source, known := w.Sources[plan.SourceKey(body)]; known {
 		name = source
 	} else if name == "runcmd" {

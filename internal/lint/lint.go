@@ -12,6 +12,7 @@ import (
 	"github.com/liftoff/liftoff/cloudconfig"
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/lint/script"
+	"github.com/liftoff/liftoff/internal/nodeconfig"
 	"github.com/liftoff/liftoff/internal/plan"
 	"github.com/liftoff/liftoff/internal/yamlx"
 	"github.com/liftoff/liftoff/mime"
@@ -20,6 +21,11 @@ import (
 // Checker gathers the contents of one user data, since some mistakes show only
 // between its parts. The zero value is ready to use.
 type Checker struct {
+	// Launch is how the instance is launched, if it is known to be an EKS node.
+	Launch nodeconfig.Launch
+	// Node says that nodeadm has a NodeConfig to read, so the image is Amazon Linux 2023.
+	Node bool
+
 	configs []*yamlx.Node
 	scripts []script.Script
 	// units has the text of each systemd unit that the user data writes.

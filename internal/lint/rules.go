@@ -8,6 +8,7 @@ import (
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/lint/rule"
 	"github.com/liftoff/liftoff/internal/lint/script"
+	"github.com/liftoff/liftoff/internal/nodeconfig"
 	"github.com/liftoff/liftoff/internal/yamlx"
 	"github.com/liftoff/liftoff/mime"
 )
@@ -25,6 +26,7 @@ func Groups() []Group {
 		{"cloud-config", configRules()},
 		{"Shell", script.Rules()},
 		{"Secrets", []rule.Rule{privateKey, accessKey, plainPassword}},
+		{"EKS nodes", nodeconfig.Rules()},
 		{"The spec and the build", specRules()},
 	}
 }

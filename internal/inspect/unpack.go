@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"path"
 	"reflect"
 	"slices"
 	"strings"
@@ -99,6 +100,12 @@ func (u *unpacker) addPart(part mime.Part) error {
 		return err
 	}
 	name := fileName(part)
+	if u.plan != nil && part.DeclaredName == "" {
+		// Where a target drops file names, the plan still has them.
+		if source := u.plan.Sources[plan.SourceKey(part.Body)]; source != "" && !strings.ContainsAny(source, " [") {
+			name = path.Base(source)
+		}
+	}
 	if part.Type == mime.TypeCloudConfig && part.LaunchIndex == "" {
 		var origin string
 		if part.Body, origin = u.unwrap(part); part.Body == nil {

@@ -4,7 +4,6 @@ package compose
 
 import (
 	"bytes"
-	"cmp"
 	"fmt"
 	"io/fs"
 	"path"
@@ -15,14 +14,12 @@ import (
 	"github.com/liftoff/liftoff/cloudconfig"
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/lint"
+	"github.com/liftoff/liftoff/internal/nodeconfig"
 	"github.com/liftoff/liftoff/internal/plan"
 	"github.com/liftoff/liftoff/internal/textfile"
 	"github.com/liftoff/liftoff/internal/yamlx"
 	"github.com/liftoff/liftoff/mime"
 )
-
-// TargetEC2 is user data that goes to an instance as it is. It is the default target.
-const TargetEC2 = "ec2"
 
 // File is an input. Name is how findings refer to it; only its last element
 // can reach the built bytes.
@@ -35,6 +32,9 @@ type File struct {
 type Options struct {
 	// Target is what will consume the user data.
 	Target string
+	// CustomImage says that a managed group's launch template names an image, to
+	// which EKS adds nothing.
+	CustomImage bool
 	// Set fills each {ref: NAME}. Every ref must be filled and every entry used.
 	Set map[string]string
 	// Stack and Resource say what waits for the signal.
@@ -51,8 +51,8 @@ type Options struct {
 // Spec builds the user data that a spec describes. The files that it names come
 // from folder, for which [os.Root.FS] keeps symbolic links from leading out.
 //
-// The result is a MIME archive, gzipped only if it would not fit otherwise. It
-// is nil if any finding is an error.
+// The result is a MIME archive, or TOML for Bottlerocket, gzipped only if it would
+// not fit otherwise. It is nil if any finding is an error.
 func Spec(file File, folder fs.FS, options Options) ([]byte, diag.Findings) {
 	return (&builder{options: options}).build(file, folder)
 }
@@ -71,6 +71,7 @@ func (b *builder) build(file File, folder fs.FS) ([]byte, diag.Findings) {
 	b.applyOptions()
 	b.fillRefs()
 	b.checkVariables()
+	b.completeNodeSettings()
 	for i, part := range b.spec.Parts {
 		b.addSpecPart(fmt.Sprintf("parts[%d]", i), part)
 	}
@@ -78,6 +79,9 @@ func (b *builder) build(file File, folder fs.FS) ([]byte, diag.Findings) {
 	b.addAuthorizedKeys()
 	if len(b.spec.SSHAuthorizedKeys) > 0 {
 		b.checker.AddAuthorizedKeys(b.positions.At("ssh_authorized_keys"))
+	}
+	if b.spec.EKS.IsBottlerocket() {
+		return b.finishBottlerocket()
 	}
 	return b.finish()
 }
@@ -116,6 +120,7 @@ const (
 	ruleRunOrder       = "run-order"
 	ruleWindowsScript  = "windows-script"
 	ruleUnwritable     = "unwritable-part"
+	ruleJoinUnchecked  = "join-unchecked"
 	ruleTooLarge       = "too-large"
 )
 
@@ -130,11 +135,14 @@ type builder struct {
 	positions yamlx.Positions
 	folder    fs.FS
 	// home is where findings about the whole build point.
-	home diag.Position
+	home   diag.Position
+	launch nodeconfig.Launch
 
 	bytesRead int
 	pieces    []piece
 	configs   []cloudconfig.Origin
+	// nodeConfigs are for nodeadm, and tomlParts for Bottlerocket.
+	nodeConfigs, tomlParts []*yamlx.Node
 	// strict is the choice that was made for user data that liftoff built before.
 	strict *bool
 	// selfSignals are the calls of cfn-signal and its like.
@@ -176,28 +184,21 @@ func (b *builder) reportRepair(fault diag.Finding) {
 }
 
 func (b *builder) finish() ([]byte, diag.Findings) {
-	b.checkTarget()
+	node := b.nodeConfigPart()
 	p, parts := b.planPart()
-	parts = append(parts, b.configPart(p)...)
-	parts = append(parts, b.numberedParts()...)
+	parts = slices.Concat(parts, node, b.configPart(p), b.numberedParts())
+	b.checker.Launch, b.checker.Node = b.launch, b.isNode()
 	b.report(b.checker.Findings(b.isStrict(p))...)
 	b.checkAllowed()
-	if b.findings.HasErrors() {
-		return nil, b.findings
-	}
 	if len(parts) == 0 {
 		parts = []mime.Part{{Type: mime.TypeCloudConfig, Body: []byte("#cloud-config\n{}\n")}}
 	}
+	if b.isRewritten() {
+		parts = b.reshape(parts)
+	}
+	if b.findings.HasErrors() {
+		return nil, b.findings
+	}
 	userData := b.fit(parts)
 	return userData, b.findings
-}
-
-func (b *builder) checkTarget() {
-	at := b.positions.At("target")
-	if b.options.Target != "" {
-		at = diag.Position{}
-	}
-	if target := cmp.Or(b.options.Target, b.spec.Target, TargetEC2); !strings.EqualFold(target, TargetEC2) {
-		b.fail(ruleTarget, at, "the only target is "+TargetEC2, "cannot build for the target %q", target)
-	}
 }

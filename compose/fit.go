@@ -33,20 +33,30 @@ func (b *builder) fit(parts []mime.Part) []byte {
 		// The agent could not read it back.
 		b.fail(ruleInputLimit, b.home, downloadHint, "the user data has more than %d parts or %d MiB", mime.MaxParts, mime.MaxInput>>20)
 		return nil
-	case len(archive) <= mime.MaxSize:
-		return archive
 	}
-	compressed := mime.Gzip(archive)
+	return b.compressToFit(archive)
+}
+
+func (b *builder) compressToFit(text []byte) []byte {
+	switch room := b.room(); {
+	case len(text) <= room:
+		return text
+	case b.isRewritten():
+		b.fail(ruleTooLarge, b.home, downloadHint, "the user data is %d bytes, %d more than the %d that %s leaves room for, and it takes no gzip; largest: %s",
+			len(text), len(text)-room, room, b.launch.Target, largest(b.shares, func(p mime.Part) int { return len(p.Body) }))
+		return nil
+	}
+	compressed := mime.Gzip(text)
 	if len(compressed) > mime.MaxSize {
 		b.fail(ruleTooLarge, b.home, downloadHint, "the user data is %d bytes after gzip, %d more than the %d that EC2 takes; largest after gzip: %s",
-			len(compressed), len(compressed)-mime.MaxSize, mime.MaxSize, largest(b.shares))
+			len(compressed), len(compressed)-mime.MaxSize, mime.MaxSize, largest(b.shares, mime.Part.CompressedSize))
 		return nil
 	}
 	return compressed
 }
 
 // largest gives each large input's part of the budget, and the sum of the rest.
-func largest(shares []share) string {
+func largest(shares []share, sizeOf func(mime.Part) int) string {
 	const shown = 8
 	type sized struct {
 		name string
@@ -54,7 +64,7 @@ func largest(shares []share) string {
 	}
 	sizes := make([]sized, len(shares))
 	for i, s := range shares {
-		sizes[i] = sized{s.name, s.part.CompressedSize()}
+		sizes[i] = sized{s.name, sizeOf(s.part)}
 	}
 	slices.SortStableFunc(sizes, func(a, b sized) int { return b.size - a.size })
 	if len(sizes) > shown {

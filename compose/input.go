@@ -62,6 +62,8 @@ func (b *builder) addInput(in input) {
 			b.checkOvertaken(b.pieces)
 			b.checkOvertaken(pieces)
 			configs = append(configs, b.addConfig(p, in.within(part)))
+		case part.Type == mime.TypeNodeConfig:
+			b.addNodeConfig(p, in.within(part))
 		case part.Type == mime.TypeBoothook && plan.IsBoothook(part.Body):
 			b.addInheritedPlan(p)
 		default:
@@ -132,7 +134,7 @@ func (b *builder) reportProblems(in input, problems []mime.Problem) map[int]bool
 
 // checkSyntax reads the YAML of the parts that are passed on rather than merged.
 func (b *builder) checkSyntax(part mime.Part, locate yamlx.Locator) {
-	if part.Type == mime.TypeNodeConfig || part.Type == mime.TypeCloudConfig {
+	if part.Type == mime.TypeCloudConfig {
 		_, findings := yamlx.Parse(part.Body, locate)
 		b.report(findings...)
 	}

@@ -23,6 +23,7 @@ const planPartName = "00-liftoff"
 
 // applyOptions comes before refs are filled, so that an overridden ref needs no value.
 func (b *builder) applyOptions() {
+	b.chooseTarget()
 	b.spec.Allow = slices.Concat(b.spec.Allow, b.options.Allow)
 	agent := &b.spec.Agent
 	agent.SHA256 = cmp.Or(plan.Value{Text: b.options.AgentSHA256}, agent.SHA256)
@@ -50,7 +51,8 @@ func (b *builder) planPart() (plan.Plan, []mime.Part) {
 		return plan.Plan{}, nil
 	}
 	b.refuseSelfSignals()
-	p.Version, p.Sources = 1, sources
+	p.Version, p.Sources, p.Node = 1, sources, p.Node || b.isNode()
+	b.checkJoinIsAwaited(p)
 	p.Signal.Timeout = cmp.Or(p.Signal.Timeout, plan.Duration(plan.DefaultTimeout))
 	for _, problem := range p.Validate() {
 		if !slices.Contains(unread, problem.Path) {
@@ -141,7 +143,7 @@ func (b *builder) inherit(p *plan.Plan, inherited inheritedPlan, sources map[str
 			p.Allow = append(p.Allow, rule)
 		}
 	}
-	old.Agent = cmp.Or(p.Agent, old.Agent)
+	old.Agent, p.Node = cmp.Or(p.Agent, old.Agent), p.Node || old.Node
 	old.Version, old.Sources, old.Allow, old.Signal = 0, nil, nil, p.Signal
 	if clashes := fillGaps(reflect.ValueOf(p).Elem(), reflect.ValueOf(old)); len(clashes) > 0 {
 		b.fail(ruleExistingPlan, inherited.at, "build from the original files instead",

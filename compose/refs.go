@@ -25,8 +25,8 @@ func (b *builder) fillRefs() {
 			b.fail(ruleUnfilledRef, b.positions.At(path), fmt.Sprintf("pass --set %s=VALUE", value.Ref), "nothing fills the reference %q", value.Ref)
 		case !utf8.ValidString(text):
 			b.fail(ruleUnfilledRef, b.positions.At(path), "encode binary values, for example as base64", "the value of %q is not UTF-8", value.Ref)
-		case text == "" && strings.HasPrefix(path, "signal."):
-			// An unset shell variable must not quietly turn the signal off.
+		case text == "" && (strings.HasPrefix(path, "signal.") || strings.HasPrefix(path, "eks.cluster.")):
+			// An unset shell variable must not quietly turn a setting off.
 			b.fail(ruleUnfilledRef, b.positions.At(path), "check the value given to --set", "the value of %q is empty", value.Ref)
 		default:
 			*value = plan.Value{Text: text}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/liftoff/liftoff/internal/eks"
 	"github.com/liftoff/liftoff/internal/plan"
 	"github.com/liftoff/liftoff/internal/suggest"
 	"github.com/liftoff/liftoff/internal/textfile"
@@ -18,11 +19,12 @@ const specVersion = 1
 
 // spec has every key of a plan, except those that it hides by declaring its own.
 type spec struct {
-	Version int        `json:"version"`
-	Target  string     `json:"target"`
-	Parts   []specPart `json:"parts"`
-	Files   []specFile `json:"files"`
-	Strict  *bool      `json:"strict"`
+	Version int          `json:"version"`
+	Target  string       `json:"target"`
+	Parts   []specPart   `json:"parts"`
+	Files   []specFile   `json:"files"`
+	Strict  *bool        `json:"strict"`
+	EKS     eks.Settings `json:"eks"`
 
 	SSHAuthorizedKeys []plan.Value `json:"ssh_authorized_keys"`
 
@@ -129,5 +131,9 @@ func (b *builder) addSpecPart(path string, part specPart) {
 		}
 		in.name, in.data, in.locate = name, data, yamlx.InFile(b.shownName(name))
 	}
-	b.addInput(in)
+	if b.spec.EKS.IsBottlerocket() {
+		b.addTOML(in)
+	} else {
+		b.addInput(in)
+	}
 }

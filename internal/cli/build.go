@@ -40,6 +40,7 @@ Scripts run in the order given, and the merged runcmd runs after them.`,
 	f.StringVar(&flags.format, "format", "raw", "output `FORMAT`: raw or base64")
 	flags.set.register(cmd)
 	targetFlag(cmd, &flags.options.Target)
+	f.BoolVar(&flags.options.CustomImage, "custom-image", false, "the managed group's launch template names an image, so EKS adds nothing")
 	f.StringVar(&flags.options.Stack, "stack", "", "the `STACK` to signal, by name or id")
 	f.StringVar(&flags.options.Resource, "resource", "", "the logical `ID` of the resource that waits for the signal")
 	f.DurationVar(&flags.options.Timeout, "timeout", 0, "signal FAILURE after this much running `TIME` (default 30m)")

@@ -2,11 +2,13 @@ package cli
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/liftoff/liftoff/compose"
+	"github.com/liftoff/liftoff/internal/suggest"
 )
 
 // assignments is the flag --set. It is parsed after the flags, whose errors would
@@ -31,9 +33,10 @@ func (a *assignments) parse() (map[string]string, error) {
 
 // targetFlag adds --target, and makes an unknown one a usage error.
 func targetFlag(cmd *cobra.Command, target *string) {
-	cmd.Flags().Func("target", "the `TARGET` that takes the user data: ec2", func(value string) error {
-		if *target = value; !strings.EqualFold(value, compose.TargetEC2) {
-			return fmt.Errorf("cannot build for the target %q: the only target is %s", value, compose.TargetEC2)
+	choices := strings.Join(compose.Targets(), ", ")
+	cmd.Flags().Func("target", "the `TARGET` that takes the user data: "+choices, func(value string) error {
+		if *target = strings.ToLower(value); !slices.Contains(compose.Targets(), *target) {
+			return fmt.Errorf("cannot build for the target %q: %s", value, suggest.Hint(value, compose.Targets()))
 		}
 		return nil
 	})

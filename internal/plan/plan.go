@@ -30,6 +30,9 @@ type Plan struct {
 	Proxy   Proxy             `json:"proxy,omitzero"`
 	Agent   Agent             `json:"agent,omitzero"`
 
+	// Node means that nodeadm joins this instance to a cluster, which must wait for the steps.
+	Node bool `json:"node,omitempty" spec:"-"`
+
 	// Allow has the ids of findings that are intended.
 	Allow []string `json:"allow,omitempty"`
 
@@ -100,12 +103,15 @@ func (p Plan) Needs(i int) []string {
 	return earlier
 }
 
-// Check is a condition that must hold before SUCCESS. It has one of the first four.
+// Check is a condition that must hold before SUCCESS. It tests one thing.
 type Check struct {
 	Unit    string `json:"unit,omitempty"`
 	HTTP    Value  `json:"http,omitzero"`
 	TCP     Value  `json:"tcp,omitzero"`
 	Command string `json:"command,omitempty"`
+	// NodeReady and NodeRegistered ask the cluster about this instance's Node.
+	NodeReady      bool `json:"node_ready,omitempty"`
+	NodeRegistered bool `json:"node_registered,omitempty"`
 	// Timeout gives up on the check before the deadline does.
 	Timeout Duration `json:"timeout,omitzero"`
 }

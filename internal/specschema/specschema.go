@@ -37,6 +37,8 @@ func (g *generator) schema(path string, t reflect.Type) *jsonschema.Schema {
 	pointer := reflect.PointerTo(t)
 	takesText := pointer.Implements(reflect.TypeFor[encoding.TextUnmarshaler]())
 	switch kind := t.Kind(); {
+	case t == reflect.TypeFor[*yamlx.Node]():
+		return &jsonschema.Schema{Type: "object"}
 	case kind == reflect.Pointer:
 		return g.schema(path, t.Elem())
 	case pointer.Implements(reflect.TypeFor[yamlx.Referrer]()):

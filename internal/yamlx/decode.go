@@ -26,7 +26,8 @@ type Referrer interface {
 //
 // A string takes any scalar as written, so 0644 stays "0644". A scalar goes to
 // an [encoding.TextUnmarshaler] if there is one, and a struct that is one may
-// still be written out as a mapping. A key with no value is left at zero.
+// still be written out as a mapping. A *Node takes any mapping. A key with no value
+// is left at zero.
 func Decode(file string, data []byte, into any) (Positions, diag.Findings) {
 	text := textfile.Clean(data)
 	root, findings := Parse(text, InFile(file))
@@ -67,6 +68,13 @@ func takesText(v reflect.Value) bool {
 }
 
 func (d *decoder) decodeValue(path string, node *Node, into reflect.Value) {
+	if into.Type() == reflect.TypeFor[*Node]() {
+		if node.Kind != Mapping {
+			d.invalid(path, node, `write "key: value" entries`, "must be a mapping, not %s", node.Describe())
+		}
+		into.Set(reflect.ValueOf(node))
+		return
+	}
 	if into.Kind() == reflect.Pointer {
 		into.Set(reflect.New(into.Type().Elem()))
 		d.decodeValue(path, node, into.Elem())

@@ -1,0 +1,88 @@
+package compose
+
+import (
+	"slices"
+
+	"github.com/liftoff/liftoff/diag"
+	"github.com/liftoff/liftoff/internal/cautious"
+	"github.com/liftoff/liftoff/internal/nodeconfig"
+	"github.com/liftoff/liftoff/internal/plan"
+	"github.com/liftoff/liftoff/internal/yamlx"
+	"github.com/liftoff/liftoff/mime"
+)
+
+// completeNodeSettings adds what the eks block takes from elsewhere.
+func (b *builder) completeNodeSettings() {
+	settings := &b.spec.EKS
+	if file := settings.Cluster.File; file != "" {
+		if name, data, ok := b.readNamed("eks.cluster.file", file); ok {
+			if err := settings.Cluster.Fill(data); err != nil {
+				b.fail(yamlx.RuleInvalidValue, diag.Position{File: b.shownName(name)}, "write it with aws eks describe-cluster --name NAME --output json", "%v", err)
+			}
+		}
+	}
+	if !settings.Proxy.IsSet() && b.launch.Target != TargetEC2 && len((plan.Plan{Proxy: b.spec.Proxy}).Validate()) == 0 {
+		settings.Proxy = b.spec.Proxy
+	}
+	b.checker.AddVariable("https_proxy", settings.Proxy.HTTPS.Text+" "+settings.Proxy.HTTP.Text, b.positions.At("eks.proxy"))
+}
+
+func (b *builder) addNodeConfig(p piece, locate yamlx.Locator) {
+	document, findings := nodeconfig.Parse(p.Body, locate)
+	if document == nil {
+		b.findings = append(b.findings, findings...)
+		return
+	}
+	b.report(findings...)
+	b.checker.AddPart(p.Part, locate)
+	b.nodeConfigs = append(b.nodeConfigs, document)
+}
+
+// isNode reports whether the user data is for an image on which nodeadm joins a cluster.
+func (b *builder) isNode() bool { return b.launch.Target != TargetEC2 || len(b.nodeConfigs) > 0 }
+
+// nodeConfigPart is every NodeConfig merged into one, with the eks block on top, or nothing.
+func (b *builder) nodeConfigPart() []mime.Part {
+	own, findings := b.spec.EKS.NodeConfig(b.positions)
+	if b.report(findings...); own != nil {
+		b.nodeConfigs = append(b.nodeConfigs, own)
+	}
+	home := b.home
+	if b.positions.Has("eks") {
+		home = b.positions.At("eks.cluster")
+	}
+	if len(b.nodeConfigs) == 0 {
+		b.report(nodeconfig.CheckMerged(nil, b.launch, home)...)
+		return nil
+	}
+	merged, findings := nodeconfig.Merge(b.nodeConfigs...)
+	b.report(slices.Concat(findings, nodeconfig.CheckMerged(merged, b.launch, home))...)
+	body, err := yamlx.Write(merged)
+	if err != nil {
+		b.fail(ruleUnwritable, home, "", "%v", err)
+	}
+	part := mime.Part{Type: mime.TypeNodeConfig, Body: body}
+	b.shares = append(b.shares, share{"the NodeConfig", part})
+	return []mime.Part{part}
+}
+
+// checkJoinIsAwaited speaks up where SUCCESS would say less than its reader expects.
+func (b *builder) checkJoinIsAwaited(p plan.Plan) {
+	if p.Node && p.Signal.HasTarget() && !slices.ContainsFunc(p.Checks, func(c plan.Check) bool { return c.NodeReady || c.NodeRegistered }) {
+		b.report(newFinding(diag.Warning, ruleJoinUnchecked, b.positions.At("signal"), "add node_ready to checks, or node_registered if the stack installs the CNI later",
+			"SUCCESS will mean that the kubelet has started, and not that the node has joined"))
+	}
+}
+
+// reshape makes the parts survive a consumer that rewrites the archive. They end with b.pieces.
+func (b *builder) reshape(parts []mime.Part) []mime.Part {
+	shaped, refusals := cautious.Shape(parts)
+	for _, refusal := range refusals {
+		at := b.home
+		if i := refusal.Part - (len(parts) - len(b.pieces)); i >= 0 {
+			at = b.pieces[i].at
+		}
+		b.fail(ruleUnwritable, at, refusal.Hint, "%s", refusal.Message)
+	}
+	return shaped
+}

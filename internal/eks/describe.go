@@ -1,0 +1,45 @@
+package eks
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"github.com/liftoff/liftoff/internal/plan"
+	"github.com/liftoff/liftoff/internal/textfile"
+)
+
+type description struct {
+	Name, Endpoint, ID      string
+	CertificateAuthority    struct{ Data string }
+	KubernetesNetworkConfig struct{ ServiceIPv4CIDR, ServiceIPv6CIDR string }
+	OutpostConfig           *struct{}
+}
+
+// Fill takes what the spec does not give from the JSON that aws eks
+// describe-cluster prints, with or without --query cluster.
+func (c *Cluster) Fill(file []byte) error {
+	var reply struct {
+		Cluster *description
+		description
+	}
+	if err := json.Unmarshal(textfile.Decode(file), &reply); err != nil {
+		return fmt.Errorf("it is not the JSON of a cluster: %w", err)
+	}
+	d := cmp.Or(reply.Cluster, &reply.description)
+	switch {
+	case d.Name == "":
+		return errors.New("it describes no cluster")
+	case d.Endpoint == "" || d.CertificateAuthority.Data == "":
+		return errors.New("the cluster has no endpoint or certificate yet: describe it again once it is ACTIVE")
+	}
+	c.Name = cmp.Or(c.Name, plan.Value{Text: d.Name})
+	c.Endpoint = cmp.Or(c.Endpoint, plan.Value{Text: d.Endpoint})
+	c.CertificateAuthority = cmp.Or(c.CertificateAuthority, plan.Value{Text: d.CertificateAuthority.Data})
+	c.ServiceCIDR = cmp.Or(c.ServiceCIDR, plan.Value{Text: cmp.Or(d.KubernetesNetworkConfig.ServiceIPv6CIDR, d.KubernetesNetworkConfig.ServiceIPv4CIDR)})
+	if d.OutpostConfig != nil {
+		c.OutpostID = cmp.Or(c.OutpostID, plan.Value{Text: d.ID})
+	}
+	return nil
+}

@@ -151,12 +151,13 @@ func (d *describer) mergeConfigs() (*yamlx.Node, error) {
 		refusal := slices.IndexFunc(findings, func(f diag.Finding) bool {
 			return f.Severity == diag.Error && (len(config.Keys()) == 0 || yamlx.IsStrictRule(f.Rule))
 		})
-		if refusal >= 0 && findings[refusal].Rule == yamlx.RuleLimit {
+		switch {
+		case refusal >= 0 && findings[refusal].Rule == yamlx.RuleLimit:
 			// cloud-init has no such limit, so the part is not dropped.
 			return nil, errors.New(findings[refusal].Message)
-		} else if refusal >= 0 {
+		case refusal >= 0:
 			d.Parts[i].Dropped, d.Parts[i].Reason = true, mask.URLs(findings[refusal].Message)
-		} else if isForFirstInstance(part) {
+		case isForFirstInstance(part):
 			configs = append(configs, config)
 		}
 	}

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Installs the programs that tests need from conda-forge, each in a folder of its
-# own under ~/.cache/liftoff/tools. Without micromamba, those tests are skipped.
+# Installs the programs that tests need from conda-forge or Go modules, each in a folder
+# of its own under ~/.cache/liftoff/tools. Without micromamba, some tests are skipped.
 set -euo pipefail
 
 tools=${XDG_CACHE_HOME:-$HOME/.cache}/liftoff/tools
@@ -27,5 +27,21 @@ ensure() {
 	fi
 }
 
+# ensure_go FOLDER PACKAGE@VERSION
+ensure_go() {
+	local folder=$tools/$1 receipt=$tools/$1/liftoff-packages
+	if [[ -f $receipt && $(<"$receipt") == "$2" ]]; then
+		return
+	fi
+	echo "Installing $2" >&2
+	if GOBIN=$folder/bin go install "$2"; then
+		echo "$2" >"$receipt"
+	else
+		status=1
+	fi
+}
+
+ensure_go nodeadm github.com/awslabs/amazon-eks-ami/nodeadm/cmd/nodeadm@v0.0.0-20260213141146-147b13ea3f4a
 ensure moto moto flask flask-cors
+ensure kubernetes kubernetes-server etcd
 exit $status

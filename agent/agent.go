@@ -16,6 +16,7 @@ import (
 	"github.com/coreos/go-systemd/v22/daemon"
 
 	"github.com/liftoff/liftoff/internal/awsapi"
+	"github.com/liftoff/liftoff/internal/gate"
 	"github.com/liftoff/liftoff/internal/host"
 	"github.com/liftoff/liftoff/internal/journal"
 	"github.com/liftoff/liftoff/internal/plan"
@@ -103,6 +104,7 @@ func (a *agent) run(ctx context.Context) error {
 		return err
 	}
 	defer func() { _ = a.record(func(j *journal.Journal) { j.Running = false }) }()
+	gate.ForgetOthers(a.host, a.journal.Report.Instance)
 	if a.journal.Report.Adopted {
 		a.announce(a.journal.Report.Summary)
 		return nil

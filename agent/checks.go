@@ -6,13 +6,13 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"os/exec"
 	"slices"
 	"strconv"
 	"sync"
 	"time"
 
 	"github.com/liftoff/liftoff/internal/check"
+	"github.com/liftoff/liftoff/internal/kube"
 	"github.com/liftoff/liftoff/internal/logtail"
 	"github.com/liftoff/liftoff/internal/mask"
 	"github.com/liftoff/liftoff/internal/plan"
@@ -53,6 +53,9 @@ func (a *agent) awaitChecks(ctx context.Context) error {
 			if seen[i] == nil {
 				continue
 			}
+			if kube.Final(seen[i]) {
+				return failf(ruleCheck, "%s cannot hold: %s", describeCheck(c, i), a.mask(seen[i].Error()))
+			}
 			if waiting = i; c.Timeout > 0 && time.Since(started) >= time.Duration(c.Timeout) {
 				cause := failf(ruleCheck, "%s did not hold within %s: %s", describeCheck(c, i), c.Timeout, a.mask(seen[i].Error()))
 				cause.LogTail = a.checkTail(ctx, i)
@@ -90,6 +93,10 @@ func (a *agent) tryCheck(ctx context.Context, i int) error {
 		return check.HTTP(ctx, a.proxy, c.HTTP.Text)
 	case c.TCP.IsSet():
 		return check.TCP(ctx, c.TCP.Text)
+	case c.NodeReady:
+		return kube.Ready(ctx, a.host, a.proxy)
+	case c.NodeRegistered:
+		return kube.Registered(ctx, a.host, a.proxy)
 	default:
 		job, err := a.job(checkName(i), "", nil)
 		if job.Interpreter, job.Timeout = strictShell, cmp.Or(time.Duration(c.Timeout), commandLimit); err == nil {
@@ -112,6 +119,10 @@ func describeCheck(c plan.Check, i int) string {
 	switch {
 	case c.Unit != "":
 		return "the check of unit " + c.Unit
+	case c.NodeReady:
+		return "the check node_ready"
+	case c.NodeRegistered:
+		return "the check node_registered"
 	case c.Command != "":
 		if program := shell.FirstProgram(c.Command); program != "" {
 			return fmt.Sprintf("check %d (%s)", i+1, logtail.Shorten(program, 60))
@@ -123,13 +134,13 @@ func describeCheck(c plan.Check, i int) string {
 
 // checkTail is a command's output, or the end of a unit's journal.
 func (a *agent) checkTail(ctx context.Context, i int) []string {
-	unit := a.plan.Checks[i].Unit
+	c := a.plan.Checks[i]
+	unit := c.Unit
+	if c.NodeReady || c.NodeRegistered {
+		unit = kubelet
+	}
 	if unit == "" || !a.host.IsLive() {
 		return a.tail(checkName(i))
 	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
-	defer cancel()
-	// The cause stands without it.
-	out, _ := exec.CommandContext(ctx, "journalctl", "--boot", "--output=cat", "--lines="+strconv.Itoa(logtail.MaxLines), "--unit="+check.UnitName(unit)).Output()
-	return logtail.Lines(a.mask(string(out)))
+	return a.journalTail(ctx, "--unit="+check.UnitName(unit))
 }

@@ -48,6 +48,8 @@ func (a *agent) followCloudInit(ctx context.Context) error {
 		}
 		if seen.Finished && !seen.RebootPending {
 			return nil
+		} else if stopping && a.nodeadmConfigHangs(ctx) {
+			return a.cutShort(ctx, nodeadmConfig+" was running, and cloud-init waits for it", a.journalTail(ctx, "--unit="+nodeadmConfig))
 		} else if stopping {
 			return a.cutShort(ctx, watcher.Doing(), watcher.OutputTail())
 		}
@@ -107,6 +109,10 @@ func (a *agent) recordStages(seen cloudinit.Observation, failed bool) error {
 func (a *agent) withoutCloudInit(ctx context.Context) error {
 	if a.userData.needsCloudInit && a.entry(report.Stage, "final").State != report.Done {
 		return failf(ruleNoCloudInit, "cloud-init is absent or disabled, so nothing will run the parts of the user data")
+	}
+	if a.isGated() {
+		// multi-user.target waits for nodeadm-run, which waits for the steps.
+		return a.awaitUnits(ctx, "basic.target", "network-online.target", nodeadmConfig)
 	}
 	// Steps expect a whole system, and the agent starts long before there is one.
 	return a.awaitUnits(ctx, "multi-user.target")

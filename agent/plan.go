@@ -21,6 +21,8 @@ const defaultsFile = "/etc/liftoff/agent.yaml"
 type userData struct {
 	// needsCloudInit is whether any part but the plan asks for something.
 	needsCloudInit bool
+	// hasNodeConfig is whether a part is for nodeadm.
+	hasNodeConfig bool
 	// namesStack is whether the stack comes from the plan, not from the image.
 	namesStack bool
 	// signalsItself is whether there is no plan, and a script sends a signal.
@@ -52,6 +54,7 @@ func (a *agent) readUserData() (found plan.Plan, err error) {
 	a.userData.needsCloudInit = unreadable != nil || len(document.Parts) == 0 && len(document.Problems) > 0
 	includes := false
 	for _, part := range document.Parts {
+		a.userData.hasNodeConfig = a.userData.hasNodeConfig || part.Type == mime.TypeNodeConfig
 		includes = includes || part.Type == mime.TypeInclude || part.Type == mime.TypeIncludeOnce
 		a.userData.needsCloudInit = a.userData.needsCloudInit || !isPlan(part) && isForCloudInit(part)
 	}

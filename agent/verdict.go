@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/liftoff/liftoff/internal/gate"
 	"github.com/liftoff/liftoff/internal/journal"
 	"github.com/liftoff/liftoff/internal/report"
 )
@@ -25,6 +26,8 @@ const (
 	ruleNoCloudInit = "cloud-init-absent"
 	ruleJournal     = "journal-unwritable"
 	ruleCrash       = "agent-crashed"
+	ruleNodeadm     = "nodeadm-failed"
+	ruleKubelet     = "kubelet-failed"
 	rulePoweredOff  = "powered-off"
 )
 
@@ -76,6 +79,9 @@ func (a *agent) conclude(cause error) {
 		if cause != nil {
 			j.Report.Fail(report.Finding(*asFailure(cause)))
 			closeTimeline(&j.Report)
+			if a.isGated() {
+				j.Report.Note("the node is kept out of the cluster; to let it join all the same, remove " + gate.File(j.Report.Instance))
+			}
 		}
 		j.Report.Signals = a.deliveriesOwed(j.Report)
 	})

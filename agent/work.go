@@ -51,11 +51,13 @@ func (a *agent) work(ctx context.Context, unreadable error) error {
 	}
 	ctx, cancel := a.withDeadline(ctx, a.elapsed())
 	defer cancel()
+	ctx, stopWatching := a.watchNodeadm(ctx)
+	defer stopWatching()
 	defer every(ctx, tickInterval, func() { _ = a.record(func(*journal.Journal) {}) })()
 
 	// Broken defaults wait for an included plan, which may name whom to tell.
 	readable := func(context.Context) error { return unreadable }
-	for _, stage := range []func(context.Context) error{a.followCloudInit, readable, a.fetchSecrets, a.runSteps, a.runChecks} {
+	for _, stage := range []func(context.Context) error{a.followCloudInit, readable, a.fetchSecrets, a.runSteps, a.joinAndCheck} {
 		err := guarded(a.log, func() error { return stage(ctx) })
 		// A pause may be a reboot, which would take the evidence with it.
 		if err == nil || errors.Is(err, errPaused) {
@@ -131,7 +133,9 @@ func sleep(ctx context.Context, d time.Duration) bool {
 // cutShort says what it means that ctx ended while something was going on.
 func (a *agent) cutShort(ctx context.Context, doing string, tail []string) error {
 	var cause *failure
-	switch {
+	switch fault, faulty := errors.AsType[*unitFault](context.Cause(ctx)); {
+	case faulty:
+		return new(failure(a.explain(ctx, fault)))
 	case errors.Is(context.Cause(ctx), errDeadline):
 		cause = failf(ruleDeadline, "the deadline of %s passed while %s", a.plan.Signal.Timeout, doing)
 	case a.shutdown(ctx) == host.PoweringOff:

@@ -162,6 +162,10 @@ func planActions(p *plan.Plan) (actions []Action) {
 			action.Kind, action.Name = "http", check.HTTP.Text
 		case check.TCP.IsSet():
 			action.Kind, action.Name = "tcp", check.TCP.Text
+		case check.NodeReady:
+			action.Kind, action.Name = "node", "node_ready"
+		case check.NodeRegistered:
+			action.Kind, action.Name = "node", "node_registered"
 		}
 		actions = append(actions, action)
 	}

@@ -95,6 +95,10 @@ func StoredAt(instanceID string) string { return InstanceDir(instanceID) + "/jou
 // verdict, or is adopted.
 func Settled(instanceID string) string { return InstanceDir(instanceID) + "/settled" }
 
+// Ungated is an empty file that tells generated shell never to close the
+// instance's gate again.
+func Ungated(instanceID string) string { return InstanceDir(instanceID) + "/ungated" }
+
 // BoothookFailure holds the cause if the boothook has sent FAILURE by itself.
 func BoothookFailure(instanceID string) string { return InstanceDir(instanceID) + "/boothook-failure" }
 
@@ -165,6 +169,10 @@ func (j *Journal) Save(h host.Host) error {
 		j.ReleaseSpace(h)
 		// Its readers only lose a shortcut without it.
 		_ = os.WriteFile(h.Path(Settled(id)), nil, 0o644)
+	}
+	if j.Report.Adopted {
+		// The boothook also goes by cloud-init's own record of an earlier boot.
+		_ = os.WriteFile(h.Path(Ungated(id)), nil, 0o644)
 	}
 	return err
 }

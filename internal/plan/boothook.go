@@ -41,6 +41,7 @@ func (p Plan) boothookFeatures() map[string]bool {
 		"hook":      signal.LifecycleHook.IsSet(),
 		"unhealthy": signal.MarkUnhealthy,
 		"role":      signal.Discover || signal.LifecycleHook.IsSet() || signal.MarkUnhealthy || fromS3,
+		"node":      p.Node,
 		"proxy":     p.Proxy.IsSet(),
 		"baked":     agent == Agent{},
 		"download":  agent != Agent{},

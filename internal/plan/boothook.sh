@@ -5,6 +5,22 @@
 # "#if FEATURE..." and "#end" only if the plan has one of the features. It fills
 # each NAME='' line, or drops it if the plan has no such value.
 state=/var/lib/liftoff/instances/$INSTANCE_ID
+#if node
+# The gate outlives the boot, and only the agent opens it. It is closed ahead of the
+# exits below, since a baked agent may have failed already. nodeadm-run waits, unless
+# cloud-init names another instance. The kubelet is skipped: nodeadm-run starts it.
+gate() {
+	g=/etc/liftoff/gate-$INSTANCE_ID n=/etc/systemd/system/nodeadm-run.service.d k=/etc/systemd/system/kubelet.service.d f=liftoff-gate.conf
+	mkdir -p /etc/liftoff $n $k && touch "$g" &&
+		printf '[Unit]\nConditionPathExists=!%s\n' "$g" >$k/$f &&
+		printf '[Service]\nTimeoutStartSec=infinity\nExecStartPre=/bin/sh -c "%s"\n' "grep -s ^i- /run/cloud-init/.instance-id | grep -qvx $INSTANCE_ID && rm -f $g; [ -e $g ] && echo liftoff keeps this node out of the cluster until its parts and steps succeed: see liftoff status; while [ -e $g ]; do sleep .5; done" >$n/$f &&
+		sync "$g" $k/$f $n/$f && systemctl daemon-reload
+}
+if [ ! -e "/var/lib/cloud/instances/$INSTANCE_ID/sem/config_keys_to_console" ] && [ ! -e "$state/ungated" ] && systemctl cat nodeadm-run >/dev/null 2>&1; then
+	gate || systemctl stop --no-block nodeadm-run
+	systemctl stop --no-block kubelet
+fi
+#end
 # An instance that cloud-init has set up without the agent is not new.
 [ -e "/var/lib/cloud/instances/$INSTANCE_ID/sem/config_keys_to_console" ] && [ ! -e "$state/journal.json" ] && { mkdir -p "$state" && touch "$state/settled"; exit; }
 [ -e "$state/settled" ] || [ -e "$state/boothook-failure" ] && exit

@@ -21,6 +21,7 @@ func boothookVariants() map[string]Plan {
 		"silent":    {},
 		"stack":     {Signal: stack},
 		"download":  {Signal: stack, Agent: Agent{Download: from("https://example.com/liftoff")}},
+		"node":      {Signal: stack, Node: true},
 		"handle":    {Signal: Signal{Handle: text("https://example.com/?a=b")}},
 		"hook":      {Signal: Signal{LifecycleHook: text("launching")}},
 		"discover":  {Signal: Signal{Discover: true}},
@@ -35,7 +36,7 @@ func boothookVariants() map[string]Plan {
 }
 
 func TestBoothookBytesDoNotChange(t *testing.T) {
-	for _, name := range []string{"stack", "download", "everything"} {
+	for _, name := range []string{"stack", "download", "node", "everything"} {
 		got, _ := boothookVariants()[name].Boothook()
 		golden := filepath.Join("testdata", "boothook-"+name+".golden")
 		if *update {

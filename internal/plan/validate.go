@@ -82,8 +82,8 @@ func (s Secret) validate(name string, found *problems) {
 }
 
 func (c Check) validate(path string, found *problems) {
-	if count(c.Unit != "", c.HTTP.IsSet(), c.TCP.IsSet(), c.Command != "") != 1 {
-		found.add(path, "give exactly one of unit, http, tcp and command", "a check must have one thing to test")
+	if count(c.Unit != "", c.HTTP.IsSet(), c.TCP.IsSet(), c.Command != "", c.NodeReady, c.NodeRegistered) != 1 {
+		found.add(path, "give exactly one of unit, http, tcp, command, node_ready and node_registered", "a check must have one thing to test")
 	}
 	if c.Unit != "" && !matches(`[\w:.@\\-]+`, c.Unit) {
 		found.add(path+".unit", "give one unit, such as nginx.service", "%q is not the name of a unit", c.Unit)

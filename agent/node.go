@@ -1,0 +1,166 @@
+//go:build linux
+
+package agent
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/liftoff/liftoff/internal/check"
+	"github.com/liftoff/liftoff/internal/gate"
+	"github.com/liftoff/liftoff/internal/host"
+	"github.com/liftoff/liftoff/internal/journal"
+	"github.com/liftoff/liftoff/internal/report"
+)
+
+const (
+	nodeadmConfig = "nodeadm-config.service"
+	nodeadmRun    = "nodeadm-run.service"
+	kubelet       = "kubelet.service"
+
+	// crashLoop is how many restarts show that the kubelet will not recover.
+	crashLoop = 3
+)
+
+func (a *agent) isGated() bool { return a.host.Exists(gate.File(a.journal.Report.Instance)) }
+
+// watchNodeadm returns a context that ends when a nodeadm unit fails.
+func (a *agent) watchNodeadm(ctx context.Context) (_ context.Context, stop func()) {
+	ignored := slices.Contains(a.plan.Allow, ruleNodeadm)
+	return a.endingOn(ctx, func(ctx context.Context) *unitFault {
+		if !ignored {
+			health, err := a.host.Systemd.Health(ctx, nodeadmRun)
+			ignored = err == nil && !health.Exists
+		}
+		if ignored {
+			return nil
+		}
+		return a.failedNodeadm(ctx)
+	})
+}
+
+func (a *agent) failedNodeadm(ctx context.Context) *unitFault {
+	for _, unit := range []string{nodeadmConfig, nodeadmRun} {
+		if activity, err := a.host.Systemd.Activity(ctx, unit); err == nil && activity.State == "failed" && !activity.Queued {
+			return &unitFault{ruleNodeadm, unit, "failed"}
+		}
+	}
+	return nil
+}
+
+// watchKubelet returns a context that ends when the kubelet keeps crashing, for
+// which systemd has no state. Restarts from before this call do not count.
+func (a *agent) watchKubelet(ctx context.Context) (_ context.Context, stop func()) {
+	before := ^uint32(0)
+	return a.endingOn(ctx, func(ctx context.Context) *unitFault {
+		health, err := a.host.Systemd.Health(ctx, kubelet)
+		if err != nil || slices.Contains(a.plan.Allow, ruleKubelet) {
+			return nil
+		}
+		if before = min(before, health.Restarts); health.Restarts-before >= crashLoop {
+			return &unitFault{ruleKubelet, kubelet, fmt.Sprintf("keeps crashing, and has been restarted %d times", health.Restarts)}
+		}
+		// Until nodeadm-run has ended, it may yet start a kubelet that has failed.
+		if health.State == "failed" {
+			if run, err := a.host.Systemd.Health(ctx, nodeadmRun); err == nil && run.Completed {
+				if now, _ := a.host.Systemd.Activity(ctx, kubelet); now.State == "failed" {
+					return &unitFault{ruleKubelet, kubelet, "failed"}
+				}
+			}
+		}
+		return nil
+	})
+}
+
+// joinAndCheck opens the gate first, since a check may wait for the node.
+func (a *agent) joinAndCheck(ctx context.Context) error {
+	if a.isGated() {
+		a.log.Info("the parts and steps have succeeded, so the node may join")
+		if err := gate.Open(a.host, a.journal.Report.Instance); err != nil {
+			return failf(ruleJournal, "the agent cannot let the node join: %v", err)
+		}
+	}
+	joins, err := a.awaitsNodeadm(ctx)
+	if err != nil {
+		return err
+	} else if !joins {
+		return a.runChecks(ctx)
+	}
+	ctx, stop := a.watchKubelet(ctx)
+	defer stop()
+	a.announce("waiting for nodeadm and the kubelet")
+	if err := a.update(report.Stage, "join", func(e *report.Entry) { e.State = report.Running }); err != nil {
+		return err
+	}
+	if err := a.awaitJoin(ctx); err != nil {
+		return err
+	}
+	if err := a.update(report.Stage, "join", func(e *report.Entry) { e.State, e.End = report.Done, a.now() }); err != nil {
+		return err
+	}
+	return a.runChecks(ctx)
+}
+
+// awaitsNodeadm is false for an image that has no nodeadm, or has turned it off
+// and is given no node settings.
+func (a *agent) awaitsNodeadm(ctx context.Context) (bool, error) {
+	asked := a.plan.Node || a.userData.hasNodeConfig
+	for {
+		activity, health, err := a.nodeadmRunState(ctx)
+		switch {
+		case err == nil && health.Exists:
+			return asked || activity.Busy() || health.Completed || a.failedNodeadm(ctx) != nil, nil
+		case err == nil && asked:
+			return false, a.record(func(j *journal.Journal) {
+				j.Report.Note("this image has no " + nodeadmRun + ", so no join was held back or awaited")
+			})
+		case err == nil, errors.Is(err, host.ErrNoSystemd):
+			return false, nil
+		case !sleep(ctx, unitInterval):
+			return false, a.cutShort(ctx, "systemd did not answer: "+err.Error(), nil)
+		}
+	}
+}
+
+// nodeadmRunState reads the job first, so that a unit which ends in between is
+// never taken for one that has not run.
+func (a *agent) nodeadmRunState(ctx context.Context) (activity host.Activity, health host.Health, err error) {
+	if activity, err = a.host.Systemd.Activity(ctx, nodeadmRun); err == nil {
+		health, err = a.host.Systemd.Health(ctx, nodeadmRun)
+	}
+	return activity, health, err
+}
+
+// awaitJoin returns once nodeadm-run has succeeded and the kubelet has stayed up.
+func (a *agent) awaitJoin(ctx context.Context) error {
+	for {
+		unit, doing := nodeadmRun, "was still starting"
+		activity, health, err := a.nodeadmRunState(ctx)
+		switch {
+		case err != nil || activity.Busy():
+		case health.Completed:
+			down := check.Unit(ctx, a.host.Systemd, kubelet)
+			if down == nil || slices.Contains(a.plan.Allow, ruleKubelet) {
+				return nil
+			}
+			unit, doing = kubelet, "was not up: "+down.Error()
+		case health.State != "activating" && a.shutdown(ctx) == host.StayingUp:
+			fault := a.failedNodeadm(ctx)
+			if fault == nil {
+				fault = &unitFault{ruleNodeadm, nodeadmRun, "has not run and is not going to; it may be disabled, or systemd may have dropped it to break an ordering cycle"}
+			}
+			return a.weigh([]report.Finding{a.explain(ctx, fault)})
+		}
+		if !sleep(ctx, unitInterval) {
+			return a.cutShort(ctx, unit+" "+doing, a.journalTail(ctx, "--unit="+unit))
+		}
+	}
+}
+
+// nodeadmConfigHangs answers even when ctx has ended. cloud-init waits for that unit.
+func (a *agent) nodeadmConfigHangs(ctx context.Context) bool {
+	activity, err := a.host.Systemd.Activity(context.WithoutCancel(ctx), nodeadmConfig)
+	return err == nil && activity.State == "activating"
+}

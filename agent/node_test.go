@@ -1,0 +1,95 @@
+//go:build linux
+
+package agent
+
+import (
+	"context"
+	"net/http/httptest"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/liftoff/liftoff/internal/fakeaws"
+	"github.com/liftoff/liftoff/internal/gate"
+	"github.com/liftoff/liftoff/internal/host"
+	"github.com/liftoff/liftoff/internal/plan"
+	"github.com/liftoff/liftoff/internal/report"
+)
+
+// frozenUnits is a systemd in which nothing moves, and whose multi-user.target never comes.
+type frozenUnits struct {
+	host.Systemd
+	units map[string]host.Health
+}
+
+func (f frozenUnits) Health(_ context.Context, unit string) (host.Health, error) {
+	health, exists := f.units[unit]
+	health.Exists = exists
+	return health, nil
+}
+
+func (f frozenUnits) Activity(_ context.Context, unit string) (host.Activity, error) {
+	return host.Activity{State: f.units[unit].State, Queued: unit == "multi-user.target"}, nil
+}
+
+func TestNodeVerdicts(t *testing.T) {
+	type units = map[string]host.Health
+	done, failed, starting := host.Health{State: "inactive", Completed: true}, host.Health{State: "failed"}, host.Health{State: "activating"}
+	up := host.Health{State: "active", SubState: "running", ActiveFor: time.Minute}
+	for name, c := range map[string]struct {
+		units             units
+		plan              plan.Plan
+		inCloudInit, held bool
+		rule, words       string
+	}{
+		"joined":          {units: units{nodeadmRun: done, kubelet: up}},
+		"no nodeadm":      {words: "has no nodeadm-run"},
+		"run failed":      {units: units{nodeadmRun: failed}, rule: ruleNodeadm, words: "nodeadm-run.service failed"},
+		"allowed":         {units: units{nodeadmRun: failed}, plan: plan.Plan{Allow: []string{ruleNodeadm}}, words: "allowed: nodeadm-run"},
+		"run dropped":     {units: units{nodeadmRun: {State: "inactive"}, kubelet: up}, rule: ruleNodeadm, words: "ordering cycle"},
+		"run hangs":       {units: units{nodeadmRun: starting, kubelet: up}, rule: ruleDeadline, words: "nodeadm-run.service was still starting"},
+		"config hangs":    {units: units{nodeadmConfig: starting, nodeadmRun: {}}, inCloudInit: true, held: true, rule: ruleDeadline, words: "nodeadm-config.service was running"},
+		"kubelet gave up": {units: units{nodeadmRun: done, kubelet: failed}, rule: ruleKubelet, words: "kubelet.service failed"},
+		"step failed":     {units: units{nodeadmRun: starting}, plan: plan.Plan{Steps: []plan.Step{{Name: "a", Run: "false"}}}, held: true, rule: ruleStep, words: "kept out"},
+		"never ready":     {units: units{nodeadmRun: done, kubelet: up}, plan: plan.Plan{Checks: []plan.Check{{NodeReady: true, Timeout: 1}}}, rule: ruleCheck, words: "node_ready"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			must := func(err error) {
+				t.Helper()
+				if err != nil {
+					t.Fatal(err)
+				}
+			}
+			c.plan.Version, c.plan.Node, c.plan.Signal.Timeout = 1, true, plan.Duration(time.Minute)
+			if c.rule == ruleDeadline {
+				c.plan.Signal.Timeout = plan.Duration(time.Second)
+			}
+			boothook, err := c.plan.Boothook()
+			must(err)
+			instance := fakeaws.New(fakeaws.Config{}).Launch(fakeaws.InstanceConfig{UserData: append([]byte("#cloud-boothook\n"), boothook...)})
+			server := httptest.NewServer(instance)
+			defer server.Close()
+
+			h, err := host.At(t.TempDir())
+			must(err)
+			h.Systemd = frozenUnits{h.Systemd, c.units}
+			own, other := gate.File(instance.ID()), gate.File("i-other")
+			must(h.WriteFile(own, nil, 0o644))
+			must(h.WriteFile(other, nil, 0o644))
+			if c.inCloudInit {
+				must(h.WriteFile("/run/cloud-init/enabled", nil, 0o644))
+			}
+			a := newAgent(h, Options{MetadataEndpoint: server.URL, Endpoint: server.URL})
+			must(a.run(t.Context()))
+
+			r := a.journal.Report
+			if r.Rule != c.rule || (r.Verdict == report.Success) != (c.rule == "") || !strings.Contains(r.Cause+strings.Join(r.Notes, "\n"), c.words) {
+				t.Errorf("want rule %q and %q, got\n%s", c.rule, c.words, r.Text())
+			}
+			if h.Exists(own) != c.held || h.Exists(other) {
+				t.Errorf("own gate closed: %t, want %t; the image's: %t", h.Exists(own), c.held, h.Exists(other))
+			}
+		})
+	}
+}

@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -11,13 +12,15 @@ import (
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/lint"
 	"github.com/liftoff/liftoff/internal/lint/render"
+	"github.com/liftoff/liftoff/internal/nodeconfig"
 	"github.com/liftoff/liftoff/internal/yamlx"
 )
 
 type lintFlags struct {
-	format  string
-	strict  bool
-	options compose.Options
+	format      string
+	strict      bool
+	customImage bool
+	options     compose.Options
 }
 
 func newLintCommand() *cobra.Command {
@@ -32,6 +35,7 @@ would repair is an error here. - is standard input.
 Exits 1 if there is an error, or with --strict a warning.`,
 		Example: `  liftoff lint web.yaml install.sh
   aws ec2 describe-instance-attribute --instance-id i-0123456789abcdef0 --attribute userData | liftoff lint -
+  liftoff lint --target eks-managed --custom-image node.mime
   liftoff lint --format sarif web.yaml > liftoff.sarif`,
 		Args: cobra.MinimumNArgs(1),
 		RunE: action(flags.run),
@@ -40,6 +44,7 @@ Exits 1 if there is an error, or with --strict a warning.`,
 	f.StringVar(&flags.format, "format", "text", "output `FORMAT`: text, json or sarif")
 	f.BoolVar(&flags.strict, "strict", false, "fail on warnings too")
 	f.StringSliceVar(&flags.options.Allow, "allow", nil, "accept the findings of a `RULE` (repeatable)")
+	f.BoolVar(&flags.customImage, "custom-image", false, "the launch template names an image (for user data with --target eks-managed)")
 	targetFlag(cmd, &flags.options.Target)
 	return cmd
 }
@@ -47,6 +52,9 @@ Exits 1 if there is an error, or with --strict a warning.`,
 func (f *lintFlags) run(cmd *cobra.Command, args []string) error {
 	if !slices.Contains([]string{"text", "json", "sarif"}, f.format) {
 		return usageErrorf("--format must be text, json or sarif, not %q", f.format)
+	}
+	if f.customImage && !strings.EqualFold(f.options.Target, nodeconfig.Managed) {
+		return usageErrorf("--custom-image needs --target %s", nodeconfig.Managed)
 	}
 	var files []compose.File
 	findings := diag.Findings{}
@@ -81,7 +89,8 @@ func (f *lintFlags) run(cmd *cobra.Command, args []string) error {
 
 func (f *lintFlags) check(file compose.File) diag.Findings {
 	if !compose.IsSpec(file.Data) {
-		findings := lint.UserData(file.Data, yamlx.InFile(file.Name))
+		launch := nodeconfig.Launch{Target: strings.ToLower(f.options.Target), CustomImage: f.customImage}
+		findings := lint.UserDataFor(file.Data, yamlx.InFile(file.Name), launch)
 		return slices.DeleteFunc(findings, func(finding diag.Finding) bool { return slices.Contains(f.options.Allow, finding.Rule) })
 	}
 	folder, err := os.OpenRoot(filepath.Dir(file.Name))

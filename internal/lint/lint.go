@@ -25,6 +25,8 @@ type Checker struct {
 	Launch nodeconfig.Launch
 	// Node says that nodeadm has a NodeConfig to read, so the image is Amazon Linux 2023.
 	Node bool
+	// NodeConfig is the merged one, if any. A proxy in it is set in time.
+	NodeConfig *yamlx.Node
 
 	configs []*yamlx.Node
 	scripts []script.Script
@@ -128,9 +130,9 @@ func (c *Checker) noteUnit(name string, content []byte) {
 // Findings ends the gathering. strict says that the composer has the exit status
 // of each runcmd and bootcmd entry checked.
 func (c *Checker) Findings(strict bool) diag.Findings {
-	findings := slices.Concat(c.findings, c.findEarlyOwners(), c.findKeysWithoutUser())
+	findings := slices.Concat(c.findings, c.findEarlyOwners(), c.findKeysWithoutUser(), c.findLateProxy())
 	for _, s := range c.scripts {
-		s.EntriesChecked, s.Units = strict, c.units
+		s.EntriesChecked, s.Units, s.BeforeJoin = strict, c.units, c.Node
 		findings = append(findings, script.Check(s)...)
 	}
 	return findings

@@ -8,7 +8,6 @@ import (
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/lint/rule"
 	"github.com/liftoff/liftoff/internal/lint/script"
-	"github.com/liftoff/liftoff/internal/nodeconfig"
 	"github.com/liftoff/liftoff/internal/yamlx"
 	"github.com/liftoff/liftoff/mime"
 )
@@ -26,7 +25,7 @@ func Groups() []Group {
 		{"cloud-config", configRules()},
 		{"Shell", script.Rules()},
 		{"Secrets", []rule.Rule{privateKey, accessKey, plainPassword}},
-		{"EKS nodes", nodeconfig.Rules()},
+		{"EKS nodes", nodeRules()},
 		{"The spec and the build", specRules()},
 	}
 }
@@ -131,6 +130,8 @@ func specRules() []rule.Rule {
 		invalidPlan, selfSignal,
 		errorRule("existing-plan", "An input already has a plan. It is carried over unless it conflicts with this build's."),
 		warningRule("windows-script", "A script under `files` is copied with CRLF or a byte order mark, and Linux cannot run it so."),
+		errorRule("unsupported-on-node", "The spec has something that its [family of node](eks.md#bottlerocket) cannot take."),
+		warningRule("join-unchecked", "A node signals without the check `node_ready` or `node_registered`, so SUCCESS does not mean that it has joined."),
 		errorRule("unwritable-part", "A part cannot be written so that cloud-init reads it back unchanged."),
 	}
 }

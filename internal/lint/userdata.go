@@ -8,6 +8,7 @@ import (
 
 	"github.com/liftoff/liftoff/cloudconfig"
 	"github.com/liftoff/liftoff/diag"
+	"github.com/liftoff/liftoff/internal/nodeconfig"
 	"github.com/liftoff/liftoff/internal/plan"
 	"github.com/liftoff/liftoff/internal/selfsignal"
 	"github.com/liftoff/liftoff/internal/yamlx"
@@ -16,15 +17,27 @@ import (
 
 // UserData checks user data as it stands, so what a build would repair is a fault.
 func UserData(data []byte, locate yamlx.Locator) diag.Findings {
+	return UserDataFor(data, locate, nodeconfig.Launch{})
+}
+
+// UserDataFor also checks it against whatever launches an EKS node with it.
+func UserDataFor(data []byte, locate yamlx.Locator, launch nodeconfig.Launch) diag.Findings {
 	document, err := mime.Read(data)
 	if err != nil {
 		return diag.Findings{inputLimit.At(locate(1, 0), "keep large content out of user data", "%v", err)}
 	}
-	u := userData{locate: locate, findings: checkSize(data, locate)}
+	whole := unwrap(data)
+	u := userData{locate: locate, checker: Checker{Launch: launch}, findings: checkSizeFor(data, whole, launch, locate)}
+	if isBottlerocket(whole.text) {
+		return append(u.findings, checkBottlerocket(whole, launch, locate)...)
+	}
 	if len(document.Parts) == 0 && len(document.Problems) == 0 {
 		u.findings = append(u.findings, emptyPart.At(locate(1, 0), "check whatever wrote it", "the user data is empty"))
 	}
 	for _, problem := range document.Problems {
+		if isHarmlessOnNode(problem, document.Parts, launch) {
+			continue
+		}
 		problem.Position = locate(problem.Line, 0)
 		if problem.Repaired && problem.Severity == diag.Error {
 			problem.Hint += "; liftoff build repairs this"
@@ -34,12 +47,16 @@ func UserData(data []byte, locate yamlx.Locator) diag.Findings {
 	for _, part := range document.Parts {
 		u.add(part)
 	}
+	u.addNode(whole, document.Parts)
+	if launch.Target != nodeconfig.Karpenter {
+		u.findings = append(u.findings, checkRunOrder(document.Parts, u.configs, locate)...)
+	}
 	if u.plan != nil {
 		for _, at := range u.selfSignals {
 			u.findings = append(u.findings, selfSignal.At(at, "remove the call: the agent signals", "this signals the stack, and so does the plan in the same user data"))
 		}
 	}
-	findings := slices.Concat(u.findings, checkRunOrder(document.Parts, u.configs, locate), cloudconfig.Replaced(u.configs...), u.checker.Findings(false))
+	findings := slices.Concat(u.findings, cloudconfig.Replaced(u.configs...), u.checker.Findings(false))
 	return slices.DeleteFunc(findings, func(f diag.Finding) bool { return u.plan != nil && slices.Contains(u.plan.Allow, f.Rule) })
 }
 
@@ -75,10 +92,6 @@ func (u *userData) add(part mime.Part) {
 			u.configs = append(u.configs, config)
 		}
 	default:
-		if part.Type == mime.TypeNodeConfig {
-			_, findings := yamlx.Parse(part.Body, within)
-			u.findings = append(u.findings, findings...)
-		}
 		u.checker.AddPart(part, within)
 	}
 }

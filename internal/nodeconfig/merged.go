@@ -47,21 +47,21 @@ func checkErasedTaints(kubelet *yamlx.Node, launch Launch) diag.Findings {
 	last := lists[len(lists)-1]
 	for _, earlier := range lists[:len(lists)-1] {
 		if i := slices.IndexFunc(earlier.taints, func(t taint) bool { return !slices.ContainsFunc(last.taints, t.isSameAs) }); i >= 0 {
-			findings = append(findings, erasedTaints.At(last.at, "give all the taints in one place", "this flag erases the taint %q from %s", earlier.taints[i].key, earlier.at))
+			findings = append(findings, ErasedTaints.At(last.at, "give all the taints in one place", "this flag erases the taint %q from %s", earlier.taints[i].key, earlier.at))
 		}
 	}
 	const inNodePool = "give the taints in the NodePool"
 	switch {
 	case launch.Target == Karpenter && !last.isFlag:
-		findings = append(findings, erasedTaints.At(last.at, inNodePool, "Karpenter replaces these taints with its own"))
+		findings = append(findings, ErasedTaints.At(last.at, inNodePool, "Karpenter replaces these taints with its own"))
 	case launch.Target == Karpenter:
-		broken := erasedTaints
+		broken := ErasedTaints
 		if slices.ContainsFunc(last.taints, func(t taint) bool { return t.key == "karpenter.sh/unregistered" }) {
 			broken.Severity = diag.Warning
 		}
 		findings = append(findings, broken.At(last.at, inNodePool, "these taints erase the ones that Karpenter registers the node with"))
 	case launch.Rewriter() != "":
-		findings = append(findings, as(diag.Warning, erasedTaints).At(last.at, "give the taints in the node group",
+		findings = append(findings, as(diag.Warning, ErasedTaints).At(last.at, "give the taints in the node group",
 			"if the node group has taints too, kubelet registers only one of the two lists"))
 	}
 	return findings

@@ -58,6 +58,8 @@ func (l Launch) NeedsCluster() bool { return l.IsNode() && l.Rewriter() == "" }
 var (
 	MissingCluster = rule.Rule{ID: "missing-cluster", Severity: diag.Error,
 		Doc: "Nothing gives the cluster's name, endpoint, certificate or service CIDR. EKS adds them only to a managed group whose launch template names no image. With no target, a warning when only some are given."}
+	ErasedTaints = rule.Rule{ID: "erased-taints", Severity: diag.Error,
+		Doc: "Lists of taints do not add up: the last `--register-with-taints` replaces earlier ones and `registerWithTaints`, including those of Karpenter or a managed group."}
 	UnknownKey = rule.Rule{ID: "unknown-node-key", Severity: diag.Error,
 		Doc: "nodeadm and kubelet silently drop a key that is misspelt, in the wrong case or wrongly indented. A warning where it may only be newer than liftoff."}
 )
@@ -75,8 +77,6 @@ var (
 		Doc: "kubelet exits on most labels under `kubernetes.io` and `k8s.io`, such as `node-role.kubernetes.io/worker`."}
 	invalidTaint = rule.Rule{ID: "invalid-taint", Severity: diag.Error,
 		Doc: "A taint breaks Kubernetes' syntax, has no known effect or is given twice."}
-	erasedTaints = rule.Rule{ID: "erased-taints", Severity: diag.Error,
-		Doc: "Lists of taints do not add up: the last `--register-with-taints` replaces earlier ones and `registerWithTaints`, including those of Karpenter or a managed group."}
 	platformSetting = rule.Rule{ID: "platform-setting", Severity: diag.Warning,
 		Doc: "Karpenter or a managed group gives the same setting. Karpenter's value wins; EKS does not promise which does."}
 	recentAMI = rule.Rule{ID: "needs-recent-ami", Severity: diag.Note,
@@ -91,7 +91,7 @@ var (
 func Rules() []rule.Rule {
 	return []rule.Rule{
 		invalid, UnknownKey, laterDocument, MissingCluster, invalidCluster,
-		invalidLabel, refusedLabel, invalidTaint, erasedTaints, platformSetting, recentAMI,
+		invalidLabel, refusedLabel, invalidTaint, ErasedTaints, platformSetting, recentAMI,
 	}
 }
 

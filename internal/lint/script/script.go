@@ -44,6 +44,8 @@ type Script struct {
 	EntriesChecked bool
 	// Units has the text of each systemd unit that the same user data writes.
 	Units map[string]string
+	// BeforeJoin says that the instance is an EKS node on which nodeadm starts kubelet after the script.
+	BeforeJoin bool
 }
 
 // Rules lists the rules of Check's findings.
@@ -64,6 +66,7 @@ func Check(s Script) diag.Findings {
 		c.checkBashisms(statements)
 		c.checkCommands(statements)
 		c.checkFailures(statements)
+		c.checkNode(statements)
 	}
 	for id, count := range c.more {
 		c.findings[c.first[id]].Message += fmt.Sprintf(" (and %d more in this script)", count)

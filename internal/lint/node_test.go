@@ -133,7 +133,7 @@ func TestNodeMistakes(t *testing.T) {
 func TestNodeFindingsHaveTheirLine(t *testing.T) {
 	for text, want := range map[string]string{
 		archive(nodePart(nodeHead + "  kubelet:\n    Flags: []\n")):                         "unknown-node-key@11",
-		archive(scriptPart("true"), "Content-Type: application/node.eks.aws\n"+joining):     "strict-mime@10",
+		archive(scriptPart("true"), "Content-Type: application/node.eks.aws\n"+joining):     "strict-mime@10 invalid-node-config@20",
 		settings + "max-pods = 1\n" + settings:                                              "invalid-bottlerocket@3",
 		"[settings.kubernetes.node-labels]\n# tier = 1\nother = 'tier'\n\"tier\" = 'a b'\n": "invalid-label@4",
 	} {

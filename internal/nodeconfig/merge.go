@@ -42,12 +42,14 @@ func (m *merger) merge(earlier, later *yamlx.Node, path string) *yamlx.Node {
 	switch {
 	case earlier.Kind == yamlx.Mapping && later.Kind == yamlx.Mapping:
 		return m.mergePairs(earlier, later, path)
+	case isNull(earlier):
+		return later
 	case !inMap && isEmpty(later):
 		if !isNull(later) && !isEmpty(earlier) {
 			m.findings = append(m.findings, overridden.At(later.At, "remove the earlier value", "an empty or false %s cannot undo the value from %s", path, earlier.At))
 		}
 		return earlier
-	case isNull(earlier), !inMap && isEmpty(earlier):
+	case !inMap && isEmpty(earlier):
 		return later
 	case path == flagsPath && earlier.Kind == yamlx.Sequence && later.Kind == yamlx.Sequence:
 		return &yamlx.Node{Kind: yamlx.Sequence, Items: slices.Concat(earlier.Items, later.Items), At: earlier.At}

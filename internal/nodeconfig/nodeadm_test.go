@@ -80,7 +80,8 @@ func dump(t *testing.T, userData []byte) *yamlx.Node {
 }
 
 func TestMergeIsNodeadms(t *testing.T) {
-	for seed := range uint64(25) {
+	// The last two have false after null.
+	for _, seed := range []uint64{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 59, 119} {
 		g := generator{rand.New(rand.NewPCG(seed, 0))}
 		texts := []string{joining + "metadata: {name: a}\n", head + "spec: {cluster: {id: outpost}}\n"}
 		for range 2 + g.IntN(2) {

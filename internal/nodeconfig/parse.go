@@ -29,6 +29,9 @@ func Parse(text []byte, locate yamlx.Locator) (*yamlx.Node, diag.Findings) {
 	if root == nil {
 		return nil, findings
 	}
+	if isNull(root) {
+		return nil, append(findings, invalid.At(root.At, "remove the part, or put a blank line between its headers and its text", "nodeadm refuses an empty NodeConfig"))
+	}
 	root = asNodeadmReads(root, &findings)
 	for _, required := range [][2]string{{"apiVersion", APIVersion}, {"kind", Kind}} {
 		key, want := required[0], required[1]

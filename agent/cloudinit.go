@@ -46,11 +46,12 @@ func (a *agent) followCloudInit(ctx context.Context) error {
 		} else if err != nil {
 			return err
 		}
-		if seen.Finished && !seen.RebootPending {
+		switch {
+		case seen.Finished && !seen.RebootPending:
 			return nil
-		} else if stopping && a.nodeadmConfigHangs(ctx) {
+		case stopping && a.nodeadmConfigHangs(ctx):
 			return a.cutShort(ctx, nodeadmConfig+" was running, and cloud-init waits for it", a.journalTail(ctx, "--unit="+nodeadmConfig))
-		} else if stopping {
+		case stopping:
 			return a.cutShort(ctx, watcher.Doing(), watcher.OutputTail())
 		}
 		watcher.Wait(ctx)

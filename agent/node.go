@@ -29,7 +29,7 @@ func (a *agent) isGated() bool { return a.host.Exists(gate.File(a.journal.Report
 // watchNodeadm returns a context that ends when a nodeadm unit fails.
 func (a *agent) watchNodeadm(ctx context.Context) (_ context.Context, stop func()) {
 	ignored := slices.Contains(a.plan.Allow, ruleNodeadm)
-	return a.endingOn(ctx, func(ctx context.Context) *unitFault {
+	return a.endingOn(ctx, func(ctx context.Context) *unitError {
 		if !ignored {
 			health, err := a.host.Systemd.Health(ctx, nodeadmRun)
 			ignored = err == nil && !health.Exists
@@ -41,10 +41,10 @@ func (a *agent) watchNodeadm(ctx context.Context) (_ context.Context, stop func(
 	})
 }
 
-func (a *agent) failedNodeadm(ctx context.Context) *unitFault {
+func (a *agent) failedNodeadm(ctx context.Context) *unitError {
 	for _, unit := range []string{nodeadmConfig, nodeadmRun} {
 		if activity, err := a.host.Systemd.Activity(ctx, unit); err == nil && activity.State == "failed" && !activity.Queued {
-			return &unitFault{ruleNodeadm, unit, "failed"}
+			return &unitError{ruleNodeadm, unit, "failed"}
 		}
 	}
 	return nil
@@ -54,19 +54,19 @@ func (a *agent) failedNodeadm(ctx context.Context) *unitFault {
 // which systemd has no state. Restarts from before this call do not count.
 func (a *agent) watchKubelet(ctx context.Context) (_ context.Context, stop func()) {
 	before := ^uint32(0)
-	return a.endingOn(ctx, func(ctx context.Context) *unitFault {
+	return a.endingOn(ctx, func(ctx context.Context) *unitError {
 		health, err := a.host.Systemd.Health(ctx, kubelet)
 		if err != nil || slices.Contains(a.plan.Allow, ruleKubelet) {
 			return nil
 		}
 		if before = min(before, health.Restarts); health.Restarts-before >= crashLoop {
-			return &unitFault{ruleKubelet, kubelet, fmt.Sprintf("keeps crashing, and has been restarted %d times", health.Restarts)}
+			return &unitError{ruleKubelet, kubelet, fmt.Sprintf("keeps crashing, and has been restarted %d times", health.Restarts)}
 		}
 		// Until nodeadm-run has ended, it may yet start a kubelet that has failed.
 		if health.State == "failed" {
 			if run, err := a.host.Systemd.Health(ctx, nodeadmRun); err == nil && run.Completed {
 				if now, _ := a.host.Systemd.Activity(ctx, kubelet); now.State == "failed" {
-					return &unitFault{ruleKubelet, kubelet, "failed"}
+					return &unitError{ruleKubelet, kubelet, "failed"}
 				}
 			}
 		}
@@ -149,7 +149,7 @@ func (a *agent) awaitJoin(ctx context.Context) error {
 		case health.State != "activating" && a.shutdown(ctx) == host.StayingUp:
 			fault := a.failedNodeadm(ctx)
 			if fault == nil {
-				fault = &unitFault{ruleNodeadm, nodeadmRun, "has not run and is not going to; it may be disabled, or systemd may have dropped it to break an ordering cycle"}
+				fault = &unitError{ruleNodeadm, nodeadmRun, "has not run and is not going to; it may be disabled, or systemd may have dropped it to break an ordering cycle"}
 			}
 			return a.weigh([]report.Finding{a.explain(ctx, fault)})
 		}

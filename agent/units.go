@@ -16,13 +16,13 @@ import (
 
 const unitInterval = 250 * time.Millisecond
 
-// unitFault is a failure whose evidence is in a unit's journal.
-type unitFault struct{ rule, unit, how string }
+// unitError is a failure whose evidence is in a unit's journal.
+type unitError struct{ rule, unit, how string }
 
-func (f *unitFault) Error() string { return f.unit + " " + f.how }
+func (f *unitError) Error() string { return f.unit + " " + f.how }
 
 // endingOn returns a context whose cause is the first fault that look finds.
-func (a *agent) endingOn(ctx context.Context, look func(context.Context) *unitFault) (_ context.Context, stop func()) {
+func (a *agent) endingOn(ctx context.Context, look func(context.Context) *unitError) (_ context.Context, stop func()) {
 	watched, cancel := context.WithCancelCause(ctx)
 	stopLooking := every(ctx, unitInterval, func() {
 		// A shutdown fails the units that it interrupts.
@@ -36,7 +36,7 @@ func (a *agent) endingOn(ctx context.Context, look func(context.Context) *unitFa
 	}
 }
 
-func (a *agent) explain(ctx context.Context, fault *unitFault) report.Finding {
+func (a *agent) explain(ctx context.Context, fault *unitError) report.Finding {
 	// This match leaves out systemd's remarks, which would come last.
 	tail := a.journalTail(ctx, "_SYSTEMD_UNIT="+fault.unit)
 	finding := report.Finding{Rule: fault.rule, Summary: fault.Error(), LogTail: tail, LastOutput: logtail.Last(tail)}

@@ -133,7 +133,7 @@ func sleep(ctx context.Context, d time.Duration) bool {
 // cutShort says what it means that ctx ended while something was going on.
 func (a *agent) cutShort(ctx context.Context, doing string, tail []string) error {
 	var cause *failure
-	switch fault, faulty := errors.AsType[*unitFault](context.Cause(ctx)); {
+	switch fault, faulty := errors.AsType[*unitError](context.Cause(ctx)); {
 	case faulty:
 		return new(failure(a.explain(ctx, fault)))
 	case errors.Is(context.Cause(ctx), errDeadline):

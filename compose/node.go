@@ -56,6 +56,7 @@ func (b *builder) nodeConfigPart() []mime.Part {
 		return nil
 	}
 	merged, findings := nodeconfig.Merge(b.nodeConfigs...)
+	b.checker.NodeConfig = merged
 	b.report(slices.Concat(findings, nodeconfig.CheckMerged(merged, b.launch, home))...)
 	body, err := yamlx.Write(merged)
 	if err != nil {

@@ -88,7 +88,7 @@ func (f *lintFlags) run(cmd *cobra.Command, args []string) error {
 }
 
 func (f *lintFlags) check(file compose.File) diag.Findings {
-	if !compose.IsSpec(file.Data) {
+	if !compose.IsSpec(file.Data) || lint.IsBottlerocket(file.Data) {
 		launch := nodeconfig.Launch{Target: strings.ToLower(f.options.Target), CustomImage: f.customImage}
 		findings := lint.UserDataFor(file.Data, yamlx.InFile(file.Name), launch)
 		return slices.DeleteFunc(findings, func(finding diag.Finding) bool { return slices.Contains(f.options.Allow, finding.Rule) })

@@ -26,7 +26,8 @@ var (
 	quotedHeader = lazy(`(?m)^[ \t]*\[+[ \t]*settings[\w.-]*["']`)
 )
 
-func isBottlerocket(data []byte) bool {
+// IsBottlerocket reports whether data is, or is meant to be, TOML with a settings table.
+func IsBottlerocket(data []byte) bool {
 	text := textfile.Clean(data)
 	return strings.Contains(string(text), "settings") && !strings.HasPrefix(strings.TrimSpace(string(text)), "#!") &&
 		tomlStart().Match(text) && settingsLine().Match(text)

@@ -34,7 +34,7 @@ func (u *userData) addNode(whole payload, parts []mime.Part) {
 			part.Encoded = part.Encoded || !bytes.Equal(inner.text, part.Body)
 			document, findings := nodeconfig.Parse(inner.text, Within(part, u.locate))
 			documents, u.findings = append(documents, document), append(u.findings, findings...)
-		} else if isBottlerocket(part.Body) {
+		} else if IsBottlerocket(part.Body) {
 			u.findings = append(u.findings, bottlerocketInMIME.At(u.locate(part.Line, 0), "give the TOML alone as the user data", "Bottlerocket does not read MIME, and nothing else reads these settings"))
 		}
 	}
@@ -70,7 +70,7 @@ func isHarmlessOnNode(problem mime.Problem, parts []mime.Part, launch nodeconfig
 	case isNodeConfig(parts[problem.Part]):
 		return isRule(mime.RuleForeignPart, mime.RuleEmptyPart, mime.RuleNonASCII, mime.RuleNonASCIIComment)
 	}
-	return isRule(mime.RuleForeignPart, mime.RuleNoMarker) && isBottlerocket(parts[problem.Part].Body)
+	return isRule(mime.RuleForeignPart, mime.RuleNoMarker) && IsBottlerocket(parts[problem.Part].Body)
 }
 
 var proxySetting = lazy(`(?im)^[^#\n]*\bhttps?_proxy=`)

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/liftoff/liftoff/compose"
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/lint"
 	"github.com/liftoff/liftoff/internal/nodeadmtest"
@@ -109,6 +110,7 @@ func TestNodeMistakes(t *testing.T) {
 		{"cluster", joining, karpenter, "platform-setting?"},
 		{"base64 part", encoded, karpenter, "lost-in-rewrite"},
 		{"base64 part, managed", encoded, managed, "lost-in-rewrite?"},
+		{"quoted-printable", archive(scriptPart("echo caf=C3=A9", "Content-Transfer-Encoding: quoted-printable")), karpenter, "lost-in-rewrite?"},
 		{"boundary in a body", archive(scriptPart("cat <<E\n--//\nE")), karpenter, "lost-in-rewrite"},
 		{"order by name", archive(named("b"), named("a")), karpenter, "lost-in-rewrite?"},
 		{"bare cloud-config", "#cloud-config\npackages: [jq]\n", karpenter, "refused-by-target"},
@@ -164,6 +166,16 @@ func TestEnvelopeErrorsAreNodeadms(t *testing.T) {
 		_, refusal := nodeadmtest.Dump(t, []byte(text))
 		if _, findings := verdict(text, selfManaged); findings.HasErrors() != (refusal != nil) {
 			t.Errorf("%s: nodeadm says %v, and lint says\n%s", name, refusal, findings)
+		}
+	}
+}
+
+func TestBuildsPassForTheirTarget(t *testing.T) {
+	files := []compose.File{{Name: "a", Data: []byte("#!/bin/sh -e\necho café\ncat <<E\n--//\nE\n")}, {Name: "b", Data: []byte("#cloud-config\nruncmd: [echo é]\n")}}
+	for _, launch := range []nodeconfig.Launch{managed, karpenter} {
+		built, problems := compose.Files(files, compose.Options{Target: launch.Target})
+		if got, findings := verdict(string(built), launch); built == nil || got != "" {
+			t.Errorf("%s:\n%s%s", launch.Target, problems, findings)
 		}
 	}
 }

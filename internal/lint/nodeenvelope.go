@@ -140,18 +140,25 @@ func (e envelope) checkRewrite(strict []strictPart) diag.Findings {
 	report := func(r rule.Rule, line int, format string, args ...any) {
 		findings = append(findings, r.At(e.locate(line, 0), rebuild, format, args...))
 	}
-	arrivesDecoded := func(part mime.Part) bool {
-		return slices.ContainsFunc(strict, func(s strictPart) bool {
-			return strings.HasPrefix(s.mediaType, "multipart/") || bytes.Contains(textfile.Clean(s.body), bytes.TrimSpace(part.Body))
-		})
+	// Go's parser undoes quoted-printable, and leaves base64. A part that decodes itself is in neither list.
+	var asRead, inBase64 [][]byte
+	for _, s := range strict {
+		if inner := unwrap(s.body).text; bytes.Equal(inner, s.body) {
+			asRead = append(asRead, textfile.Clean(inner))
+		} else {
+			inBase64 = append(inBase64, textfile.Clean(inner))
+		}
+	}
+	isIn := func(bodies [][]byte, part mime.Part) bool {
+		return slices.ContainsFunc(bodies, func(body []byte) bool { return bytes.HasSuffix(bytes.TrimSpace(body), bytes.TrimSpace(part.Body)) })
 	}
 	latest, doubtful := "", withSeverity(diag.Warning, broken)
 	for _, part := range e.parts {
 		switch {
 		case !part.Encoded || isNodeConfig(part):
-		case !arrivesDecoded(part):
+		case isIn(inBase64, part):
 			report(broken, part.Line, "%s %s the header that says how this part is encoded, and then it is never decoded", platform, loses)
-		case bytes.ContainsFunc(part.Body, func(r rune) bool { return r > unicode.MaxASCII }):
+		case isIn(asRead, part) && bytes.ContainsFunc(part.Body, func(r rune) bool { return r > unicode.MaxASCII }):
 			report(doubtful, part.Line, "%s %s this part's encoding, and then cloud-init garbles its non-ASCII text", platform, loses)
 		}
 		if part.MergeType != "" {

@@ -28,7 +28,7 @@ func UserDataFor(data []byte, locate yamlx.Locator, launch nodeconfig.Launch) di
 	}
 	whole := unwrap(data)
 	u := userData{locate: locate, checker: Checker{Launch: launch}, findings: checkSizeFor(data, whole, launch, locate)}
-	if isBottlerocket(whole.text) {
+	if IsBottlerocket(whole.text) {
 		return append(u.findings, checkBottlerocket(whole, launch, locate)...)
 	}
 	if len(document.Parts) == 0 && len(document.Problems) == 0 {

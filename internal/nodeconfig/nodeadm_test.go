@@ -3,6 +3,7 @@ package nodeconfig
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -121,7 +122,7 @@ func TestEveryFieldAndItsTypeAreNodeadms(t *testing.T) {
 		name := strings.Join(path, ".")
 		if f.keys != nil && name != kubeletConfigPath {
 			for key, inner := range f.keys {
-				visit(inner, append(path[:len(path):len(path)], key))
+				visit(inner, append(slices.Clip(path), key))
 			}
 			return
 		}

@@ -76,23 +76,27 @@ func noise(lines int) string {
 	return text.String()
 }
 
+func golden(t *testing.T, name string, got []byte) {
+	t.Helper()
+	file := filepath.Join("testdata", name+".golden")
+	if *update {
+		if err := os.WriteFile(file, got, 0o644); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if string(got) != readFile(t, file) {
+		t.Errorf("%s changed:\n%s", name, got)
+	}
+}
+
 func TestBuiltBytesDoNotChange(t *testing.T) {
 	site, findings := compose.Spec(compose.File{Name: "spec.yaml", Data: []byte(readFile(t, "testdata/site/spec.yaml"))}, os.DirFS("testdata/site"), compose.Options{})
 	if len(findings) > 0 {
 		t.Fatal(findings)
 	}
 	compressed := mustBuild(t, script+noise(300))
-	for name, got := range map[string][]byte{"site": site, "gzip-digest": fmt.Appendf(nil, "%x %x\n", compressed[:10], sha256.Sum256(compressed))} {
-		golden := filepath.Join("testdata", name+".golden")
-		if *update {
-			if err := os.WriteFile(golden, got, 0o644); err != nil {
-				t.Fatal(err)
-			}
-		}
-		if string(got) != readFile(t, golden) {
-			t.Errorf("%s changed:\n%s", name, got)
-		}
-	}
+	golden(t, "site", site)
+	golden(t, "gzip-digest", fmt.Appendf(nil, "%x %x\n", compressed[:10], sha256.Sum256(compressed)))
 	if again := mustBuild(t, string(site)); !bytes.Equal(again, site) {
 		t.Errorf("building it again gives:\n%s", again)
 	}

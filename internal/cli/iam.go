@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"bytes"
 	"maps"
 
 	"github.com/spf13/cobra"
@@ -53,6 +54,9 @@ func printPolicy(cmd *cobra.Command, name string, given assignments) error {
 		return err
 	}
 	policy, notes := iam.For(p)
+	if bytes.Contains(userData, []byte("\nshould-signal = true\n")) {
+		policy, notes = iam.ForBottlerocket()
+	}
 	printNotes(cmd, notes)
 	return printJSON(cmd.OutOrStdout(), policy)
 }

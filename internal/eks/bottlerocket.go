@@ -69,7 +69,9 @@ func (s Settings) TOML(positions yamlx.Positions, node Node) ([]byte, diag.Findi
 		w.set(yamlx.String(text(node.Stack), at), "settings", "cloudformation", "stack-name")
 		w.set(yamlx.String(text(node.Resource), at), "settings", "cloudformation", "logical-resource-id")
 	}
-	w.checkLaunch(node.Launch)
+	if w.checkLaunch(node.Launch); len(w.root.Pairs) == 0 {
+		w.setKubernetes(&yamlx.Node{Kind: yamlx.Mapping})
+	}
 	return w.appendTable(nil, "", w.root), w.findings
 }
 

@@ -1,9 +1,10 @@
 package eks
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -17,10 +18,10 @@ import (
 func ParseTOML(text []byte, locate yamlx.Locator) (*yamlx.Node, diag.Findings) {
 	var document any
 	err := toml.Unmarshal(text, &document)
-	if err == nil {
-		if text, err = json.Marshal(document); err == nil {
-			return yamlx.Parse(text, func(int, int) diag.Position { return locate(1, 0) })
-		}
+	if err == nil && depth(document) > yamlx.MaxDepth {
+		err = fmt.Errorf("it is nested more than %d deep", yamlx.MaxDepth)
+	} else if err == nil {
+		return treeOf(document, locate(1, 0)), nil
 	}
 	at := locate(1, 0)
 	if fault, placed := errors.AsType[*toml.DecodeError](err); placed {
@@ -28,6 +29,38 @@ func ParseTOML(text []byte, locate yamlx.Locator) (*yamlx.Node, diag.Findings) {
 	}
 	return nil, diag.Findings{{Rule: RuleUnsupported, Severity: diag.Error, Position: at,
 		Message: "Bottlerocket takes only TOML, and this is not: " + strings.TrimPrefix(err.Error(), "toml: "), Hint: "start it with a table such as [settings.kubernetes]"}}
+}
+
+func depth(value any) (deepest int) {
+	members, _ := value.([]any)
+	if table, isTable := value.(map[string]any); isTable {
+		members = slices.Collect(maps.Values(table))
+	}
+	for _, member := range members {
+		deepest = max(deepest, depth(member))
+	}
+	return deepest + 1
+}
+
+func treeOf(value any, at diag.Position) *yamlx.Node {
+	node := &yamlx.Node{At: at}
+	switch value := value.(type) {
+	case map[string]any:
+		node.Kind = yamlx.Mapping
+		for _, key := range slices.Sorted(maps.Keys(value)) {
+			node.Pairs = append(node.Pairs, yamlx.Pair{Key: yamlx.String(key, at), Value: treeOf(value[key], at)})
+		}
+	case []any:
+		node.Kind = yamlx.Sequence
+		for _, item := range value {
+			node.Items = append(node.Items, treeOf(item, at))
+		}
+	case bool, int64, float64:
+		node.Text, node.Plain = fmt.Sprint(value), true
+	default:
+		node.Text = fmt.Sprint(value)
+	}
+	return node
 }
 
 // appendTable writes the plainest TOML, since that is all that EKS can merge:

@@ -3,6 +3,8 @@ package eks
 import (
 	"fmt"
 	"slices"
+	"strings"
+	"unicode"
 
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/yamlx"
@@ -14,9 +16,16 @@ func (w *writer) set(value *yamlx.Node, path ...string) {
 		return
 	}
 	for _, key := range slices.Backward(path) {
-		value = &yamlx.Node{Kind: yamlx.Mapping, At: value.At, Pairs: []yamlx.Pair{{Key: yamlx.String(key, value.At), Value: value}}}
+		value = &yamlx.Node{Kind: yamlx.Mapping, At: value.At, Pairs: []yamlx.Pair{{Key: keyNode(key, value.At), Value: value}}}
 	}
 	w.root = w.overlay("", w.root, value)
+}
+
+// keyNode goes without quotes where no reader of YAML could take it for anything but text.
+func keyNode(key string, at diag.Position) *yamlx.Node {
+	node := &yamlx.Node{Text: key, At: at, Plain: true}
+	node.Plain = len(key) > 1 && node.Type() == yamlx.Str && !strings.ContainsFunc(key, func(r rune) bool { return !unicode.IsLetter(r) && r != '_' })
+	return node
 }
 
 // overlay merges mappings. Any other value replaces the one before it, with a warning.

@@ -50,6 +50,14 @@ func For(p plan.Plan) (Policy, []string) {
 	return w.policy, w.notes
 }
 
+// ForBottlerocket is the policy for that system's own signal, which always needs the role.
+func ForBottlerocket() (Policy, []string) {
+	w := writer{policy: Policy{Version: "2012-10-17"}}
+	w.allow("SignalStack", "arn:*:cloudformation:*:*:stack/*", "cloudformation:SignalResource")
+	w.note("put the stack's name and /* after stack/ to narrow the policy")
+	return w.policy, w.notes
+}
+
 type writer struct {
 	policy Policy
 	notes  []string

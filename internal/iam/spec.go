@@ -6,6 +6,7 @@ import (
 	"maps"
 	"strings"
 
+	"github.com/liftoff/liftoff/internal/nodeconfig"
 	"github.com/liftoff/liftoff/internal/plan"
 	"github.com/liftoff/liftoff/internal/textfile"
 	"github.com/liftoff/liftoff/internal/yamlx"
@@ -26,10 +27,15 @@ func StandInsFor(spec []byte, set map[string]string) StandIns {
 	return standIns
 }
 
+// nodeKey stands for every key of the eks block, whose values are all checked alike.
+const nodeKey = "eks"
+
 func (s StandIns) collect(node *yamlx.Node, parent, key string) {
 	// Keys under env are the user's own, and may be anything, even "ref".
 	if parent == "env" {
 		key = ""
+	} else if parent == nodeKey && key != "proxy" || key == "eks" {
+		key = nodeKey
 	}
 	if ref := node.Get("ref"); ref != nil && ref.Kind == yamlx.Scalar && key != "env" {
 		// The longest is the most particular, and free text takes any of them.
@@ -49,6 +55,8 @@ func (s StandIns) collect(node *yamlx.Node, parent, key string) {
 func standIn(name, key string) string {
 	word := fmt.Sprintf("f%x", sha256.Sum256([]byte(name)))[:2*sha256.Size]
 	switch key {
+	case nodeKey:
+		return nodeconfig.Unfilled + word
 	case "s3":
 		return "s3://" + word[:32] + "/" + word
 	case "url", "http", "https", "handle":

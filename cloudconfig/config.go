@@ -103,6 +103,9 @@ func (c Config) Bytes() ([]byte, error) {
 	return append([]byte("#cloud-config\n"), text...), nil
 }
 
+// Tree is for liftoff's own packages, and is no part of the API.
+func (c Config) Tree() *yamlx.Node { return c.mapping() }
+
 func (c Config) mapping() *yamlx.Node {
 	if c.root == nil {
 		return &yamlx.Node{Kind: yamlx.Mapping}

@@ -81,6 +81,8 @@ func (i *Instance) metadata() map[string]string {
 		"dynamic/instance-identity/document":    i.document,
 		"dynamic/instance-identity/signature":   foldLines(i.signature, 76),
 		"meta-data/instance-id":                 i.config.ID,
+		"meta-data/ami-launch-index":            "0",
+		"meta-data/local-hostname":              Hostname,
 		"meta-data/placement/region":            i.cloud.region,
 		"meta-data/placement/availability-zone": i.cloud.region + "a",
 		"meta-data/services/domain":             domain,
@@ -88,6 +90,10 @@ func (i *Instance) metadata() map[string]string {
 	}
 	if len(i.config.UserData) > 0 {
 		items["user-data"] = string(i.config.UserData)
+	}
+	if i.config.PublicKey != "" {
+		items["meta-data/public-keys"] = "0=launch"
+		items["meta-data/public-keys/0/openssh-key"] = i.config.PublicKey + "\n"
 	}
 	if i.config.TagsInMetadata {
 		items["meta-data/tags/instance"] = strings.Join(slices.Sorted(maps.Keys(i.config.Tags)), "\n")

@@ -17,6 +17,8 @@ import (
 type InstanceConfig struct {
 	ID       string // default: a new one
 	UserData []byte
+	// PublicKey is the launch key pair's, as a line of authorized_keys.
+	PublicKey string
 
 	// Stack owns the instance, which may therefore signal it by CFN_V1. The
 	// instance gets the aws:cloudformation tags.
@@ -85,6 +87,12 @@ func launchTags(config InstanceConfig) map[string]string {
 
 // ID returns the instance id.
 func (i *Instance) ID() string { return i.config.ID }
+
+// Hostname is every instance's private DNS name.
+const Hostname = "ip-10-0-0-10.ec2.internal"
+
+// PublicKey returns the launch key pair's, if there is one.
+func (i *Instance) PublicKey() string { return i.config.PublicKey }
 
 // UserData returns what IMDS serves as user data.
 func (i *Instance) UserData() []byte {

@@ -74,7 +74,10 @@ func (g *Guest) maskUnits() error {
 
 // seed gives cloud-init what IMDS gives everyone else.
 func seed(instance *fakeaws.Instance) map[string]File {
-	metadata := fmt.Sprintf("instance-id: %q\nlocal-hostname: %s\n", instance.ID(), hostname)
+	metadata := fmt.Sprintf("instance-id: %q\nlocal-hostname: %s\n", instance.ID(), fakeaws.Hostname)
+	if key := instance.PublicKey(); key != "" {
+		metadata += fmt.Sprintf("public-keys: [%q]\n", key)
+	}
 	return map[string]File{
 		"/var/lib/cloud/seed/nocloud/meta-data": {Data: []byte(metadata)},
 		"/var/lib/cloud/seed/nocloud/user-data": {Data: instance.UserData(), Mode: 0o600},

@@ -1,0 +1,5 @@
+package settings
+
+type Disks struct{}
+
+func readDisks(value) Disks { return Disks{} }

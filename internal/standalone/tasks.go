@@ -1,0 +1,94 @@
+//go:build linux
+
+package standalone
+
+import (
+	"slices"
+
+	"github.com/liftoff/liftoff/mime"
+)
+
+// Frequency is how often a task runs.
+type Frequency int
+
+// The frequencies. PerOnce outlasts the instance, in images made of it.
+const (
+	PerInstance Frequency = iota
+	PerBoot
+	PerOnce
+)
+
+// Task is one thing to do in a stage: a module of the agent's or a program of the user's.
+type Task struct {
+	// Name is the same in every boot of an instance, and no other task has it.
+	Name      string
+	Frequency Frequency
+	// Repeatable is whether it can run again after an interruption.
+	Repeatable bool
+	// Exactly one of these is set.
+	Action  action
+	Program *mime.Part
+}
+
+// Stage is named as cloud-init's is.
+type Stage struct {
+	Name  string
+	Tasks []Task
+}
+
+// The names of the programs that are made of cloud-config's lists.
+const (
+	BootCommands = "bootcmd"
+	RunCommands  = "runcmd"
+)
+
+// Stages lists the work in cloud-init's order. parts are the boothooks and scripts.
+func (m *Machine) Stages(parts []mime.Part) []Stage {
+	parts = slices.Concat(parts, commands(RunCommands, mime.TypeScript, m.Settings.RunCommands))
+	return []Stage{
+		{"local", module("hostname", m.setHostname())},
+		{"network", slices.Concat(
+			programs("boothook", PerBoot, ofType(parts, mime.TypeBoothook)),
+			programs("", PerBoot, commands(BootCommands, mime.TypeBoothook, m.Settings.BootCommands)),
+			unrepeatable("write_files", m.writeFiles(), m.appends(false)),
+			eachBoot("growpart", m.growPartitions()),
+			eachBoot("resize_rootfs", m.resizeRoot()),
+			module("disk_setup", m.partitionDisks()),
+			module("fs_setup", m.makeFileSystems()),
+			module("mounts", m.mountAll()),
+			eachBoot("update_hostname", m.updateHostname()),
+			eachBoot("manage_etc_hosts", m.updateEtcHosts()),
+			module("ca_certs", m.trustCertificates()),
+			module("users", m.makeAccounts()),
+			module("ssh host keys", m.makeHostKeys()),
+			module("ssh_authorized_keys", m.authorizeKeys()),
+			module("passwords", m.setPasswords()),
+		)},
+		{"config", module("timezone", m.setTimezone())},
+		{"final", slices.Concat(
+			module("packages", m.installPackages()),
+			unrepeatable("deferred write_files", m.writeDeferredFiles(), m.appends(true)),
+			programs("per-once script", PerOnce, byName(parts, mime.TypeScriptPerOnce)),
+			programs("per-boot script", PerBoot, byName(parts, mime.TypeScriptPerBoot)),
+			programs("per-instance script", PerInstance, byName(parts, mime.TypeScriptPerInstance)),
+			programs("script", PerInstance, byName(parts, mime.TypeScript)),
+			eachBoot("final_message", m.sayFinalMessage()),
+		)},
+	}
+}
+
+func module(name string, work action) []Task { return unrepeatable(name, work, false) }
+
+func unrepeatable(name string, work action, once bool) []Task {
+	if work == nil {
+		return nil
+	}
+	return []Task{{Name: name, Repeatable: !once, Action: work}}
+}
+
+func eachBoot(name string, work action) []Task {
+	if work == nil {
+		return nil
+	}
+	return []Task{{Name: name, Frequency: PerBoot, Repeatable: true, Action: work}}
+}

@@ -16,6 +16,7 @@ import (
 	"github.com/coreos/go-systemd/v22/daemon"
 
 	"github.com/liftoff/liftoff/internal/awsapi"
+	"github.com/liftoff/liftoff/internal/cloudinit"
 	"github.com/liftoff/liftoff/internal/gate"
 	"github.com/liftoff/liftoff/internal/host"
 	"github.com/liftoff/liftoff/internal/journal"
@@ -24,6 +25,10 @@ import (
 	"github.com/liftoff/liftoff/internal/report"
 	"github.com/liftoff/liftoff/signal"
 )
+
+// holdLimit is how long sshd waits for an agent that cannot reach IMDS, or that is
+// held up in a later boot.
+const holdLimit = time.Minute
 
 // Options adjust [Run]. Each may be left out.
 type Options struct {
@@ -73,6 +78,10 @@ type agent struct {
 	aws    *awsapi.Client
 	sender *signal.Sender
 
+	// stages is set once the user data has been accepted, where there is no cloud-init.
+	stages    *stages
+	readyOnce sync.Once
+
 	// lock guards the journal, which steps that run side by side share.
 	lock    sync.Mutex
 	journal *journal.Journal
@@ -94,8 +103,12 @@ func newAgent(h host.Host, options Options) *agent {
 }
 
 func (a *agent) run(ctx context.Context) error {
-	// Errors mean only that systemd is not listening.
-	_, _ = daemon.SdNotify(false, daemon.SdNotifyReady)
+	defer a.ready()
+	if cloudinit.Active(ctx, a.host) {
+		a.ready()
+	}
+	impatience := time.AfterFunc(holdLimit, a.ready)
+	defer impatience.Stop()
 	a.announce("waiting for the instance metadata")
 	if err := a.identify(ctx); err != nil {
 		if ctx.Err() != nil {
@@ -113,6 +126,8 @@ func (a *agent) run(ctx context.Context) error {
 	unreadable := guarded(a.log, a.loadPlan)
 	a.connect()
 	if a.journal.Report.Verdict == report.Pending {
+		// The deadline bounds the work.
+		impatience.Stop()
 		err := a.work(ctx, unreadable)
 		for errors.Is(err, errNewPlan) {
 			unreadable = guarded(a.log, a.loadPlan)
@@ -126,12 +141,19 @@ func (a *agent) run(ctx context.Context) error {
 		a.noticeWarmPool(ctx, a.lifecycleTarget)
 		a.conclude(err)
 	}
-	a.tell(ctx)
+	a.tellAndKeepUp(ctx)
 	if a.journal.InWarmPool && a.journal.Report.Verdict == report.Success {
 		a.leaveWarmPool(ctx)
 	}
 	a.announce(headline(a.journal.Report))
 	return nil
+}
+
+// ready lets the units start that are ordered after the agent's, sshd among them.
+// Without cloud-init they wait for the network stage.
+func (a *agent) ready() {
+	// Errors mean only that systemd is not listening.
+	a.readyOnce.Do(func() { _, _ = daemon.SdNotify(false, daemon.SdNotifyReady) })
 }
 
 // announce says what the agent is doing, in its log and in systemctl status.
@@ -167,6 +189,13 @@ func (a *agent) record(change func(j *journal.Journal)) error {
 		return failf(ruleJournal, "the agent cannot write its journal; the disk may be full: %v", err)
 	}
 	return nil
+}
+
+// amend changes the journal, and leaves it to the next record to store that.
+func (a *agent) amend(change func(j *journal.Journal)) {
+	a.lock.Lock()
+	defer a.lock.Unlock()
+	change(a.journal)
 }
 
 func (a *agent) entry(kind report.Kind, name string) report.Entry {

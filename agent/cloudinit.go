@@ -106,15 +106,21 @@ func (a *agent) recordStages(seen cloudinit.Observation, failed bool) error {
 	})
 }
 
-// withoutCloudInit lets a plan's steps run where no part is left undone.
+// withoutCloudInit is for where the stages are not the agent's to run either, as
+// when a script has disabled cloud-init. Steps can run if no part is left undone.
 func (a *agent) withoutCloudInit(ctx context.Context) error {
 	if a.userData.needsCloudInit && a.entry(report.Stage, "final").State != report.Done {
 		return failf(ruleNoCloudInit, "cloud-init is absent or disabled, so nothing will run the parts of the user data")
 	}
+	return a.awaitSystem(ctx)
+}
+
+// awaitSystem is for scripts and steps. They expect a whole system, and the agent
+// starts long before there is one.
+func (a *agent) awaitSystem(ctx context.Context) error {
 	if a.isGated() {
 		// multi-user.target waits for nodeadm-run, which waits for the steps.
 		return a.awaitUnits(ctx, "basic.target", "network-online.target", nodeadmConfig)
 	}
-	// Steps expect a whole system, and the agent starts long before there is one.
 	return a.awaitUnits(ctx, "multi-user.target")
 }

@@ -31,13 +31,8 @@ func (a *agent) download(ctx context.Context, s plan.Step, path string) error {
 	ctx, cancel := context.WithTimeout(ctx, cmp.Or(time.Duration(s.Timeout), downloadLimit))
 	defer cancel()
 	var digest string
-	tries := 0
-	err := awsapi.Retry(ctx, awsapi.APIBackoff, func() (err error) {
-		if digest, err = a.fetch(ctx, s.URL.Text, path); err != nil {
-			if tries++; tries == downloadTries {
-				return awsapi.Final(err)
-			}
-		}
+	err := a.withBody(ctx, s.URL.Text, func(body io.Reader) (err error) {
+		digest, err = save(body, path)
 		return err
 	})
 	switch {
@@ -49,12 +44,23 @@ func (a *agent) download(ctx context.Context, s plan.Step, path string) error {
 	return nil
 }
 
-func (a *agent) fetch(ctx context.Context, url, path string) (digest string, err error) {
-	body, err := a.open(ctx, url)
-	if err != nil {
-		return "", err
-	}
-	defer body.Close()
+// withBody starts the download afresh after a failure that may pass.
+func (a *agent) withBody(ctx context.Context, url string, read func(io.Reader) error) error {
+	tries := 0
+	return awsapi.Retry(ctx, awsapi.APIBackoff, func() error {
+		body, err := a.open(ctx, url)
+		if err == nil {
+			err = read(body)
+			body.Close()
+		}
+		if tries++; err != nil && tries == downloadTries {
+			return awsapi.Final(err)
+		}
+		return err
+	})
+}
+
+func save(body io.Reader, path string) (digest string, err error) {
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
 	if err != nil {
 		return "", err

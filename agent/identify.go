@@ -84,8 +84,11 @@ func (a *agent) contact(ctx context.Context) (*journal.Journal, error) {
 			j.Adopt("cloud-init set this instance up in an earlier boot, of which there is no journal")
 		} else if a.host.Exists(journal.Settled(instance.ID)) {
 			j.Adopt("one was reached in an earlier boot, and its journal is lost")
-		} else if damaged == nil && !cloudinit.Active(ctx, a.host) && cloudinit.HasRunFor(a.host, instance.ID) {
+		} else if inactive := damaged == nil && !cloudinit.Active(ctx, a.host); inactive && cloudinit.HasRunFor(a.host, instance.ID) {
 			j.Adopt("cloud-init set this instance up before it was disabled")
+		} else {
+			// Under a trial root, the system's tools would change this machine.
+			j.Standalone = inactive && a.host.IsLive()
 		}
 	case !j.Report.Adopted && string(userData) != string(j.UserData):
 		j.Report.Note("the user data has been edited since the first boot; the edit changes nothing here")

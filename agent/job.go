@@ -28,6 +28,24 @@ var unitVariables = []string{"NOTIFY_SOCKET", "JOURNAL_STREAM", "INVOCATION_ID",
 
 // job is what steps and command checks have in common. The caller writes its Program.
 func (a *agent) job(name, userName string, variables map[string]string) (step.Job, error) {
+	all := assigned(a.plan.Proxy.Environment())
+	maps.Copy(all, texts(a.plan.Env))
+	maps.Copy(all, variables)
+	return a.bareJob(name, userName, all)
+}
+
+func assigned(assignments []string) map[string]string {
+	variables := map[string]string{}
+	for _, assignment := range assignments {
+		if name, value, _ := strings.Cut(assignment, "="); !slices.Contains(unitVariables, name) {
+			variables[name] = value
+		}
+	}
+	return variables
+}
+
+// bareJob has nothing of the plan in its environment, as a script under cloud-init has not.
+func (a *agent) bareJob(name, userName string, variables map[string]string) (step.Job, error) {
 	job := step.Job{
 		Program: a.host.Path(journal.InstanceDir(a.journal.Report.Instance) + "/programs/" + name),
 		Dir:     a.host.Root,
@@ -35,11 +53,7 @@ func (a *agent) job(name, userName string, variables map[string]string) (step.Jo
 		Secrets: slices.Collect(maps.Values(a.secrets)),
 	}
 	env := map[string]string{"PATH": "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"}
-	for _, assignment := range slices.Concat(os.Environ(), a.plan.Proxy.Environment()) {
-		if name, value, _ := strings.Cut(assignment, "="); !slices.Contains(unitVariables, name) {
-			env[name] = value
-		}
-	}
+	maps.Copy(env, assigned(os.Environ()))
 	account, err := user.Current()
 	if userName != "" {
 		if account, job.User, err = lookUpUser(userName); err != nil {
@@ -50,7 +64,6 @@ func (a *agent) job(name, userName string, variables map[string]string) (step.Jo
 		env["HOME"], env["USER"], env["LOGNAME"] = account.HomeDir, account.Username, account.Username
 	}
 	env["INSTANCE_ID"] = a.journal.Report.Instance
-	maps.Copy(env, texts(a.plan.Env))
 	maps.Copy(env, variables)
 	for _, name := range slices.Sorted(maps.Keys(env)) {
 		job.Env = append(job.Env, name+"="+env[name])

@@ -9,6 +9,7 @@ import (
 
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/journal"
+	"github.com/liftoff/liftoff/internal/parts"
 	"github.com/liftoff/liftoff/internal/plan"
 	"github.com/liftoff/liftoff/internal/selfsignal"
 	"github.com/liftoff/liftoff/internal/yamlx"
@@ -55,8 +56,8 @@ func (a *agent) readUserData() (found plan.Plan, err error) {
 	includes := false
 	for _, part := range document.Parts {
 		a.userData.hasNodeConfig = a.userData.hasNodeConfig || part.Type == mime.TypeNodeConfig
-		includes = includes || part.Type == mime.TypeInclude || part.Type == mime.TypeIncludeOnce
-		a.userData.needsCloudInit = a.userData.needsCloudInit || !isPlan(part) && isForCloudInit(part)
+		includes = includes || parts.IsInclude(part)
+		a.userData.needsCloudInit = a.userData.needsCloudInit || !parts.IsPlan(part) && isForCloudInit(part)
 	}
 	plans := a.journal.Plans
 	if plans == nil {
@@ -73,7 +74,7 @@ func (a *agent) readUserData() (found plan.Plan, err error) {
 	return found, err
 }
 
-// noticePlans keeps the plans that only cloud-init could fetch. That is before
+// noticePlans keeps the plans that an #include has brought. That is before
 // any step, so nothing has been done that they would have done differently.
 func (a *agent) noticePlans(expanded []mime.Part) error {
 	plans := plansIn(expanded)
@@ -85,11 +86,9 @@ func (a *agent) noticePlans(expanded []mime.Part) error {
 	return errNewPlan
 }
 
-func isPlan(part mime.Part) bool { return part.Type == mime.TypeBoothook && plan.IsBoothook(part.Body) }
-
-func plansIn(parts []mime.Part) (boothooks [][]byte) {
-	for _, part := range parts {
-		if isPlan(part) {
+func plansIn(all []mime.Part) (boothooks [][]byte) {
+	for _, part := range all {
+		if parts.IsPlan(part) {
 			boothooks = append(boothooks, part.Body)
 		}
 	}

@@ -58,10 +58,10 @@ func (a *agent) rebootDue() bool {
 }
 
 func (a *agent) reboot(ctx context.Context) error {
-	a.announce("rebooting, as a step has asked")
+	a.announce("rebooting, as the user data has asked")
 	if err := a.host.Systemd.Reboot(ctx); err != nil && ctx.Err() == nil && a.shutdown(ctx) == host.StayingUp {
-		return failf(ruleStep, "cannot reboot after a step: %v", err)
+		return failf(ruleStep, "cannot reboot: %v", err)
 	}
 	<-ctx.Done()
-	return a.cutShort(ctx, "the reboot that a step asked for was pending", nil)
+	return a.cutShort(ctx, "the reboot that was asked for was pending", nil)
 }

@@ -24,6 +24,7 @@ const (
 	rulePlan        = "plan-unreadable"
 	ruleDefaults    = "defaults-invalid"
 	ruleNoCloudInit = "cloud-init-absent"
+	ruleInterrupted = "stage-interrupted"
 	ruleJournal     = "journal-unwritable"
 	ruleCrash       = "agent-crashed"
 	ruleNodeadm     = "nodeadm-failed"
@@ -56,7 +57,7 @@ func (a *agent) weigh(findings []report.Finding) error {
 			switch {
 			case finding.Harmless:
 				j.Report.Note(finding.Summary)
-			case slices.Contains(a.plan.Allow, finding.Rule):
+			case !a.isFatal(finding):
 				j.Report.Note(fmt.Sprintf("allowed: %s [%s]", finding.Summary, finding.Rule))
 			case first == nil:
 				first = (*failure)(&finding)
@@ -71,11 +72,15 @@ func (a *agent) weigh(findings []report.Finding) error {
 	return err
 }
 
+func (a *agent) isFatal(finding report.Finding) bool {
+	return !finding.Harmless && !slices.Contains(a.plan.Allow, finding.Rule)
+}
+
 // conclude turns the end of the work into the verdict. A SUCCESS that cannot be
 // stored is a FAILURE, since the next boot would do the work again.
 func (a *agent) conclude(cause error) {
 	err := a.record(func(j *journal.Journal) {
-		j.VerdictAt, j.Report.Verdict = time.Now().UTC(), report.Success
+		j.VerdictAt, j.VerdictBoot, j.Report.Verdict = time.Now().UTC(), j.Boot, report.Success
 		if cause != nil {
 			j.Report.Fail(report.Finding(*asFailure(cause)))
 			closeTimeline(&j.Report)

@@ -57,7 +57,13 @@ func (a *agent) work(ctx context.Context, unreadable error) error {
 
 	// Broken defaults wait for an included plan, which may name whom to tell.
 	readable := func(context.Context) error { return unreadable }
-	for _, stage := range []func(context.Context) error{a.followCloudInit, readable, a.fetchSecrets, a.runSteps, a.joinAndCheck} {
+	runParts := a.followCloudInit
+	if a.isStandalone(ctx) {
+		runParts = a.runStages
+	} else {
+		a.ready()
+	}
+	for _, stage := range []func(context.Context) error{runParts, readable, a.fetchSecrets, a.runSteps, a.joinAndCheck} {
 		err := guarded(a.log, func() error { return stage(ctx) })
 		// A pause may be a reboot, which would take the evidence with it.
 		if err == nil || errors.Is(err, errPaused) {
@@ -158,13 +164,14 @@ func (a *agent) shutdown(ctx context.Context) host.Shutdown {
 
 // awaitUnits returns when none of the units is starting or about to.
 func (a *agent) awaitUnits(ctx context.Context, units ...string) error {
-	const firstPause, maxPause = 20 * time.Millisecond, 500 * time.Millisecond
+	// Each pause is a small share of the wait so far.
+	const minPause, maxPause, share = 4 * time.Millisecond, 500 * time.Millisecond, 20
 	for _, unit := range units {
-		for pause := firstPause; ; pause = min(2*pause, maxPause) {
+		for began := time.Now(); ; {
 			if activity, err := a.host.Systemd.Activity(ctx, unit); errors.Is(err, host.ErrNoSystemd) || err == nil && !activity.Busy() {
 				break
 			}
-			if !sleep(ctx, pause) {
+			if !sleep(ctx, min(max(time.Since(began)/share, minPause), maxPause)) {
 				return a.cutShort(ctx, unit+" was still starting (see systemctl list-jobs)", nil)
 			}
 		}

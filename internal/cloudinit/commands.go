@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/liftoff/liftoff/cloudconfig"
+	"github.com/liftoff/liftoff/internal/host"
 	"github.com/liftoff/liftoff/internal/journal"
 	"github.com/liftoff/liftoff/internal/logtail"
 	"github.com/liftoff/liftoff/internal/mask"
@@ -20,7 +21,20 @@ import (
 // commandListFailure names the entry of runcmd or bootcmd that failed, if the
 // list is strict. failure is cloud-init's account of the shell's end.
 func (w *Watcher) commandListFailure(key, failure string, finding report.Finding) report.Finding {
-	command, known := w.lastEntry(key)
+	var configs []cloudconfig.Config
+	for _, part := range w.parts {
+		if part.Type == mime.TypeCloudConfig {
+			config, _ := cloudconfig.Parse(cloudconfig.Source{Text: part.Body})
+			configs = append(configs, config)
+		}
+	}
+	return NameEntry(w.Host, key, howItEnded(failure), finding, configs...)
+}
+
+// NameEntry rewords the failure of a strict list's shell as that of its entry. how
+// completes a sentence that starts with the entry.
+func NameEntry(h host.Host, key, how string, finding report.Finding, configs ...cloudconfig.Config) report.Finding {
+	command, known := lastEntry(h, key, configs)
 	if !known {
 		return finding
 	}
@@ -30,7 +44,7 @@ func (w *Watcher) commandListFailure(key, failure string, finding report.Finding
 	if program := shell.FirstProgram(command.Text); program != "" {
 		finding.Summary += " (" + logtail.Shorten(program, longestName) + ")"
 	}
-	finding.Summary += " " + howItEnded(failure)
+	finding.Summary += " " + how
 	// Under set -x the check's own trace comes last, and is no part of the cause.
 	for i, line := range slices.Backward(finding.LogTail) {
 		if strings.HasPrefix(line, "+ _lo ") && strings.HasPrefix(finding.LastOutput, "+ exit ") {
@@ -45,17 +59,13 @@ func (w *Watcher) commandListFailure(key, failure string, finding report.Finding
 }
 
 // lastEntry is the entry of a strict list that was the last to start in this boot.
-func (w *Watcher) lastEntry(key string) (cloudconfig.Command, bool) {
-	record, _ := w.Host.ReadFile(journal.RunDir + "/" + key)
+func lastEntry(h host.Host, key string, configs []cloudconfig.Config) (cloudconfig.Command, bool) {
+	record, _ := h.ReadFile(journal.RunDir + "/" + key)
 	number, err := strconv.Atoi(strings.TrimSpace(string(record)))
 	if err != nil {
 		return cloudconfig.Command{}, false
 	}
-	for _, part := range w.parts {
-		if part.Type != mime.TypeCloudConfig {
-			continue
-		}
-		config, _ := cloudconfig.Parse(cloudconfig.Source{Text: part.Body})
+	for _, config := range configs {
 		if command, found := config.Command(key, number); found {
 			return command, true
 		}

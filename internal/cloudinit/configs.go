@@ -37,7 +37,7 @@ func (w *Watcher) judgeConfigs(asWritten bool) []report.Finding {
 			configs = append(configs, config)
 		}
 	}
-	return fromDiags(append(found, cloudconfig.Replaced(configs...)...))
+	return FromDiags(append(found, cloudconfig.Replaced(configs...)...))
 }
 
 func below(locate yamlx.Locator, lines int) yamlx.Locator {
@@ -98,10 +98,11 @@ func (w *Watcher) judgeMergedConfig() []report.Finding {
 	}
 	w.unparsedConfig = false
 	// Notes on the other parts would only come twice.
-	return slices.DeleteFunc(fromDiags(w.checkKeys(w.mergedConfig())), func(f report.Finding) bool { return f.Harmless })
+	return slices.DeleteFunc(FromDiags(w.checkKeys(w.mergedConfig())), func(f report.Finding) bool { return f.Harmless })
 }
 
-func fromDiags(findings diag.Findings) []report.Finding {
+// FromDiags makes each error a cause of FAILURE, and the rest notes.
+func FromDiags(findings diag.Findings) []report.Finding {
 	var found []report.Finding
 	for _, finding := range findings {
 		found = append(found, fromDiag(finding))

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/liftoff/liftoff/internal/host"
+	"github.com/liftoff/liftoff/internal/parts"
 	"github.com/liftoff/liftoff/internal/report"
 	"github.com/liftoff/liftoff/mime"
 )
@@ -52,7 +53,7 @@ func (w *Watcher) judgeOutput() []report.Finding {
 func (w *Watcher) expectedScripts(home scriptHome) []string {
 	var names []string
 	for _, part := range w.parts {
-		if part.Type == home.partType && !part.Dropped && part.LaunchIndex == "" && !onlyComments(part.Body) {
+		if part.Type == home.partType && !part.Dropped && part.LaunchIndex == "" && !parts.OnlyComments(part.Body) {
 			names = append(names, part.Name)
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/liftoff/liftoff/diag"
+	"github.com/liftoff/liftoff/internal/parts"
 	"github.com/liftoff/liftoff/internal/report"
 	"github.com/liftoff/liftoff/mime"
 )
@@ -51,7 +52,7 @@ func (w *Watcher) judgeDocument(given []byte) []report.Finding {
 		return []report.Finding{note("the user data was not checked: " + err.Error())}
 	}
 	found := w.judgeProblems(document, true)
-	w.parts, w.hasIncludes = document.Parts, slices.ContainsFunc(document.Parts, isInclude)
+	w.parts, w.hasIncludes = document.Parts, slices.ContainsFunc(document.Parts, parts.IsInclude)
 	incomplete := w.hasIncludes ||
 		slices.ContainsFunc(document.Problems, func(p mime.Problem) bool { return p.Rule == mime.RuleInvalidYAML })
 	if incomplete {
@@ -60,8 +61,6 @@ func (w *Watcher) judgeDocument(given []byte) []report.Finding {
 	}
 	return append(found, w.judgeConfigs(!incomplete)...)
 }
-
-func isInclude(p mime.Part) bool { return p.Type == mime.TypeInclude || p.Type == mime.TypeIncludeOnce }
 
 // readProcessed reads cloud-init's own list of the parts, in which includes are
 // fetched and archives opened. It is encoded anew, so only what it shows of types
@@ -86,7 +85,7 @@ func (w *Watcher) judgeProblems(document mime.Document, asWritten bool) []report
 		case problem.Rule == mime.RuleInvalidYAML && !w.loggedUnloadableYAML():
 			// PyYAML accepts some of what our parser does not.
 			continue
-		case problem.Part >= 0 && asksForNothing(document.Parts[problem.Part]):
+		case problem.Part >= 0 && parts.AsksForNothing(document.Parts[problem.Part]):
 			problem.Severity, problem.Message, problem.Hint = diag.Note, "the part is empty, or only comments", ""
 		}
 		if !asWritten && problem.Part >= 0 {
@@ -96,19 +95,6 @@ func (w *Watcher) judgeProblems(document mime.Document, asWritten bool) []report
 		found = append(found, fromDiag(problem.Finding))
 	}
 	return found
-}
-
-func asksForNothing(part mime.Part) bool { return !isInclude(part) && onlyComments(part.Body) }
-
-// onlyComments does not count a #! line with arguments, which can be a whole program.
-func onlyComments(text []byte) bool {
-	for line := range bytes.Lines(text) {
-		line = bytes.TrimSpace(line)
-		if len(line) > 0 && line[0] != '#' || bytes.HasPrefix(line, []byte("#!")) && bytes.ContainsAny(line, " \r") {
-			return false
-		}
-	}
-	return true
 }
 
 // fromDiag fails the boot only for an error. Whether a warning comes true is

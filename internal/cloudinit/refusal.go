@@ -21,11 +21,7 @@ import (
 // endedByRefusal reports whether a script failed only because a finished stack
 // refused its cfn-signal, as it does on every scale-out.
 func (w *Watcher) endedByRefusal(e event, script []byte, failure report.Finding) bool {
-	if !w.SignalsItself || exitCodeIn(e.text) != "1" {
-		return false
-	}
-	calls := selfsignal.CallsIn(script)
-	if len(calls) == 0 || goesOnAfter(script, calls[len(calls)-1].Line) {
+	if !w.SignalsItself || exitCodeIn(e.text) != "1" || !EndsWithSignal(script) {
 		return false
 	}
 	if e.boot < w.history.boot {
@@ -48,6 +44,12 @@ func (w *Watcher) endedByRefusal(e event, script []byte, failure report.Finding)
 	}
 	// Our own cfn-signal would have left that file, had the signal been SUCCESS.
 	return refusal >= 0 && !w.usesOurSignal(script) && !slices.ContainsFunc(failure.LogTail, signalPatterns().tracedFailure.MatchString)
+}
+
+// EndsWithSignal reports whether a script's exit status may be that of its cfn-signal.
+func EndsWithSignal(script []byte) bool {
+	calls := selfsignal.CallsIn(script)
+	return len(calls) > 0 && !goesOnAfter(script, calls[len(calls)-1].Line)
 }
 
 var signalPatterns = sync.OnceValue(func() (p struct{ refusal, program, tracedFailure, errexit *regexp.Regexp }) {

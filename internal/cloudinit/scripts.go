@@ -16,6 +16,7 @@ import (
 
 	"github.com/liftoff/liftoff/internal/logtail"
 	"github.com/liftoff/liftoff/internal/mask"
+	"github.com/liftoff/liftoff/internal/parts"
 	"github.com/liftoff/liftoff/internal/plan"
 	"github.com/liftoff/liftoff/internal/report"
 	"github.com/liftoff/liftoff/internal/selfdecode"
@@ -25,7 +26,7 @@ var exitCode = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(
 
 func (w *Watcher) scriptFailure(e event) report.Finding {
 	body, unread := w.Host.ReadFile(e.script)
-	if unread == nil && onlyComments(body) && !bytes.HasPrefix(body, []byte("#!")) {
+	if unread == nil && parts.OnlyComments(body) && !bytes.HasPrefix(body, []byte("#!")) {
 		return note(w.describeScript(e.script) + " is empty")
 	}
 	if isBoothook(e.script) && plan.IsBoothook(body) && !executable(w.Host.Path(e.script)) {

@@ -12,6 +12,7 @@ import (
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/logtail"
 	"github.com/liftoff/liftoff/internal/mask"
+	"github.com/liftoff/liftoff/internal/parts"
 	"github.com/liftoff/liftoff/internal/report"
 	"github.com/liftoff/liftoff/mime"
 )
@@ -120,7 +121,7 @@ func (w *Watcher) judgeUnhandled(mediaType string, e event) []report.Finding {
 // lostPart is silent where our own reading has told of the loss, so that one
 // fault has one rule id to allow.
 func (w *Watcher) lostPart(name string, e event, why string) []report.Finding {
-	if slices.ContainsFunc(w.parts, func(p mime.Part) bool { return p.Name == name && p.Dropped && !asksForNothing(p) }) {
+	if slices.ContainsFunc(w.parts, func(p mime.Part) bool { return p.Name == name && p.Dropped && !parts.AsksForNothing(p) }) {
 		return nil
 	}
 	return loss(RulePartDropped, e, "cloud-init dropped %s of the user data: %s", name, why)

@@ -31,7 +31,7 @@ const (
 // FromBoothook does the boothook's work on an instance that has the binary: it
 // writes EnvFile before any script needs it, and sees that the agent runs.
 func FromBoothook(ctx context.Context, h host.Host, instanceID string, boothook []byte) error {
-	if j, _ := journal.Load(h, instanceID); j != nil && (j.Report.Adopted || j.Report.Verdict != report.Pending) {
+	if j, _ := journal.Load(h, instanceID); j != nil && (j.Standalone || j.Report.Adopted || j.Report.Verdict != report.Pending) {
 		return nil
 	}
 	// A plan that cannot be read is the agent's to report.

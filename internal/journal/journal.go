@@ -24,6 +24,8 @@ const Version = 1
 const (
 	// StateDir holds all that outlives a boot.
 	StateDir = "/var/lib/liftoff"
+	// OnceDir marks the per-once scripts that have run, for every instance of an image.
+	OnceDir = StateDir + "/once"
 	// RunDir holds what belongs to one boot.
 	RunDir = "/run/liftoff"
 
@@ -60,7 +62,10 @@ type Journal struct {
 	Boot int `json:"boot"`
 	// CloudInitBoot is the boot in which cloud-init began on the user data.
 	CloudInitBoot int `json:"cloud_init_boot,omitempty"`
-	// RebootEnds is a boot that a finished step has asked to end.
+	// Standalone is whether the stages are the agent's to run, and Tasks how far it is.
+	Standalone bool               `json:"standalone,omitempty"`
+	Tasks      map[string]TaskRun `json:"tasks,omitempty"`
+	// RebootEnds is a boot that a finished step or task has asked to end.
 	RebootEnds int `json:"reboot_ends,omitempty"`
 	// Running stays set if the agent does not stop by itself. Crashes counts how
 	// often it was found set within one boot.
@@ -72,7 +77,22 @@ type Journal struct {
 	// InWarmPool is whether the launch hook is to be completed once more.
 	InWarmPool bool `json:"in_warm_pool,omitempty"`
 
-	VerdictAt time.Time `json:"verdict_at,omitzero"`
+	VerdictAt   time.Time `json:"verdict_at,omitzero"`
+	VerdictBoot int       `json:"verdict_boot,omitempty"`
+}
+
+// TaskRun is the latest run of a module or script.
+type TaskRun struct {
+	Boot  int  `json:"boot"`
+	Ended bool `json:"ended,omitempty"`
+}
+
+// NoteTask records that a task has begun or ended in this boot.
+func (j *Journal) NoteTask(name string, ended bool) {
+	if j.Tasks == nil {
+		j.Tasks = map[string]TaskRun{}
+	}
+	j.Tasks[name] = TaskRun{Boot: j.Boot, Ended: ended}
 }
 
 // New starts the journal of an instance.

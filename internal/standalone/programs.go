@@ -33,6 +33,9 @@ func programs(kind string, frequency Frequency, parts []mime.Part) (tasks []Task
 	seen := map[string]int{}
 	for _, part := range parts {
 		name := strings.TrimSpace(kind + " " + part.Name)
+		if name == "script "+RunCommands {
+			name = RunCommands
+		}
 		if seen[name]++; seen[name] > 1 {
 			name = fmt.Sprintf("%s #%d", name, seen[name])
 		}

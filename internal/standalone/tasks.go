@@ -25,6 +25,8 @@ type Task struct {
 	Frequency Frequency
 	// Repeatable is whether it can run again after an interruption.
 	Repeatable bool
+	// GivesAccess marks what it takes to log in, which is done even after a failure.
+	GivesAccess bool
 	// Exactly one of these is set.
 	Action  action
 	Program *mime.Part
@@ -59,10 +61,10 @@ func (m *Machine) Stages(parts []mime.Part) []Stage {
 			eachBoot("update_hostname", m.updateHostname()),
 			eachBoot("manage_etc_hosts", m.updateEtcHosts()),
 			module("ca_certs", m.trustCertificates()),
-			module("users", m.makeAccounts()),
-			module("ssh host keys", m.makeHostKeys()),
-			module("ssh_authorized_keys", m.authorizeKeys()),
-			module("passwords", m.setPasswords()),
+			access("users", m.makeAccounts()),
+			access("ssh host keys", m.makeHostKeys()),
+			access("ssh_authorized_keys", m.authorizeKeys()),
+			access("passwords", m.setPasswords()),
 		)},
 		{"config", module("timezone", m.setTimezone())},
 		{"final", slices.Concat(
@@ -73,6 +75,7 @@ func (m *Machine) Stages(parts []mime.Part) []Stage {
 			programs("per-instance script", PerInstance, byName(parts, mime.TypeScriptPerInstance)),
 			programs("script", PerInstance, byName(parts, mime.TypeScript)),
 			eachBoot("final_message", m.sayFinalMessage()),
+			module("power_state", m.rebootAtTheEnd()),
 		)},
 	}
 }
@@ -91,4 +94,11 @@ func eachBoot(name string, work action) []Task {
 		return nil
 	}
 	return []Task{{Name: name, Frequency: PerBoot, Repeatable: true, Action: work}}
+}
+
+func access(name string, work action) []Task {
+	if work == nil {
+		return nil
+	}
+	return []Task{{Name: name, Repeatable: true, GivesAccess: true, Action: work}}
 }

@@ -3,8 +3,10 @@
 package step
 
 import (
+	"io"
 	"os"
 	"path/filepath"
+	"sync"
 )
 
 const (
@@ -19,9 +21,22 @@ type cappedLog struct {
 	path string
 	file *os.File
 	size int64
+	lock sync.Mutex
+}
+
+// OpenLog returns a log like a job's, for output that has no supervisor. It makes
+// no file until it is written to.
+func OpenLog(path string) io.WriteCloser { return &cappedLog{path: path} }
+
+func (l *cappedLog) Close() error {
+	l.lock.Lock()
+	defer l.lock.Unlock()
+	return l.file.Close()
 }
 
 func (l *cappedLog) Write(p []byte) (int, error) {
+	l.lock.Lock()
+	defer l.lock.Unlock()
 	if l.file != nil && l.size+int64(len(p)) > maxLogSize {
 		l.file.Close()
 		l.file = nil

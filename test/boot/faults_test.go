@@ -91,6 +91,22 @@ func TestFaultsAsTheyAre(t *testing.T) {
 	})
 }
 
+// Without cloud-init nothing is hidden, and what build would repair is done as meant.
+func TestFaultsWithoutCloudInit(t *testing.T) {
+	eachFault(t, func(t *testing.T, image rehearse.Image, name, timeout string) {
+		words := faultCauses[name].asItIs
+		switch {
+		case path.Dir(name) == "hidden":
+			words = faultCauses[name].built
+		case path.Dir(name) == "repairable" && name != "repairable/second-runcmd-replaces-first":
+			words = nil
+		case name == "fails/script-hangs":
+			timeout = "8s"
+		}
+		alone(launch{userData: fault(t, name), defaults: strings.Replace(signalsWeb, "90s", timeout, 1)}).boot(t, image).wantFaultVerdict(name, words)
+	})
+}
+
 func TestFaultsThroughBuild(t *testing.T) {
 	eachFault(t, func(t *testing.T, image rehearse.Image, name, timeout string) {
 		words := faultCauses[name].built

@@ -1,0 +1,126 @@
+//go:build linux
+
+package agent
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/liftoff/liftoff/internal/awsapi"
+	"github.com/liftoff/liftoff/internal/cloudinit"
+	"github.com/liftoff/liftoff/internal/journal"
+	"github.com/liftoff/liftoff/internal/mask"
+	"github.com/liftoff/liftoff/internal/report"
+	"github.com/liftoff/liftoff/internal/standalone"
+	"github.com/liftoff/liftoff/internal/standalone/intake"
+	"github.com/liftoff/liftoff/internal/yamlx"
+	"github.com/liftoff/liftoff/mime"
+)
+
+const includeLimit = time.Minute
+
+// stages is the work of a boot without cloud-init.
+type stages struct {
+	work       intake.Work
+	machine    *standalone.Machine
+	list       []standalone.Stage
+	waitingFor atomic.Pointer[string]
+}
+
+// doing completes a sentence that starts with the running task's name.
+func (s *stages) doing() string {
+	if what := s.waitingFor.Load(); what != nil && *what != "" {
+		return " was waiting for " + *what
+	}
+	return " was running"
+}
+
+// readStages gathers all that the stages need, and changes nothing but the agent's own files.
+func (a *agent) readStages(ctx context.Context) (*stages, []report.Finding, error) {
+	instance, launchIndex, err := a.describeInstance(ctx)
+	s := &stages{}
+	image, findings := standalone.ImageConfig(a.host)
+	if err == nil {
+		work, problems := intake.Read(a.journal.UserData, yamlx.InFile("user data"), intake.Instance{
+			Fetch: func(url string) ([]byte, error) { return a.include(ctx, url) }, LaunchIndex: launchIndex, Image: image})
+		s.work, findings = work, append(findings, problems...)
+		s.work.Programs, err = standalone.WithImageScripts(a.host, work.Programs)
+	}
+	if ctx.Err() != nil {
+		return nil, nil, a.cutShort(ctx, "the metadata and includes were being fetched", nil)
+	} else if err != nil {
+		return nil, nil, failf(cloudinit.RuleUserDataUnread, "%v", err)
+	}
+	s.machine = &standalone.Machine{
+		Host: a.host, Instance: instance, Settings: s.work.Settings, Env: a.plan.Proxy.Environment(),
+		Console: consoleWriter{a},
+		Waiting: func(what string) { s.waitingFor.Store(&what) },
+	}
+	s.list = s.machine.Stages(s.work.Programs)
+	return s, cloudinit.FromDiags(findings), nil
+}
+
+func (a *agent) describeInstance(ctx context.Context) (_ standalone.Instance, launchIndex string, err error) {
+	instance := standalone.Instance{ID: a.journal.Report.Instance, Metadata: a.optionalMetadata}
+	read := func(item string) (value string) {
+		if err == nil {
+			value, err = a.optionalMetadata(ctx, item)
+		}
+		return value
+	}
+	// A VPC with several domain names lists the name under each.
+	instance.Hostname, _, _ = strings.Cut(read("local-hostname"), " ")
+	for line := range strings.Lines(read("public-keys/")) {
+		index, _, _ := strings.Cut(line, "=")
+		for key := range strings.Lines(read("public-keys/" + index + "/openssh-key")) {
+			instance.Keys = append(instance.Keys, strings.TrimSpace(key))
+		}
+	}
+	launchIndex = read("ami-launch-index")
+	return instance, launchIndex, err
+}
+
+func (a *agent) optionalMetadata(ctx context.Context, item string) (string, error) {
+	value, err := a.metadata.Metadata(ctx, item)
+	if errors.Is(err, awsapi.ErrNoMetadata) {
+		return "", nil
+	}
+	return value, err
+}
+
+// include fetches a URL once for each instance, so that every boot has the same parts.
+func (a *agent) include(ctx context.Context, url string) ([]byte, error) {
+	stored := fmt.Sprintf("%s/includes/%x", journal.InstanceDir(a.journal.Report.Instance), sha256.Sum256([]byte(url)))
+	data, err := a.host.ReadFile(stored)
+	if err == nil {
+		return data, nil
+	}
+	if path, local := strings.CutPrefix(url, "file://"); local || strings.HasPrefix(url, "/") {
+		data, err = a.host.ReadGuarded(path)
+	} else {
+		ctx, cancel := context.WithTimeout(ctx, includeLimit)
+		defer cancel()
+		err = a.withBody(ctx, url, func(body io.Reader) (err error) {
+			// One byte more lets the reader of the parts refuse it.
+			data, err = io.ReadAll(io.LimitReader(body, mime.MaxInput+1))
+			return err
+		})
+	}
+	if err != nil {
+		return nil, errors.New(mask.URLs(url + ": " + err.Error()))
+	}
+	return data, a.host.WriteFile(stored, data, 0o600)
+}
+
+type consoleWriter struct{ agent *agent }
+
+func (w consoleWriter) Write(text []byte) (int, error) {
+	w.agent.writeConsole(string(text))
+	return len(text), nil
+}

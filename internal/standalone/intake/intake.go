@@ -1,0 +1,147 @@
+// Package intake turns user data into the work that the agent does without
+// cloud-init, and finds all in it that the agent could not do. It changes nothing.
+package intake
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/liftoff/liftoff/cloudconfig"
+	"github.com/liftoff/liftoff/diag"
+	"github.com/liftoff/liftoff/internal/parts"
+	"github.com/liftoff/liftoff/internal/standalone/settings"
+	"github.com/liftoff/liftoff/internal/yamlx"
+	"github.com/liftoff/liftoff/mime"
+)
+
+// Instance is what only the instance can tell. At the desk it is the zero value:
+// includes are not followed, and every part counts.
+type Instance struct {
+	// Fetch's error must not show the URL, which may be presigned.
+	Fetch       func(url string) ([]byte, error)
+	LaunchIndex string
+	// Image is the image's own cloud-config files, in order.
+	Image []*yamlx.Node
+}
+
+// Work is what user data asks for.
+type Work struct {
+	// Programs are the boothooks and scripts, in the order given.
+	Programs []mime.Part
+	// Config is the merged cloud-config, and Settings what it comes to on the image.
+	Config   cloudconfig.Config
+	Settings settings.Settings
+}
+
+// Read merges as cloud-init does. What cloud-init would drop or garble, it mends
+// where the meaning is beyond doubt, and reports as an error otherwise.
+func Read(userData []byte, locate yamlx.Locator, instance Instance) (Work, diag.Findings) {
+	r := reader{Instance: instance}
+	r.addDocument(userData, locate, 0)
+
+	var configs []cloudconfig.Config
+	for _, origin := range r.configs {
+		configs = append(configs, origin.Config)
+	}
+	merged, lost := cloudconfig.MergeAsCloudInit(configs...)
+	// In user data that liftoff built, strictness was the author's choice.
+	if built := slices.ContainsFunc(r.programs, parts.IsPlan) && r.includes == 0; !built {
+		var unchecked diag.Findings
+		merged, unchecked = merged.Strict(r.configs...)
+		lost = append(lost, unchecked...)
+	}
+	read, refused := settings.Read(merged.Tree(), instance.Image...)
+	// That a key is misspelt says more than that it is not supported.
+	refused = slices.DeleteFunc(refused, func(refusal diag.Finding) bool {
+		return slices.ContainsFunc(r.findings, func(f diag.Finding) bool {
+			return f.Rule == cloudconfig.RuleMisspeltKey && f.Position == refusal.Position
+		})
+	})
+	return Work{r.programs, merged, read}, slices.Concat(r.findings, lost, refused)
+}
+
+type reader struct {
+	Instance
+	// leaves counts the parts, to number those that have no name.
+	leaves, includes, bytesIncluded int
+
+	programs []mime.Part
+	configs  []cloudconfig.Origin
+	findings diag.Findings
+}
+
+func (r *reader) fail(rule string, at diag.Position, hint, format string, args ...any) {
+	r.findings = append(r.findings, diag.Finding{Rule: rule, Severity: diag.Error, Position: at, Message: fmt.Sprintf(format, args...), Hint: hint})
+}
+
+func (r *reader) addDocument(data []byte, locate yamlx.Locator, depth int) {
+	document, err := mime.Read(data)
+	if err != nil {
+		r.fail(yamlx.RuleLimit, locate(1, 0), "keep large content out of user data", "%v", err)
+		return
+	}
+	unusable := map[int]bool{}
+	for _, problem := range document.Problems {
+		problem.Position = locate(problem.Line, 0)
+		switch {
+		case problem.Part >= 0 && parts.AsksForNothing(document.Parts[problem.Part]):
+			unusable[problem.Part] = true
+		case problem.Repaired, problem.Rule == mime.RuleDuplicateName, problem.Rule == mime.RuleLaunchIndex, problem.Rule == mime.RuleForeignPart:
+			// None of these loses anything here.
+		default:
+			unusable[problem.Part] = unusable[problem.Part] || problem.Severity == diag.Error
+			r.findings = append(r.findings, problem.Finding)
+		}
+	}
+	for i, part := range document.Parts {
+		if !parts.IsInclude(part) {
+			if r.leaves++; part.DeclaredName == "" || part.Name == "" {
+				part.Name = fmt.Sprintf("part-%03d", r.leaves)
+			}
+		}
+		if !unusable[i] && r.isForThisInstance(part.LaunchIndex) {
+			r.addPart(part, parts.Within(part, locate), depth)
+		}
+	}
+}
+
+func (r *reader) isForThisInstance(launchIndex string) bool {
+	wanted, err := strconv.Atoi(launchIndex)
+	return err != nil || r.LaunchIndex == "" || strconv.Itoa(wanted) == r.LaunchIndex
+}
+
+func (r *reader) addPart(part mime.Part, locate yamlx.Locator, depth int) {
+	switch {
+	case len(bytes.TrimSpace(part.Body)) == 0:
+	case part.IsScript(), part.Type == mime.TypeBoothook:
+		r.programs = append(r.programs, part)
+	case part.Type == mime.TypeCloudConfig:
+		r.addConfig(part, locate)
+	case parts.IsInclude(part):
+		r.addIncludes(part, locate, depth)
+	case part.Type == mime.TypeJinja, part.Type == mime.TypePartHandler, part.Type == mime.TypeJSONPatch:
+		name := map[string]string{mime.TypeJinja: "a Jinja template", mime.TypePartHandler: "a part handler", mime.TypeJSONPatch: "a JSON patch"}[part.Type]
+		r.findings = append(r.findings, settings.Unsupported(locate(1, 0), fmt.Sprintf("%s (%s)", name, part.Type)))
+	case part.Type == "text/upstart-job":
+		r.findings = append(r.findings, settings.Unsupported(locate(1, 0), "an Upstart job"))
+	}
+}
+
+func (r *reader) addConfig(part mime.Part, locate yamlx.Locator) {
+	config, findings := cloudconfig.Parse(cloudconfig.Source{Text: part.Body, MergeType: part.MergeType, Locate: locate})
+	if index := config.Tree().Get("launch-index"); index != nil && !r.isForThisInstance(index.Text) {
+		return
+	}
+	// What only PyYAML refuses is no fault here. Of Check's, settings finds the rest.
+	findings = slices.DeleteFunc(findings, func(f diag.Finding) bool { return yamlx.IsStrictRule(f.Rule) })
+	misspelt := slices.DeleteFunc(cloudconfig.Check(config), func(f diag.Finding) bool { return f.Rule != cloudconfig.RuleMisspeltKey })
+	for i, finding := range findings {
+		if finding.Rule == yamlx.RuleSyntax {
+			findings[i].Message = part.Name + " is invalid YAML: " + finding.Message
+		}
+	}
+	r.findings = slices.Concat(r.findings, findings, misspelt)
+	r.configs = append(r.configs, cloudconfig.Origin{Name: part.Name, Config: config})
+}

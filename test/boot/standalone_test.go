@@ -1,7 +1,6 @@
 package boot
 
 import (
-	"io"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -34,10 +33,6 @@ func archive(t *testing.T, parts ...mime.Part) []byte {
 	return userData
 }
 
-func serving(text string) http.Handler {
-	return http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, text) })
-}
-
 // everyKindOfPart is out of order on purpose.
 func everyKindOfPart(t *testing.T) launch {
 	t.Helper()
@@ -55,7 +50,7 @@ write_files:
 power_state: {mode: reboot, condition: test -e /srv/absent}
 `))),
 		guest: rehearse.Config{
-			Handlers: map[int]http.Handler{8080: serving("#cloud-config-archive\n- \"#!/bin/sh\\necho included >>/srv/order\\n\"\n")},
+			Handlers: map[int]http.Handler{8080: serving([]byte("#cloud-config-archive\n- \"#!/bin/sh\\necho included >>/srv/order\\n\"\n"))},
 			Files:    map[string]rehearse.File{"/var/lib/cloud/scripts/per-boot/baked": {Data: traces("", "baked").Body, Mode: 0o755}},
 		},
 	}

@@ -4,8 +4,13 @@ package agent
 
 import (
 	"context"
+	"encoding/base64"
+	"encoding/pem"
+	"fmt"
+	"net/http"
 	"net/http/httptest"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -32,6 +37,31 @@ func (f frozenUnits) Activity(_ context.Context, unit string) (host.Activity, er
 	return host.Activity{State: f.units[unit].State, Queued: unit == "multi-user.target"}, nil
 }
 
+// clusterWithSlowNode gives the kubeconfig of a server whose Node is absent at first.
+// Package kube has the tests against a real one.
+func clusterWithSlowNode(t *testing.T, scheme string) []byte {
+	t.Helper()
+	var asked atomic.Int32
+	server := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if asked.Add(1) <= 2 || r.URL.Path != "/api/v1/nodes/own" || r.Header.Get("Authorization") != "Bearer secret" {
+			http.Error(w, `{"reason": "NotFound"}`, http.StatusNotFound)
+			return
+		}
+		fmt.Fprint(w, `{"kind": "Node", "metadata": {"name": "own"}, "status": {"conditions": [{"type": "Ready", "status": "True"}]}}`)
+	}))
+	t.Cleanup(func() {
+		if server.Close(); scheme == "https" && asked.Load() < 4 {
+			t.Errorf("the agent gave its verdict after %d requests", asked.Load())
+		}
+	})
+	authority := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})
+	return fmt.Appendf(nil, `current-context: a
+contexts: [{name: a, context: {cluster: a, user: a}}]
+users: [{name: a, user: {token: secret}}]
+clusters: [{name: a, cluster: {server: "%s://%s", certificate-authority-data: %s}}]
+`, scheme, server.Listener.Addr(), base64.StdEncoding.EncodeToString(authority))
+}
+
 func TestNodeVerdicts(t *testing.T) {
 	type units = map[string]host.Health
 	done, failed, starting := host.Health{State: "inactive", Completed: true}, host.Health{State: "failed"}, host.Health{State: "activating"}
@@ -40,7 +70,9 @@ func TestNodeVerdicts(t *testing.T) {
 		units             units
 		plan              plan.Plan
 		inCloudInit, held bool
-		rule, words       string
+		// server is the scheme by which the kubelet's kubeconfig, if any, names a cluster whose node is Ready.
+		server      string
+		rule, words string
 	}{
 		"joined":          {units: units{nodeadmRun: done, kubelet: up}},
 		"no nodeadm":      {words: "has no nodeadm-run"},
@@ -51,6 +83,8 @@ func TestNodeVerdicts(t *testing.T) {
 		"config hangs":    {units: units{nodeadmConfig: starting, nodeadmRun: {}}, inCloudInit: true, held: true, rule: ruleDeadline, words: "nodeadm-config.service was running"},
 		"kubelet gave up": {units: units{nodeadmRun: done, kubelet: failed}, rule: ruleKubelet, words: "kubelet.service failed"},
 		"step failed":     {units: units{nodeadmRun: starting}, plan: plan.Plan{Steps: []plan.Step{{Name: "a", Run: "false"}}}, held: true, rule: ruleStep, words: "kept out"},
+		"ready":           {units: units{nodeadmRun: done, kubelet: up}, plan: plan.Plan{Checks: []plan.Check{{NodeReady: true}, {NodeRegistered: true}}}, server: "https"},
+		"cannot be ready": {units: units{nodeadmRun: done, kubelet: up}, plan: plan.Plan{Checks: []plan.Check{{NodeReady: true}}}, server: "ftp", rule: ruleCheck, words: "node_ready cannot hold"},
 		"never ready":     {units: units{nodeadmRun: done, kubelet: up}, plan: plan.Plan{Checks: []plan.Check{{NodeReady: true, Timeout: 1}}}, rule: ruleCheck, words: "node_ready"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -79,6 +113,10 @@ func TestNodeVerdicts(t *testing.T) {
 			must(h.WriteFile(other, nil, 0o644))
 			if c.inCloudInit {
 				must(h.WriteFile("/run/cloud-init/enabled", nil, 0o644))
+			}
+			if c.server != "" {
+				must(h.WriteFile("/proc/sys/kernel/hostname", []byte("own\n"), 0o644))
+				must(h.WriteFile("/var/lib/kubelet/kubeconfig", clusterWithSlowNode(t, c.server), 0o600))
 			}
 			a := newAgent(h, Options{MetadataEndpoint: server.URL, Endpoint: server.URL})
 			must(a.run(t.Context()))

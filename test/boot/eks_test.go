@@ -138,11 +138,28 @@ func TestFailedScriptKeepsTheNodeOutButNotItsClone(t *testing.T) {
 
 func TestNodeWithNoAgentStaysOutUntilLetIn(t *testing.T) {
 	t.Parallel()
-	m := bootNode(t, launch{noAgent: true, guest: node{config: "true", kubelet: goodKubelet}.guest(), userData: buildSpec(t, managedNode)})
+	binary, err := os.ReadFile(rehearsetest.Binary(t))
+	if err != nil {
+		t.Fatal(err)
+	}
+	guest := node{config: "true", kubelet: goodKubelet}.guest()
+	guest.Files["/root/liftoff"] = rehearse.File{Data: binary, Mode: 0o755}
+	m := bootNode(t, launch{noAgent: true, guest: guest, userData: buildSpec(t, managedNode)})
 	m.wantHeld()
 	m.wantSignal(report.Failure)
+
+	// Adoption opens no gate.
+	m.sh("/root/liftoff install 2>&1 | grep Adopted && systemctl start liftoff")
+	m.settle()
+	m.wantHeld()
 	m.sh("rm " + gate.File(m.Instance().ID()))
-	_, err := m.WaitFile(rehearsetest.Context(t), "/srv/order")
+	_, err = m.WaitFile(rehearsetest.Context(t), "/srv/order")
+	m.must(err)
+
+	// Nor does the boothook close it again, even if cloud-init forgets the first boot.
+	m.sh("rm /srv/order /var/lib/cloud/instance/sem/config_keys_to_console")
+	m.restart()
+	_, err = m.WaitFile(rehearsetest.Context(t), "/srv/order")
 	m.must(err)
 }
 

@@ -1,7 +1,6 @@
 package compose
 
 import (
-	"bytes"
 	"reflect"
 	"strings"
 
@@ -11,23 +10,50 @@ import (
 	"github.com/liftoff/liftoff/internal/plan"
 	"github.com/liftoff/liftoff/internal/textfile"
 	"github.com/liftoff/liftoff/internal/yamlx"
+	"github.com/liftoff/liftoff/mime"
 )
 
 // addTOML takes a part for Bottlerocket, which has no cloud-init and no shell.
 func (b *builder) addTOML(in input) {
-	document, _ := in.read() // What cannot be read is no TOML either.
+	document, err := in.read()
+	if err != nil {
+		b.fail(ruleInputLimit, in.locate(1, 0), downloadHint, "%v", err)
+		return
+	}
 	if len(document.Parts) > 1 || len(document.Parts) == 1 && document.Parts[0].Type != "text/plain" {
 		b.fail(eks.RuleUnsupported, in.locate(1, 0), "put the work in a bootstrap container, or use the family "+eks.AL2023,
 			"Bottlerocket takes only TOML, and cannot run a part of type %s", document.Parts[0].Type)
 		return
 	}
-	text := textfile.Clean(in.data)
+	text := lint.BottlerocketText(in.data)
+	if text == nil {
+		text = textfile.Clean(in.data)
+	}
 	part, findings := eks.ParseTOML(text, in.locate)
-	if b.findings = append(b.findings, findings...); part != nil && len(bytes.TrimSpace(text)) > 0 {
-		b.report(lint.UserData(text, in.locate)...)
+	switch b.findings = append(b.findings, findings...); {
+	case part == nil:
+	case len(part.Pairs) == 0:
+		b.report(newFinding(diag.Note, mime.RuleEmptyPart, in.locate(1, 0), "remove it", "the file has no settings"))
+	case part.Get("settings") == nil:
+		b.fail(eks.RuleUnsupported, in.locate(1, 0), "start each table's name with it, as in [settings.kubernetes]", "Bottlerocket reads only the table settings, and this TOML has none")
+	default:
+		b.report(lint.BottlerocketPart(text, in.locate)...)
 		b.tomlParts = append(b.tomlParts, part)
 		b.shares = append(b.shares, fileShare(in.name, text))
 	}
+}
+
+// refusesTOML keeps Bottlerocket's settings out of an archive, where nothing would read them.
+func (b *builder) refusesTOML(in input, parts []mime.Part) bool {
+	for _, part := range parts {
+		// Elsewhere, a part handler may want TOML that has a table of the same name.
+		if (part.Type == "text/plain" || b.launch.IsNode()) && lint.IsBottlerocket(part.Body) {
+			b.fail(eks.RuleUnsupported, in.locate(part.Line, 0), "give the TOML as a file of its own, and in a spec set eks.family to "+eks.Bottlerocket,
+				"these are Bottlerocket's settings, and it does not read a MIME archive")
+			return true
+		}
+	}
+	return false
 }
 
 func (b *builder) finishBottlerocket() ([]byte, diag.Findings) {

@@ -88,6 +88,7 @@ func (b *builder) build(file File, folder fs.FS) ([]byte, diag.Findings) {
 
 // Files builds what [Spec] would for a spec that lists the files as its parts.
 // Each is typed by its first line, and existing user data is taken apart.
+// If one holds Bottlerocket's settings, all must, and they are merged as TOML.
 func Files(files []File, options Options) ([]byte, diag.Findings) {
 	b := builder{options: options}
 	b.applyOptions()
@@ -97,10 +98,14 @@ func Files(files []File, options Options) ([]byte, diag.Findings) {
 		b.fail(mime.RuleEmptyPart, diag.Position{File: files[0].Name}, "check whatever wrote it", "the input is empty")
 		return nil, b.findings
 	}
-	for _, file := range files {
-		b.addInput(input{name: path.Base(slashed(file.Name)), data: file.Data, locate: yamlx.InFile(file.Name)})
+	add, finish := b.addInput, b.finish
+	if slices.ContainsFunc(files, func(f File) bool { return lint.BottlerocketText(f.Data) != nil }) {
+		add, finish = b.addTOML, b.finishBottlerocket
 	}
-	return b.finish()
+	for _, file := range files {
+		add(input{name: path.Base(slashed(file.Name)), data: file.Data, locate: yamlx.InFile(file.Name)})
+	}
+	return finish()
 }
 
 // slashed reads a backslash as a separator everywhere, so that no system builds other bytes.

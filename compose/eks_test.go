@@ -141,11 +141,11 @@ func TestPartsClusterFileAndProxyReachNodeadm(t *testing.T) {
 		"cluster.json": {Data: fmt.Appendf(nil, `{"cluster": {"name": "123", "endpoint": "https://api.example", "certificateAuthority": {"data": %q},
 			"kubernetesNetworkConfig": {"serviceIpv4Cidr": "10.100.0.0/16"}}}`, authority)},
 	}
-	built := mustBuildNode(t, folder, "parts: [a.yaml, b.yaml]\nproxy: {https: 'http://proxy:3128', no_proxy: [.internal]}\neks: {cluster: cluster.json, max_pods: 58}")
+	built := mustBuildNode(t, folder, "parts: [a.yaml, b.yaml]\nproxy: {https: 'http://proxy:3128', no_proxy: [.internal]}\neks: {proxy: {no_proxy: [.own]}, cluster: cluster.json, max_pods: 58}")
 	want := settings{"kubelet": `{"flags":["--v=1","--v=2"],"config":{"maxPods":58,"clusterDomain":"a.local"}}`}
 	for name, value := range map[string]string{
 		"http_proxy": "http://proxy:3128", "https_proxy": "http://proxy:3128",
-		"no_proxy": "localhost,127.0.0.1,::1,169.254.169.254,fd00:ec2::254,.internal,10.100.0.0/16",
+		"no_proxy": "localhost,127.0.0.1,::1,169.254.169.254,fd00:ec2::254,.internal,.own,10.100.0.0/16",
 	} {
 		want["instance/environment/default/"+name], want["instance/environment/default/"+strings.ToUpper(name)] = `"`+value+`"`, `"`+value+`"`
 	}
@@ -156,6 +156,9 @@ func TestNodeMistakes(t *testing.T) {
 	const managed, rocket = "target: eks-managed\n", "target: eks-managed\neks:\n  family: bottlerocket\n"
 	large := fstest.MapFS{
 		"14k.sh":      {Data: []byte(script + strings.Repeat("# filler\n", 1550))},
+		"comma.json":  {Data: []byte("{\n\"name\": \"a\",\n}")},
+		"proxy.env":   {Data: []byte("A=b\nhttps_proxy=http://proxy\n")},
+		"own.toml":    {Data: []byte("[settings.kubernetes]\nmax-pods = '20'\n")},
 		"cluster.txt": {Data: []byte(`{"cluster": {"name": "a", "status": "CREATING"}}`)},
 	}
 	for body, want := range map[string]string{
@@ -177,15 +180,23 @@ func TestNodeMistakes(t *testing.T) {
 		managed + "eks:\n  labels:\n    node-role.kubernetes.io/web: a":         "spec.yaml:5:34: error",
 		managed + "eks: {kubelet: {config: {clusterDomain: {ref: A}}}}":         "error: this cannot be a reference",
 		"target: karpenter\neks: {taints: [{key: a, effect: NoSchedule}]}":      "error: these taints erase",
+		"eks: {cluster: comma.json}":                                            "comma.json:3: error: it is not the JSON of a cluster",
+		managed + "eks: {proxy: {no_proxy: [a]}}":                               "error: eks.proxy names no proxy",
+		managed + "parts: [own.toml]":                                           "own.toml:1: error: these are Bottlerocket's settings",
+		managed + "files: [{source: proxy.env, path: /etc/environment}]":        "proxy.env:2: warning: this proxy is set after",
 
-		rocket:                                       "",
-		rocket + "parts: [14k.sh]":                   "14k.sh:1: error: Bottlerocket takes only TOML, and cannot run",
-		rocket + "parts: [cluster.txt]":              "error: Bottlerocket takes only TOML, and this is not",
-		rocket + "steps: [{name: a, run: b}]":        "error: steps needs cloud-init or the agent",
-		rocket + "signal: {lifecycle_hook: a}":       "error: signal.lifecycle_hook needs",
-		rocket + "  kubelet: {flags: [--v=2]}":       "error: Bottlerocket has no kubelet.flags",
-		rocket + "  kubelet: {config: {address: a}}": "error: liftoff knows no Bottlerocket setting",
-		rocket + "  custom_image: true":              "error: nothing else tells this node its cluster",
+		rocket + "parts: [own.toml]":                    "own.toml:2: error: Bottlerocket refuses this type of value for max-pods",
+		rocket + "parts: [{content: '[kubernetes]'}]":   "error: Bottlerocket reads only the table settings",
+		rocket + "  kubelet: {config: {maxPods: many}}": "error: spec.kubelet.config.maxPods must be a whole number",
+		rocket + "  cluster: {outpost_id: a}":           "error: Bottlerocket has no cluster.outpost_id",
+		rocket:                                          "",
+		rocket + "parts: [14k.sh]":                      "14k.sh:1: error: Bottlerocket takes only TOML, and cannot run",
+		rocket + "parts: [cluster.txt]":                 "error: Bottlerocket takes only TOML, and this is not",
+		rocket + "steps: [{name: a, run: b}]":           "error: steps needs cloud-init or the agent",
+		rocket + "signal: {lifecycle_hook: a}":          "error: signal.lifecycle_hook needs",
+		rocket + "  kubelet: {flags: [--v=2]}":          "error: Bottlerocket has no kubelet.flags",
+		rocket + "  kubelet: {config: {address: a}}":    "error: liftoff knows no Bottlerocket setting",
+		rocket + "  custom_image: true":                 "error: nothing else tells this node its cluster",
 	} {
 		expectFinding(t, large, body, want)
 	}

@@ -45,6 +45,9 @@ func (b *builder) addInput(in input) {
 		b.fail(ruleInputLimit, in.locate(1, 0), downloadHint, "%v", err)
 		return
 	}
+	if b.refusesTOML(in, document.Parts) {
+		return
+	}
 	if len(document.Parts) == 0 && len(document.Problems) == 0 {
 		b.report(newFinding(diag.Note, mime.RuleEmptyPart, in.locate(1, 0), "remove it", "the file is empty"))
 	}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/cautious"
+	"github.com/liftoff/liftoff/internal/eks"
 	"github.com/liftoff/liftoff/internal/nodeconfig"
 	"github.com/liftoff/liftoff/internal/plan"
 	"github.com/liftoff/liftoff/internal/yamlx"
@@ -14,17 +15,30 @@ import (
 // completeNodeSettings adds what the eks block takes from elsewhere.
 func (b *builder) completeNodeSettings() {
 	settings := &b.spec.EKS
-	if file := settings.Cluster.File; file != "" {
-		if name, data, ok := b.readNamed("eks.cluster.file", file); ok {
-			if err := settings.Cluster.Fill(data); err != nil {
-				b.fail(yamlx.RuleInvalidValue, diag.Position{File: b.shownName(name)}, "write it with aws eks describe-cluster --name NAME --output json", "%v", err)
-			}
+	if settings.Cluster.File != "" && !b.readCluster(&settings.Cluster) {
+		// The build has failed, and each missing value would be one more error.
+		unknown := plan.Value{Ref: "cluster"}
+		settings.Cluster = eks.Cluster{Name: unknown, Endpoint: unknown, CertificateAuthority: unknown, ServiceCIDR: unknown}
+	}
+	if own := settings.Proxy; !own.IsSet() && b.launch.Target != TargetEC2 && len((plan.Plan{Proxy: b.spec.Proxy}).Validate()) == 0 {
+		settings.Proxy = b.spec.Proxy
+		if settings.Proxy.NoProxy = slices.Concat(b.spec.Proxy.NoProxy, own.NoProxy); len(own.NoProxy) > 0 && !b.spec.Proxy.IsSet() {
+			b.fail(yamlx.RuleInvalidValue, b.positions.At("eks.proxy"), "add https, or remove no_proxy", "eks.proxy names no proxy")
 		}
 	}
-	if !settings.Proxy.IsSet() && b.launch.Target != TargetEC2 && len((plan.Plan{Proxy: b.spec.Proxy}).Validate()) == 0 {
-		settings.Proxy = b.spec.Proxy
-	}
 	b.checker.AddVariable("https_proxy", settings.Proxy.HTTPS.Text+" "+settings.Proxy.HTTP.Text, b.positions.At("eks.proxy"))
+}
+
+func (b *builder) readCluster(cluster *eks.Cluster) bool {
+	name, data, ok := b.readNamed("eks.cluster.file", cluster.File)
+	if !ok {
+		return false
+	}
+	line, err := cluster.Fill(data)
+	if err != nil {
+		b.fail(yamlx.RuleInvalidValue, diag.Position{File: b.shownName(name), Line: line}, "write it with aws eks describe-cluster --name NAME --output json", "%v", err)
+	}
+	return err == nil
 }
 
 func (b *builder) addNodeConfig(p piece, locate yamlx.Locator) {

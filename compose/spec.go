@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/liftoff/liftoff/internal/eks"
+	"github.com/liftoff/liftoff/internal/lint"
 	"github.com/liftoff/liftoff/internal/plan"
 	"github.com/liftoff/liftoff/internal/suggest"
 	"github.com/liftoff/liftoff/internal/textfile"
@@ -54,7 +55,7 @@ func (p *specPart) UnmarshalText(text []byte) error {
 // marker, and a line starts with one of a spec's keys or a near miss of one.
 func IsSpec(data []byte) bool {
 	whole, err := mime.Read(data)
-	if err != nil || len(whole.Parts) != 1 || whole.Parts[0].DeclaredType != "" {
+	if err != nil || len(whole.Parts) != 1 || whole.Parts[0].DeclaredType != "" || lint.IsBottlerocket(data) {
 		return false
 	}
 	// Read as one part, since a spec that quotes an archive looks like MIME to cloud-init.

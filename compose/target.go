@@ -28,9 +28,6 @@ func Targets() []string {
 	return []string{TargetEC2, TargetEKSManaged, TargetEKSSelfManaged, TargetKarpenter}
 }
 
-// platformShare is an estimate of the NodeConfig that EKS or Karpenter adds.
-const platformShare = 3 << 10
-
 func (b *builder) chooseTarget() {
 	at := b.positions.At("target")
 	if b.options.Target != "" {
@@ -54,9 +51,4 @@ func (b *builder) isRewritten() bool {
 }
 
 // room is the most that the result may have.
-func (b *builder) room() int {
-	if b.launch.Target == TargetKarpenter || b.launch.Target == TargetEKSManaged && !b.launch.CustomImage {
-		return mime.MaxSize - platformShare
-	}
-	return mime.MaxSize
-}
+func (b *builder) room() int { return mime.MaxSize - b.launch.Reserve() }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/liftoff/liftoff/compose"
 	"github.com/liftoff/liftoff/internal/inspect"
+	"github.com/liftoff/liftoff/internal/nodeconfig"
 	"github.com/liftoff/liftoff/mime"
 )
 
@@ -34,7 +35,7 @@ func TestBuildingAgainStartsFromTheAuthorsScript(t *testing.T) {
 	}
 
 	folder := fstest.MapFS{}
-	for _, file := range must(inspect.Unpack(built.Data)) {
+	for _, file := range must(inspect.Unpack(built.Data, nodeconfig.Launch{})) {
 		folder[file.Name] = &fstest.MapFile{Data: file.Data}
 	}
 	spec := compose.File{Name: inspect.SpecName, Data: folder[inspect.SpecName].Data}

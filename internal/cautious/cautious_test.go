@@ -12,6 +12,7 @@ import (
 	"github.com/liftoff/liftoff/internal/diff"
 	"github.com/liftoff/liftoff/internal/inspect"
 	"github.com/liftoff/liftoff/internal/lint"
+	"github.com/liftoff/liftoff/internal/nodeconfig"
 	"github.com/liftoff/liftoff/internal/plan"
 	"github.com/liftoff/liftoff/internal/selfsignal"
 	"github.com/liftoff/liftoff/internal/yamlx"
@@ -124,7 +125,7 @@ func TestReadersSeeTheAuthorsScript(t *testing.T) {
 		if got := must(plan.FromBoothook(first.Body)); got.Sources[plan.SourceKey(script.Body)] == "" {
 			t.Errorf("the plan is %+v", got)
 		}
-		files := must(inspect.Unpack(userData))
+		files := must(inspect.Unpack(userData, nodeconfig.Launch{}))
 		if !slices.ContainsFunc(files, func(f inspect.File) bool { return f.Name == "install.sh" && string(f.Data) == text }) {
 			t.Errorf("unpacked %q", files)
 		}

@@ -44,7 +44,7 @@ Exits 0 if the bytes are the same, 1 if not, and 2 if a side cannot be read or b
 	f := cmd.Flags()
 	f.BoolVar(&flags.json, "json", false, "print JSON")
 	flags.set.register(cmd)
-	targetFlag(cmd, &flags.options.Target)
+	launchFlags(cmd, &flags.options)
 	return cmd
 }
 

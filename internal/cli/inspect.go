@@ -15,6 +15,7 @@ import (
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/iam"
 	"github.com/liftoff/liftoff/internal/inspect"
+	"github.com/liftoff/liftoff/internal/nodeconfig"
 	"github.com/liftoff/liftoff/internal/printable"
 )
 
@@ -23,6 +24,8 @@ type inspectFlags struct {
 	unpack  string
 	set     assignments
 	options compose.Options
+	// launch is known once the input has been read.
+	launch nodeconfig.Launch
 }
 
 func newInspectCommand() *cobra.Command {
@@ -47,7 +50,7 @@ which is built first. - is standard input.
 	f.BoolVar(&flags.json, "json", false, "print the report as JSON")
 	f.StringVar(&flags.unpack, "unpack", "", "write "+inspect.SpecName+" and its files into `DIR`, which must be new or empty")
 	flags.set.register(cmd)
-	targetFlag(cmd, &flags.options.Target)
+	launchFlags(cmd, &flags.options)
 	cmd.MarkFlagsMutuallyExclusive("json", "unpack")
 	return cmd
 }
@@ -61,13 +64,13 @@ func (f *inspectFlags) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	if f.unpack != "" {
-		return unpackInto(cmd, f.unpack, input)
+		return unpackInto(cmd, f.unpack, input, f.launch)
 	}
 	report, err := inspect.Describe(input.Name, input.Data, standIns)
 	if err != nil {
 		return fmt.Errorf("%s: %w", input.Name, err)
 	}
-	if f.json {
+	if report.Size.Reserved = f.launch.Reserve(); f.json {
 		return printJSON(cmd.OutOrStdout(), report)
 	}
 	text, err := report.Text(wantsColour(cmd.OutOrStdout()))
@@ -86,6 +89,7 @@ func (f *inspectFlags) userData(cmd *cobra.Command, name string) (input compose.
 	if findings.HasErrors() {
 		return input, nil, failWithFindings(cmd, findings)
 	}
+	f.launch = launchOf(files[0].Data, f.options)
 	if input = files[0]; !compose.IsSpec(input.Data) {
 		if len(f.set) > 0 {
 			err = usageErrorf("--set fills a spec's refs, and %s is user data", input.Name)
@@ -104,8 +108,8 @@ func (f *inspectFlags) userData(cmd *cobra.Command, name string) (input compose.
 	return input, standIns, err
 }
 
-func unpackInto(cmd *cobra.Command, dir string, input compose.File) error {
-	files, err := inspect.Unpack(input.Data)
+func unpackInto(cmd *cobra.Command, dir string, input compose.File, launch nodeconfig.Launch) error {
+	files, err := inspect.Unpack(input.Data, launch)
 	if err == nil {
 		err = inspect.Save(dir, files)
 	}
@@ -121,6 +125,10 @@ func unpackInto(cmd *cobra.Command, dir string, input compose.File) error {
 	printFindings(cmd.ErrOrStderr(), slices.DeleteFunc(changes, func(f diag.Finding) bool {
 		return f.Rule != "run-order" && !strings.HasPrefix(f.Message, "repaired: ")
 	}), []compose.File{input})
+
+	if report, err := inspect.Describe(input.Name, input.Data, nil); err == nil && report.IsForNode() && launch.Target == "" {
+		cmd.PrintErrln("this is for an EKS node, and user data does not record its target: add one to the spec, or unpack with --target")
+	}
 
 	spec := compose.File{Name: filepath.Join(dir, inspect.SpecName), Data: files[len(files)-1].Data}
 	faults := slices.DeleteFunc(compose.Check(spec, os.DirFS(dir), compose.Options{}), func(f diag.Finding) bool { return f.Severity != diag.Error })

@@ -4,7 +4,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -17,10 +16,9 @@ import (
 )
 
 type lintFlags struct {
-	format      string
-	strict      bool
-	customImage bool
-	options     compose.Options
+	format  string
+	strict  bool
+	options compose.Options
 }
 
 func newLintCommand() *cobra.Command {
@@ -44,8 +42,7 @@ Exits 1 if there is an error, or with --strict a warning.`,
 	f.StringVar(&flags.format, "format", "text", "output `FORMAT`: text, json or sarif")
 	f.BoolVar(&flags.strict, "strict", false, "fail on warnings too")
 	f.StringSliceVar(&flags.options.Allow, "allow", nil, "accept the findings of a `RULE` (repeatable)")
-	f.BoolVar(&flags.customImage, "custom-image", false, "the launch template names an image (for user data with --target eks-managed)")
-	targetFlag(cmd, &flags.options.Target)
+	launchFlags(cmd, &flags.options)
 	return cmd
 }
 
@@ -53,7 +50,7 @@ func (f *lintFlags) run(cmd *cobra.Command, args []string) error {
 	if !slices.Contains([]string{"text", "json", "sarif"}, f.format) {
 		return usageErrorf("--format must be text, json or sarif, not %q", f.format)
 	}
-	if f.customImage && !strings.EqualFold(f.options.Target, nodeconfig.Managed) {
+	if f.options.CustomImage && f.options.Target != nodeconfig.Managed {
 		return usageErrorf("--custom-image needs --target %s", nodeconfig.Managed)
 	}
 	var files []compose.File
@@ -88,9 +85,8 @@ func (f *lintFlags) run(cmd *cobra.Command, args []string) error {
 }
 
 func (f *lintFlags) check(file compose.File) diag.Findings {
-	if !compose.IsSpec(file.Data) || lint.IsBottlerocket(file.Data) {
-		launch := nodeconfig.Launch{Target: strings.ToLower(f.options.Target), CustomImage: f.customImage}
-		findings := lint.UserDataFor(file.Data, yamlx.InFile(file.Name), launch)
+	if !compose.IsSpec(file.Data) {
+		findings := lint.UserDataFor(file.Data, yamlx.InFile(file.Name), launchOf(file.Data, f.options))
 		return slices.DeleteFunc(findings, func(finding diag.Finding) bool { return slices.Contains(f.options.Allow, finding.Rule) })
 	}
 	folder, err := os.OpenRoot(filepath.Dir(file.Name))

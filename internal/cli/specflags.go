@@ -8,7 +8,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/liftoff/liftoff/compose"
+	"github.com/liftoff/liftoff/internal/nodeconfig"
 	"github.com/liftoff/liftoff/internal/suggest"
+	"github.com/liftoff/liftoff/internal/textfile"
+	"github.com/liftoff/liftoff/internal/yamlx"
 )
 
 // assignments is the flag --set. It is parsed after the flags, whose errors would
@@ -31,11 +34,25 @@ func (a *assignments) parse() (map[string]string, error) {
 	return set, nil
 }
 
-// targetFlag adds --target, and makes an unknown one a usage error.
-func targetFlag(cmd *cobra.Command, target *string) {
+// launchOf is what the flags say or, where they are silent and input is a spec, what that says.
+func launchOf(input []byte, options compose.Options) nodeconfig.Launch {
+	launch := nodeconfig.Launch{Target: options.Target, CustomImage: options.CustomImage}
+	if compose.IsSpec(input) {
+		root, _ := yamlx.Parse(textfile.Clean(input), yamlx.InFile("")) // Building it reports the faults.
+		if target := root.Get("target"); target != nil && launch.Target == "" {
+			launch.Target = strings.ToLower(target.Text)
+		}
+		launch.CustomImage = launch.CustomImage || root.Get("eks").Get("custom_image").IsTrue()
+	}
+	return launch
+}
+
+// launchFlags adds --custom-image and --target, and makes an unknown target a usage error.
+func launchFlags(cmd *cobra.Command, options *compose.Options) {
+	cmd.Flags().BoolVar(&options.CustomImage, "custom-image", false, "the managed group's launch template names an image, so EKS adds nothing")
 	choices := strings.Join(compose.Targets(), ", ")
 	cmd.Flags().Func("target", "the `TARGET` that takes the user data: "+choices, func(value string) error {
-		if *target = strings.ToLower(value); !slices.Contains(compose.Targets(), *target) {
+		if options.Target = strings.ToLower(value); !slices.Contains(compose.Targets(), options.Target) {
 			return fmt.Errorf("cannot build for the target %q: %s", value, suggest.Hint(value, compose.Targets()))
 		}
 		return nil

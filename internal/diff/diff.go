@@ -7,6 +7,7 @@ import (
 	"bytes"
 	"fmt"
 
+	"github.com/liftoff/liftoff/internal/lint"
 	"github.com/liftoff/liftoff/internal/printable"
 	"github.com/liftoff/liftoff/mime"
 )
@@ -31,6 +32,7 @@ const (
 	RunOrder    Section = "run-order"
 	CloudConfig Section = "cloud-config"
 	NodeConfig  Section = "node-config"
+	Settings    Section = "settings"
 	Plan        Section = "plan"
 )
 
@@ -86,7 +88,7 @@ type UserData struct {
 
 // Read takes the bytes that an instance would get. Its errors are mime's limits.
 func Read(data []byte) (UserData, error) {
-	document, err := mime.Read(data)
+	document, err := lint.Read(data)
 	return UserData{data, document}, err
 }
 
@@ -107,6 +109,8 @@ func Compare(before, after UserData) Result {
 	c.configs(a, b)
 	c.section = NodeConfig
 	c.nodeConfigs(a.nodeConfigs, b.nodeConfigs)
+	c.section = Settings
+	c.values(place{}, a.settings, b.settings)
 	c.section = Plan
 	c.values(place{}, a.plan, b.plan)
 

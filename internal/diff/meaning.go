@@ -9,6 +9,8 @@ import (
 
 	"github.com/liftoff/liftoff/cloudconfig"
 	"github.com/liftoff/liftoff/diag"
+	"github.com/liftoff/liftoff/internal/eks"
+	"github.com/liftoff/liftoff/internal/lint"
 	"github.com/liftoff/liftoff/internal/plan"
 	"github.com/liftoff/liftoff/internal/yamlx"
 	"github.com/liftoff/liftoff/mime"
@@ -27,7 +29,9 @@ type meaning struct {
 	// lastSet has, for each top-level key of config, the last part that sets it.
 	lastSet     map[string]int
 	nodeConfigs []*yamlx.Node
-	plan        *yamlx.Node
+	// settings are Bottlerocket's.
+	settings *yamlx.Node
+	plan     *yamlx.Node
 }
 
 // faults maps the rules of the problems that alter a boot to their messages.
@@ -45,7 +49,7 @@ type part struct {
 	carriesPlan, generated bool
 }
 
-// interpretBoth has both sides compared as text if either is too large for keys.
+// interpretBoth has both sides compared as text if either is too large for keys, or is broken TOML.
 func interpretBoth(before, after mime.Document) (a, b meaning) {
 	if fitsTrees(before) && fitsTrees(after) {
 		a, okA := interpret(before, true)
@@ -62,7 +66,7 @@ func interpretBoth(before, after mime.Document) (a, b meaning) {
 func fitsTrees(document mime.Document) bool {
 	trees, size := 0, 0
 	for _, p := range document.Parts {
-		if p.Type == mime.TypeCloudConfig || p.Type == mime.TypeNodeConfig {
+		if p.Type == mime.TypeCloudConfig || p.Type == mime.TypeNodeConfig || p.Type == lint.TypeTOML {
 			trees, size = trees+1, size+len(p.Body)
 		}
 	}
@@ -89,6 +93,12 @@ func interpret(document mime.Document, byKey bool) (m meaning, fits bool) {
 				m.nodeConfigs = append(m.nodeConfigs, root)
 				continue
 			}
+		case byKey && p.Type == lint.TypeTOML && !p.Dropped && p.DeclaredType == "":
+			if m.settings, _ = eks.ParseTOML(p.Body, yamlx.InFile("")); m.settings == nil {
+				return m, false
+			}
+			maps.Copy(m.faults, p.faults)
+			continue
 		case p.Type == mime.TypeBoothook && !p.Dropped && m.plan == nil && plan.IsBoothook(p.Body):
 			m.plan = p.takePlan()
 		}
@@ -167,7 +177,7 @@ var kindNames = map[string]string{
 	mime.TypeScript: "script", mime.TypeScriptPerBoot: "per-boot script", mime.TypeScriptPerInstance: "per-instance script",
 	mime.TypeScriptPerOnce: "per-once script", mime.TypeBoothook: "boothook", mime.TypeCloudConfig: "cloud-config",
 	mime.TypeJSONPatch: "JSON patch", mime.TypeJinja: "jinja template", mime.TypeInclude: "include",
-	mime.TypeIncludeOnce: "include-once", mime.TypePartHandler: "part handler", mime.TypeNodeConfig: "NodeConfig",
+	mime.TypeIncludeOnce: "include-once", mime.TypePartHandler: "part handler", mime.TypeNodeConfig: "NodeConfig", lint.TypeTOML: "TOML",
 }
 
 func (p *part) kind() string { return showName(cmp.Or(kindNames[p.Type], p.Type)) }

@@ -46,7 +46,7 @@ func (s Settings) TOML(positions yamlx.Positions, node Node) ([]byte, diag.Findi
 	for _, part := range node.Parts {
 		w.set(part)
 	}
-	for _, path := range []string{"kubelet.flags", "kubelet.max_pods_expression", "containerd", "feature_gates", "local_storage.mount_path", "local_storage.disabled_mounts"} {
+	for _, path := range []string{"kubelet.flags", "kubelet.max_pods_expression", "containerd", "feature_gates", "local_storage.mount_path", "local_storage.disabled_mounts", "cluster.outpost_id"} {
 		if positions.Has("eks." + path) {
 			w.fail(RuleUnsupported, w.at(path), tomlPartHint, "Bottlerocket has no %s", path)
 		}
@@ -112,18 +112,16 @@ func (w *writer) setKubelet() {
 	if config := w.Kubelet.Config; config != nil {
 		for _, pair := range config.Pairs {
 			name, offered := kubeletSettings[pair.Key.Text]
-			switch value := pair.Value; {
-			case !offered:
+			if !offered {
 				w.fail(RuleUnsupported, pair.Key.At, tomlPartHint, "liftoff knows no Bottlerocket setting for the kubelet's %q", pair.Key.Text)
-			case name == "cluster-dns-ip" && len(value.Items) == 1:
-				w.setKubernetes(value.Items[0], name) // Karpenter takes no list.
-			case value.Kind == yamlx.Mapping:
-				for _, quantity := range value.Pairs { // Even cpu: 1 is text.
-					w.setKubernetes(yamlx.String(quantity.Value.Text, quantity.Value.At), name, quantity.Key.Text)
-				}
-			default:
-				w.setKubernetes(value, name)
+				continue
 			}
+			value := withTextQuantities(pair.Value)
+			w.findings = append(w.findings, nodeconfig.CheckKubeletField(pair.Key, value)...)
+			if name == "cluster-dns-ip" && len(value.Items) == 1 {
+				value = value.Items[0] // Karpenter takes no list.
+			}
+			w.setKubernetes(value, name)
 		}
 	}
 	if w.MaxPods != nil {
@@ -139,6 +137,18 @@ func (w *writer) setKubelet() {
 	for _, key := range slices.Sorted(maps.Keys(taints)) {
 		w.setKubernetes(textList(w.at("taints"), taints[key]...), "node-taints", key)
 	}
+}
+
+// withTextQuantities makes text even of cpu: 1.
+func withTextQuantities(value *yamlx.Node) *yamlx.Node {
+	changed := *value
+	changed.Pairs = slices.Clone(value.Pairs)
+	for i, pair := range value.Pairs {
+		if quantity := pair.Value; quantity.Kind == yamlx.Scalar && quantity.Type() != yamlx.Null {
+			changed.Pairs[i].Value = yamlx.String(quantity.Text, quantity.At)
+		}
+	}
+	return &changed
 }
 
 func (w *writer) setLocalStorage() {
@@ -163,13 +173,13 @@ func (w *writer) checkLaunch(launch nodeconfig.Launch) {
 	if taints := kubernetes.Get("node-taints"); taints != nil && launch.Target == nodeconfig.Karpenter {
 		w.fail(RuleUnsupported, taints.At, "put the taints in the NodePool", "Karpenter overwrites a Bottlerocket node's taints")
 	}
-	if launch.Target == nodeconfig.Karpenter || launch.Target == nodeconfig.Managed && !launch.CustomImage {
+	if !launch.NeedsCluster() {
 		return
 	}
 	for _, required := range [][2]string{{"cluster-name", "name"}, {"api-server", "endpoint"}, {"cluster-certificate", "certificate_authority"}} {
 		if kubernetes.Get(required[0]) == nil {
 			w.fail(yamlx.RuleInvalidValue, w.at("cluster"), "give it, or name a file with the output of aws eks describe-cluster",
-				"nothing else tells this node its cluster, so it needs eks.cluster.%s", required[1])
+				"nothing else tells this node its cluster, so it needs eks.cluster.%s, or %s in a TOML part", required[1], required[0])
 		}
 	}
 }

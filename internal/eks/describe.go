@@ -18,21 +18,26 @@ type description struct {
 }
 
 // Fill takes what the spec does not give from the JSON that aws eks
-// describe-cluster prints, with or without --query cluster.
-func (c *Cluster) Fill(file []byte) error {
+// describe-cluster prints, with or without --query cluster. line is where an error
+// lies, or 0.
+func (c *Cluster) Fill(file []byte) (line int, err error) {
 	var reply struct {
 		Cluster *description
 		description
 	}
-	if err := json.Unmarshal(textfile.Decode(file), &reply); err != nil {
-		return fmt.Errorf("it is not the JSON of a cluster: %w", err)
+	text := textfile.Decode(file)
+	if err := json.Unmarshal(text, &reply); err != nil {
+		if syntax, placed := errors.AsType[*json.SyntaxError](err); placed {
+			line = textfile.LineAt(text, int(max(syntax.Offset-1, 0)))
+		}
+		return line, fmt.Errorf("it is not the JSON of a cluster: %w", err)
 	}
 	d := cmp.Or(reply.Cluster, &reply.description)
 	switch {
 	case d.Name == "":
-		return errors.New("it describes no cluster")
+		return 0, errors.New("it describes no cluster")
 	case d.Endpoint == "" || d.CertificateAuthority.Data == "":
-		return errors.New("the cluster has no endpoint or certificate yet: describe it again once it is ACTIVE")
+		return 0, errors.New("the cluster has no endpoint or certificate yet: describe it again once it is ACTIVE")
 	}
 	c.Name = cmp.Or(c.Name, plan.Value{Text: d.Name})
 	c.Endpoint = cmp.Or(c.Endpoint, plan.Value{Text: d.Endpoint})
@@ -41,5 +46,5 @@ func (c *Cluster) Fill(file []byte) error {
 	if d.OutpostConfig != nil {
 		c.OutpostID = cmp.Or(c.OutpostID, plan.Value{Text: d.ID})
 	}
-	return nil
+	return 0, nil
 }

@@ -11,13 +11,13 @@ import (
 	"github.com/pelletier/go-toml/v2"
 
 	"github.com/liftoff/liftoff/diag"
+	"github.com/liftoff/liftoff/internal/nodeconfig"
 	"github.com/liftoff/liftoff/internal/yamlx"
 )
 
 // ParseTOML reads Bottlerocket's own user data. Every node stands at its first line.
 func ParseTOML(text []byte, locate yamlx.Locator) (*yamlx.Node, diag.Findings) {
-	var document any
-	err := toml.Unmarshal(text, &document)
+	document, err := nodeconfig.ReadTOML(text)
 	if err == nil && depth(document) > yamlx.MaxDepth {
 		err = fmt.Errorf("it is nested more than %d deep", yamlx.MaxDepth)
 	} else if err == nil {
@@ -64,10 +64,12 @@ func treeOf(value any, at diag.Position) *yamlx.Node {
 }
 
 // appendTable writes the plainest TOML, since that is all that EKS can merge:
-// basic strings, and no quoted key in a table's header where it can be helped.
+// basic strings, and no quoted key in a table's header where it can be helped. Keys
+// are sorted, so that the result builds to itself.
 func (w *writer) appendTable(out []byte, header string, table *yamlx.Node) []byte {
+	pairs := slices.SortedFunc(slices.Values(table.Pairs), func(a, b yamlx.Pair) int { return strings.Compare(a.Key.Text, b.Key.Text) })
 	var lines []byte
-	for _, pair := range table.Pairs {
+	for _, pair := range pairs {
 		if pair.Value.Kind != yamlx.Mapping {
 			lines = fmt.Appendf(lines, "%s = %s\n", tomlKey(pair.Key.Text), w.tomlValue(pair.Value))
 		}
@@ -79,7 +81,7 @@ func (w *writer) appendTable(out []byte, header string, table *yamlx.Node) []byt
 		out = fmt.Appendf(out, "[%s]\n", header)
 	}
 	out = append(out, lines...)
-	for _, pair := range table.Pairs {
+	for _, pair := range pairs {
 		if pair.Value.Kind == yamlx.Mapping {
 			out = w.appendTable(out, yamlx.Join(header, tomlKey(pair.Key.Text)), pair.Value)
 		}

@@ -37,19 +37,20 @@ func Describe(file string, userData []byte, standIns map[string]string) (Report,
 	}
 	d.readPlan()
 	d.putInOrder(config)
+	d.describeNode()
 	return d.Report, nil
 }
 
 // read takes off the base64 in which the EC2 API and many tools hand user data over.
 func read(data []byte) ([]byte, mime.Document, error) {
-	document, err := mime.Read(data)
-	if !slices.ContainsFunc(document.Problems, func(p mime.Problem) bool { return p.Rule == mime.RuleBase64UserData }) {
+	document, err := lint.Read(data)
+	if !isBottlerocket(document) && !slices.ContainsFunc(document.Problems, func(p mime.Problem) bool { return p.Rule == mime.RuleBase64UserData }) {
 		return data, document, err
 	}
 	compact := bytes.TrimRight(bytes.Join(bytes.Fields(textfile.Decode(data)), nil), "=")
 	if decoded, notOutermost := base64.RawStdEncoding.AppendDecode(nil, compact); notOutermost == nil {
 		data = decoded
-		document, err = mime.Read(data)
+		document, err = lint.Read(data)
 	}
 	return data, document, err
 }

@@ -20,6 +20,9 @@ type Report struct {
 	Order []Action `json:"order"`
 	// Config is the merged cloud-config as YAML, without liftoff's own entries.
 	Config string `json:"config"`
+	// NodeConfig is the spec of the merged NodeConfig as YAML, and Settings Bottlerocket's TOML.
+	NodeConfig string `json:"node_config,omitempty"`
+	Settings   string `json:"settings,omitempty"`
 	// Strict means that each entry of bootcmd and runcmd is checked.
 	Strict bool       `json:"strict"`
 	Plan   *plan.Plan `json:"plan"`
@@ -34,6 +37,8 @@ type Size struct {
 	Bytes int  `json:"bytes"`
 	Limit int  `json:"limit"`
 	Gzip  bool `json:"gzip"`
+	// Reserved is an estimate of what EKS or Karpenter adds. Describe leaves it to its caller.
+	Reserved int `json:"reserved,omitempty"`
 	// Envelope is what no part's share accounts for: headers and transfer encodings.
 	Envelope int `json:"envelope"`
 }
@@ -72,4 +77,6 @@ const (
 	stageFinal   = "final"
 	stageSteps   = "steps"
 	stageChecks  = "checks"
+	// stageBoot is the only one on Bottlerocket.
+	stageBoot = "boot"
 )

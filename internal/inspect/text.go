@@ -28,6 +28,12 @@ func (r Report) Text(colour bool) (string, error) {
 	if r.Config != "" {
 		p.block("Merged cloud-config", strings.TrimPrefix(r.Config, "#cloud-config\n"))
 	}
+	if r.NodeConfig != "" {
+		p.block("Merged NodeConfig", r.NodeConfig)
+	}
+	if r.Settings != "" {
+		p.block("Bottlerocket settings", r.Settings)
+	}
 	if r.Plan != nil {
 		written, err := yamlx.Write(mapping(planPairs(*r.Plan, func(step plan.Step) yamlx.Pair {
 			return pair("file", text("("+count(len(step.Script), "byte")+")"))
@@ -137,7 +143,10 @@ func (p *page) size(r Report) {
 	if size.Gzip {
 		summary += " after gzip"
 	}
-	if free := size.Limit - size.Bytes; free >= 0 {
+	if size.Reserved > 0 {
+		summary += fmt.Sprintf(", %s held back for the platform", thousands(size.Reserved))
+	}
+	if free := size.Limit - size.Reserved - size.Bytes; free >= 0 {
 		summary += fmt.Sprintf(", %s free", thousands(free))
 	} else {
 		summary, style = summary+fmt.Sprintf(", %s too many for EC2", thousands(-free)), red

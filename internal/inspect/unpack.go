@@ -12,6 +12,8 @@ import (
 
 	"github.com/liftoff/liftoff/cloudconfig"
 	"github.com/liftoff/liftoff/diag"
+	"github.com/liftoff/liftoff/internal/eks"
+	"github.com/liftoff/liftoff/internal/nodeconfig"
 	"github.com/liftoff/liftoff/internal/plan"
 	"github.com/liftoff/liftoff/internal/yamlx"
 	"github.com/liftoff/liftoff/mime"
@@ -28,7 +30,8 @@ type File struct {
 
 // Unpack gives files, and last a spec, that build to what the user data itself
 // builds to. It refuses user data of which something would be left behind.
-func Unpack(userData []byte) ([]File, error) {
+// The spec gets the launch, of which user data has no record.
+func Unpack(userData []byte, launch nodeconfig.Launch) ([]File, error) {
 	_, document, err := read(userData)
 	if err != nil {
 		return nil, err
@@ -41,7 +44,7 @@ func Unpack(userData []byte) ([]File, error) {
 			document.Parts[problem.Part].Body = nil // It comes again under the same name, and runs once.
 		}
 	}
-	u := unpacker{names: names{strings.ToLower(SpecName): true}}
+	u := unpacker{names: names{strings.ToLower(SpecName): true}, launch: launch, bottlerocket: isBottlerocket(document)}
 	for _, part := range scriptsInRunOrder(document.Parts) {
 		if err := u.addPart(part); err != nil {
 			return nil, fmt.Errorf("line %d: %w", part.Line, err)
@@ -80,6 +83,9 @@ type unpacker struct {
 	files []File
 	parts []*yamlx.Node
 	plan  *plan.Plan
+
+	launch       nodeconfig.Launch
+	bottlerocket bool
 	// hasCommands and strict are what the configs say of bootcmd and runcmd.
 	hasCommands, strict bool
 }
@@ -98,6 +104,10 @@ func (u *unpacker) addPart(part mime.Part) error {
 		}
 		u.plan = &p
 		return err
+	}
+	if u.bottlerocket {
+		u.parts = append(u.parts, u.addFile("settings.toml", part.Body))
+		return nil
 	}
 	name := fileName(part)
 	if u.plan != nil && part.DeclaredName == "" {
@@ -175,6 +185,19 @@ func (u *unpacker) unwrap(part mime.Part) (body []byte, origin string) {
 
 func (u *unpacker) spec() *yamlx.Node {
 	spec := mapping(pair("version", nodeOf(reflect.ValueOf(1))))
+	if u.launch.IsNode() {
+		spec.Pairs = append(spec.Pairs, pair("target", text(u.launch.Target)))
+	}
+	node := mapping()
+	if u.bottlerocket {
+		node.Pairs = append(node.Pairs, pair("family", text(eks.Bottlerocket)))
+	}
+	if u.launch.CustomImage {
+		node.Pairs = append(node.Pairs, pair("custom_image", nodeOf(reflect.ValueOf(true))))
+	}
+	if len(node.Pairs) > 0 {
+		spec.Pairs = append(spec.Pairs, pair("eks", node))
+	}
 	if len(u.parts) > 0 {
 		spec.Pairs = append(spec.Pairs, pair("parts", &yamlx.Node{Kind: yamlx.Sequence, Items: u.parts}))
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/liftoff/liftoff/compose"
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/iam"
+	"github.com/liftoff/liftoff/internal/nodeconfig"
 	"github.com/liftoff/liftoff/internal/plan"
 	"github.com/liftoff/liftoff/mime"
 )
@@ -63,7 +64,7 @@ func meaning(t *testing.T, built []byte) string {
 func roundTrip(t *testing.T, userData []byte) bool {
 	t.Helper()
 	want, faults := compose.Files([]compose.File{{Name: "user-data", Data: userData}}, compose.Options{})
-	files, err := Unpack(userData)
+	files, err := Unpack(userData, nodeconfig.Launch{})
 	if err != nil {
 		if want != nil && !strings.Contains(err.Error(), "is empty") {
 			t.Fatalf("it builds, but: %v\n%q", err, userData)
@@ -95,7 +96,7 @@ func TestExamplesComeBack(t *testing.T) {
 		t.Run(filepath.Base(filepath.Dir(name)), func(t *testing.T) {
 			spec, _ := os.ReadFile(name)
 			built, findings := compose.Spec(compose.File{Name: name, Data: spec}, os.DirFS(filepath.Dir(name)), compose.Options{Set: iam.StandInsFor(spec, nil)})
-			if isTOML := strings.Contains(name, "bottlerocket"); roundTrip(t, built) == isTOML {
+			if !roundTrip(t, built) {
 				t.Fatalf("it does not build: %s", findings)
 			}
 		})
@@ -143,7 +144,7 @@ func TestBuiltUserDataComesBackByteForByte(t *testing.T) {
 		strings.Replace(everyPlanKey, "base.yaml, ", "", 1),
 	} {
 		want := buildSpec(t, spec)
-		files, err := Unpack(want)
+		files, err := Unpack(want, nodeconfig.Launch{})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -161,7 +162,7 @@ func TestBuiltUserDataComesBackByteForByte(t *testing.T) {
 func TestRepeatedScriptStillRunsOnce(t *testing.T) {
 	script := mime.Part{Type: mime.TypeScript, Name: "a.sh", Body: []byte("#!/bin/sh\necho a\n")}
 	archive, _ := mime.Write([]mime.Part{script, script})
-	if files, err := Unpack(archive); err != nil || len(files) != 2 {
+	if files, err := Unpack(archive, nodeconfig.Launch{}); err != nil || len(files) != 2 {
 		t.Errorf("%v: %q", err, files)
 	}
 }

@@ -1,10 +1,12 @@
 package lint
 
 import (
+	"bytes"
 	"errors"
 	"maps"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/pelletier/go-toml/v2"
 
@@ -12,6 +14,7 @@ import (
 	"github.com/liftoff/liftoff/internal/nodeconfig"
 	"github.com/liftoff/liftoff/internal/textfile"
 	"github.com/liftoff/liftoff/internal/yamlx"
+	"github.com/liftoff/liftoff/mime"
 )
 
 var (
@@ -23,14 +26,47 @@ var (
 var (
 	settingsLine = lazy(`(?m)^[ \t]*(\[+[ \t]*"?settings"?[ \t]*[.\]]|settings\.[\w."-]+[ \t]*=)`)
 	tomlStart    = lazy(`\A(\s*#.*\n)*\s*(\[|[\w."-]+[ \t]*=)`)
+	marker       = lazy(`(?i)\A\s*(#!|#cloud-|#include\s*\n|#part-handler|## *template:)`)
 	quotedHeader = lazy(`(?m)^[ \t]*\[+[ \t]*settings[\w.-]*["']`)
 )
 
 // IsBottlerocket reports whether data is, or is meant to be, TOML with a settings table.
 func IsBottlerocket(data []byte) bool {
 	text := textfile.Clean(data)
-	return strings.Contains(string(text), "settings") && !strings.HasPrefix(strings.TrimSpace(string(text)), "#!") &&
-		tomlStart().Match(text) && settingsLine().Match(text)
+	return bytes.Contains(text, []byte("settings")) && !marker().Match(text) && tomlStart().Match(text) && settingsLine().Match(text)
+}
+
+// BottlerocketText is the TOML inside any base64 and gzip, or nil for other user data.
+func BottlerocketText(userData []byte) []byte {
+	if text := unwrap(userData).text; IsBottlerocket(text) {
+		return textfile.Clean(text)
+	}
+	return nil
+}
+
+// TypeTOML is the type that [Read] gives to Bottlerocket's settings.
+const TypeTOML = "application/toml"
+
+// Read is [mime.Read], except that Bottlerocket's settings, which cloud-init would
+// drop, are one part that is in use.
+func Read(userData []byte) (mime.Document, error) {
+	document, err := mime.Read(userData)
+	text := BottlerocketText(userData)
+	if err != nil || text == nil {
+		return document, err
+	}
+	document = mime.Document{Parts: []mime.Part{{Name: "settings", Type: TypeTOML, Body: text, Line: 1}}}
+	for _, finding := range checkBottlerocket(unwrap(userData), nodeconfig.Launch{}, yamlx.InFile("")) {
+		if finding.Rule == invalidBottlerocket.ID {
+			document.Problems = append(document.Problems, mime.Problem{Finding: finding})
+		}
+	}
+	return document, nil
+}
+
+// BottlerocketPart checks TOML that is yet to be merged with more.
+func BottlerocketPart(text []byte, locate yamlx.Locator) diag.Findings {
+	return checkBottlerocket(payload{text: text}, nodeconfig.Launch{}, locate)
 }
 
 type bottlerocket struct {
@@ -44,6 +80,9 @@ func checkBottlerocket(whole payload, launch nodeconfig.Launch, locate yamlx.Loc
 	text := textfile.Clean(whole.text)
 	b := bottlerocket{text: string(text), launch: launch, locate: locate}
 	b.findings = slices.Concat(checkCompression(whole, launch, locate(1, 0)), findSecrets(text, locate))
+	if !utf8.Valid(whole.text) {
+		b.add(invalidBottlerocket.At(locate(1, 0), "save it as UTF-8", "Bottlerocket reads only UTF-8"))
+	}
 	document, err := nodeconfig.ReadTOML(text)
 	if err != nil {
 		at := locate(1, 0)
@@ -57,7 +96,7 @@ func checkBottlerocket(whole payload, launch nodeconfig.Launch, locate yamlx.Loc
 	}
 	settings, _ := document["settings"].(nodeconfig.Table)
 	kubernetes, _ := settings["kubernetes"].(nodeconfig.Table)
-	b.checkKeys(kubernetes)
+	b.checkSettings(document, settings, kubernetes)
 	b.checkCluster(kubernetes)
 	b.checkLabels(kubernetes)
 	b.checkTaints(kubernetes)
@@ -85,16 +124,6 @@ func (b *bottlerocket) at(keys ...string) diag.Position {
 		}
 	}
 	return b.locate(strings.Count(b.text[:offset], "\n")+1, 0)
-}
-
-func (b *bottlerocket) checkKeys(kubernetes nodeconfig.Table) {
-	known := strings.Fields("cluster-name api-server cluster-certificate cluster-dns-ip max-pods node-labels node-taints kube-reserved system-reserved eviction-hard")
-	bare := strings.NewReplacer("-", "", "_", "").Replace
-	for _, key := range slices.Sorted(maps.Keys(kubernetes)) {
-		if i := slices.IndexFunc(known, func(name string) bool { return name != key && strings.EqualFold(bare(name), bare(key)) }); i >= 0 {
-			b.add(invalidBottlerocket.At(b.at(key), "write "+known[i], "Bottlerocket has no setting %q", key))
-		}
-	}
 }
 
 func (b *bottlerocket) checkCluster(kubernetes nodeconfig.Table) {

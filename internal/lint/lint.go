@@ -32,9 +32,15 @@ type Checker struct {
 	scripts []script.Script
 	// units has the text of each systemd unit that the user data writes.
 	units          map[string]string
+	copied         []copiedFile
 	owned          []ownedFile
 	authorizedKeys *diag.Position
 	findings       diag.Findings
+}
+
+type copiedFile struct {
+	cloudconfig.File
+	locate yamlx.Locator
 }
 
 // AddPart takes a part that is not cloud-config.
@@ -50,6 +56,7 @@ func (c *Checker) AddPart(part mime.Part, locate yamlx.Locator) {
 		c.scripts = append(c.scripts, script.Script{Kind: script.Part, Text: part.Body, Locate: locate})
 	}
 	c.findings = append(c.findings, findSecrets(part.Body, locate)...)
+	c.findings = append(c.findings, findSwallowed(part.Body, locate)...)
 }
 
 // AddConfig takes a cloud-config part, and what cloudconfig.Parse made of it.
@@ -108,6 +115,7 @@ func (c *Checker) AddVariable(name, value string, at diag.Position) {
 func (c *Checker) AddFile(file cloudconfig.File, locate yamlx.Locator) {
 	c.noteUnit(file.Path, file.Content)
 	if !bytes.Contains(file.Content, []byte{0}) {
+		c.copied = append(c.copied, copiedFile{file, locate})
 		c.findings = append(c.findings, findSecrets(file.Content, locate)...)
 		c.findings = append(c.findings, findSettings(file.Content, locate)...)
 	}

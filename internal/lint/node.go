@@ -94,6 +94,9 @@ func (c *Checker) findLateProxy() diag.Findings {
 	for _, s := range c.scripts {
 		check(string(s.Text), string(s.Text), func(line int) diag.Position { return s.Locate(line, 0) })
 	}
+	for _, file := range c.copied {
+		check(file.Path, string(file.Content), func(line int) diag.Position { return file.locate(line, 0) })
+	}
 	for _, config := range c.configs {
 		for _, file := range items(config.Get("write_files")) {
 			content := file.Get("content")

@@ -17,18 +17,15 @@ import (
 var (
 	unreadableArchive = errorRule("strict-mime",
 		"nodeadm and Karpenter refuse a whole archive for what cloud-init forgives: no blank line after headers, no closing boundary, or an unquoted boundary with `/` or `=`.")
-	hiddenNodeConfig = errorRule("hidden-node-config", "nodeadm does not look inside a nested archive or a gzip part, so a NodeConfig there is silently lost.")
+	hiddenNodeConfig = errorRule("hidden-node-config", "nodeadm silently loses a NodeConfig in a nested archive or a gzip part, or after a boundary that is not the declared one.")
 	refusedByTarget  = errorRule("refused-by-target",
 		"A managed group whose launch template names no image takes only uncompressed MIME, or simple TOML. Karpenter takes only text, and mistakes any bare YAML mapping for a NodeConfig.")
 	lostInRewrite = errorRule("lost-in-rewrite",
 		"Karpenter keeps only each part's `Content-Type`, and makes `--//` the boundary: encodings, file names and merge rules are lost. A warning for a managed group, which also rewrites the archive.")
 )
 
-// platformShare is an estimate of what EKS or Karpenter adds to the user data.
-const platformShare = 3 << 10
-
-func withSeverity(severity diag.Severity, r rule.Rule) rule.Rule {
-	r.Severity = severity
+func asWarning(r rule.Rule) rule.Rule {
+	r.Severity = diag.Warning
 	return r
 }
 
@@ -39,9 +36,9 @@ func checkSizeFor(data []byte, whole payload, launch nodeconfig.Launch, locate y
 		return checkSize(data, locate)
 	case size > mime.MaxSize:
 		return diag.Findings{tooLarge.At(locate(1, 0), hint, "the user data is %d bytes, and EC2 takes %d", size, mime.MaxSize)}
-	case size > mime.MaxSize-platformShare:
-		return diag.Findings{withSeverity(diag.Warning, tooLarge).At(locate(1, 0), hint,
-			"the user data is %d bytes of %d, and %s may add %d", size, mime.MaxSize, launch.Rewriter(), platformShare)}
+	case size > mime.MaxSize-launch.Reserve():
+		return diag.Findings{asWarning(tooLarge).At(locate(1, 0), hint,
+			"the user data is %d bytes of %d, and %s may add %d", size, mime.MaxSize, launch.Rewriter(), launch.Reserve())}
 	}
 	return nil
 }
@@ -51,7 +48,7 @@ func checkCompression(whole payload, launch nodeconfig.Launch, at diag.Position)
 	case whole.gzipped && launch.Rewriter() != "":
 		return diag.Findings{refusedByTarget.At(at, "leave it uncompressed", "%s does not take gzip", launch.Rewriter())}
 	case whole.gzipped && launch.Target == nodeconfig.Managed:
-		return diag.Findings{withSeverity(diag.Warning, refusedByTarget).At(at, "leave it uncompressed", "a managed group may not take gzip")}
+		return diag.Findings{asWarning(refusedByTarget).At(at, "leave it uncompressed", "a managed group may not take gzip")}
 	}
 	return nil
 }
@@ -128,6 +125,25 @@ func (e envelope) findHidden(strict []strictPart) diag.Findings {
 	return findings
 }
 
+var strayNodePart = lazy(`(?im)^--\S+[ \t\r]*\n(?:[\w-]+:.*\n){0,8}content-type:[ \t]*application/node\.eks\.aws`)
+
+// findSwallowed finds a NodeConfig that a wrong boundary has left at the end of the part before it.
+func findSwallowed(body []byte, locate yamlx.Locator) diag.Findings {
+	if !bytes.Contains(body, []byte("node.eks.aws")) {
+		return nil
+	}
+	at := strayNodePart().FindIndex(body)
+	if at == nil {
+		return nil
+	}
+	broken := hiddenNodeConfig
+	if bytes.Contains(body[:at[0]], []byte("<<")) {
+		broken.Severity = diag.Warning // It may be a here-document.
+	}
+	return diag.Findings{broken.At(locate(textfile.LineAt(body, at[0]), 0), "use the boundary that the archive declares",
+		"this line is not the archive's boundary, so nodeadm never sees the NodeConfig below it")}
+}
+
 func (e envelope) checkRewrite(strict []strictPart) diag.Findings {
 	platform, broken, loses := e.launch.Rewriter(), lostInRewrite, "drops"
 	if platform == "" {
@@ -152,7 +168,7 @@ func (e envelope) checkRewrite(strict []strictPart) diag.Findings {
 	isIn := func(bodies [][]byte, part mime.Part) bool {
 		return slices.ContainsFunc(bodies, func(body []byte) bool { return bytes.HasSuffix(bytes.TrimSpace(body), bytes.TrimSpace(part.Body)) })
 	}
-	latest, doubtful := "", withSeverity(diag.Warning, broken)
+	latest, doubtful := "", asWarning(broken)
 	for _, part := range e.parts {
 		switch {
 		case !part.Encoded || isNodeConfig(part):

@@ -2,6 +2,7 @@ package nodeconfig
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -23,7 +24,15 @@ func Check(document *yamlx.Node) diag.Findings {
 			findings = append(findings, CheckCluster(name, value.Text, value.At)...)
 		}
 	}
-	return slices.Concat(findings, checkKubelet(spec.Get("kubelet")), checkContainerd(spec.Get("containerd").Get("config")))
+	kubelet := spec.Get("kubelet")
+	return slices.Concat(findings, checkKubelet(kubelet), checkCommandLine(kubelet.Get("flags")), checkExpression(kubelet.Get("maxPodsExpression")),
+		checkContainerd(spec.Get("containerd").Get("config")))
+}
+
+// CheckKubeletField checks one entry of the kubelet's config.
+func CheckKubeletField(key, value *yamlx.Node) diag.Findings {
+	config := documentField().keys["spec"].keys["kubelet"].keys["config"]
+	return checkValue(&yamlx.Node{Kind: yamlx.Mapping, Pairs: []yamlx.Pair{{Key: key, Value: value}}}, config, kubeletConfigPath)
 }
 
 func checkValue(node *yamlx.Node, f field, path string) diag.Findings {
@@ -137,8 +146,14 @@ func checkContainerd(config *yamlx.Node) diag.Findings {
 // Table is a TOML table, whose keys are the user's.
 type Table = map[string]any
 
+// maxTOML is there because the library's time grows with the square of a table's keys.
+const maxTOML = 128 << 10
+
 // ReadTOML reads a document with the library that nodeadm uses.
 func ReadTOML(text []byte) (Table, error) {
 	table := Table{}
+	if len(text) > maxTOML {
+		return table, fmt.Errorf("it is larger than the %d KiB that liftoff reads", maxTOML>>10)
+	}
 	return table, toml.Unmarshal(text, &table)
 }

@@ -1,10 +1,14 @@
 package nodeconfig
 
 import (
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
+	"unicode"
 
 	"github.com/liftoff/liftoff/diag"
+	"github.com/liftoff/liftoff/internal/suggest"
 	"github.com/liftoff/liftoff/internal/yamlx"
 )
 
@@ -88,6 +92,46 @@ func checkKubelet(kubelet *yamlx.Node) diag.Findings {
 		}
 	}
 	return findings
+}
+
+// checkCommandLine finds entries that do not reach kubelet as flags.
+func checkCommandLine(flags *yamlx.Node) diag.Findings {
+	var findings diag.Findings
+	awaitsValue := false
+	for _, entry := range itemsOf(flags) {
+		words := strings.Fields(textOf(entry))
+		switch {
+		case len(words) == 0:
+			continue
+		case strings.ContainsAny(strings.TrimSpace(entry.Text), "\r\n"):
+			findings = append(findings, invalid.At(entry.At, "give each flag an entry of its own, on one line", "nodeadm writes this line break into kubelet's environment file as it is"))
+		case !awaitsValue && !strings.HasPrefix(strings.TrimLeft(words[0], `"'`), "-") && !isUnfilled(entry.Text):
+			findings = append(findings, invalid.At(entry.At, "write --name=value", "this is not a flag, and kubelet exits on any other argument"))
+		}
+		last := words[len(words)-1]
+		awaitsValue = strings.HasPrefix(last, "-") && !strings.Contains(last, "=") || isUnfilled(last)
+	}
+	return findings
+}
+
+// celTokens are the strings, the names, with a dot before or a bracket after, and the numbers of an expression.
+var celTokens = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`"[^"]*"|'[^']*'|\.?\w+\s*\(?`) })
+
+// checkExpression is no CEL parser: it finds a wrong variable and an unmatched bracket.
+func checkExpression(expression *yamlx.Node) diag.Findings {
+	const consequence = "so nodeadm keeps its own pod limit"
+	text, doubtful := textOf(expression), as(diag.Warning, invalid)
+	variables := []string{"default_enis", "ips_per_eni", "max_pods"}
+	if strings.Count(text, "(") != strings.Count(text, ")") {
+		return diag.Findings{doubtful.At(expression.At, "close each bracket", "the expression's brackets do not match, %s", consequence)}
+	}
+	for _, token := range celTokens().FindAllString(text, -1) {
+		name := strings.TrimSpace(token)
+		if unicode.IsLetter(rune(name[0])) && !strings.HasSuffix(name, "(") && !slices.Contains(variables, name) && !slices.Contains([]string{"true", "false", "in"}, name) {
+			return diag.Findings{doubtful.At(expression.At, suggest.Hint(name, variables), "the expression has no variable %.40q, %s", name, consequence)}
+		}
+	}
+	return nil
 }
 
 // CheckFlags checks the labels and taints in a kubelet command line.

@@ -24,8 +24,8 @@ func Merge(documents ...*yamlx.Node) (*yamlx.Node, diag.Findings) {
 		}
 		if at := document.At; merged == nil {
 			merged = &yamlx.Node{Kind: yamlx.Mapping, At: at, Pairs: []yamlx.Pair{
-				{Key: yamlx.String("apiVersion", at), Value: yamlx.String(APIVersion, at)},
-				{Key: yamlx.String("kind", at), Value: yamlx.String(Kind, at)},
+				{Key: &yamlx.Node{Text: "apiVersion", Plain: true, At: at}, Value: yamlx.String(APIVersion, at)},
+				{Key: &yamlx.Node{Text: "kind", Plain: true, At: at}, Value: yamlx.String(Kind, at)},
 			}}
 		}
 		merged = m.merge(merged, document, "")

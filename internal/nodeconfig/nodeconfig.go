@@ -51,6 +51,14 @@ func (l Launch) Rewriter() string {
 	return ""
 }
 
+// Reserve is an estimate of the bytes that the Rewriter adds.
+func (l Launch) Reserve() int {
+	if l.Rewriter() == "" {
+		return 0
+	}
+	return 3 << 10
+}
+
 // NeedsCluster reports whether the user data has to hold the whole bootstrap.
 func (l Launch) NeedsCluster() bool { return l.IsNode() && l.Rewriter() == "" }
 
@@ -66,7 +74,7 @@ var (
 
 var (
 	invalid = rule.Rule{ID: "invalid-node-config", Severity: diag.Error,
-		Doc: "A NodeConfig lacks its `apiVersion` or `kind`, or has a value of the wrong type, an unknown choice or broken containerd TOML."}
+		Doc: "A NodeConfig lacks its `apiVersion` or `kind`, or has a value of the wrong type, an unknown choice, a kubelet argument that is no flag, or broken containerd TOML. A warning for a faulty `maxPodsExpression`."}
 	laterDocument = rule.Rule{ID: "later-document", Severity: diag.Error,
 		Doc: "nodeadm reads the first YAML document of a part, and silently drops the rest."}
 	invalidCluster = rule.Rule{ID: "invalid-cluster", Severity: diag.Error,

@@ -44,6 +44,8 @@ type Options struct {
 	// AgentURL and AgentSHA256 say where an image without the agent gets it, on
 	// every architecture.
 	AgentURL, AgentSHA256 string
+	// Standalone refuses what the agent cannot do on an image without cloud-init.
+	Standalone bool
 	// Allow has the ids of findings that are intended, beside the spec's own.
 	Allow []string
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/liftoff/liftoff/cloudconfig"
 	"github.com/liftoff/liftoff/internal/plan"
+	"github.com/liftoff/liftoff/internal/standalone/settings"
 	"github.com/liftoff/liftoff/internal/yamlx"
 	"github.com/liftoff/liftoff/mime"
 )
@@ -40,6 +41,10 @@ func (b *builder) configPart(p plan.Plan) []mime.Part {
 	merged, findings := cloudconfig.Merge(configs...)
 	b.report(findings...)
 	b.checkUnmerged(merged.Keys())
+	if b.options.Standalone {
+		_, findings = settings.Read(merged.Tree())
+		b.report(findings...)
+	}
 	if b.isStrict(p) {
 		merged, findings = merged.Strict(b.configs...)
 		b.report(findings...)

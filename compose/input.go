@@ -10,9 +10,10 @@ import (
 
 	"github.com/liftoff/liftoff/cloudconfig"
 	"github.com/liftoff/liftoff/diag"
-	"github.com/liftoff/liftoff/internal/lint"
+	"github.com/liftoff/liftoff/internal/parts"
 	"github.com/liftoff/liftoff/internal/plan"
 	"github.com/liftoff/liftoff/internal/selfsignal"
+	"github.com/liftoff/liftoff/internal/standalone/intake"
 	"github.com/liftoff/liftoff/internal/textfile"
 	"github.com/liftoff/liftoff/internal/yamlx"
 	"github.com/liftoff/liftoff/mime"
@@ -72,6 +73,9 @@ func (b *builder) addInput(in input) {
 		default:
 			b.checkSyntax(part, in.within(part))
 			b.checker.AddPart(part, in.within(part))
+			if b.options.Standalone {
+				b.report(intake.CheckType(part, in.within(part))...)
+			}
 			if p.isScript() || p.RenderedType() == mime.TypeBoothook {
 				b.checkLineEnds(part.Body, in.within(part))
 			}
@@ -99,7 +103,7 @@ func (in input) read() (mime.Document, error) {
 }
 
 // within locates places in the body of one of the input's parts.
-func (in input) within(part mime.Part) yamlx.Locator { return lint.Within(part, in.locate) }
+func (in input) within(part mime.Part) yamlx.Locator { return parts.Within(part, in.locate) }
 
 func (in input) piece(part mime.Part, alone bool) piece {
 	p := piece{Part: part, source: in.name, stem: path.Base(in.name), at: in.locate(part.Line, 0)}

@@ -42,6 +42,7 @@ Exits 1 if there is an error, or with --strict a warning.`,
 	f.StringVar(&flags.format, "format", "text", "output `FORMAT`: text, json or sarif")
 	f.BoolVar(&flags.strict, "strict", false, "fail on warnings too")
 	f.StringSliceVar(&flags.options.Allow, "allow", nil, "accept the findings of a `RULE` (repeatable)")
+	f.BoolVar(&flags.options.Standalone, "standalone", false, "check for an image without cloud-init, where the agent runs the parts")
 	launchFlags(cmd, &flags.options)
 	return cmd
 }
@@ -87,6 +88,9 @@ func (f *lintFlags) run(cmd *cobra.Command, args []string) error {
 func (f *lintFlags) check(file compose.File) diag.Findings {
 	if !compose.IsSpec(file.Data) {
 		findings := lint.UserDataFor(file.Data, yamlx.InFile(file.Name), launchOf(file.Data, f.options))
+		if f.options.Standalone {
+			findings = append(findings, lint.Standalone(file.Data, yamlx.InFile(file.Name))...)
+		}
 		return slices.DeleteFunc(findings, func(finding diag.Finding) bool { return slices.Contains(f.options.Allow, finding.Rule) })
 	}
 	folder, err := os.OpenRoot(filepath.Dir(file.Name))

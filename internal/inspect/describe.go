@@ -12,6 +12,7 @@ import (
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/lint"
 	"github.com/liftoff/liftoff/internal/mask"
+	"github.com/liftoff/liftoff/internal/parts"
 	"github.com/liftoff/liftoff/internal/plan"
 	"github.com/liftoff/liftoff/internal/textfile"
 	"github.com/liftoff/liftoff/internal/yamlx"
@@ -147,7 +148,7 @@ func (d *describer) mergeConfigs() (*yamlx.Node, error) {
 		if part.Type != mime.TypeCloudConfig || part.Dropped {
 			continue
 		}
-		config, findings := cloudconfig.Parse(cloudconfig.Source{Text: part.Body, MergeType: part.MergeType, Locate: lint.Within(part, d.locate)})
+		config, findings := cloudconfig.Parse(cloudconfig.Source{Text: part.Body, MergeType: part.MergeType, Locate: parts.Within(part, d.locate)})
 		d.note(findings...)
 		refusal := slices.IndexFunc(findings, func(f diag.Finding) bool {
 			return f.Severity == diag.Error && (len(config.Keys()) == 0 || yamlx.IsStrictRule(f.Rule))

@@ -6,6 +6,7 @@ import (
 	"github.com/liftoff/liftoff/internal/eks"
 	"github.com/liftoff/liftoff/internal/lint"
 	"github.com/liftoff/liftoff/internal/nodeconfig"
+	"github.com/liftoff/liftoff/internal/parts"
 	"github.com/liftoff/liftoff/internal/yamlx"
 	"github.com/liftoff/liftoff/mime"
 )
@@ -25,7 +26,7 @@ func (d *describer) describeNode() {
 	var documents []*yamlx.Node
 	for i, part := range d.document.Parts {
 		if part.Type == mime.TypeNodeConfig && !d.Parts[i].Dropped {
-			document, _ := nodeconfig.Parse(part.Body, lint.Within(part, d.locate))
+			document, _ := nodeconfig.Parse(part.Body, parts.Within(part, d.locate))
 			documents = append(documents, document)
 		}
 	}

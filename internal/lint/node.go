@@ -9,6 +9,7 @@ import (
 	"github.com/liftoff/liftoff/internal/lint/rule"
 	"github.com/liftoff/liftoff/internal/lint/script"
 	"github.com/liftoff/liftoff/internal/nodeconfig"
+	"github.com/liftoff/liftoff/internal/parts"
 	"github.com/liftoff/liftoff/internal/yamlx"
 	"github.com/liftoff/liftoff/mime"
 )
@@ -25,21 +26,21 @@ func nodeRules() []rule.Rule {
 func isNodeConfig(part mime.Part) bool { return part.Type == mime.TypeNodeConfig }
 
 // addNode checks what concerns an EKS node, once every part has been added.
-func (u *userData) addNode(whole payload, parts []mime.Part) {
+func (u *userData) addNode(whole payload, all []mime.Part) {
 	launch := u.checker.Launch
 	var documents []*yamlx.Node
-	for _, part := range parts {
+	for _, part := range all {
 		if isNodeConfig(part) {
 			inner := unwrap(part.Body)
 			part.Encoded = part.Encoded || !bytes.Equal(inner.text, part.Body)
-			document, findings := nodeconfig.Parse(inner.text, Within(part, u.locate))
+			document, findings := nodeconfig.Parse(inner.text, parts.Within(part, u.locate))
 			documents, u.findings = append(documents, document), append(u.findings, findings...)
 		} else if IsBottlerocket(part.Body) {
 			u.findings = append(u.findings, bottlerocketInMIME.At(u.locate(part.Line, 0), "give the TOML alone as the user data", "Bottlerocket does not read MIME, and nothing else reads these settings"))
 		}
 	}
 	mentioned := func(words ...string) bool {
-		return slices.ContainsFunc(parts, func(part mime.Part) bool {
+		return slices.ContainsFunc(all, func(part mime.Part) bool {
 			return slices.ContainsFunc(words, func(word string) bool { return bytes.Contains(part.Body, []byte(word)) })
 		})
 	}
@@ -52,7 +53,7 @@ func (u *userData) addNode(whole payload, parts []mime.Part) {
 	if !joinsByScript && !slices.Contains(documents, nil) {
 		findings = append(findings, nodeconfig.CheckMerged(merged, launch, u.locate(1, 0))...)
 	}
-	e := envelope{whole: whole, parts: parts, launch: launch, locate: u.locate}
+	e := envelope{whole: whole, all: all, launch: launch, locate: u.locate}
 	u.findings = slices.Concat(u.findings, findings, e.check())
 }
 

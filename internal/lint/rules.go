@@ -26,6 +26,7 @@ func Groups() []Group {
 		{"Shell", script.Rules()},
 		{"Secrets", []rule.Rule{privateKey, accessKey, plainPassword}},
 		{"EKS nodes", nodeRules()},
+		{"Without cloud-init", standaloneRules()},
 		{"The spec and the build", specRules()},
 	}
 }
@@ -34,7 +35,7 @@ func Groups() []Group {
 // findings about cloud-init.
 func InstanceRules() []string {
 	return strings.Fields(`script-failed boothook-failed script-not-run failure-signalled module-failed module-warning part-dropped part-garbled
-		user-data-unread cloud-init-interrupted cloud-init-stopped`)
+		user-data-unread include-failed cloud-init-interrupted cloud-init-stopped`)
 }
 
 // Rules is Groups without the groups.

@@ -9,6 +9,7 @@ import (
 	"github.com/liftoff/liftoff/cloudconfig"
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/nodeconfig"
+	"github.com/liftoff/liftoff/internal/parts"
 	"github.com/liftoff/liftoff/internal/plan"
 	"github.com/liftoff/liftoff/internal/selfsignal"
 	"github.com/liftoff/liftoff/internal/yamlx"
@@ -70,7 +71,7 @@ type userData struct {
 }
 
 func (u *userData) add(part mime.Part) {
-	within := Within(part, u.locate)
+	within := parts.Within(part, u.locate)
 	for _, call := range selfsignal.Calls([]mime.Part{part}) {
 		u.selfSignals = append(u.selfSignals, within(call.Line, 0))
 	}
@@ -93,16 +94,6 @@ func (u *userData) add(part mime.Part) {
 		}
 	default:
 		u.checker.AddPart(part, within)
-	}
-}
-
-// Within locates places in a part's body, given how to locate them in the whole.
-func Within(part mime.Part, locate yamlx.Locator) yamlx.Locator {
-	return func(line, column int) diag.Position {
-		if part.Encoded {
-			return locate(part.Line, 0)
-		}
-		return locate(part.Line+line-1, column)
 	}
 }
 

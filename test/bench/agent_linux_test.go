@@ -25,12 +25,15 @@ func bootSpec(b *testing.B, image, spec string) (*rehearse.Guest, *fakeaws.Stack
 	return rehearsetest.Boot(b, rehearse.Config{
 		Image:    rehearsetest.Image(b, image),
 		Instance: cloud.Launch(fakeaws.InstanceConfig{Stack: stack, UserData: userData}),
-		Prepare: func(root string) error {
-			install := exec.CommandContext(b.Context(), rehearsetest.Binary(b), "install", "--root", root)
-			install.Env = fakeaws.Env(rehearse.Endpoint)
-			return install.Run()
-		},
+		Prepare:  func(root string) error { return installAgent(b, root) },
 	}), stack
+}
+
+func installAgent(b *testing.B, root string) error {
+	b.Helper()
+	install := exec.CommandContext(b.Context(), rehearsetest.Binary(b), "install", "--root", root)
+	install.Env = fakeaws.Env(rehearse.Endpoint)
+	return install.Run()
 }
 
 func must(b *testing.B, err error) {

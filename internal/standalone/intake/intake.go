@@ -59,7 +59,7 @@ func Read(userData []byte, locate yamlx.Locator, instance Instance) (Work, diag.
 			return f.Rule == cloudconfig.RuleMisspeltKey && f.Position == refusal.Position
 		})
 	})
-	return Work{r.programs, merged, read}, slices.Concat(r.findings, lost, refused)
+	return Work{r.programs, merged, read}, slices.Concat(r.findings, refused, lost)
 }
 
 type reader struct {
@@ -121,12 +121,20 @@ func (r *reader) addPart(part mime.Part, locate yamlx.Locator, depth int) {
 		r.addConfig(part, locate)
 	case parts.IsInclude(part):
 		r.addIncludes(part, locate, depth)
-	case part.Type == mime.TypeJinja, part.Type == mime.TypePartHandler, part.Type == mime.TypeJSONPatch:
-		name := map[string]string{mime.TypeJinja: "a Jinja template", mime.TypePartHandler: "a part handler", mime.TypeJSONPatch: "a JSON patch"}[part.Type]
-		r.findings = append(r.findings, settings.Unsupported(locate(1, 0), fmt.Sprintf("%s (%s)", name, part.Type)))
-	case part.Type == "text/upstart-job":
-		r.findings = append(r.findings, settings.Unsupported(locate(1, 0), "an Upstart job"))
+	default:
+		r.findings = append(r.findings, CheckType(part, locate)...)
 	}
+}
+
+// CheckType refuses the types of part that only cloud-init can handle.
+func CheckType(part mime.Part, locate yamlx.Locator) diag.Findings {
+	name, refused := map[string]string{
+		mime.TypeJinja: "a Jinja template", mime.TypePartHandler: "a part handler", mime.TypeJSONPatch: "a JSON patch", "text/upstart-job": "an Upstart job",
+	}[part.Type]
+	if !refused {
+		return nil
+	}
+	return diag.Findings{settings.Unsupported(locate(1, 0), fmt.Sprintf("%s (%s)", name, part.Type))}
 }
 
 func (r *reader) addConfig(part mime.Part, locate yamlx.Locator) {

@@ -53,7 +53,7 @@ func (u *userData) addNode(whole payload, all []mime.Part) {
 	if !joinsByScript && !slices.Contains(documents, nil) {
 		findings = append(findings, nodeconfig.CheckMerged(merged, launch, u.locate(1, 0))...)
 	}
-	e := envelope{whole: whole, all: all, launch: launch, locate: u.locate}
+	e := envelope{whole: whole, parts: all, launch: launch, locate: u.locate}
 	u.findings = slices.Concat(u.findings, findings, e.check())
 }
 

@@ -1,21 +1,22 @@
 package host
 
 import (
+	"bytes"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
-	"path"
-	"strconv"
-	"strings"
 
-	"github.com/google/renameio/v2"
 	"golang.org/x/sys/unix"
 )
 
-// maxLinks is the kernel's own limit on the links in one path.
-const maxLinks = 40
+// Unchanged, as a UID or GID, keeps the one that a file has.
+const Unchanged = -1
+
+// maxGuardedSize keeps a huge file, which any user can make, from filling the memory.
+const maxGuardedSize = 16 << 20
 
 // ErrPlantedLink means that a path leads through a link that root did not make.
 var ErrPlantedLink = errors.New("is a symbolic link that does not belong to root, so it is not followed")
@@ -45,21 +46,13 @@ func (h Host) Place(file File) error {
 	}
 	defer at.close()
 	if at.isSpecial() {
-		return at.named(file.Path, at.overwrite(file))
+		return named(file.Path, at.overwrite(file, false))
 	}
-	data := file.Data
-	if file.Append {
-		old, err := at.read()
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return at.named(file.Path, err)
-		}
-		data = append(old, data...)
-	}
-	if err = at.replace(file, data); errors.Is(err, unix.EBUSY) {
+	if err = at.replace(file); errors.Is(err, unix.EBUSY) {
 		// Something is mounted on it.
-		err = at.overwrite(file)
+		err = at.overwrite(file, true)
 	}
-	return at.named(file.Path, err)
+	return named(file.Path, err)
 }
 
 // PlaceFolder makes a folder or takes the one that is there, and sets its mode and
@@ -71,35 +64,32 @@ func (h Host) PlaceFolder(name string, mode uint32, owner Owner) error {
 	}
 	defer at.close()
 	if err := unix.Mkdirat(at.folder, at.name, 0o700); err != nil && !errors.Is(err, fs.ErrExist) {
-		return at.named(name, err)
+		return named(name, err)
 	}
-	return at.named(name, setFolder(at.folder, at.name, mode, owner))
+	return named(name, setFolder(at.folder, at.name, mode, owner))
 }
 
-// ReadGuarded reads a regular file, and follows only root's links.
+// ReadGuarded reads a regular file of up to 16 MiB, and follows only root's links.
 func (h Host) ReadGuarded(name string) ([]byte, error) {
 	at, err := h.reach(name, nil)
 	if err != nil {
 		return nil, err
 	}
 	defer at.close()
-	data, err := at.read()
-	return data, at.named(name, err)
+	file, err := at.openRegular()
+	if err != nil {
+		return nil, named(name, err)
+	}
+	defer file.Close()
+	data, err := io.ReadAll(io.LimitReader(file, maxGuardedSize+1))
+	if len(data) > maxGuardedSize {
+		return nil, named(name, unix.EFBIG)
+	}
+	return data, named(name, err)
 }
 
-// spot is a name in a folder that is held open, so that nothing can be swapped
-// on the way to it.
-type spot struct {
-	folder int
-	name   string
-}
-
-func (s spot) close() { _ = unix.Close(s.folder) }
-
-func (s spot) folderPath() string { return "/proc/self/fd/" + strconv.Itoa(s.folder) }
-
-// named puts the user's path in place of the one through /proc.
-func (spot) named(name string, err error) error {
+// named puts the caller's path in place of any that the error has.
+func named(name string, err error) error {
 	if errno, ok := errors.AsType[unix.Errno](err); ok {
 		err = errno
 	}
@@ -107,82 +97,6 @@ func (spot) named(name string, err error) error {
 		return fmt.Errorf("%s: %w", name, err)
 	}
 	return nil
-}
-
-// reach walks to name one step at a time. It makes missing folders for maker, if set.
-func (h Host) reach(name string, maker *Owner) (spot, error) {
-	for links, route := 0, path.Clean("/"+name); links <= maxLinks; links++ {
-		at, detour, err := h.walk(route, maker)
-		if err != nil || detour == "" {
-			return at, at.named(name, err)
-		}
-		route = detour
-	}
-	return spot{}, spot{}.named(name, unix.ELOOP)
-}
-
-// walk stops at the first link, and returns the route that it leads to.
-func (h Host) walk(route string, maker *Owner) (at spot, detour string, err error) {
-	if at.folder, err = unix.Open(h.Root, unix.O_DIRECTORY|unix.O_CLOEXEC, 0); err != nil {
-		return spot{}, "", err
-	}
-	names := strings.Split(route[1:], "/")
-	for i, name := range names {
-		at.name = name
-		passed := "/" + path.Join(names[:i]...)
-		target, err := at.link()
-		switch {
-		case err != nil:
-			at.close()
-			return spot{}, "", fmt.Errorf("%s %w", path.Join(passed, name), err)
-		case target != "":
-			at.close()
-			if !path.IsAbs(target) {
-				target = path.Join(passed, target)
-			}
-			return spot{}, path.Join(target, path.Join(names[i+1:]...)), nil
-		case i < len(names)-1:
-			next, err := at.enter(maker)
-			if at.close(); err != nil {
-				return spot{}, "", err
-			}
-			at.folder = next
-		}
-	}
-	return at, "", nil
-}
-
-// link returns where the spot leads if it is a link, and "" for anything else.
-func (s spot) link() (string, error) {
-	fd, err := unix.Openat(s.folder, s.name, unix.O_PATH|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
-	if err != nil {
-		// Using the spot reports it, where it matters.
-		return "", nil
-	}
-	defer unix.Close(fd)
-	var stat unix.Stat_t
-	if err := unix.Fstat(fd, &stat); err != nil || stat.Mode&unix.S_IFMT != unix.S_IFLNK {
-		return "", err
-	}
-	if stat.Uid != 0 && int(stat.Uid) != os.Geteuid() {
-		return "", ErrPlantedLink
-	}
-	target := make([]byte, unix.PathMax)
-	length, err := unix.Readlinkat(fd, "", target)
-	return string(target[:max(length, 0)]), err
-}
-
-func (s spot) enter(maker *Owner) (int, error) {
-	if maker != nil && unix.Mkdirat(s.folder, s.name, 0o700) == nil {
-		if err := setFolder(s.folder, s.name, 0o755, *maker); err != nil {
-			return 0, err
-		}
-	}
-	return openFolder(s.folder, s.name)
-}
-
-func openFolder(parent int, name string) (int, error) {
-	return unix.Openat(parent, name, unix.O_DIRECTORY|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
 }
 
 func setFolder(parent int, name string, mode uint32, owner Owner) error {
@@ -202,6 +116,7 @@ func setAttributes(fd int, mode uint32, owner Owner) error {
 	return unix.Fchmod(fd, mode)
 }
 
+// isSpecial reports whether what is there is no stored file, and so cannot be replaced.
 func (s spot) isSpecial() bool {
 	var stat unix.Stat_t
 	if unix.Fstatat(s.folder, s.name, &stat, unix.AT_SYMLINK_NOFOLLOW) != nil {
@@ -209,33 +124,38 @@ func (s spot) isSpecial() bool {
 	}
 	var system unix.Statfs_t
 	_ = unix.Fstatfs(s.folder, &system)
+	switch uint32(system.Type) {
+	case unix.PROC_SUPER_MAGIC, unix.SYSFS_MAGIC, unix.CGROUP_SUPER_MAGIC, unix.CGROUP2_SUPER_MAGIC,
+		unix.BINFMTFS_MAGIC, unix.DEBUGFS_MAGIC, unix.TRACEFS_MAGIC, unix.SECURITYFS_MAGIC, unix.SELINUX_MAGIC:
+		return true
+	}
 	kind := stat.Mode & unix.S_IFMT
-	return kind == unix.S_IFCHR || kind == unix.S_IFBLK || kind == unix.S_IFDIR ||
-		system.Type == unix.PROC_SUPER_MAGIC || system.Type == unix.SYSFS_MAGIC || system.Type == unix.CGROUP2_SUPER_MAGIC
+	return kind == unix.S_IFCHR || kind == unix.S_IFBLK || kind == unix.S_IFDIR
 }
 
 // open does not block, so a planted pipe cannot hang the caller.
 func (s spot) open(flags int) (*os.File, error) {
-	fd, err := unix.Openat(s.folder, s.name, flags|unix.O_NOFOLLOW|unix.O_NONBLOCK|unix.O_NOCTTY|unix.O_CLOEXEC, 0)
+	fd, err := unix.Openat(s.folder, s.name, flags|unix.O_NOFOLLOW|unix.O_NONBLOCK|unix.O_NOCTTY|unix.O_CLOEXEC, 0o600)
 	if err != nil {
 		return nil, err
 	}
 	return os.NewFile(uintptr(fd), s.name), nil
 }
 
-func (s spot) read() ([]byte, error) {
+func (s spot) openRegular() (*os.File, error) {
 	file, err := s.open(unix.O_RDONLY)
 	if err != nil {
 		return nil, err
 	}
-	defer file.Close()
 	if info, err := file.Stat(); err != nil || !info.Mode().IsRegular() {
+		file.Close()
 		return nil, errors.New("not a regular file")
 	}
-	return io.ReadAll(file)
+	return file, nil
 }
 
-func (s spot) overwrite(file File) error {
+// overwrite sets the attributes before the data too, which may be a secret.
+func (s spot) overwrite(file File, withAttributes bool) error {
 	how := unix.O_TRUNC
 	if file.Append {
 		how = unix.O_APPEND
@@ -244,24 +164,74 @@ func (s spot) overwrite(file File) error {
 	if err != nil {
 		return err
 	}
-	_, err = out.Write(file.Data)
+	if withAttributes {
+		err = setAttributes(int(out.Fd()), file.Mode, file.Owner)
+	}
+	if err == nil {
+		_, err = out.Write(file.Data)
+	}
 	return errors.Join(err, out.Close())
 }
 
-func (s spot) replace(file File, data []byte) error {
-	pending, err := renameio.NewPendingFile(s.folderPath()+"/"+s.name, renameio.WithTempDir(s.folderPath()))
+// replace works through the open folder alone, where a library would go by path.
+func (s spot) replace(file File) error {
+	draft := spot{s.folder, ".liftoff-" + rand.Text()}
+	out, err := draft.open(unix.O_WRONLY | unix.O_CREAT | unix.O_EXCL)
 	if err != nil {
 		return err
 	}
-	defer pending.Cleanup() //nolint:errcheck // At worst a hidden file is left.
-	if _, err := pending.Write(data); err != nil {
-		return err
+	if err = errors.Join(s.fill(out, file), out.Close()); err == nil {
+		err = unix.Renameat(s.folder, draft.name, s.folder, s.name)
 	}
-	if err := setAttributes(int(pending.Fd()), file.Mode, file.Owner); err != nil {
-		return err
-	}
-	if err := pending.CloseAtomicallyReplace(); err != nil {
+	if err != nil {
+		_ = unix.Unlinkat(s.folder, draft.name, 0)
 		return err
 	}
 	return unix.Fsync(s.folder)
+}
+
+// fill makes a draft into what is to take the spot.
+func (s spot) fill(draft *os.File, file File) error {
+	var content io.Reader = bytes.NewReader(file.Data)
+	switch old, err := s.openRegular(); {
+	case err == nil:
+		defer old.Close()
+		if err := inherit(draft, old, &file.Owner); err != nil {
+			return err
+		}
+		if file.Append {
+			content = io.MultiReader(old, content)
+		}
+	case file.Append && !errors.Is(err, fs.ErrNotExist):
+		return err
+	}
+	if _, err := io.Copy(draft, content); err != nil {
+		return err
+	}
+	if err := setAttributes(int(draft.Fd()), file.Mode, file.Owner); err != nil {
+		return err
+	}
+	return draft.Sync()
+}
+
+// inherit keeps the part of the owner that is [Unchanged], and the SELinux label,
+// without which a confined service could no longer read the file.
+func inherit(draft, old *os.File, owner *Owner) error {
+	var stat unix.Stat_t
+	if err := unix.Fstat(int(old.Fd()), &stat); err != nil {
+		return err
+	}
+	if owner.UID == Unchanged {
+		owner.UID = int(stat.Uid)
+	}
+	if owner.GID == Unchanged {
+		owner.GID = int(stat.Gid)
+	}
+	const attribute = "security.selinux"
+	label := make([]byte, unix.PathMax)
+	if length, err := unix.Fgetxattr(int(old.Fd()), attribute, label); err == nil {
+		// A file system with one label for all its files refuses, and needs none.
+		_ = unix.Fsetxattr(int(draft.Fd()), attribute, label[:length], 0)
+	}
+	return nil
 }

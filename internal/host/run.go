@@ -9,7 +9,8 @@ import (
 	"os"
 	"os/exec"
 	"path"
-	"syscall"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/liftoff/liftoff/internal/logtail"
@@ -27,7 +28,7 @@ type Tool struct {
 	Input []byte
 	// Env is added to the caller's environment and the C locale.
 	Env []string
-	// Log, if set, gets all output as it comes.
+	// Log, if set, gets both streams as they come, and must be safe for concurrent use.
 	Log io.Writer
 }
 
@@ -36,7 +37,7 @@ type ToolError struct {
 	Program string
 	// Status is the exit status, or -1 if the tool was killed or did not start.
 	Status int
-	// Output is the last lines of both streams.
+	// Output is the last lines of standard output and then of standard error.
 	Output []string
 	cause  error
 }
@@ -73,11 +74,12 @@ func (h Host) Run(ctx context.Context, tool Tool) (string, error) {
 		cmd.Stdout, cmd.Stderr = io.MultiWriter(&stdout, tool.Log), io.MultiWriter(&stderr, tool.Log)
 	}
 	// A tool must not pose as the caller's unit.
-	cmd.Env = append(append(os.Environ(), "LC_ALL=C", "NOTIFY_SOCKET="), tool.Env...)
-	cmd.Cancel, cmd.WaitDelay = func() error { return cmd.Process.Signal(syscall.SIGTERM) }, stopGrace
+	inherited := slices.DeleteFunc(os.Environ(), func(entry string) bool { return strings.HasPrefix(entry, "NOTIFY_SOCKET=") })
+	cmd.Env, cmd.WaitDelay = slices.Concat(inherited, []string{"LC_ALL=C"}, tool.Env), stopGrace
+	stopAsGroup(cmd)
 	if failure.cause = cmd.Run(); failure.cause == nil || errors.Is(failure.cause, exec.ErrWaitDelay) {
 		return stdout.String(), nil
 	}
-	failure.Status, failure.Output = cmd.ProcessState.ExitCode(), logtail.Lines(stdout.String()+stderr.String())
+	failure.Status, failure.Output = cmd.ProcessState.ExitCode(), logtail.Lines(stdout.String()+"\n"+stderr.String())
 	return stdout.String(), failure
 }

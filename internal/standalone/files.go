@@ -2,9 +2,107 @@
 
 package standalone
 
-func (m *Machine) writeFiles() action         { return nil }
-func (m *Machine) writeDeferredFiles() action { return nil }
-func (m *Machine) trustCertificates() action  { return nil }
-func (m *Machine) installPackages() action    { return nil }
-func (m *Machine) sayFinalMessage() action    { return nil }
-func (m *Machine) appends(bool) bool          { return false }
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/liftoff/liftoff/internal/host"
+	"github.com/liftoff/liftoff/internal/standalone/settings"
+)
+
+func (m *Machine) writeFiles() action         { return m.writeBatch(false) }
+func (m *Machine) writeDeferredFiles() action { return m.writeBatch(true) }
+
+// appends reports whether writing a batch twice would differ from writing it once.
+func (m *Machine) appends(deferred bool) bool {
+	return slices.ContainsFunc(m.fileBatch(deferred), func(file settings.File) bool { return file.Append })
+}
+
+func (m *Machine) fileBatch(deferred bool) []settings.File {
+	return slices.DeleteFunc(slices.Clone(m.Settings.Files), func(file settings.File) bool { return file.Deferred != deferred })
+}
+
+func (m *Machine) writeBatch(deferred bool) action {
+	files := m.fileBatch(deferred)
+	if len(files) == 0 {
+		return nil
+	}
+	return func(ctx context.Context) error {
+		for _, file := range files {
+			if err := ctx.Err(); err != nil {
+				return err
+			}
+			owner, err := m.ownerOfFile(ctx, file)
+			if err != nil {
+				return err
+			}
+			err = m.Host.Place(host.File{Path: file.Path, Data: file.Content, Mode: file.Mode, Append: file.Append, Owner: owner, FolderOwner: owner})
+			if err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+}
+
+func (m *Machine) ownerOfFile(ctx context.Context, file settings.File) (owner host.Owner, err error) {
+	kind, name := "user", file.User
+	if owner.UID, err = m.ownerID(ctx, "passwd", name); err == nil {
+		kind, name = "group", file.Group
+		owner.GID, err = m.ownerID(ctx, "group", name)
+	}
+	switch {
+	case err == nil:
+		return owner, nil
+	case !errors.Is(err, errUnknownOwner):
+		return owner, fmt.Errorf("%s: look up the %s %q: %w", file.Path, kind, name, err)
+	case file.Deferred:
+		return owner, fmt.Errorf("%s: there is no %s %q to own it", file.Path, kind, name)
+	}
+	return owner, fmt.Errorf("%s: there is no %s %q to own it (defer: true waits for users and packages)", file.Path, kind, name)
+}
+
+var errUnknownOwner = errors.New("unknown owner")
+
+// ownerID starts a process only for a name that is not in the local database, and
+// so may be a directory service's.
+func (m *Machine) ownerID(ctx context.Context, database, name string) (int, error) {
+	switch name {
+	case "":
+		return host.Unchanged, nil
+	case "root":
+		return 0, nil
+	}
+	local, _ := m.Host.ReadFile("/etc/" + database)
+	for record := range strings.Lines(string(local)) {
+		if strings.HasPrefix(record, name+":") {
+			return idInRecord(record)
+		}
+	}
+	if id, err := strconv.ParseUint(name, 10, 31); err == nil {
+		return int(id), nil
+	}
+	if !m.Host.Has("getent") {
+		return 0, errUnknownOwner
+	}
+	const notFound = 2
+	record, err := m.run(ctx, "getent", database, name)
+	if failure, ok := errors.AsType[*host.ToolError](err); ok && failure.Status == notFound {
+		return 0, errUnknownOwner
+	} else if err != nil {
+		return 0, err
+	}
+	return idInRecord(record)
+}
+
+func idInRecord(record string) (int, error) {
+	fields := strings.Split(record, ":")
+	if len(fields) < 4 {
+		return 0, errors.New("its record is incomplete")
+	}
+	return strconv.Atoi(fields[2])
+}

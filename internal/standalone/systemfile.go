@@ -1,0 +1,63 @@
+//go:build linux
+
+package standalone
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"syscall"
+
+	"github.com/liftoff/liftoff/internal/host"
+)
+
+// editFile passes a file's text through edit, and keeps its mode and owner. blank
+// has the path, and the mode and owner for a file that is not there yet.
+func (m *Machine) editFile(ctx context.Context, blank host.File, edit func(old string) string) error {
+	file := blank
+	old, err := m.Host.ReadGuarded(file.Path)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	file.Data = []byte(edit(string(old)))
+	if err == nil {
+		if string(file.Data) == string(old) {
+			return nil
+		}
+		info, err := os.Stat(m.Host.Path(file.Path))
+		if err != nil {
+			return err
+		}
+		if stat, ok := info.Sys().(*syscall.Stat_t); ok {
+			file.Mode, file.Owner = uint32(info.Mode().Perm()), host.Owner{UID: int(stat.Uid), GID: int(stat.Gid)}
+		}
+	}
+	if err := m.Host.Place(file); err != nil {
+		return err
+	}
+	return m.restoreLabel(ctx, file.Path)
+}
+
+// setText gives a file of root's its whole text.
+func (m *Machine) setText(ctx context.Context, name, text string) error {
+	return m.editFile(ctx, host.File{Path: name, Mode: 0o644}, func(string) string { return text })
+}
+
+// restoreLabel is needed under SELinux, where a file that was renamed into place
+// has its folder's label.
+func (m *Machine) restoreLabel(ctx context.Context, name string) error {
+	if !m.Host.Exists("/sys/fs/selinux/enforce") || !m.Host.Has("restorecon") {
+		return nil
+	}
+	_, err := m.run(ctx, "restorecon", name)
+	return err
+}
+
+// withLastBreak makes text ready for another line.
+func withLastBreak(text string) string {
+	if text == "" || text[len(text)-1] == '\n' {
+		return text
+	}
+	return text + "\n"
+}

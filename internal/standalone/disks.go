@@ -2,8 +2,77 @@
 
 package standalone
 
-func (m *Machine) growPartitions() action  { return nil }
-func (m *Machine) resizeRoot() action      { return nil }
-func (m *Machine) partitionDisks() action  { return nil }
-func (m *Machine) makeFileSystems() action { return nil }
-func (m *Machine) mountAll() action        { return nil }
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/liftoff/liftoff/internal/standalone/disks"
+	"github.com/liftoff/liftoff/internal/standalone/settings"
+)
+
+// disks is for use within an action: the runner sets Log and Note for each.
+func (m *Machine) disks() disks.System {
+	return disks.System{
+		Host: m.Host, Env: m.Env, Log: m.Log, Metadata: m.Instance.Metadata,
+		Note: m.Note, Waiting: m.Waiting, Patience: 30 * time.Second,
+	}
+}
+
+func (m *Machine) growPartitions() action {
+	growth := m.Settings.Disks.Growth
+	if len(growth.Partitions) == 0 || !m.Host.IsLive() {
+		return nil
+	}
+	return func(ctx context.Context) error {
+		// bootcmd or write_files may only just have made it.
+		if !growth.Forced && m.Host.Exists("/etc/growroot-disabled") {
+			if growth.PartitionsAsked {
+				m.Note("growpart is turned off by /etc/growroot-disabled")
+			}
+			return nil
+		}
+		for _, name := range growth.Partitions {
+			if err := m.disks().GrowPartition(ctx, name, growth.PartitionsAsked); err != nil {
+				return fmt.Errorf("%s: %w", name, err)
+			}
+		}
+		return nil
+	}
+}
+
+func (m *Machine) resizeRoot() action {
+	growth := m.Settings.Disks.Growth
+	if !growth.Root || !m.Host.IsLive() {
+		return nil
+	}
+	return func(ctx context.Context) error { return m.disks().GrowFileSystem(ctx, "/", growth.RootAsked) }
+}
+
+func (m *Machine) partitionDisks() action {
+	return forEachDisk(m, m.Settings.Disks.Tables, disks.System.Partition, func(t settings.Table) string { return t.Device })
+}
+
+func (m *Machine) makeFileSystems() action {
+	return forEachDisk(m, m.Settings.Disks.FileSystems, disks.System.Format, func(f settings.FileSystem) string { return f.Device.Name })
+}
+
+func (m *Machine) mountAll() action {
+	return func(ctx context.Context) error {
+		return m.disks().Mount(ctx, m.Settings.Disks.Mounts, m.Settings.Disks.Swap)
+	}
+}
+
+func forEachDisk[T any](m *Machine, entries []T, apply func(disks.System, context.Context, T) error, name func(T) string) action {
+	if len(entries) == 0 {
+		return nil
+	}
+	return func(ctx context.Context) error {
+		for _, entry := range entries {
+			if err := apply(m.disks(), ctx, entry); err != nil {
+				return fmt.Errorf("%s: %w", name(entry), err)
+			}
+		}
+		return nil
+	}
+}

@@ -12,7 +12,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Unchanged, as a UID or GID, keeps the one that a file has.
+// Unchanged is a UID or GID that keeps the one that a file has.
 const Unchanged = -1
 
 // maxGuardedSize keeps a huge file, which any user can make, from filling the memory.

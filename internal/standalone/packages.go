@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -63,9 +62,8 @@ func (m *Machine) installPackages() action {
 
 // packageManager asks for the system's family only if it has both, as a build machine may.
 func (m *Machine) packageManager() (packageManager, error) {
-	release, _ := m.Host.ReadFile("/etc/os-release")
 	switch hasDnf := m.Host.Has("dnf"); {
-	case m.Host.Has("apt-get") && (!hasDnf || regexp.MustCompile(`(?m)^ID(_LIKE)?=.*(debian|ubuntu)`).Match(release)):
+	case m.Host.Has("apt-get") && (!hasDnf || m.distribution().family == "debian"):
 		return apt{m}, nil
 	case !hasDnf:
 		return nil, errors.New("the image has neither apt-get nor dnf")

@@ -122,7 +122,7 @@ func (v value) byKey() (entries []keyed) {
 	}
 	for _, pair := range v.node.Pairs {
 		path := yamlx.Join(v.path, pair.Key.Text)
-		v.reader.asked[path] = true
+		v.reader.asked[place{v.path, pair.Key.Text}] = true
 		v.reader.users[pair.Key] = v.reader.users[pair.Value]
 		entries = append(entries, keyed{value{v.reader, pair.Value, path}, value{v.reader, pair.Key, path}})
 	}

@@ -48,7 +48,7 @@ type bench struct {
 
 func newBench(t *testing.T, size int64, args ...string) *bench {
 	t.Helper()
-	for _, tool := range strings.Fields("sfdisk growpart wipefs mkfs.ext4 mkfs.xfs mkfs.btrfs") {
+	for tool := range strings.FieldsSeq("sfdisk growpart wipefs mkfs.ext4 mkfs.xfs mkfs.btrfs") {
 		if _, err := exec.LookPath(tool); err != nil {
 			rehearsetest.Skip(t, tool+" is not installed")
 		}

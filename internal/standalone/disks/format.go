@@ -83,11 +83,11 @@ func choose(places []content, want settings.FileSystem) (content, error) {
 	if len(places) == 1 {
 		return places[0], nil
 	}
-	reasons := "no partition is free or matches"
+	reasons := []string{"no partition is free or matches"}
 	for _, place := range places {
-		reasons += fmt.Sprintf("; %s holds %s", place.path, place)
+		reasons = append(reasons, fmt.Sprintf("%s holds %s", place.path, place))
 	}
-	return content{}, fmt.Errorf("%s; to overwrite one, give its number", reasons)
+	return content{}, fmt.Errorf("%s; to overwrite one, give its number", strings.Join(reasons, "; "))
 }
 
 func (c content) isOnly(kind string) bool {

@@ -84,11 +84,12 @@ func readFileSystemDevice(entry value, names deviceAliases) Device {
 	if partition.isSet() {
 		number, ok = partitionNumber(partition.text())
 	}
-	if !ok {
+	switch {
+	case !ok:
 		partition.mustBe("auto, any, none or a number")
-	} else if device.Partition == AnyPartition {
+	case device.Partition == AnyPartition:
 		device.Partition = number
-	} else if device.Partition != number && number >= 0 {
+	case device.Partition != number && number >= 0:
 		partition.invalid("name the partition once", "differs from the partition in the device's name")
 	}
 	return device

@@ -78,8 +78,11 @@ func (m *Machine) addUser(ctx context.Context, user settings.User) error {
 			}
 		}
 	}
-	_, err := m.run(ctx, useradd(user)...)
-	return err
+	if _, err := m.run(ctx, useradd(user)...); err != nil || user.NoHome || user.Default || len(user.Keys) > 0 {
+		return err
+	}
+	// Scripts append to the empty file that cloud-init leaves for a user without keys.
+	return m.authorize(ctx, user.Name, nil)
 }
 
 func useradd(user settings.User) []string {

@@ -51,10 +51,8 @@ func (m *Machine) grantSudo(ctx context.Context, user settings.User) error {
 // includeSudoersFolder makes no sudoers where there is none: the one that comes with
 // sudo includes the folder.
 func (m *Machine) includeSudoersFolder(ctx context.Context) error {
-	if !m.Host.Exists(sudoersFolder) {
-		if err := m.Host.PlaceFolder(sudoersFolder, 0o750, host.Owner{}); err != nil {
-			return err
-		}
+	if err := m.Host.PlaceFolder(sudoersFolder, 0o750, host.Owner{}); err != nil {
+		return err
 	}
 	if !m.Host.Exists(sudoersFile) {
 		return nil

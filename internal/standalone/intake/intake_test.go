@@ -29,6 +29,7 @@ func TestRefusals(t *testing.T) {
 		"#cloud-config\nrun_cmd: [a]\n":                             "f:2:1 misspelt-key",
 		"#cloud-config\nruncmd:\n- echo a: b\n":                     "f:3:3 invalid-value runcmd[0]",
 		"#cloud-config\npower_state: {mode: reboot, force: true}\n": `standalone-unsupported the key "power_state.force"`,
+		"#cloud-config\nca_certs.trusted: [a]\n":                    `the key "ca_certs.trusted"`,
 		"#part-handler\ndef list_types(): pass\n":                   "standalone-unsupported a part handler",
 		"#cloud-config-jsonp\n[]\n":                                 "standalone-unsupported a JSON patch",
 		"## template: jinja\n#cloud-config\n{}\n":                   "standalone-unsupported a Jinja template",

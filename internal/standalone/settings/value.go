@@ -10,15 +10,20 @@ import (
 	"github.com/liftoff/liftoff/internal/yamlx"
 )
 
+// place is a key of the mapping at a path.
+type place struct{ path, key string }
+
 // reader remembers which keys were asked for.
 type reader struct {
-	asked    map[string]bool
+	asked map[place]bool
+	// reported has the paths of the values that have a finding.
+	reported map[string]bool
 	users    map[*yamlx.Node]bool
 	findings diag.Findings
 }
 
 func newReader(user *yamlx.Node, image []*yamlx.Node) (*reader, value) {
-	r := &reader{asked: map[string]bool{}, users: map[*yamlx.Node]bool{}}
+	r := &reader{asked: map[place]bool{}, reported: map[string]bool{}, users: map[*yamlx.Node]bool{}}
 	r.claim(user)
 	merged := &yamlx.Node{Kind: yamlx.Mapping}
 	for _, layer := range slices.Concat(image, []*yamlx.Node{user}) {
@@ -65,7 +70,7 @@ func overlay(lower, upper *yamlx.Node) *yamlx.Node {
 
 // refuseUnread passes over keys that hold only anchors, which start with _, . or x-.
 func (r *reader) refuseUnread(node *yamlx.Node, path string) {
-	if r.asked[path+".*"] {
+	if r.reported[path] {
 		return
 	}
 	for i, item := range node.Items {
@@ -74,7 +79,7 @@ func (r *reader) refuseUnread(node *yamlx.Node, path string) {
 	for _, pair := range node.Pairs {
 		key, below := pair.Key.Text, yamlx.Join(path, pair.Key.Text)
 		switch {
-		case r.asked[below]:
+		case r.asked[place{path, key}]:
 			r.refuseUnread(pair.Value, below)
 		case path == "" && (strings.HasPrefix(key, "_") || strings.HasPrefix(key, ".") || strings.HasPrefix(key, "x-")):
 		default:
@@ -109,9 +114,8 @@ func (v value) get(keys ...string) value {
 		v.mustBe("a mapping")
 	}
 	key := keys[max(slices.IndexFunc(keys, func(key string) bool { return v.node.Get(key) != nil }), 0)]
-	path := yamlx.Join(v.path, key)
-	v.reader.asked[path] = true
-	return value{v.reader, v.node.Get(key), path}
+	v.reader.asked[place{v.path, key}] = true
+	return value{v.reader, v.node.Get(key), yamlx.Join(v.path, key)}
 }
 
 // keys lists those of a mapping, without marking them.
@@ -210,8 +214,8 @@ func (v value) report(finding diag.Finding) {
 	if !v.reader.users[v.node] {
 		finding.Severity = diag.Note
 	}
-	if !v.reader.asked[v.path+".*"] {
+	if !v.reader.reported[v.path] {
 		v.reader.findings = append(v.reader.findings, finding)
 	}
-	v.reader.asked[v.path+".*"] = true
+	v.reader.reported[v.path] = true
 }

@@ -25,7 +25,7 @@ func (m *Machine) distribution() distribution {
 		fields[key] = strings.Trim(value, `"'`)
 	}
 	system := distribution{id: fields["ID"]}
-	for _, id := range strings.Fields(system.id + " " + fields["ID_LIKE"]) {
+	for id := range strings.FieldsSeq(system.id + " " + fields["ID_LIKE"]) {
 		switch {
 		case id == "debian" || id == "suse":
 			system.family = id

@@ -27,10 +27,8 @@ func (m *Machine) grantSudo(ctx context.Context, user settings.User) error {
 	if len(user.Sudo) == 0 {
 		return nil
 	}
-	rules := "\n# User rules for " + user.Name + "\n"
-	for _, rule := range user.Sudo {
-		rules += user.Name + " " + rule + "\n"
-	}
+	lineStart := "\n" + user.Name + " "
+	rules := "\n# User rules for " + user.Name + lineStart + strings.Join(user.Sudo, lineStart) + "\n"
 	// One bad rule can cost every user their sudo. The usual one needs no check.
 	if !slices.Equal(user.Sudo, []string{settings.FullSudo}) && m.Host.Has("visudo") {
 		if _, err := m.runWith(ctx, []byte(rules), "visudo", "--check", "--file=-"); err != nil {

@@ -27,9 +27,11 @@ const includeLimit = time.Minute
 
 // stages is the work of a boot without cloud-init.
 type stages struct {
-	work       intake.Work
-	machine    *standalone.Machine
-	list       []standalone.Stage
+	work    intake.Work
+	machine *standalone.Machine
+	list    []standalone.Stage
+	// failed is the task that ended the work in this run, if any.
+	failed     string
 	waitingFor atomic.Pointer[string]
 }
 

@@ -107,6 +107,8 @@ func (a *agent) judgeTask(ctx context.Context, s *stages, task standalone.Task) 
 		return a.cutShort(ctx, a.describe(task)+s.doing(), a.tail(logName(task)))
 	}
 	if err := a.weigh([]report.Finding{a.taskFailure(s, task, err)}); err != nil {
+		// Were it stored as ended ahead of the verdict, a crash would turn it into a success.
+		s.failed = task.Name
 		return err
 	}
 	return a.record(func(j *journal.Journal) { j.NoteTask(task.Name, true) })
@@ -161,7 +163,7 @@ func (a *agent) keepUp(ctx context.Context, note func(string)) *stages {
 			return nil
 		}
 		for _, task := range stage.Tasks {
-			if later && task.Frequency == standalone.PerBoot || task.GivesAccess {
+			if later && task.Frequency == standalone.PerBoot || task.GivesAccess && task.Name != s.failed {
 				a.tryTask(ctx, s, task)
 			}
 		}

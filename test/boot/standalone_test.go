@@ -130,7 +130,7 @@ steps:
 - {name: b, run: 'echo b >>/srv/order; id app; ! command -v python3'}
 `)}
 		l.guest.Prepare = func(root string) error {
-			for _, pattern := range []string{"usr/bin/python*", "usr/bin/cloud-*", "etc/cloud", "usr/lib/systemd/*/cloud-*", "etc/systemd/system/cloud-*"} {
+			for _, pattern := range []string{"usr/bin/python*", "usr/bin/cloud-*", "etc/cloud", "etc/init.d/cloud-*", "usr/lib/systemd/*/cloud-*", "etc/systemd/system/cloud-*"} {
 				names, _ := filepath.Glob(filepath.Join(root, pattern))
 				for _, name := range names {
 					if err := os.RemoveAll(name); err != nil {

@@ -75,7 +75,8 @@ func (a *agent) runStage(ctx context.Context, s *stages, stage standalone.Stage)
 func (a *agent) awaitTurn(ctx context.Context, stage standalone.Stage) error {
 	switch stage.Name {
 	case "local":
-		return a.awaitUnits(ctx, "sysinit.target")
+		// These would mount over files, empty /tmp, or hold the lock on the accounts.
+		return a.awaitUnits(ctx, "systemd-tmpfiles-setup.service", "local-fs.target", "systemd-sysusers.service")
 	case "config":
 		a.ready()
 	case "final":

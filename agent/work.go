@@ -165,7 +165,7 @@ func (a *agent) shutdown(ctx context.Context) host.Shutdown {
 // awaitUnits returns when none of the units is starting or about to.
 func (a *agent) awaitUnits(ctx context.Context, units ...string) error {
 	// Each pause is a small share of the wait so far.
-	const minPause, maxPause, share = 4 * time.Millisecond, 500 * time.Millisecond, 20
+	const minPause, maxPause, share = 10 * time.Millisecond, 500 * time.Millisecond, 20
 	for _, unit := range units {
 		for began := time.Now(); ; {
 			if activity, err := a.host.Systemd.Activity(ctx, unit); errors.Is(err, host.ErrNoSystemd) || err == nil && !activity.Busy() {

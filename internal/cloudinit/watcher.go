@@ -32,8 +32,12 @@ func Active(ctx context.Context, h host.Host) bool {
 	if h.Exists(runDir+"/enabled") || h.Exists(statusFile) {
 		return true
 	}
+	// A question slows systemd down just when it is busiest.
+	if h.Exists("/etc/cloud/cloud-init.disabled") || !h.Exists("/etc/cloud") {
+		return false
+	}
 	final, err := h.Systemd.Activity(ctx, finalUnit)
-	return err == nil && final.Busy() && !h.Exists("/etc/cloud/cloud-init.disabled")
+	return err == nil && final.Busy()
 }
 
 // HasRunFor reports whether cloud-init has ever run for the instance.

@@ -106,7 +106,7 @@ chpasswd:
     former:`+sampleHash+`
 `)),
 			},
-			varying: []string{"/etc/shadow", "/etc/sudoers.d/90-cloud-init-users", "/root/.ssh/authorized_keys", "/*/*/.ssh/authorized_keys"},
+			varying: []string{"/etc/shadow", "/root/.ssh/authorized_keys", "/*/*/.ssh/authorized_keys"},
 		}.run(t, image)
 		for _, script := range []string{
 			shadowFields, keyLines, "sed 1d /etc/sudoers.d/90-cloud-init-users", "uname -n", "sshd -T | grep -i ^passwordauth",
@@ -173,7 +173,7 @@ ssh_keys:
   ed25519_public: `+strconv.Quote(keys[2])+`
   ed25519_certificate: `+strconv.Quote(keys[3]))),
 			},
-			varying: []string{"/etc/hosts", "/etc/sudoers.d/90-cloud-init-users"},
+			varying: []string{"/etc/hosts"},
 		}
 		if image.Name == rehearse.Debian12 {
 			// cloud-init 22.4 keeps these from other users, and later versions do not.

@@ -85,7 +85,7 @@ func hostProgram(t *testing.T, name string) map[string]rehearse.File {
 func TestStandaloneDisksMatchCloudInit(t *testing.T) {
 	onBoth(t, func(t *testing.T, image rehearse.Image) {
 		// cloud-init 22.4 can neither format a loop device's partition by its number, nor make an mbr table of layout: true.
-		c := comparison{varying: []string{"/etc/sudoers.d/*", "/etc/volumes", "/etc/fstab", "/var/swap"}, launch: withVolumes(t, `
+		c := comparison{varying: []string{"/etc/volumes", "/etc/fstab", "/var/swap"}, launch: withVolumes(t, `
 bootcmd:
   - udevadm settle
   - mkfs.ext4 -q -L precious /dev/xvde && mount /dev/xvde /mnt && echo kept >/mnt/file && umount /mnt

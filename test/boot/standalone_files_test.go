@@ -138,7 +138,6 @@ func TestFilesAndPackagesMatchCloudInit(t *testing.T) {
 		writer.Close()
 		// cloud-init signs that list with a comment, and loses the setuid bit by setting the owner last.
 		c := comparison{varying: []string{"/etc/ca-certificates.conf"}, different: []string{"/srv/setuid"}}
-		// The default user's sudo rule is compared by the test of accounts.
 		underApt := ", {apt: [listed]}"
 		if image.Name == rehearse.Debian12 {
 			// The agent follows 25.1, where new folders are the file's owner's and no CA is deleted.

@@ -42,6 +42,7 @@ ensure_go() {
 }
 
 ensure_go nodeadm github.com/awslabs/amazon-eks-ami/nodeadm/cmd/nodeadm@v0.0.0-20260213141146-147b13ea3f4a
+ensure cfn-lint cfn-lint
 ensure moto moto flask flask-cors
 ensure kubernetes kubernetes-server etcd
 exit $status

@@ -45,4 +45,5 @@ ensure_go nodeadm github.com/awslabs/amazon-eks-ami/nodeadm/cmd/nodeadm@v0.0.0-2
 ensure cfn-lint cfn-lint
 ensure moto moto flask flask-cors
 ensure kubernetes kubernetes-server etcd
+ensure terraform terraform opentofu
 exit $status

@@ -10,7 +10,7 @@ import (
 
 const hostname = "ip-10-0-0-10"
 
-// With NoCloud as its only datasource, cloud-init never dials the real metadata
+// Its file is read last. With NoCloud as its only datasource, cloud-init never dials the real metadata
 // address. The rest keeps it from warning about what a container lacks. locale is
 // quoted because 22.4 warns about a boolean.
 const cloudInitBaseline = `datasource_list: [NoCloud]
@@ -20,12 +20,15 @@ ssh_genkeytypes: [ed25519]
 `
 
 // maskedUnits cost time and mean nothing in a rehearsal, or act on the host's kernel.
+// The last are those of cloud images that wait for a network card or call AWS.
 const maskedUnits = `
 	console-getty.service getty@tty1.service getty-static.service
 	apt-daily.timer apt-daily-upgrade.timer dpkg-db-backup.timer fstrim.timer systemd-tmpfiles-clean.timer
 	ldconfig.service systemd-journal-catalog-update.service systemd-update-done.service
 	systemd-binfmt.service systemd-modules-load.service systemd-pstore.service systemd-sysctl.service
-	dev-hugepages.mount sys-fs-fuse-connections.mount sys-kernel-config.mount sys-kernel-debug.mount sys-kernel-tracing.mount`
+	dev-hugepages.mount sys-fs-fuse-connections.mount sys-kernel-config.mount sys-kernel-debug.mount sys-kernel-tracing.mount
+	systemd-networkd-wait-online.service NetworkManager-wait-online.service snapd.seeded.service pollinate.service
+	amazon-ssm-agent.service ec2-instance-connect.service ec2-instance-connect-harvest-hostkeys.service hibinit-agent.service`
 
 func (g *Guest) prepareDisk(config Config) error {
 	if err := g.writeFiles(baseline(config)); err != nil {
@@ -49,11 +52,14 @@ func baseline(config Config) map[string]File {
 		"/etc/hostname": {Data: []byte(hostname + "\n")},
 		"/etc/hosts":    {Data: []byte("127.0.0.1 localhost " + hostname + "\n")},
 
-		"/etc/cloud/cloud.cfg.d/90-rehearse.cfg":      {Data: []byte(cloudInitBaseline)},
+		"/etc/cloud/cloud.cfg.d/zz-rehearse.cfg":      {Data: []byte(cloudInitBaseline)},
 		"/etc/systemd/system.conf.d/90-rehearse.conf": {Data: []byte(environment)},
 	}
 	if config.NoCloudInit {
 		files["/etc/cloud/cloud-init.disabled"] = File{}
+	}
+	if config.Online {
+		files["/etc/resolv.conf"] = File{Data: []byte("nameserver " + nameServer + "\n")}
 	}
 	return files
 }

@@ -20,20 +20,24 @@ type boot struct {
 	cgroup string
 }
 
-func (k *keeper) startBoot(number int, noExec []string, console io.Writer) (*boot, error) {
+func (k *keeper) startBoot(number int, noExec []string, online bool, console io.Writer) (*boot, error) {
 	cgroup, err := k.openCgroup("boot-" + strconv.Itoa(number))
 	if err != nil {
 		return nil, err
 	}
 	defer cgroup.Close()
 
+	// A guest rules its own network, unless its routes are what guards the host's.
+	network := "--capability=CAP_NET_ADMIN"
+	if online {
+		network = "--drop-capability=CAP_NET_ADMIN,CAP_NET_RAW"
+	}
 	cmd := exec.Command("nsenter", append([]string{
 		"--target", strconv.Itoa(k.pid()), "--mount", "--net",
 		"systemd-nspawn", "--quiet", "--directory", mergedDir, "--machine", k.name, "--hostname", hostname,
 		"--register=no", "--keep-unit", "--settings=no", "--link-journal=no", "--resolv-conf=off", "--timezone=off",
-		"--console=read-only",        // a real /dev/console, in the place of the serial port
-		"--capability=CAP_NET_ADMIN", // over the guest's own namespace
-		"--setenv=SYSTEMD_COLORS=0",
+		"--console=read-only", // a real /dev/console, in the place of the serial port
+		network, "--setenv=SYSTEMD_COLORS=0",
 		"--", "/bin/sh", "-c", initScript, "init",
 	}, noExec...)...)
 	// With /tmp left alone it is on disk or in memory, as the image has it.

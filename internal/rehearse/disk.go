@@ -49,6 +49,8 @@ func (g *Guest) writeFiles(files map[string]File) error {
 		if err := root.MkdirAll(path.Dir(name), 0o755); err != nil {
 			return err
 		}
+		// An image may have a link here, which leads elsewhere or nowhere.
+		_ = root.Remove(name)
 		if err := root.WriteFile(name, file.Data, mode.Perm()); err != nil {
 			return err
 		}

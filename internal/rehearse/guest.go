@@ -32,6 +32,7 @@ type Config struct {
 	Prepare func(root string) error
 
 	NoCloudInit bool     // disables cloud-init
+	Online      bool     // gives it a way out, but none to link-local addresses or the host's loopback
 	NoExec      []string // folders to mount noexec, from the first moment of each boot
 }
 
@@ -46,6 +47,7 @@ type Guest struct {
 	noExec     []string
 	keeper     *keeper
 	execCgroup *os.File
+	uplink     *uplink // nil unless the guest is online
 	servers    []*http.Server
 	console    console
 	close      func() error
@@ -94,6 +96,11 @@ func (g *Guest) setUp(ctx context.Context, config Config) (err error) {
 			return err
 		}
 	}
+	if config.Online {
+		if err := g.goOnline(ctx); err != nil {
+			return err
+		}
+	}
 	if err := g.prepareDisk(config); err != nil {
 		return fmt.Errorf("preparing the guest's disk: %w", err)
 	}
@@ -132,6 +139,9 @@ func (g *Guest) remove() error {
 	errs := []error{g.PowerCut(ctx)}
 	for _, server := range g.servers {
 		errs = append(errs, server.Close())
+	}
+	if g.uplink != nil {
+		errs = append(errs, g.uplink.close())
 	}
 	if g.execCgroup != nil {
 		errs = append(errs, g.execCgroup.Close())

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -57,12 +58,11 @@ func LoadImage(ctx context.Context, name string, progress io.Writer) (Image, err
 	if err := Available(); err != nil {
 		return Image{}, err
 	}
-	cache, err := os.UserCacheDir()
+	key := sha256.Sum256(fmt.Append(nil, runtime.GOARCH, args))
+	root, err := cached(fmt.Sprintf("%s-%x", strings.ReplaceAll(name, ":", "-"), key[:6]))
 	if err != nil {
 		return Image{}, err
 	}
-	key := sha256.Sum256(fmt.Append(nil, runtime.GOARCH, args))
-	root := filepath.Join(cache, "liftoff", "images", fmt.Sprintf("%s-%x", strings.ReplaceAll(name, ":", "-"), key[:6]))
 	err = buildOnce(ctx, root, func(dir string, lock *os.File) error {
 		return bootstrap(ctx, append(args, dir), lock, progress)
 	})
@@ -70,6 +70,11 @@ func LoadImage(ctx context.Context, name string, progress io.Writer) (Image, err
 		return Image{}, fmt.Errorf("building %s: %w", name, err)
 	}
 	return Image{Name: name, Root: root}, nil
+}
+
+func cached(name string) (string, error) {
+	cache, err := os.UserCacheDir()
+	return filepath.Join(cache, "liftoff", "images", name), err
 }
 
 // buildOnce has build fill a folder that becomes dir only when it is complete.
@@ -103,6 +108,9 @@ func buildOnce(ctx context.Context, dir string, build func(dir string, lock *os.
 // bootstrap runs mmdebstrap in namespaces of its own, so that its mounts and
 // children end with it however it is interrupted.
 func bootstrap(ctx context.Context, args []string, lock *os.File, progress io.Writer) error {
+	if _, err := exec.LookPath("mmdebstrap"); err != nil {
+		return errors.New("that needs the packages mmdebstrap and debian-archive-keyring")
+	}
 	command := []string{"--mount", "--pid", "--fork", "--kill-child", "--mount-proc", "mmdebstrap", "--mode=root"}
 	options, mirrors := hostApt(ctx)
 	command = append(append(append(command, options...), args...), mirrors...)

@@ -45,7 +45,7 @@ func (g *Guest) launch() error {
 	if err := g.writeFiles(seed(g.instance)); err != nil {
 		return err
 	}
-	boot, err := g.keeper.startBoot(g.boots+1, g.noExec, &g.console)
+	boot, err := g.keeper.startBoot(g.boots+1, g.noExec, g.uplink != nil, &g.console)
 	if err != nil {
 		return err
 	}

@@ -1,5 +1,6 @@
 // Package rehearse boots user data on real systemd and cloud-init, in a
-// container whose only network is loopback and whose AWS is package fakeaws.
+// container whose AWS is package fakeaws and whose only network, unless it is
+// put online, is loopback.
 //
 // It needs root on Linux; Available says what is missing. A container shares the
 // host's kernel, so it guards against accidents and not against hostile code.
@@ -31,7 +32,6 @@ func Available() error {
 	}
 	var missing []string
 	for _, tool := range []struct{ program, pkg string }{
-		{"mmdebstrap", "mmdebstrap"},
 		{"systemd-nspawn", "systemd-container"},
 		{"ip", "iproute2"},
 		{"nsenter", "util-linux"},

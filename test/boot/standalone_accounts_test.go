@@ -236,7 +236,7 @@ func TestStandaloneOnAnImageLikeAmazonLinux(t *testing.T) {
 			"/usr/lib/os-release":                    "ID=\"amzn\"\nID_LIKE=\"fedora\"\n",
 			"/etc/cloud/cloud.cfg":                   "",
 			"/etc/ssh/sshd_config.d/10-harden.conf":  "passwordauthentication=no\nMatch User root\n  PasswordAuthentication no\n",
-			"/etc/cloud/cloud.cfg.d/90-rehearse.cfg": "",
+			"/etc/cloud/cloud.cfg.d/zz-rehearse.cfg": "",
 		})},
 		userData: archive(t, config(`
 bootcmd: ["rm /etc/hostname /etc/cloud/templates/*", "systemctl start --job-mode=ignore-dependencies ssh"]

@@ -1,0 +1,82 @@
+package rehearse_test
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/liftoff/liftoff/internal/rehearse"
+	"github.com/liftoff/liftoff/internal/rehearse/rehearsetest"
+)
+
+// Isolation is read from the routes and the environment. Nothing is dialled.
+func TestOnlineGuestHasNoWayToTheHostsSecrets(t *testing.T) {
+	t.Setenv("AWS_SECRET_ACCESS_KEY", "of-the-host")
+	guest := rehearsetest.Boot(t, rehearse.Config{Image: rehearsetest.Image(t, rehearse.Debian12), NoCloudInit: true, Online: true})
+	routes := rehearsetest.Shell(t, guest, "ip route")
+	for _, want := range []string{"default via 10.0.2.2", "prohibit 169.254.0.0/16", "prohibit 10.0.2.2"} {
+		if !strings.Contains(routes, want) {
+			t.Errorf("the routes lack %q:\n%s", want, routes)
+		}
+	}
+	if routes := rehearsetest.Shell(t, guest, "ip -6 route"); routes != "" {
+		t.Errorf("the guest has IPv6 routes:\n%s", routes)
+	}
+	if environments := rehearsetest.Shell(t, guest, "cat /proc/[0-9]*/environ || true"); !strings.Contains(environments, rehearse.Endpoint) || strings.Contains(environments, "of-the-host") {
+		t.Errorf("the guest's processes have %q", environments)
+	}
+	rehearsetest.Shell(t, guest, "systemctl is-system-running --wait; ! systemd-run --wait -q ip route del prohibit 169.254.0.0/16; ip route | grep -q 169.254")
+}
+
+func TestKeepAndShell(t *testing.T) {
+	t.Parallel()
+	guest := rehearsetest.Boot(t, rehearse.Config{Image: rehearsetest.Image(t, rehearse.Debian12), NoCloudInit: true})
+	ctx, dir := rehearsetest.Context(t), filepath.Join(t.TempDir(), "kept")
+	var out strings.Builder
+	script := "systemctl is-system-running --wait; echo a >/srv/a; chmod 4755 /srv/a; echo b >/srv/b; mkfifo /srv/pipe; rm /etc/motd; exit 3"
+	if err := guest.Shell(ctx, "", strings.NewReader(script), &out, &out); err != nil || !strings.Contains(out.String(), "running") {
+		t.Fatalf("%v: %s", err, &out)
+	}
+	if err := guest.Keep(ctx, dir, "/srv/b"); err != nil {
+		t.Fatal(err)
+	}
+	for name, want := range map[string]string{"files/srv/a": "a\n", "deleted.txt": "/etc/motd\n", "journal.log": "Multi-User", "console.log": "Debian"} {
+		if got, err := os.ReadFile(filepath.Join(dir, name)); !strings.Contains(string(got), want) {
+			t.Errorf("%s lacks %q: %v", name, want, err)
+		}
+	}
+	if info, err := os.Stat(filepath.Join(dir, "files/srv/a")); err != nil || info.Mode()&os.ModeSetuid != 0 {
+		t.Errorf("the saved file is %v, %v", info, err)
+	}
+	if _, err := os.Stat(filepath.Join(dir, "files/srv/b")); err == nil {
+		t.Error("what was to be left out is kept")
+	}
+}
+
+func TestImageFromAFolderOrATar(t *testing.T) {
+	debian := rehearsetest.Image(t, rehearse.Debian12)
+	ctx, dir := rehearsetest.Context(t), t.TempDir()
+	t.Setenv("XDG_CACHE_HOME", dir)
+	archive := filepath.Join(dir, "root.tar")
+	if out, err := exec.CommandContext(ctx, "tar", "-C", debian.Root, "-cf", archive, "--exclude=python3*", "--exclude=cloud*", "--exclude=./usr/share", ".").CombinedOutput(); err != nil {
+		t.Fatalf("%v: %s", err, out)
+	}
+	var progress strings.Builder
+	for range 2 {
+		image, err := rehearse.OpenImage(ctx, archive, &progress)
+		if err != nil || image.HasCloudInit() || strings.Count(progress.String(), "unpacking") != 1 {
+			t.Fatalf("got %+v, %v after %q", image, err, &progress)
+		}
+		rehearsetest.Shell(t, rehearsetest.Boot(t, rehearse.Config{Image: image}), "test ! -e /usr/bin/python3")
+	}
+	if image, err := rehearse.OpenImage(ctx, debian.Root, &progress); err != nil || !image.HasCloudInit() {
+		t.Errorf("got %+v, %v", image, err)
+	}
+	for path, want := range map[string]string{"debian:11": "debian:12 or debian:13", dir: "has no /lib/systemd/systemd", "guest.go": "cannot be unpacked"} {
+		if _, err := rehearse.OpenImage(ctx, path, &progress); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v, want %q", path, err, want)
+		}
+	}
+}

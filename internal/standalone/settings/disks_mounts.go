@@ -36,6 +36,9 @@ type SwapFile struct {
 // With _netdev, later boots mount after the network stage, which may make the file system.
 const defaultMountOptions = "defaults,nofail,_netdev"
 
+// earlyFolders are needed before the network stage, which a mount with _netdev waits for.
+var earlyFolders = []string{"/tmp", "/var", "/var/lib", "/var/lib/liftoff", "/var/log", "/var/log/journal", "/var/tmp"}
+
 func readMounts(list, defaultFields value, names deviceAliases) (mounts []Mount) {
 	defaults := readFstabFields(defaultFields, [6]string{2: "auto", defaultMountOptions, "0", "2"})
 	if defaults[1] == "None" {
@@ -60,6 +63,10 @@ func readMount(entry value, defaults [6]string, names deviceAliases) Mount {
 	defaults[0] = ""
 	f := readFstabFields(entry, defaults)
 	mount := Mount{Source: f[0], Target: f[1], Type: f[2], Options: f[3], Dump: f[4], Pass: f[5], Asked: askedOfDisks(entry)}
+	if remote := strings.Contains(mount.Source, ":/") || strings.HasPrefix(mount.Source, "//"); !remote &&
+		mount.Options == defaultMountOptions && slices.Contains(earlyFolders, path.Clean(mount.Target)) {
+		mount.Options = strings.TrimSuffix(defaultMountOptions, ",_netdev")
+	}
 	device, ok := names.device(mount.Source)
 	// "swap" is also a usual source for a tmpfs.
 	if ok && mount.Type != "tmpfs" && (!path.IsAbs(device.Name) || strings.HasPrefix(device.Name, "/dev/")) {

@@ -137,3 +137,13 @@ func FuzzDisks(f *testing.F) {
 		}
 	})
 }
+
+func TestVolumesThatTheAgentNeedsDoNotWaitForIt(t *testing.T) {
+	root, _ := yamlx.Parse([]byte("mounts: [[xvdb, /var/log/], [LABEL=v, /var], [xvdc, /data], ['nas:/logs', /var/log, nfs]]"), yamlx.InFile("user data"))
+	read, _ := Read(root)
+	for i, want := range []bool{false, false, true, true} {
+		if mount := read.Disks.Mounts[i]; strings.Contains(mount.Options, "_netdev") != want {
+			t.Errorf("%s on %s has the options %s", mount.Source, mount.Target, mount.Options)
+		}
+	}
+}

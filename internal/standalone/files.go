@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -40,13 +41,26 @@ func (m *Machine) writeBatch(deferred bool) action {
 			if err != nil {
 				return err
 			}
+			made := m.missing(file.Path)
 			err = m.Host.Place(host.File{Path: file.Path, Data: file.Content, Mode: file.Mode, Append: file.Append, Owner: owner, FolderOwner: owner})
+			if err == nil {
+				err = m.restoreLabel(ctx, made...)
+			}
 			if err != nil {
 				return err
 			}
 		}
 		return nil
 	}
+}
+
+// missing lists what is not there yet of a path, from the top.
+func (m *Machine) missing(name string) (names []string) {
+	for name = path.Join("/", name); name != "/" && !m.Host.Exists(name); name = path.Dir(name) {
+		names = append(names, name)
+	}
+	slices.Reverse(names)
+	return names
 }
 
 func (m *Machine) ownerOfFile(ctx context.Context, file settings.File) (owner host.Owner, err error) {

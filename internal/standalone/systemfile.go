@@ -46,11 +46,11 @@ func (m *Machine) setText(ctx context.Context, name, text string) error {
 
 // restoreLabel is needed under SELinux, where a file that was renamed into place
 // has its folder's label.
-func (m *Machine) restoreLabel(ctx context.Context, name string) error {
-	if !m.Host.Exists("/sys/fs/selinux/enforce") || !m.Host.Has("restorecon") {
+func (m *Machine) restoreLabel(ctx context.Context, names ...string) error {
+	if len(names) == 0 || !m.Host.Exists("/sys/fs/selinux/enforce") || !m.Host.Has("restorecon") {
 		return nil
 	}
-	_, err := m.run(ctx, "restorecon", name)
+	_, err := m.run(ctx, append([]string{"restorecon"}, names...)...)
 	return err
 }
 

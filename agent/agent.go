@@ -11,6 +11,7 @@ import (
 	"net/url"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/coreos/go-systemd/v22/daemon"
@@ -78,9 +79,12 @@ type agent struct {
 	aws    *awsapi.Client
 	sender *signal.Sender
 
-	// stages is set once the user data has been accepted, where there is no cloud-init.
-	stages    *stages
-	readyOnce sync.Once
+	// stages is set once the user data has been read, where there is no cloud-init.
+	stages *stages
+	// released is whether the agent has said that it is ready, and restarted whether
+	// it has run before in this boot. Either has let other units start.
+	released  atomic.Bool
+	restarted bool
 
 	// lock guards the journal, which steps that run side by side share.
 	lock    sync.Mutex
@@ -152,8 +156,10 @@ func (a *agent) run(ctx context.Context) error {
 // ready lets the units start that are ordered after the agent's, sshd among them.
 // Without cloud-init they wait for the network stage.
 func (a *agent) ready() {
-	// Errors mean only that systemd is not listening.
-	a.readyOnce.Do(func() { _, _ = daemon.SdNotify(false, daemon.SdNotifyReady) })
+	if !a.released.Swap(true) {
+		// Errors mean only that systemd is not listening.
+		_, _ = daemon.SdNotify(false, daemon.SdNotifyReady)
+	}
 }
 
 // announce says what the agent is doing, in its log and in systemctl status.

@@ -118,7 +118,7 @@ func (a *agent) withoutCloudInit(ctx context.Context) error {
 // awaitSystem is for scripts and steps. They expect a whole system, and the agent
 // starts long before there is one.
 func (a *agent) awaitSystem(ctx context.Context) error {
-	if a.isGated() {
+	if a.isGated() || a.host.Exists(nodeadmHold) {
 		// multi-user.target waits for nodeadm-run, which waits for the steps.
 		return a.awaitUnits(ctx, "basic.target", "network-online.target", nodeadmConfig)
 	}

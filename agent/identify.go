@@ -20,6 +20,11 @@ const (
 	contactLimit = time.Hour
 	// contactRound is how long IMDS gets before other ways to know the instance.
 	contactRound = 3 * time.Second
+	// networkWait is how long it gets where nothing shows that the network is up.
+	networkWait = 15 * time.Second
+
+	// assetTag is where Nitro's firmware names the instance.
+	assetTag = "/sys/class/dmi/id/board_asset_tag"
 )
 
 // ErrNotEC2 means that the instance metadata service never answered.
@@ -29,7 +34,7 @@ var ErrNotEC2 = errors.New("this does not seem to be an EC2 instance")
 func (a *agent) identify(ctx context.Context) error {
 	// A damaged copy is no loss: the stored journal is read instead.
 	if a.journal, _ = journal.ThisBoot(a.host); a.journal != nil {
-		a.ranBefore = a.journal.Report.Elapsed.Duration()
+		a.ranBefore, a.restarted = a.journal.Report.Elapsed.Duration(), true
 		_ = a.record(func(j *journal.Journal) {
 			if j.Running {
 				j.Crashes++
@@ -51,16 +56,28 @@ func (a *agent) identify(ctx context.Context) error {
 			return err
 		}
 		// The user data may have blocked IMDS for good in an earlier boot.
-		if id := cloudinit.InstanceID(a.host); id != "" {
-			if j, _ := journal.Load(a.host, id); j != nil {
-				return a.beginBoot(j)
-			}
+		if j := a.journalWithoutIMDS(); j != nil {
+			return a.beginBoot(j)
 		}
 		if a.elapsed() > contactLimit {
 			return fmt.Errorf("%w: %w", ErrNotEC2, err)
 		}
 		a.log.Debug("no contact yet", "error", err)
 	}
+}
+
+// journalWithoutIMDS never goes by the disk alone, which may be a clone's.
+func (a *agent) journalWithoutIMDS() *journal.Journal {
+	id := cloudinit.InstanceID(a.host)
+	if id == "" && a.elapsed() >= networkWait {
+		tag, _ := a.host.ReadFile(assetTag)
+		id = strings.TrimSpace(string(tag))
+	}
+	if id == "" {
+		return nil
+	}
+	j, _ := journal.Load(a.host, id)
+	return j
 }
 
 // contact returns the journal of the instance that IMDS names.
@@ -92,6 +109,12 @@ func (a *agent) contact(ctx context.Context) (*journal.Journal, error) {
 		}
 	case !j.Report.Adopted && string(userData) != string(j.UserData):
 		j.Report.Note("the user data has been edited since the first boot; the edit changes nothing here")
+	}
+	if _, known := j.Metadata[hostnameItem]; known {
+		// It can be changed while the instance is stopped.
+		if name, err := a.metadata.Metadata(ctx, hostnameItem); err == nil {
+			j.Metadata[hostnameItem] = name
+		}
 	}
 	// This caches the role's keys, in case the user data goes on to block IMDS.
 	a.metadata.HasRole(ctx)

@@ -23,13 +23,18 @@ import (
 	"github.com/liftoff/liftoff/mime"
 )
 
-const includeLimit = time.Minute
+const (
+	includeLimit = time.Minute
+	hostnameItem = "local-hostname"
+)
 
 // stages is the work of a boot without cloud-init.
 type stages struct {
 	work    intake.Work
 	machine *standalone.Machine
 	list    []standalone.Stage
+	// findings is what is wrong with the user data.
+	findings []report.Finding
 	// failed is the task that ended the work in this run, if any.
 	failed     string
 	waitingFor atomic.Pointer[string]
@@ -44,7 +49,7 @@ func (s *stages) doing() string {
 }
 
 // readStages gathers all that the stages need, and changes nothing but the agent's own files.
-func (a *agent) readStages(ctx context.Context) (*stages, []report.Finding, error) {
+func (a *agent) readStages(ctx context.Context) (*stages, error) {
 	instance, launchIndex, err := a.describeInstance(ctx)
 	s := &stages{}
 	image, findings := standalone.ImageConfig(a.host)
@@ -54,18 +59,25 @@ func (a *agent) readStages(ctx context.Context) (*stages, []report.Finding, erro
 		s.work, findings = work, append(findings, problems...)
 		s.work.Programs, err = standalone.WithImageScripts(a.host, work.Programs)
 	}
-	if ctx.Err() != nil {
-		return nil, nil, a.cutShort(ctx, "the metadata and includes were being fetched", nil)
-	} else if err != nil {
-		return nil, nil, failf(cloudinit.RuleUserDataUnread, "%v", err)
-	}
 	s.machine = &standalone.Machine{
 		Host: a.host, Instance: instance, Settings: s.work.Settings, Env: a.plan.Proxy.Environment(),
-		Console: consoleWriter{a},
-		Waiting: func(what string) { s.waitingFor.Store(&what) },
+		Console:      consoleWriter{a},
+		Waiting:      func(what string) { s.waitingFor.Store(&what) },
+		SSHDReleased: func() bool { return a.restarted || a.released.Load() },
 	}
-	s.list = s.machine.Stages(s.work.Programs)
-	return s, cloudinit.FromDiags(findings), nil
+	// Boothooks and bootcmd come before the disks, and may block IMDS.
+	for _, item := range s.machine.MappedDevices() {
+		if err == nil {
+			_, err = a.optionalMetadata(ctx, item)
+		}
+	}
+	if ctx.Err() != nil {
+		return nil, a.cutShort(ctx, "the metadata and includes were being fetched", nil)
+	} else if err != nil {
+		return nil, failf(cloudinit.RuleUserDataUnread, "%v", err)
+	}
+	s.list, s.findings = s.machine.Stages(s.work.Programs), cloudinit.FromDiags(findings)
+	return s, nil
 }
 
 func (a *agent) describeInstance(ctx context.Context) (_ standalone.Instance, launchIndex string, err error) {
@@ -77,7 +89,7 @@ func (a *agent) describeInstance(ctx context.Context) (_ standalone.Instance, la
 		return value
 	}
 	// A VPC with several domain names lists the name under each.
-	instance.Hostname, _, _ = strings.Cut(read("local-hostname"), " ")
+	instance.Hostname, _, _ = strings.Cut(read(hostnameItem), " ")
 	for line := range strings.Lines(read("public-keys/")) {
 		index, _, _ := strings.Cut(line, "=")
 		for key := range strings.Lines(read("public-keys/" + index + "/openssh-key")) {
@@ -88,12 +100,25 @@ func (a *agent) describeInstance(ctx context.Context) (_ standalone.Instance, la
 	return instance, launchIndex, err
 }
 
+// optionalMetadata asks IMDS for an item once for each instance.
 func (a *agent) optionalMetadata(ctx context.Context, item string) (string, error) {
-	value, err := a.metadata.Metadata(ctx, item)
-	if errors.Is(err, awsapi.ErrNoMetadata) {
-		return "", nil
+	a.lock.Lock()
+	value, known := a.journal.Metadata[item]
+	a.lock.Unlock()
+	if known {
+		return value, nil
 	}
-	return value, err
+	value, err := a.metadata.Metadata(ctx, item)
+	if err != nil && !errors.Is(err, awsapi.ErrNoMetadata) {
+		return "", err
+	}
+	a.amend(func(j *journal.Journal) {
+		if j.Metadata == nil {
+			j.Metadata = map[string]string{}
+		}
+		j.Metadata[item] = value
+	})
+	return value, nil
 }
 
 // include fetches a URL once for each instance, so that every boot has the same parts.

@@ -28,6 +28,8 @@ type userData struct {
 	namesStack bool
 	// signalsItself is whether there is no plan, and a script sends a signal.
 	signalsItself bool
+	// boothook is the one that carries the plan.
+	boothook []byte
 	// plans counts those that are known. mayIncludePlan is whether there is none
 	// yet, and an #include could bring one.
 	plans          int
@@ -66,6 +68,7 @@ func (a *agent) readUserData() (found plan.Plan, err error) {
 	a.userData.plans, a.userData.mayIncludePlan = len(plans), includes && len(plans) == 0
 	a.userData.signalsItself = len(plans) == 0 && len(selfsignal.Calls(document.Parts)) > 0
 	if len(plans) > 0 {
+		a.userData.boothook = plans[0]
 		found, err = plan.FromBoothook(plans[0])
 	}
 	if len(plans) > 1 {

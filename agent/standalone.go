@@ -7,11 +7,13 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/liftoff/liftoff/internal/cloudinit"
 	"github.com/liftoff/liftoff/internal/journal"
 	"github.com/liftoff/liftoff/internal/report"
 	"github.com/liftoff/liftoff/internal/standalone"
+	"github.com/liftoff/liftoff/internal/standalone/settings"
 )
 
 // isStandalone holds only while cloud-init stays off, so that nothing runs twice.
@@ -24,24 +26,27 @@ func (a *agent) runStages(ctx context.Context) error {
 	if a.rebootDue() {
 		return a.reboot(ctx)
 	}
-	s, findings, err := a.readStages(ctx)
+	s, err := a.readStages(ctx)
 	if err != nil {
 		return err
 	}
+	a.stages = s
 	if err := a.noticePlans(s.work.Programs); err != nil {
 		return err
 	}
-	if err := a.weigh(findings); err != nil {
+	if err := a.weigh(s.findings); err != nil {
 		return err
 	}
 	s.machine.Note = func(text string) { a.amend(func(j *journal.Journal) { j.Report.Note(text) }) }
-	a.stages = s
+	if err := a.holdNodeadm(ctx); err != nil {
+		return err
+	}
 	for _, stage := range s.list {
 		if err := a.runStage(ctx, s, stage); err != nil {
 			return err
 		}
 	}
-	return nil
+	return a.host.Remove(nodeadmHold)
 }
 
 // runStage puts the stage on the timeline as it first runs. A stage that has
@@ -77,6 +82,11 @@ func (a *agent) awaitTurn(ctx context.Context, stage standalone.Stage) error {
 	case "local":
 		// These would mount over files, empty /tmp, or hold the lock on the accounts.
 		return a.awaitUnits(ctx, "systemd-tmpfiles-setup.service", "local-fs.target", "systemd-sysusers.service")
+	case "network":
+		if a.plan.Node || a.userData.hasNodeConfig {
+			// It would overwrite what the user data changes in its files.
+			return a.awaitUnits(ctx, nodeadmConfig)
+		}
 	case "config":
 		a.ready()
 	case "final":
@@ -87,10 +97,10 @@ func (a *agent) awaitTurn(ctx context.Context, stage standalone.Stage) error {
 
 // judgeTask runs a task if it is due, and says what its end means for the verdict.
 func (a *agent) judgeTask(ctx context.Context, s *stages, task standalone.Task) error {
-	switch last := a.lastRun(task); {
+	switch {
 	case a.hasRun(task):
 		return nil
-	case last.Boot > 0 && !task.Repeatable:
+	case a.wasInterrupted(task):
 		cause := failf(ruleInterrupted, "%s was interrupted: the machine was rebooted or lost power, or the agent was restarted (to reboot on purpose, use power_state or a step's reboot)", a.describe(task))
 		cause.LogTail = a.tail(logName(task))
 		return cause
@@ -122,6 +132,8 @@ func (a *agent) tellAndKeepUp(ctx context.Context) {
 		a.tell(ctx)
 		return
 	}
+	// As under cloud-init, only the gate keeps a node out after a failure.
+	_ = a.host.Remove(nodeadmHold)
 	var notes []string
 	done := make(chan *stages)
 	go func() { done <- a.keepUp(ctx, func(text string) { notes = append(notes, text) }) }()
@@ -141,33 +153,40 @@ func (a *agent) tellAndKeepUp(ctx context.Context) {
 }
 
 // keepUp runs the per-boot work of a later boot. After a FAILURE it also gives
-// the instance its users and keys, so that someone can log in and look.
+// the instance its users and keys, so that someone can log in and look. It returns
+// the stages if the user data was accepted.
 func (a *agent) keepUp(ctx context.Context, note func(string)) *stages {
 	defer a.ready()
+	defer time.AfterFunc(holdLimit, a.ready).Stop()
 	s, later := a.stages, a.journal.VerdictBoot < a.journal.Boot
-	if later {
-		var findings []report.Finding
+	if s == nil {
 		var err error
-		if s, findings, err = a.readStages(ctx); err != nil {
+		if s, err = a.readStages(ctx); err != nil {
 			note(err.Error())
-		}
-		if slices.ContainsFunc(findings, a.isFatal) {
 			return nil
 		}
 	}
-	if s == nil {
+	if slices.ContainsFunc(s.findings, func(f report.Finding) bool { return f.Rule == settings.RuleUnsupported && a.isFatal(f) }) {
 		return nil
 	}
+	accepted := a.entry(report.Stage, "local").State != "" && !slices.ContainsFunc(s.findings, a.isFatal)
 	s.machine.Note = note
 	for _, stage := range s.list {
-		if later && a.awaitTurn(ctx, stage) != nil {
+		if (later && accepted || stage.Name == "local" && !accepted) && a.awaitTurn(ctx, stage) != nil {
 			return nil
 		}
 		for _, task := range stage.Tasks {
-			if later && task.Frequency == standalone.PerBoot || task.GivesAccess && task.Name != s.failed {
+			switch {
+			case task.GivesAccess && task.Name == s.failed:
+				// Or the next boot would replace host keys and passwords that are in use.
+				a.amend(func(j *journal.Journal) { j.NoteTask(task.Name, true) })
+			case task.GivesAccess, later && accepted && task.Frequency == standalone.PerBoot:
 				a.tryTask(ctx, s, task)
 			}
 		}
+	}
+	if !accepted {
+		return nil
 	}
 	return s
 }
@@ -175,6 +194,10 @@ func (a *agent) keepUp(ctx context.Context, note func(string)) *stages {
 // tryTask runs a task whose failure can no longer change the verdict.
 func (a *agent) tryTask(ctx context.Context, s *stages, task standalone.Task) {
 	if a.hasRun(task) || ctx.Err() != nil {
+		return
+	}
+	if a.wasInterrupted(task) {
+		s.machine.Note(a.describe(task) + " was interrupted, and runs again in the next boot")
 		return
 	}
 	if err := guarded(a.log, func() error { return a.runTask(ctx, s, task) }); err != nil && ctx.Err() == nil {

@@ -43,6 +43,12 @@ func (a *agent) hasRun(task standalone.Task) bool {
 	return last.Ended
 }
 
+// wasInterrupted reports whether a task that has not ended must not begin again.
+func (a *agent) wasInterrupted(task standalone.Task) bool {
+	last := a.lastRun(task)
+	return !last.Ended && (last.Boot > 0 && !task.Repeatable || last.Boot == a.journal.Boot && task.Program != nil)
+}
+
 // onceMark goes by content, as the next instance may give the name to another script.
 func onceMark(task standalone.Task) string {
 	return fmt.Sprintf("%s/%x", journal.OnceDir, sha256.Sum256(task.Program.Body))
@@ -53,9 +59,13 @@ func logName(task standalone.Task) string { return "stages/" + strings.ReplaceAl
 // runTask journals what cannot be repeated before it starts. A module that can be
 // is stored with the next change, which spares a write to the disk.
 func (a *agent) runTask(ctx context.Context, s *stages, task standalone.Task) error {
+	if task.Program != nil && parts.IsPlan(*task.Program) {
+		// All that it would do is close the gate and start the agent.
+		return nil
+	}
 	a.log.Debug("running " + task.Name)
 	s.waitingFor.Store(nil)
-	if !task.Repeatable {
+	if !task.Repeatable || task.Program != nil {
 		if err := a.record(func(j *journal.Journal) { j.NoteTask(task.Name, false) }); err != nil {
 			return err
 		}
@@ -87,10 +97,6 @@ func (a *agent) runTask(ctx context.Context, s *stages, task standalone.Task) er
 }
 
 func (a *agent) runProgram(ctx context.Context, task standalone.Task) error {
-	if parts.IsPlan(*task.Program) && !a.plan.Node {
-		// All that it would do is start the agent.
-		return nil
-	}
 	job, err := a.bareJob(logName(task), "", nil)
 	if err == nil {
 		err = errors.Join(writeProgram(job.Program, string(task.Program.Body)), os.Chmod(job.Program, 0o700))

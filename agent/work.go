@@ -35,6 +35,11 @@ func (a *agent) work(ctx context.Context, unreadable error) error {
 	if cause, err := a.host.ReadFile(journal.BoothookFailure(a.journal.Report.Instance)); err == nil {
 		return failf(ruleBoothook, "%s", bytes.TrimSpace(cause))
 	}
+	if (a.plan.Node || unreadable != nil) && a.isStandalone(ctx) {
+		if err := a.closeGate(ctx); err != nil {
+			return err
+		}
+	}
 	switch {
 	case unreadable != nil && !a.userData.mayIncludePlan:
 		return unreadable

@@ -65,6 +65,8 @@ type Journal struct {
 	// Standalone is whether the stages are the agent's to run, and Tasks how far it is.
 	Standalone bool               `json:"standalone,omitempty"`
 	Tasks      map[string]TaskRun `json:"tasks,omitempty"`
+	// Metadata is what the stages have read of IMDS, which the user data may go on to block.
+	Metadata map[string]string `json:"metadata,omitempty"`
 	// RebootEnds is a boot that a finished step or task has asked to end.
 	RebootEnds int `json:"reboot_ends,omitempty"`
 	// Running stays set if the agent does not stop by itself. Crashes counts how

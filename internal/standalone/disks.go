@@ -5,6 +5,8 @@ package standalone
 import (
 	"context"
 	"fmt"
+	"path"
+	"slices"
 	"time"
 
 	"github.com/liftoff/liftoff/internal/standalone/disks"
@@ -17,6 +19,27 @@ func (m *Machine) disks() disks.System {
 		Host: m.Host, Env: m.Env, Log: m.Log, Metadata: m.Instance.Metadata,
 		Note: m.Note, Waiting: m.Waiting, Patience: 30 * time.Second,
 	}
+}
+
+// MappedDevices lists the items of the metadata that the disk keys will read.
+func (m *Machine) MappedDevices() (items []string) {
+	wanted := m.Settings.Disks
+	names := slices.Clone(wanted.Growth.Partitions)
+	for _, table := range wanted.Tables {
+		names = append(names, table.Device)
+	}
+	for _, system := range wanted.FileSystems {
+		names = append(names, system.Device.Name)
+	}
+	for _, mount := range wanted.Mounts {
+		names = append(names, mount.Device.Name)
+	}
+	for _, name := range names {
+		if name != "" && !path.IsAbs(name) {
+			items = append(items, disks.MappingItem(name))
+		}
+	}
+	return items
 }
 
 func (m *Machine) growPartitions() action {

@@ -42,7 +42,7 @@ func (m *Machine) makeHostKeys() action {
 			return err
 		}
 		m.showHostKeys()
-		return m.reloadSSHD(ctx)
+		return errors.Join(m.reloadSSHD(ctx), m.reviveSSHD(ctx))
 	}
 }
 

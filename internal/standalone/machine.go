@@ -42,6 +42,8 @@ type Machine struct {
 	Note func(text string)
 	// Waiting says what a task is waiting for, which is the cause if the deadline passes.
 	Waiting func(what string)
+	// SSHDReleased reports whether sshd may already have tried to start in this boot.
+	SSHDReleased func() bool
 }
 
 // action is the work of a module, and is nil if the settings ask nothing of it. Its

@@ -165,3 +165,21 @@ func (m *Machine) reloadSSHD(ctx context.Context) error {
 	_, err := m.run(ctx, "systemctl", "--no-block", "try-reload-or-restart", "ssh[.]service", "sshd[.]service")
 	return err
 }
+
+// reviveSSHD is for an sshd that started before it had host keys, and has given up or is about to.
+func (m *Machine) reviveSSHD(ctx context.Context) error {
+	if !m.SSHDReleased() {
+		return nil
+	}
+	for _, unit := range []string{"ssh.service", "sshd.service"} {
+		if now, err := m.Host.Systemd.Activity(ctx, unit); err != nil || now.State != "failed" && now.State != "activating" {
+			continue
+		}
+		if _, err := m.run(ctx, "systemctl", "reset-failed", unit); err != nil {
+			return err
+		}
+		_, err := m.run(ctx, "systemctl", "--no-block", "start", unit)
+		return err
+	}
+	return nil
+}

@@ -23,7 +23,8 @@ type Task struct {
 	// Name is the same in every boot of an instance, and no other task has it.
 	Name      string
 	Frequency Frequency
-	// Repeatable is whether it can run again after an interruption.
+	// Repeatable is whether it can run again after an interruption. A program
+	// can do so only in another boot.
 	Repeatable bool
 	// GivesAccess marks what it takes to log in, which is done even after a failure.
 	GivesAccess bool

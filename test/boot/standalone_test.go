@@ -90,7 +90,6 @@ func TestStandaloneRefusesBeforeAnyChange(t *testing.T) {
 		`"ntp"`:                   config("ntp: {enabled: true}\n"),
 		`"write_files[0].source"`: config("write_files: [{path: /srv/a, source: {uri: 'http://127.0.0.1:1/'}}]\n"),
 		"Jinja":                   {Type: mime.TypeJinja, Body: []byte("## template: jinja\n#!/bin/sh\necho {{ v1.region }}\n")},
-		"#include":                {Type: mime.TypeInclude, Body: []byte("#include\nfile:///srv/absent\n")},
 	} {
 		t.Run(words, func(t *testing.T) {
 			image := onOne(t)

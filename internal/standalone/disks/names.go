@@ -18,10 +18,13 @@ import (
 
 var errAbsent = errors.New("is not there")
 
+// MappingItem is where the metadata has the device for a name such as ephemeral0.
+func MappingItem(name string) string { return "block-device-mapping/" + name }
+
 // locate returns the path of a device, by a name that the user would know.
 func (s System) locate(ctx context.Context, name string) (found string, err error) {
 	if !path.IsAbs(name) {
-		mapped, err := s.Metadata(ctx, "block-device-mapping/"+name)
+		mapped, err := s.Metadata(ctx, MappingItem(name))
 		if err != nil {
 			return "", err
 		}

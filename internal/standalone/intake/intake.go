@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/liftoff/liftoff/cloudconfig"
 	"github.com/liftoff/liftoff/diag"
@@ -147,7 +148,7 @@ func (r *reader) addConfig(part mime.Part, locate yamlx.Locator) {
 	misspelt := slices.DeleteFunc(cloudconfig.Check(config), func(f diag.Finding) bool { return f.Rule != cloudconfig.RuleMisspeltKey })
 	for i, finding := range findings {
 		if finding.Rule == yamlx.RuleSyntax {
-			findings[i].Message = part.Name + " is invalid YAML: " + finding.Message
+			findings[i].Message = part.Name + " is invalid YAML: " + strings.TrimPrefix(finding.Message, "invalid YAML: ")
 		}
 	}
 	r.findings = slices.Concat(r.findings, findings, misspelt)

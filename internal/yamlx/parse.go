@@ -17,6 +17,13 @@ const (
 	MaxExpandedBytes = 4 << 20
 )
 
+// Limits are those that depend on the kind of document.
+type Limits struct {
+	Bytes, Nodes, ExpandedBytes int
+	// Hint says what to do about a text of more than Bytes.
+	Hint string
+}
+
 // The rules of this package's findings.
 const (
 	RuleSyntax       = "invalid-yaml"
@@ -38,9 +45,14 @@ func InFile(file string) Locator {
 // nil if the text cannot be read. A repeated key is an error that still yields
 // a tree, in which the last value wins as it does in PyYAML.
 func Parse(text []byte, locate Locator) (*Node, diag.Findings) {
-	b := builder{locate: locate, anchors: map[*yaml.Node]anchored{}}
-	if len(text) > MaxBytes {
-		b.fail(RuleLimit, locate(1, 0), "keep large content out of user data, and download it at boot", "the YAML is larger than %d KiB", MaxBytes>>10)
+	return Limits{MaxBytes, MaxNodes, MaxExpandedBytes, "keep large content out of user data, and download it at boot"}.Parse(text, locate)
+}
+
+// Parse is the package's Parse under other limits.
+func (l Limits) Parse(text []byte, locate Locator) (*Node, diag.Findings) {
+	b := builder{limits: l, locate: locate, anchors: map[*yaml.Node]anchored{}}
+	if len(text) > l.Bytes {
+		b.fail(RuleLimit, locate(1, 0), l.Hint, "the YAML is larger than %d KiB", l.Bytes>>10)
 		return nil, b.findings
 	}
 	documents, err := parseDocuments(text)
@@ -53,7 +65,11 @@ func Parse(text []byte, locate Locator) (*Node, diag.Findings) {
 		b.fail(RuleSyntax, locate(documents[1].Line, 1), "remove the --- line, or give each document its own file", "a second YAML document starts here")
 		return nil, b.findings
 	}
-	root := b.build(documents[0].Content[0], 1)
+	return b.tree(documents[0].Content[0])
+}
+
+func (b *builder) tree(source *yaml.Node) (*Node, diag.Findings) {
+	root := b.build(source, 1)
 	if b.failed {
 		return nil, b.findings
 	}
@@ -62,6 +78,7 @@ func Parse(text []byte, locate Locator) (*Node, diag.Findings) {
 
 // builder turns yaml.v3's graph into a tree of bounded expanded size.
 type builder struct {
+	limits   Limits
 	locate   Locator
 	anchors  map[*yaml.Node]anchored
 	nodes    int
@@ -93,8 +110,8 @@ func (b *builder) spend(at diag.Position, nodes, bytes, depth int) {
 	if depth > MaxDepth {
 		b.fail(RuleLimit, at, "flatten the structure", "the YAML is nested more than %d deep", MaxDepth)
 	}
-	if b.nodes > MaxNodes || b.bytes > MaxExpandedBytes {
-		b.fail(RuleLimit, at, "look for aliases of aliases", "the YAML expands to more than %d values or %d MiB", MaxNodes, MaxExpandedBytes>>20)
+	if b.nodes > b.limits.Nodes || b.bytes > b.limits.ExpandedBytes {
+		b.fail(RuleLimit, at, "look for aliases of aliases", "the YAML expands to more than %d values or %d MiB", b.limits.Nodes, b.limits.ExpandedBytes>>20)
 	}
 }
 

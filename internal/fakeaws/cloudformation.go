@@ -37,6 +37,9 @@ func (c *Cloud) signalResource(r *request) *apiError {
 		UniqueID: r.params.Get("UniqueId"),
 		Status:   r.params.Get("Status"),
 	}
+	if r.instance != nil && r.instance.config.Stack != nil {
+		r.instance.config.Stack.adoptNames(name, signal.Resource)
+	}
 	signal.Auth, _ = r.authorization()
 	if refused := c.authorizeSignal(r, name); refused != nil {
 		return refused

@@ -38,6 +38,9 @@ type StackConfig struct {
 	// Status is CreateInProgress by default. That and UpdateInProgress wait for
 	// signals; in any other state the stack stays as it is and refuses them.
 	Status Status
+	// AnyName has the stack answer its instances whatever they call it. AnyResource
+	// has its one resource take the id in the first signal.
+	AnyName, AnyResource bool
 }
 
 // Event is a stack event.
@@ -60,14 +63,15 @@ type Signal struct {
 
 // Stack is a CloudFormation stack.
 type Stack struct {
-	cloud     *Cloud
-	name, id  string
-	phase     phase
-	resources []*resource
-	status    Status
-	events    []Event
-	signals   []Signal
-	changed   chan struct{} // closed and replaced on every change
+	cloud                *Cloud
+	name, id             string
+	anyName, anyResource bool
+	phase                phase
+	resources            []*resource
+	status               Status
+	events               []Event
+	signals              []Signal
+	changed              chan struct{} // closed and replaced on every change
 }
 
 // A phase names the states of a create or of an update.
@@ -91,6 +95,7 @@ func (c *Cloud) CreateStack(config StackConfig) *Stack {
 		cloud:   c,
 		name:    config.Name,
 		id:      c.arn("cloudformation", c.region, "stack/"+config.Name+"/"+newUUID()),
+		anyName: config.AnyName, anyResource: config.AnyResource,
 		phase:   phaseOf(config.Status),
 		changed: make(chan struct{}),
 	}
@@ -101,6 +106,22 @@ func (c *Cloud) CreateStack(config StackConfig) *Stack {
 	}
 	s.completeIfDone()
 	return s
+}
+
+// adoptNames makes a signal's names the stack's own, where its config allows that.
+func (s *Stack) adoptNames(name, logicalID string) {
+	if s.anyName && name != "" {
+		s.cloud.stacks[name] = s
+	}
+	if !s.anyResource || logicalID == "" {
+		return
+	}
+	for i, event := range s.events {
+		if event.LogicalID == s.resources[0].LogicalID {
+			s.events[i].LogicalID = logicalID
+		}
+	}
+	s.resources[0].LogicalID, s.anyResource = logicalID, false
 }
 
 // Name returns the stack's name.

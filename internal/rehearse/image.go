@@ -86,7 +86,7 @@ func buildOnce(ctx context.Context, dir string, build func(dir string, lock *os.
 	if err := os.MkdirAll(filepath.Dir(dir), 0o700); err != nil {
 		return err
 	}
-	lock, err := lockFile(ctx, dir+".lock")
+	lock, err := LockFile(ctx, dir+".lock")
 	if err != nil {
 		return err
 	}

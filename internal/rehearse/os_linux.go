@@ -69,8 +69,8 @@ func bornInto(cgroup *os.File) *syscall.SysProcAttr {
 
 func killGroup(leader int) error { return unix.Kill(-leader, unix.SIGKILL) }
 
-// lockFile takes an exclusive lock, which lasts until the file is closed.
-func lockFile(ctx context.Context, path string) (*os.File, error) {
+// LockFile takes an exclusive lock, which lasts until the file is closed.
+func LockFile(ctx context.Context, path string) (*os.File, error) {
 	file, err := os.OpenFile(path, os.O_CREATE|os.O_RDWR, 0o600)
 	if err != nil {
 		return nil, err

@@ -20,7 +20,7 @@ func viewAttributes() *syscall.SysProcAttr                        { return nil }
 func keeperAttributes() *syscall.SysProcAttr                      { return nil }
 func bornInto(*os.File) *syscall.SysProcAttr                      { return nil }
 func killGroup(int) error                                         { return errNotLinux }
-func lockFile(context.Context, string) (*os.File, error)          { return nil, errNotLinux }
+func LockFile(context.Context, string) (*os.File, error)          { return nil, errNotLinux }
 func openInRoot(_, _ string) (*os.File, error)                    { return nil, errNotLinux }
 func listenIn(context.Context, int, string) (net.Listener, error) { return nil, errNotLinux }
 

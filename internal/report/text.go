@@ -60,7 +60,8 @@ func (s Seconds) String() string {
 	return s.Duration().Round(time.Second).String()
 }
 
-func (e Entry) label() string {
+// Label tells a step from a stage of the same name.
+func (e Entry) Label() string {
 	if e.Kind == Step {
 		return "step " + e.Name
 	}
@@ -70,7 +71,7 @@ func (e Entry) label() string {
 func (r Report) timelineRows() []string {
 	labelWidth, total := 0, max(r.Elapsed, 0.001)
 	for _, entry := range r.Timeline {
-		labelWidth, total = max(labelWidth, len(entry.label())), max(total, entry.End)
+		labelWidth, total = max(labelWidth, len(entry.Label())), max(total, entry.End)
 	}
 	column := func(at Seconds) int { return min(max(int(at/total*barWidth), 0), barWidth-1) }
 
@@ -87,7 +88,7 @@ func (r Report) timelineRows() []string {
 		if entry.Attempts > 1 {
 			state += fmt.Sprintf(", attempt %d", entry.Attempts)
 		}
-		rows = append(rows, fmt.Sprintf("%-*s  %s %7s  %s", labelWidth, entry.label(), bar, end-entry.Start, state))
+		rows = append(rows, fmt.Sprintf("%-*s  %s %7s  %s", labelWidth, entry.Label(), bar, end-entry.Start, state))
 	}
 	return rows
 }
@@ -95,13 +96,14 @@ func (r Report) timelineRows() []string {
 func (r Report) signalRows() []string {
 	var rows []string
 	for _, signal := range r.Signals {
-		row := signal.Target + ": " + strings.ReplaceAll(string(signal.Outcome), "-", " ")
-		if signal.Detail != "" {
-			row += ": " + signal.Detail
-		}
-		rows = append(rows, row)
+		rows = append(rows, signal.Text())
 	}
 	return rows
+}
+
+// Text is the delivery on one line.
+func (d Delivery) Text() string {
+	return strings.TrimSuffix(d.Target+": "+strings.ReplaceAll(string(d.Outcome), "-", " ")+": "+d.Detail, ": ")
 }
 
 // Reason is the text for a stack event: the summary, and as many of the last

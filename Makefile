@@ -1,8 +1,15 @@
-.PHONY: build demo test lint clean
+.PHONY: build provider demo test lint clean
 
 ## build: a static bin/liftoff
 build:
 	CGO_ENABLED=0 go build -trimpath -ldflags='-s -w' -o bin/liftoff ./cmd/liftoff
+
+## provider: the Terraform and OpenTofu provider, laid out as a filesystem mirror
+MIRROR ?= dist/providers
+PROVIDER_VERSION ?= 0.1.0
+PROVIDER_BUILD ?= CGO_ENABLED=0 go build -trimpath -buildvcs=false -ldflags='-s -w'
+provider:
+	$(PROVIDER_BUILD) -o "$(MIRROR)/liftoff.invalid/liftoff/liftoff/$(PROVIDER_VERSION)/$$(go env GOOS)_$$(go env GOARCH)/" ./cmd/terraform-provider-liftoff
 
 ## demo: one stack that completes and one that fails, with no root and no AWS account
 demo:

@@ -3,6 +3,7 @@ package layout_test
 
 import (
 	"os/exec"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -28,6 +29,8 @@ func TestForbiddenImports(t *testing.T) {
 		"compose":     machinery,
 		"diag":        machinery,
 		"agent":       {module + "compose", module + "internal/lint"},
+
+		"cmd/terraform-provider-liftoff": machinery,
 	} {
 		for _, dependency := range list(t, "-deps", module+pkg) {
 			for _, prefix := range forbidden {
@@ -35,6 +38,21 @@ func TestForbiddenImports(t *testing.T) {
 					t.Errorf("%s depends on %s", pkg, dependency)
 				}
 			}
+		}
+	}
+}
+
+// The list is that of the framework itself, so it follows the framework's upgrades.
+func TestLiftoffLinksNothingOfTheProvider(t *testing.T) {
+	modules := func(pkg string) []string { return list(t, "-deps", "-f", "{{with .Module}}{{.Path}}{{end}}", pkg) }
+	framework := modules("github.com/hashicorp/terraform-plugin-framework/providerserver")
+	if !slices.Contains(framework, "google.golang.org/grpc") {
+		t.Fatalf("the framework's modules are not %v", framework)
+	}
+	for _, linked := range slices.Compact(modules(module + "cmd/liftoff")) {
+		// liftoff has uses of its own for these.
+		if slices.Contains(framework, linked) && !strings.HasPrefix(linked, "golang.org/x/") {
+			t.Errorf("liftoff links %s", linked)
 		}
 	}
 }

@@ -1,0 +1,4 @@
+#!/bin/sh
+set -eu
+folder=/etc/app
+mkdir -p "${folder}"

@@ -1,0 +1,61 @@
+package tfprovider
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/liftoff/liftoff/cloudconfig"
+	"github.com/liftoff/liftoff/diag"
+	"github.com/liftoff/liftoff/internal/yamlx"
+	"github.com/liftoff/liftoff/mime"
+)
+
+// inRunOrder puts the scripts in the order in which they ran under cloudinit_config,
+// that of their names, and says where moving over changes what runs.
+func inRunOrder(parts []part) ([]part, diag.Findings) {
+	scripts := slices.DeleteFunc(slices.Clone(parts), func(p part) bool { return p.scriptType() == "" })
+	slices.SortStableFunc(scripts, func(a, b part) int { return strings.Compare(a.name, b.name) })
+
+	var findings diag.Findings
+	report := func(severity diag.Severity, rule string, p part, hint, format string, args ...any) {
+		findings = append(findings, diag.Finding{
+			Rule: rule, Severity: severity, Position: diag.Position{File: p.file.Name}, Message: fmt.Sprintf(format, args...), Hint: hint,
+		})
+	}
+	hasRuncmd, moved, last := slices.ContainsFunc(parts, part.hasRuncmd), false, map[string]part{}
+	for _, script := range scripts {
+		switch earlier, follows := last[script.scriptType()]; {
+		case follows && earlier.name == script.name:
+			report(diag.Warning, mime.RuleDuplicateName, earlier, "remove one, or give each its own filename",
+				"both scripts named %q run, where cloudinit_config's user data ran only the later", script.name)
+		case follows && earlier.index > script.index && !moved:
+			moved = true
+			report(diag.Note, ruleRunOrder, earlier, "put the blocks in that order, or rename the scripts",
+				"%q runs before %q: scripts go by file name, as with cloudinit_config", earlier.name, script.name)
+		}
+		if hasRuncmd && script.scriptType() == mime.TypeScript && script.name > "runcmd" {
+			report(diag.Warning, ruleRunOrder, script, "if it needs runcmd, move those commands into an earlier script; if not, start its filename with a digit",
+				"%q runs before runcmd, and with cloudinit_config ran after it", script.name)
+		}
+		last[script.scriptType()] = script
+	}
+
+	ordered := slices.Clone(parts)
+	for i, p := range parts {
+		if p.scriptType() != "" {
+			ordered[i], scripts = scripts[0], scripts[1:]
+		}
+	}
+	return ordered, findings
+}
+
+func (p part) hasRuncmd() bool {
+	return slices.ContainsFunc(p.parts, func(inner mime.Part) bool {
+		if inner.Type != mime.TypeCloudConfig {
+			return false
+		}
+		config, _ := cloudconfig.Parse(cloudconfig.Source{Text: inner.Body, Locate: yamlx.InFile("")}) // The composer reports its faults.
+		return slices.Contains(config.Keys(), "runcmd")
+	})
+}

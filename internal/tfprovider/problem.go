@@ -1,0 +1,109 @@
+package tfprovider
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	tfdiag "github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/path"
+
+	"github.com/liftoff/liftoff/diag"
+	"github.com/liftoff/liftoff/internal/lint"
+	"github.com/liftoff/liftoff/internal/mask"
+	"github.com/liftoff/liftoff/internal/printable"
+)
+
+// The rules whose findings get an attribute or a hint of their own here.
+const (
+	ruleInvalidPlan    = "invalid-plan"
+	ruleMissingCluster = "missing-cluster"
+	ruleRunOrder       = "run-order"
+	ruleUnfilledRef    = "unfilled-ref"
+	ruleUnknownRule    = "unknown-rule"
+	ruleUnknownTarget  = "unknown-target"
+	ruleUnreadableFile = "unreadable-file"
+	ruleUnusedSet      = "unused-set"
+)
+
+// problem is a finding, with the argument in which to mend it.
+type problem struct {
+	diag.Finding
+	at path.Path
+}
+
+// newProblem blames allow for a misspelt rule of its own.
+func newProblem(finding diag.Finding, at path.Path, s settings) problem {
+	isQuoted := func(id string) bool { return strings.Contains(finding.Message, strconv.Quote(id)) }
+	if finding.Rule == ruleUnknownRule && slices.ContainsFunc(s.Allow, isQuoted) {
+		finding.Position, at = diag.Position{}, path.Root("allow")
+	}
+	return problem{finding, at}
+}
+
+// common keeps the problems that are also among the others.
+func common(problems, others []problem) []problem {
+	found := map[diag.Finding]bool{}
+	for _, other := range others {
+		found[other.Finding] = true
+	}
+	return slices.DeleteFunc(problems, func(p problem) bool { return !found[p.Finding] })
+}
+
+// diagnostic has the position in its summary, because Terraform shows only the
+// first of several warnings that share one. It knows no notes.
+func (p problem) diagnostic(redact bool) tfdiag.Diagnostic {
+	text := detail(p.Message, p.Hint)
+	if redact {
+		text = detail(ruleDoc(p.Rule), "the message is withheld, as redact is set")
+	}
+	summary := fmt.Sprintf("liftoff %s [%s]", p.Severity, p.Rule)
+	if p.File != "" {
+		summary = printable.Line(p.Position.String()) + ": " + summary
+	}
+	var diagnostic tfdiag.Diagnostic = tfdiag.NewWarningDiagnostic(summary, text)
+	if p.Severity == diag.Error {
+		diagnostic = tfdiag.NewErrorDiagnostic(summary, text)
+	}
+	if len(p.at.Steps()) == 0 {
+		return diagnostic
+	}
+	return tfdiag.WithPath(p.at, diagnostic)
+}
+
+func detail(message, hint string) string {
+	if hint == "" {
+		return printable.Line(message)
+	}
+	return printable.Line(message) + "\n\nHint: " + printable.Line(hint)
+}
+
+func ruleDoc(id string) string {
+	for _, rule := range lint.Rules() {
+		if rule.ID == id {
+			return rule.Doc
+		}
+	}
+	return ""
+}
+
+var quoted = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
+
+// minUnquoted keeps a value such as 1 from masking a digit of every number.
+const minUnquoted = 4
+
+// hide takes values out of a message, and any quoted piece of one. Terraform does
+// not tell a provider which are sensitive, so all of them count.
+func hide(message string, values []string) string {
+	message = quoted.ReplaceAllStringFunc(message, func(literal string) string {
+		text, err := strconv.Unquote(literal)
+		holds := func(value string) bool { return strings.Contains(strings.ToLower(value), strings.ToLower(text)) }
+		if err == nil && text != "" && slices.ContainsFunc(values, holds) {
+			return strconv.Quote(mask.Mark)
+		}
+		return literal
+	})
+	return mask.Text(message, slices.DeleteFunc(slices.Clone(values), func(value string) bool { return len(value) < minUnquoted }))
+}

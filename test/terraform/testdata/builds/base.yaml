@@ -1,0 +1,2 @@
+#cloud-config
+runcmd: [touch /a]

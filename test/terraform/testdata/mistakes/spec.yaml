@@ -1,0 +1,3 @@
+version: 1
+parts: [base.yaml]
+env: {ID: {ref: Id}}

@@ -1,0 +1,60 @@
+package wire
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/liftoff/liftoff/internal/suggest"
+)
+
+var pseudoParameters = []string{"AWS::AccountId", "AWS::Partition", "AWS::Region", "AWS::StackId", "AWS::StackName", "AWS::URLSuffix"}
+
+// checkRefs makes sure that CloudFormation can fill each ref, and ought to.
+func (w *wiring) checkRefs(holders []resource) {
+	for _, ref := range w.Refs {
+		parameter := w.parsed.Root.Get("Parameters").Get(ref.Ref)
+		kind := literal(parameter.Get("Type"))
+		switch target, isResource := w.byID[logicalID(ref.Ref)]; {
+		case slices.Contains(pseudoParameters, ref.Ref):
+		case isTrue(parameter.Get("NoEcho")):
+			w.refuse(ruleRef, parameter.Get("NoEcho").At, "keep the value in Secrets Manager or SSM, and name it under the spec's secrets",
+				"the spec refers to %s, which is NoEcho, and anyone who can describe the instance can read its user data", ref.Ref)
+		case strings.Contains(kind, "List"):
+			w.refuse(ruleRef, parameter.Get("Type").At, "make it a String", "the spec refers to %s, which is a list, and user data takes only text", ref.Ref)
+		case parameter != nil:
+		case isResource:
+			w.checkResourceRef(ref, target, holders)
+		case w.mayBeGenerated(ref.Ref):
+			w.warn(ruleRef, ref.At, w.suggestRef(ref.Ref), "the template has no %q, unless a macro makes one", ref.Ref)
+		default:
+			w.refuse(ruleRef, ref.At, w.suggestRef(ref.Ref), "the template has no parameter or resource %q", ref.Ref)
+		}
+	}
+}
+
+func (w *wiring) checkResourceRef(ref Setting, target resource, holders []resource) {
+	if chain := w.chain(target.id, ids(holders)...); chain != nil {
+		holder := chain[len(chain)-1]
+		w.refuse(ruleCycle, ref.At, "have the instance look the value up as it boots, or break the chain",
+			"the ref %s makes a circular dependency: %s needs %s", ref.Ref, holder, strings.Join(chain, ", which needs "))
+	}
+	condition := target.get("Condition")
+	for _, holder := range holders {
+		if condition != nil && !same(condition, holder.get("Condition")) {
+			w.warn(ruleRef, ref.At, "give both the same Condition", "%s exists only under the condition %s, without which %s cannot be created", target.id, condition.Text, holder.id)
+		}
+	}
+}
+
+func (w *wiring) mayBeGenerated(name string) bool {
+	generates := len(w.parsed.Gaps) > 0 || w.parsed.Root.Get("Transform") != nil && literal(w.parsed.Root.Get("Transform")) != "AWS::LanguageExtensions"
+	return generates && !strings.HasPrefix(name, "AWS::")
+}
+
+func (w *wiring) suggestRef(name string) string {
+	known := w.parsed.Names()
+	if closest := suggest.Closest(logicalID(name), known); closest != "" && closest != logicalID(name) {
+		return suggest.Hint(logicalID(name), []string{closest})
+	}
+	return "add it under Parameters, or give its value with --set " + name + "=VALUE"
+}

@@ -47,7 +47,7 @@ func assigned(assignments []string) map[string]string {
 // bareJob has nothing of the plan in its environment, as a script under cloud-init has not.
 func (a *agent) bareJob(name, userName string, variables map[string]string) (step.Job, error) {
 	job := step.Job{
-		Program: a.host.Path(journal.InstanceDir(a.journal.Report.Instance) + "/programs/" + name),
+		Program: a.host.Path(journal.Program(a.journal.Report.Instance, name)),
 		Dir:     a.host.Root,
 		Log:     a.logOf(name),
 		Secrets: slices.Collect(maps.Values(a.secrets)),

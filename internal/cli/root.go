@@ -30,7 +30,7 @@ func newRootCommand() *cobra.Command {
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(newBuildCommand(), newLintCommand(), newDiffCommand(), newInspectCommand(), newIAMCommand(), newSignalCommand(), newStatusCommand(), newVersionCommand())
+	root.AddCommand(newBuildCommand(), newLintCommand(), newDiffCommand(), newInspectCommand(), newIAMCommand(), newRehearseCommand(), newSignalCommand(), newStatusCommand(), newVersionCommand())
 	root.AddCommand(instanceCommands()...)
 	return root
 }

@@ -113,6 +113,9 @@ func InstanceDir(instanceID string) string { return path.Join(StateDir, "instanc
 // StoredAt is the file that holds the journal of an instance.
 func StoredAt(instanceID string) string { return InstanceDir(instanceID) + "/journal.json" }
 
+// Program is where a step's script is put. Its supervisor locks it before each attempt.
+func Program(instanceID, step string) string { return InstanceDir(instanceID) + "/programs/" + step }
+
 // Settled is an empty file that tells generated shell that the instance has its
 // verdict, or is adopted.
 func Settled(instanceID string) string { return InstanceDir(instanceID) + "/settled" }

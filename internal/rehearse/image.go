@@ -64,6 +64,7 @@ func LoadImage(ctx context.Context, name string, progress io.Writer) (Image, err
 		return Image{}, err
 	}
 	err = buildOnce(ctx, root, func(dir string, lock *os.File) error {
+		fmt.Fprintf(progress, "Building the image %s. That takes about a minute, and is done once.\n", name)
 		return bootstrap(ctx, append(args, dir), lock, progress)
 	})
 	if err != nil {

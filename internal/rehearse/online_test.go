@@ -66,7 +66,7 @@ func TestImageFromAFolderOrATar(t *testing.T) {
 	var progress strings.Builder
 	for range 2 {
 		image, err := rehearse.OpenImage(ctx, archive, &progress)
-		if err != nil || image.HasCloudInit() || strings.Count(progress.String(), "unpacking") != 1 {
+		if err != nil || image.HasCloudInit() || strings.Count(progress.String(), "Unpacking") != 1 {
 			t.Fatalf("got %+v, %v after %q", image, err, &progress)
 		}
 		rehearsetest.Shell(t, rehearsetest.Boot(t, rehearse.Config{Image: image}), "test ! -e /usr/bin/python3")

@@ -58,7 +58,7 @@ func unpack(ctx context.Context, archive string, info fs.FileInfo, progress io.W
 		return "", err
 	}
 	return root, buildOnce(ctx, root, func(dir string, lock *os.File) error {
-		fmt.Fprintf(progress, "unpacking %s\n", filepath.Base(archive))
+		fmt.Fprintf(progress, "Unpacking %s. That is done once.\n", filepath.Base(archive))
 		if err := os.Mkdir(dir, 0o755); err != nil {
 			return err
 		}

@@ -1,0 +1,170 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/liftoff/liftoff/internal/install"
+	"github.com/liftoff/liftoff/internal/rehearsal"
+	"github.com/liftoff/liftoff/internal/rehearse"
+	"github.com/liftoff/liftoff/internal/report"
+)
+
+const exitInterrupted = 130
+
+type rehearseFlags struct {
+	image, resource, keep string
+	json, shell           bool
+	set, secrets          assignments
+	config                rehearsal.Config
+}
+
+func newRehearseCommand() *cobra.Command {
+	var flags rehearseFlags
+	cmd := &cobra.Command{
+		Use:   "rehearse SPEC | TEMPLATE | FILE...",
+		Short: "Boot user data on this machine, and show what CloudFormation would see",
+		Long: `Boots the user data on real systemd and cloud-init, in a container whose AWS is a
+stand-in. It needs root on Linux. A container is no sandbox for hostile code.
+
+A spec is built, and so are several files. One file boots just as it is.
+Exits 0 for SUCCESS and 1 for FAILURE.`,
+		Example: `  sudo liftoff rehearse web.yaml --online
+  sudo liftoff rehearse stack.yaml --resource WebGroup --set Port=8080
+  sudo liftoff rehearse web.yaml --cut-power-during migrate --shell`,
+		Args: cobra.MinimumNArgs(1),
+		RunE: action(flags.run),
+	}
+	f, config := cmd.Flags(), &flags.config
+	f.StringVar(&flags.image, "image", rehearse.Debian12, "the `IMAGE`: debian:12, debian:13, a root folder or a tar")
+	f.BoolVar(&config.Standalone, "standalone", false, "disable cloud-init, so that the agent runs the stages")
+	f.BoolVar(&config.Online, "online", false, "give the guest outbound access, through slirp4netns")
+	f.StringVar(&flags.resource, "resource", "", "the logical `ID` whose user data a template boots, or that plain files are built to signal")
+	flags.set.register(cmd)
+	f.StringArrayVar((*[]string)(&flags.secrets), "secret", nil, "put a secret in the stand-in stores, as `NAME=VALUE` (repeatable)")
+	f.DurationVar(&config.Timeout, "timeout", 0, "fail after this much running `TIME` (default: the spec's, or 10m)")
+	f.StringVar(&config.FailStep, "fail-step", "", "make this `STEP` fail")
+	f.StringVar(&config.RebootDuring, "reboot-during", "", "reboot while this `STEP` runs")
+	f.StringVar(&config.CutPowerDuring, "cut-power-during", "", "cut the power while this `STEP` runs, and start again")
+	f.IntVar(&config.Throttle, "throttle", 0, "have CloudFormation throttle its first `N` calls")
+	f.BoolVar(&config.StackComplete, "stack-complete", false, "have the stack be complete already, as on a scale-out")
+	f.BoolVar(&flags.shell, "shell", false, "open a shell in the guest after the verdict")
+	f.StringVar(&flags.keep, "keep", "", "save the guest's logs and changed files in a new `DIR`")
+	f.BoolVar(&flags.json, "json", false, "print the result as JSON, and the progress on standard error")
+	cmd.MarkFlagsMutuallyExclusive("reboot-during", "cut-power-during")
+	return cmd
+}
+
+func (f *rehearseFlags) run(cmd *cobra.Command, args []string) (err error) {
+	if err := f.check(cmd); err != nil {
+		return err
+	}
+	if err := f.readInput(cmd, args); err != nil {
+		return err
+	}
+	r, err := rehearsal.New(f.config)
+	if err != nil {
+		return usageErrorf("%w", err)
+	}
+	if err = rehearse.Available(); err == nil && f.config.Online {
+		err = rehearse.OnlineAvailable()
+	}
+	if err != nil {
+		return err
+	}
+
+	ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	defer stop()
+	defer func() {
+		if untidy := r.Close(); ctx.Err() != nil && untidy == nil {
+			err = exitError{exitInterrupted, errors.New("interrupted")}
+		} else if untidy != nil {
+			err = fmt.Errorf("removing the guest: %w", untidy)
+		}
+	}()
+	image, err := rehearse.OpenImage(ctx, f.image, cmd.ErrOrStderr())
+	if err == nil {
+		err = r.Start(ctx, image)
+	}
+	if err != nil {
+		return err
+	}
+	err = f.watch(ctx, cmd, r)
+	if f.keep == "" {
+		return err
+	}
+	if unkept := r.Guest.Keep(context.WithoutCancel(ctx), f.keep, install.Binary); unkept != nil {
+		return fmt.Errorf("--keep: %w", unkept)
+	}
+	cmd.PrintErrf("\nThe logs and changed files are in %s.\n", f.keep)
+	return err
+}
+
+func (f *rehearseFlags) check(cmd *cobra.Command) (err error) {
+	switch kept, _ := os.ReadDir(f.keep); {
+	case len(kept) > 0:
+		return usageErrorf("--keep: %s is not empty", f.keep)
+	case f.config.Throttle < 0:
+		return usageErrorf("--throttle takes a number of calls")
+	case cmd.Flags().Changed("timeout") && f.config.Timeout <= 0:
+		return usageErrorf("--timeout must be a length of time such as 2m")
+	}
+	if f.config.Secrets, err = f.secrets.parse(); err != nil {
+		return usageErrorf("--secret takes NAME=VALUE")
+	}
+	return nil
+}
+
+func (f *rehearseFlags) watch(ctx context.Context, cmd *cobra.Command, r *rehearsal.Rehearsal) error {
+	forPeople := cmd.OutOrStdout()
+	if f.json {
+		forPeople = cmd.ErrOrStderr()
+	}
+	display := &rehearsal.Display{Out: forPeople, Width: terminalWidth(forPeople), Colour: wantsColour(forPeople)}
+	display.Say("Booting " + f.image + r.Manner())
+	result, err := r.Watch(ctx, display)
+	if err != nil {
+		return err
+	}
+	if f.json {
+		err = printJSON(cmd.OutOrStdout(), result)
+	} else {
+		display.Conclude(result)
+	}
+	if err == nil && f.shell {
+		err = openShell(ctx, cmd, r.Guest, forPeople)
+	}
+	if err == nil && result.Verdict != report.Success {
+		return exitWith(exitFailed)
+	}
+	return err
+}
+
+// terminalWidth is 0 for anything but a terminal that can redraw.
+func terminalWidth(out io.Writer) int {
+	file, isFile := out.(*os.File)
+	if !isFile || os.Getenv("TERM") == "dumb" {
+		return 0
+	}
+	width, _, _ := term.GetSize(int(file.Fd()))
+	return max(width, 0)
+}
+
+func openShell(ctx context.Context, cmd *cobra.Command, guest *rehearse.Guest, out io.Writer) error {
+	terminal, stdin := "", int(os.Stdin.Fd())
+	if state, err := term.GetState(stdin); err == nil {
+		terminal = "xterm"
+		cmd.PrintErrln("\nThis is root's shell in the guest. Try liftoff status. Leaving it removes the guest.")
+		// A shell that is killed leaves the terminal raw.
+		defer term.Restore(stdin, state) //nolint:errcheck // The terminal may be gone.
+	}
+	return guest.Shell(ctx, terminal, cmd.InOrStdin(), out, cmd.ErrOrStderr())
+}

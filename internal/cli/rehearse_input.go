@@ -1,0 +1,84 @@
+package cli
+
+import (
+	"bytes"
+	"encoding/base64"
+
+	"github.com/spf13/cobra"
+
+	"github.com/liftoff/liftoff/compose"
+	"github.com/liftoff/liftoff/diag"
+	"github.com/liftoff/liftoff/internal/cfntemplate"
+	"github.com/liftoff/liftoff/internal/rehearsal"
+	"github.com/liftoff/liftoff/internal/textfile"
+	"github.com/liftoff/liftoff/internal/yamlx"
+)
+
+// readInput puts the user data to boot in the config.
+func (f *rehearseFlags) readInput(cmd *cobra.Command, args []string) error {
+	set, err := f.set.parse()
+	if err != nil {
+		return err
+	}
+	files, findings := readBuildInputs(cmd.InOrStdin(), args)
+	if !findings.HasErrors() {
+		findings, err = f.makeUserData(files, set)
+	}
+	if printFindings(cmd.ErrOrStderr(), findings, files); err == nil && findings.HasErrors() {
+		return exitWith(exitFailed)
+	}
+	return err
+}
+
+func (f *rehearseFlags) makeUserData(files []compose.File, set map[string]string) (findings diag.Findings, err error) {
+	first, options := files[0], compose.Options{Set: set, Resource: f.resource, Standalone: f.config.Standalone}
+	switch alone := len(files) == 1; {
+	case alone && cfntemplate.Is(first.Data):
+		template, findings := cfntemplate.Parse(first.Name, first.Data)
+		if template == nil {
+			return findings, nil
+		}
+		if f.config.UserData, f.config.Template, err = rehearsal.FromTemplate(template, f.resource, set); err != nil {
+			return findings, usageErrorf("%w", err)
+		}
+		return findings, nil
+	case compose.IsSpec(first.Data):
+		fillStandIns(first.Data, set)
+	case f.resource != "":
+		options.Stack = rehearsal.PseudoParameters()["AWS::StackName"]
+	case alone && len(set) == 0:
+		// EC2's API takes base64, and the instance gets what is inside.
+		if f.config.UserData, err = base64.StdEncoding.AppendDecode(nil, bytes.TrimSpace(first.Data)); err != nil {
+			f.config.UserData = first.Data
+		}
+		return nil, nil
+	}
+	f.config.UserData, findings, err = buildUserData(files, options, "-")
+	return findings, err
+}
+
+// fillStandIns sets the refs of a spec that only a stack could.
+func fillStandIns(spec []byte, set map[string]string) {
+	root, _ := yamlx.Parse(textfile.Clean(spec), yamlx.InFile("")) // Building it reports the faults.
+	known := rehearsal.PseudoParameters()
+	for key, value := range map[string]string{"stack": known["AWS::StackId"], "handle": rehearsal.HandleURL} {
+		if ref := root.Get("signal").Get(key).Get("ref"); ref != nil {
+			known[ref.Text] = value
+		}
+	}
+	var visit func(node *yamlx.Node)
+	visit = func(node *yamlx.Node) {
+		if ref := node.Get("ref"); ref != nil && known[ref.Text] != "" && set[ref.Text] == "" {
+			set[ref.Text] = known[ref.Text]
+		}
+		for _, item := range node.Items {
+			visit(item)
+		}
+		for _, pair := range node.Pairs {
+			visit(pair.Value)
+		}
+	}
+	if root != nil {
+		visit(root)
+	}
+}

@@ -1,0 +1,104 @@
+package rehearsal
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/liftoff/liftoff/internal/fakeaws"
+	"github.com/liftoff/liftoff/internal/journal"
+	"github.com/liftoff/liftoff/internal/logtail"
+	"github.com/liftoff/liftoff/internal/report"
+)
+
+const (
+	pollInterval = 20 * time.Millisecond
+	// startLimit is how long the agent gets to write its first journal.
+	startLimit = time.Minute
+	// afterthought is for a signal that a script has left to the background.
+	afterthought = 500 * time.Millisecond
+	// overtime is how long past the deadline a rehearsal may last.
+	overtime = time.Minute
+)
+
+// Watch follows the boot to its end. Its error means that the rehearsal itself broke.
+func (r *Rehearsal) Watch(ctx context.Context, display *Display) (Result, error) {
+	defer display.Close()
+	began, boots := time.Now(), 1
+	seen := &journal.Journal{}
+	var quietSince time.Time
+	for {
+		// The stack first: what made it change is then in the journal too.
+		off, waiting := r.isOff(), r.isWaiting()
+		if data, err := r.Guest.ReadFile(journal.StoredAt(r.instance.ID())); err == nil {
+			if read, err := journal.Parse(data); err == nil {
+				seen = read
+			}
+		}
+		if now := r.Guest.Boots(); now > boots {
+			boots = now
+			display.Say(fmt.Sprintf("boot %d", boots))
+		}
+		display.Update(seen.Report.Timeline)
+
+		switch ended := r.hasEnded(seen, waiting); {
+		case off && seen.Boot == 0, seen.Boot == 0 && time.Since(began) > startLimit:
+			return Result{}, fmt.Errorf("the agent never started in this image. The console ends:\n%s", strings.Join(logtail.Lines(r.Guest.Console()), "\n"))
+		case off, ended && !waiting, time.Since(began) > r.deadline()+overtime:
+			return r.result(seen.Report), nil
+		case ended && quietSince.IsZero():
+			quietSince = time.Now()
+		case ended && time.Since(quietSince) > afterthought:
+			return r.result(seen.Report), nil
+		case r.hold != nil && seen.Report.Entry(report.Step, r.stepToInterrupt()).Attempts > 0:
+			display.Say(map[bool]string{true: "reboot", false: "power cut"}[r.config.RebootDuring != ""] + " during step " + r.stepToInterrupt())
+			if err := r.interrupt(ctx); err != nil {
+				return Result{}, errors.Join(ctx.Err(), err)
+			}
+		}
+		select {
+		case <-ctx.Done():
+			return Result{}, ctx.Err()
+		case <-time.After(pollInterval):
+		}
+	}
+}
+
+func (r *Rehearsal) isOff() bool {
+	select {
+	case <-r.Guest.Off():
+		return true
+	default:
+		return false
+	}
+}
+
+func (r *Rehearsal) isWaiting() bool { return r.stack.Status() == fakeaws.CreateInProgress }
+
+// hasEnded reports whether nothing more is to be expected of the boot.
+func (r *Rehearsal) hasEnded(seen *journal.Journal, waiting bool) bool {
+	switch {
+	case seen.Report.Verdict == report.Pending || seen.Boot == 0:
+		return false
+	case !seen.Published:
+		// The agent would try a wrong name for minutes.
+		return waiting && len(r.refusals()) > 0
+	case !waiting || r.config.Standalone || seen.Report.Rule == "deadline-passed":
+		return true
+	}
+	// The agent stops at the first fault, and a later script may yet signal.
+	_, err := r.Guest.ReadFile("/run/cloud-init/result.json")
+	return err == nil
+}
+
+func (r *Rehearsal) refusals() (refusals []string) {
+	for _, signal := range r.stack.Signals() {
+		if signal.Refusal != "" && !slices.Contains(refusals, signal.Refusal) {
+			refusals = append(refusals, signal.Refusal)
+		}
+	}
+	return refusals
+}

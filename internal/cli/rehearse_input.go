@@ -10,8 +10,6 @@ import (
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/cfntemplate"
 	"github.com/liftoff/liftoff/internal/rehearsal"
-	"github.com/liftoff/liftoff/internal/textfile"
-	"github.com/liftoff/liftoff/internal/yamlx"
 )
 
 // readInput puts the user data to boot in the config.
@@ -43,9 +41,9 @@ func (f *rehearseFlags) makeUserData(files []compose.File, set map[string]string
 		}
 		return findings, nil
 	case compose.IsSpec(first.Data):
-		fillStandIns(first.Data, set)
+		rehearsal.FillRefs(first.Data, set)
 	case f.resource != "":
-		options.Stack = rehearsal.PseudoParameters()["AWS::StackName"]
+		options.Stack = rehearsal.StackName
 	case alone && len(set) == 0:
 		// EC2's API takes base64, and the instance gets what is inside.
 		if f.config.UserData, err = base64.StdEncoding.AppendDecode(nil, bytes.TrimSpace(first.Data)); err != nil {
@@ -55,30 +53,4 @@ func (f *rehearseFlags) makeUserData(files []compose.File, set map[string]string
 	}
 	f.config.UserData, findings, err = buildUserData(files, options, "-")
 	return findings, err
-}
-
-// fillStandIns sets the refs of a spec that only a stack could.
-func fillStandIns(spec []byte, set map[string]string) {
-	root, _ := yamlx.Parse(textfile.Clean(spec), yamlx.InFile("")) // Building it reports the faults.
-	known := rehearsal.PseudoParameters()
-	for key, value := range map[string]string{"stack": known["AWS::StackId"], "handle": rehearsal.HandleURL} {
-		if ref := root.Get("signal").Get(key).Get("ref"); ref != nil {
-			known[ref.Text] = value
-		}
-	}
-	var visit func(node *yamlx.Node)
-	visit = func(node *yamlx.Node) {
-		if ref := node.Get("ref"); ref != nil && known[ref.Text] != "" && set[ref.Text] == "" {
-			set[ref.Text] = known[ref.Text]
-		}
-		for _, item := range node.Items {
-			visit(item)
-		}
-		for _, pair := range node.Pairs {
-			visit(pair.Value)
-		}
-	}
-	if root != nil {
-		visit(root)
-	}
 }

@@ -14,26 +14,13 @@ import (
 )
 
 const (
-	stackName = "rehearsal"
 	region    = "us-east-1"
 	accountID = "123456789012"
 
 	handlePort = 8170
-	// HandleURL stands for any wait condition handle.
-	HandleURL = "http://127.0.0.1:8170/wait-condition-handle"
+	// handleURL stands for any wait condition handle.
+	handleURL = "http://127.0.0.1:8170/wait-condition-handle"
 )
-
-// PseudoParameters are CloudFormation's own refs, as they are in a rehearsal.
-func PseudoParameters() map[string]string {
-	return map[string]string{
-		"AWS::StackName": stackName,
-		"AWS::StackId":   fmt.Sprintf("arn:aws:cloudformation:%s:%s:stack/%s/00000000-0000-0000-0000-000000000000", region, accountID, stackName),
-		"AWS::Region":    region,
-		"AWS::AccountId": accountID,
-		"AWS::Partition": "aws",
-		"AWS::URLSuffix": "amazonaws.com",
-	}
-}
 
 // makeAccount sets up all that the user data expects of AWS, and a role that may do anything.
 func (r *Rehearsal) makeAccount() {
@@ -49,7 +36,7 @@ func (r *Rehearsal) makeAccount() {
 	}
 
 	// Only a template says what the names must be.
-	stack := fakeaws.StackConfig{Name: stackName, AnyName: true, AnyResource: r.config.Template == nil && r.signalsItself}
+	stack := fakeaws.StackConfig{Name: StackName, AnyName: true, AnyResource: r.config.Template == nil && r.signalsItself}
 	if r.waiter != "" {
 		stack.Resources = []fakeaws.Resource{{LogicalID: r.waiter, Timeout: 2*r.deadline() + time.Hour}}
 	}
@@ -66,8 +53,8 @@ func (r *Rehearsal) makeAccount() {
 	r.makeStores()
 	r.instance = r.cloud.Launch(fakeaws.InstanceConfig{
 		UserData: r.userData, Stack: r.stack, TagsInMetadata: true,
-		Role:  &fakeaws.Role{Name: stackName, Allow: []fakeaws.Permission{{Action: "*"}}},
-		Group: &fakeaws.Group{Name: stackName, Hook: signal.LifecycleHook.Text},
+		Role:  &fakeaws.Role{Name: StackName, Allow: []fakeaws.Permission{{Action: "*"}}},
+		Group: &fakeaws.Group{Name: StackName, Hook: signal.LifecycleHook.Text},
 	})
 }
 
@@ -91,7 +78,7 @@ func (r *Rehearsal) imageDefaults() []byte {
 	return fmt.Appendf(nil, "signal: {discover: %t, timeout: %s}\n", discover, plan.Duration(r.deadline()))
 }
 
-// serveHandle passes a call of HandleURL on to the handle, whose own URL is known
+// serveHandle passes a call of handleURL on to the handle, whose own URL is known
 // only after the user data has been made.
 func (r *Rehearsal) serveHandle(w http.ResponseWriter, request *http.Request) {
 	if r.handle == nil {

@@ -24,10 +24,10 @@ type Template struct {
 // values in set and else the parameters' defaults. resource may be the one that
 // holds the user data, launches it or waits for it, and empty if there is no choice.
 func FromTemplate(template *cfntemplate.Template, resource string, set map[string]string) ([]byte, *Template, error) {
-	values := PseudoParameters()
+	values := pseudoParameters()
 	for _, r := range template.Resources {
 		if r.Type == cfntemplate.WaitHandle {
-			values[r.ID] = HandleURL
+			values[r.ID] = handleURL
 		}
 	}
 	for name := range set {

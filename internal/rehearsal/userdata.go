@@ -60,7 +60,7 @@ func (r *Rehearsal) noteLimits(all []mime.Part) {
 func (r *Rehearsal) adaptPlan() error {
 	p := &r.plan
 	if p.Signal.Handle.IsSet() {
-		p.Signal.Handle = plan.Value{Text: HandleURL}
+		p.Signal.Handle = plan.Value{Text: handleURL}
 	}
 	if r.config.Timeout > 0 {
 		p.Signal.Timeout = plan.Duration(r.config.Timeout)

@@ -28,7 +28,7 @@ func BenchmarkBoot(b *testing.B) {
 			for b.Loop() {
 				floor = append(floor, bootAndCurl(b, rehearse.Config{Image: image, NoCloudInit: true}, "true"))
 				cloudInit = append(cloudInit, bootAndCurl(b, rehearse.Config{Image: image}, "cloud-init status --wait"))
-				standalone = append(standalone, bootStandalone(b, image))
+				standalone = append(standalone, bootWithAgent(b, rehearse.Config{Image: image, NoCloudInit: true}))
 			}
 			b.ReportMetric(0, "ns/op")
 			b.ReportMetric(medianMilliseconds(floor), "floor-ms")
@@ -62,20 +62,18 @@ func bootAndCurl(b *testing.B, config rehearse.Config, command string) time.Dura
 	}
 }
 
-func bootStandalone(b *testing.B, image rehearse.Image) time.Duration {
+func bootWithAgent(b *testing.B, config rehearse.Config) time.Duration {
 	b.Helper()
 	var started time.Time
 	cloud := fakeaws.New(fakeaws.Config{})
 	stack := cloud.CreateStack(fakeaws.StackConfig{Name: "web", Resources: []fakeaws.Resource{{LogicalID: "Group"}}})
-	guest := rehearsetest.Boot(b, rehearse.Config{
-		Image: image, NoCloudInit: true,
-		Instance: cloud.Launch(fakeaws.InstanceConfig{Stack: stack, UserData: []byte(smallJob)}),
-		Files:    map[string]rehearse.File{"/etc/liftoff/agent.yaml": {Data: []byte("signal: {stack: web, resource: Group}\n")}},
-		Prepare: func(root string) error {
-			defer func() { started = time.Now() }()
-			return installAgent(b, root)
-		},
-	})
+	config.Instance = cloud.Launch(fakeaws.InstanceConfig{Stack: stack, UserData: []byte(smallJob)})
+	config.Files = map[string]rehearse.File{"/etc/liftoff/agent.yaml": {Data: []byte("signal: {stack: web, resource: Group}\n")}}
+	config.Prepare = func(root string) error {
+		defer func() { started = time.Now() }()
+		return installAgent(b, root)
+	}
+	guest := rehearsetest.Boot(b, config)
 	defer guest.Close()
 	signals, err := stack.WaitSignals(rehearsetest.Context(b), 1)
 	must(b, err)

@@ -20,37 +20,47 @@ var mentioners = []string{
 	"chmod", "chown", "install", "find", "curl", "wget", "tar", "yum", "dnf", "apt", "apt-get", "pip", "pip3", "easy_install",
 }
 
-// signals reports whether a simple command sends a signal.
-func (s *search) signals(words []string) bool {
+// signals finds the signals that a simple command sends.
+func (s *search) signals(words []string) []Command {
 	launched := false
 	for i, word := range words {
 		program, rest := path.Base(word), words[i+1:]
 		switch {
-		case program == cfnSignal:
-			return !asksForHelp(rest)
-		case program == liftoff && len(rest) > 0 && (rest[0] == "signal" || rest[0] == "exec"):
-			return !asksForHelp(rest)
+		case program == cfnSignal, program == liftoff && len(rest) > 0 && (rest[0] == "signal" || rest[0] == "exec"),
+			s.reach == wide && (program == "aws" || program == "curl"):
+			if asksForHelp(rest) {
+				return nil
+			}
+			return []Command{{Words: words[i:]}}
 		case program == "trap":
-			return slices.ContainsFunc(rest, s.runs)
+			var found []Command
+			for _, action := range rest {
+				found = append(found, s.shell(action)...)
+			}
+			return found
 		case program == "eval":
-			return s.runs(strings.Join(rest, " "))
+			return s.shell(strings.Join(rest, " "))
 		case program == "command" && len(rest) > 0 && strings.EqualFold(rest[0], "-v"):
-			return false
-		case launched && isCommandOption(word) && len(rest) > 0 && s.runs(rest[0]):
-			return true
+			return nil
+		case launched && isCommandOption(word) && len(rest) > 0:
+			if found := s.shell(rest[0]); len(found) > 0 {
+				return found
+			}
 		case isShell(program) || slices.Contains(launchers, program):
 			launched = true
 		case slices.Contains(mentioners, program):
-			return false
+			return nil
 		case !launched:
 			// Such as a script's own retry function, which is told by the options that follow.
-			return slices.ContainsFunc(rest, isSignalOption) && slices.ContainsFunc(rest, func(w string) bool { return path.Base(w) == cfnSignal })
+			start := slices.IndexFunc(rest, func(w string) bool { return path.Base(w) == cfnSignal })
+			if start < 0 || !slices.ContainsFunc(rest, isSignalOption) {
+				return nil
+			}
+			return []Command{{Words: rest[start:]}}
 		}
 	}
-	return false
+	return nil
 }
-
-func (s *search) runs(script string) bool { return len(s.shell(script)) > 0 }
 
 // isCommandOption matches -c and clusters such as -ec.
 func isCommandOption(word string) bool {
@@ -74,15 +84,15 @@ var mention = sync.OnceValue(func() *regexp.Regexp {
 })
 
 // byText takes each mention for a call, unless its line is plainly something else.
-func byText(text string) (lines []int) {
+func byText(text string) (found []Command) {
 	for i, line := range strings.Split(text, "\n") {
 		line = strings.TrimLeft(line, " \t-")
 		code, _, _ := strings.Cut(" "+line, " #")
 		first, _, _ := strings.Cut(strings.ReplaceAll(line, "(", " "), " ")
 		onlyMentions := first != "[" && (first == "print" || slices.Contains(mentioners, first)) && !strings.ContainsAny(code, ";&|")
 		if !onlyMentions && !strings.HasPrefix(line, "//") && !strings.Contains(code, "--help") && mention().MatchString(code) {
-			lines = append(lines, i+1)
+			found = append(found, Command{Call{Line: i + 1}, []string{cfnSignal, Unknown}})
 		}
 	}
-	return lines
+	return found
 }

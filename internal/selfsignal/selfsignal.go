@@ -4,6 +4,7 @@ package selfsignal
 
 import (
 	"bytes"
+	"cmp"
 	"slices"
 	"strings"
 
@@ -20,60 +21,98 @@ type Call struct {
 	Line int
 }
 
+// Command is a Call with its words, from the program on. Unknown stands in them
+// for whatever is known only on the instance.
+type Command struct {
+	Call
+	Words []string
+}
+
 // Calls searches the scripts, the boothooks, and in cloud-config the commands
 // and the scripts and units that it writes.
-func Calls(parts []mime.Part) []Call {
-	var calls []Call
+func Calls(parts []mime.Part) []Call { return callsOf(narrow.parts(parts)) }
+
+// Commands searches as Calls does. It also gives the commands of aws and curl, of
+// which the caller must tell those that signal.
+func Commands(parts []mime.Part) []Command { return wide.parts(parts) }
+
+// MaySignal is a quick test, which a text must pass to have any Commands.
+func MaySignal(text string) bool {
+	return mentionsSignal(text) || strings.Contains(text, "signal-resource") ||
+		strings.Contains(text, "UniqueId") || strings.Contains(text, "cloudformation-waitcondition")
+}
+
+// reach is how much a search looks for.
+type reach int
+
+const (
+	narrow reach = iota
+	wide
+)
+
+func (r reach) worthReading(text string) bool {
+	return r == narrow && mentionsSignal(text) || r == wide && MaySignal(text)
+}
+
+func (r reach) parts(parts []mime.Part) (commands []Command) {
 	for i, part := range parts {
-		var lines []int
+		var found []Command
 		switch kind := part.RenderedType(); {
-		case part.Dropped || !mentionsSignal(string(part.Body)):
+		case part.Dropped || !r.worthReading(string(part.Body)):
 		case kind == mime.TypeCloudConfig:
-			lines = inConfig(part.Body)
+			found = r.config(part.Body)
 		case kind == mime.TypeBoothook || mime.Part{Type: kind}.IsScript():
-			lines = newSearch().script(string(part.Body))
+			found = r.search().script(string(part.Body))
 		}
-		calls = append(calls, callsAt(i, lines)...)
+		for _, command := range found {
+			command.Part = i
+			commands = append(commands, command)
+		}
 	}
-	return calls
+	return commands
 }
 
 // CallsIn searches one script, which is shell unless its #! line says otherwise.
-func CallsIn(script []byte) []Call { return callsAt(0, newSearch().script(string(script))) }
+func CallsIn(script []byte) []Call { return callsOf(narrow.search().script(string(script))) }
 
-func callsAt(part int, lines []int) []Call {
-	slices.Sort(lines)
-	var calls []Call
-	for _, line := range slices.Compact(lines) {
-		calls = append(calls, Call{Part: part, Line: line})
+func callsOf(commands []Command) (calls []Call) {
+	for _, command := range commands {
+		calls = append(calls, command.Call)
 	}
-	return calls
+	slices.SortFunc(calls, func(a, b Call) int { return cmp.Or(a.Part-b.Part, a.Line-b.Line) })
+	return slices.Compact(calls)
+}
+
+// moved gives each command the line on which it stands in the text around its own.
+func moved(commands []Command, outer func(line int) int) []Command {
+	for i := range commands {
+		commands[i].Line = outer(commands[i].Line)
+	}
+	return commands
 }
 
 func mentionsSignal(text string) bool {
 	return strings.Contains(text, cfnSignal) || strings.Contains(text, liftoff)
 }
 
-func inConfig(body []byte) []int {
+func (r reach) config(body []byte) []Command {
 	root, _ := yamlx.Parse(body, yamlx.InFile(""))
 	if root == nil {
 		return byText(string(bytes.TrimRight(body, "\n")))
 	}
-	lines := slices.Concat(inCommands(root.Get("bootcmd")), inCommands(root.Get("runcmd")))
+	found := slices.Concat(r.entries(root.Get("bootcmd")), r.entries(root.Get("runcmd")))
 	if files := root.Get("write_files"); files != nil {
 		for _, file := range files.Items {
 			if content := file.Get("content"); content != nil {
-				for _, line := range newSearch().writtenFile(content.Text) {
-					lines = append(lines, lineOf(content, line))
-				}
+				found = append(found, moved(r.search().writtenFile(content.Text), func(line int) int { return lineOf(content, line) })...)
 			}
 		}
 	}
-	return lines
+	return found
 }
 
-// inCommands joins the entries into one script, as cloud-init does.
-func inCommands(list *yamlx.Node) []int {
+// entries joins a list into one script, as cloud-init does.
+func (r reach) entries(list *yamlx.Node) []Command {
 	if list == nil {
 		return nil
 	}
@@ -90,11 +129,7 @@ func inCommands(list *yamlx.Node) []int {
 			written = append(written, lineOf(entry, line+1))
 		}
 	}
-	lines := newSearch().shell(script.String())
-	for i, line := range lines {
-		lines[i] = written[min(line, len(written))-1]
-	}
-	return lines
+	return moved(r.search().shell(script.String()), func(line int) int { return written[min(line, len(written))-1] })
 }
 
 // lineOf is where a line of a value's text was written.

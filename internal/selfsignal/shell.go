@@ -18,24 +18,28 @@ const (
 	maxDepth = 8
 	// maxValue keeps variables that double each other from growing without end.
 	maxValue = 4096
-	// unknown stands for text that is known only on the instance.
-	unknown = "_"
 )
 
-// search reads one shell's commands. Its methods return lines, counted from 1.
+// Unknown stands for text that is known only on the instance. It is a character
+// for private use, which the shell reads as part of a word.
+const Unknown = "\uE000"
+
+// search reads one shell's commands.
 type search struct {
-	// variables holds the values that name a signalling program.
+	reach reach
+	// variables holds the values that name a signalling program, and in a wide
+	// search all others too.
 	variables map[string]string
 	depth     int
 }
 
-func newSearch() *search { return &search{variables: map[string]string{}} }
+func (r reach) search() *search { return &search{reach: r, variables: map[string]string{}} }
 
 func isShell(program string) bool {
 	return slices.Contains([]string{"sh", "bash", "dash", "ash", "ksh", "zsh"}, path.Base(program))
 }
 
-func (s *search) script(text string) []int {
+func (s *search) script(text string) []Command {
 	first, _, _ := strings.Cut(strings.TrimSpace(strings.TrimPrefix(text, "## template: jinja")), "\n")
 	if interpreter, named := strings.CutPrefix(first, "#!"); named && !slices.ContainsFunc(strings.Fields(interpreter), isShell) {
 		return byText(text)
@@ -44,21 +48,21 @@ func (s *search) script(text string) []int {
 }
 
 // writtenFile takes a script or a unit to be written so that it runs.
-func (s *search) writtenFile(text string) (lines []int) {
+func (s *search) writtenFile(text string) (found []Command) {
 	if strings.HasPrefix(text, "#!") {
 		return s.script(text)
 	}
 	for i, line := range strings.Split(text, "\n") {
 		key, command, _ := strings.Cut(strings.TrimSpace(line), "=")
-		if strings.HasPrefix(key, "ExecSt") && len(s.shell(strings.TrimLeft(command, "-+!@: "))) > 0 {
-			lines = append(lines, i+1)
+		if strings.HasPrefix(key, "ExecSt") {
+			found = append(found, moved(s.shell(strings.TrimLeft(command, "-+!@: ")), func(int) int { return i + 1 })...)
 		}
 	}
-	return lines
+	return found
 }
 
-func (s *search) shell(text string) (lines []int) {
-	if len(s.variables) == 0 && !mentionsSignal(text) {
+func (s *search) shell(text string) (found []Command) {
+	if len(s.variables) == 0 && !s.reach.worthReading(text) {
 		return nil
 	}
 	if s.depth >= maxDepth {
@@ -78,10 +82,10 @@ func (s *search) shell(text string) (lines []int) {
 	}
 	for node := range syntax.Preorder(file) {
 		if statement, ok := node.(*syntax.Stmt); ok {
-			lines = append(lines, s.statement(statement)...)
+			found = append(found, s.statement(statement)...)
 		}
 	}
-	return lines
+	return found
 }
 
 func (s *search) remember(assign *syntax.Assign) {
@@ -93,12 +97,23 @@ func (s *search) remember(assign *syntax.Assign) {
 		}
 		value = strings.Join(words, " ")
 	}
-	if assign.Name != nil && mentionsSignal(value) {
-		s.variables[assign.Name.Value] = value[:min(len(value), maxValue)]
+	if assign.Name == nil || assign.Naked {
+		return
+	}
+	name := assign.Name.Value
+	value = value[:min(len(value), maxValue)]
+	switch earlier := s.variables[name]; {
+	case mentionsSignal(value):
+		s.variables[name] = value
+	case s.reach == narrow || mentionsSignal(earlier):
+	case earlier == "" || earlier == value:
+		s.variables[name] = value
+	default:
+		s.variables[name] = Unknown
 	}
 }
 
-func (s *search) statement(statement *syntax.Stmt) (lines []int) {
+func (s *search) statement(statement *syntax.Stmt) (found []Command) {
 	call, ok := statement.Cmd.(*syntax.CallExpr)
 	if !ok || len(call.Args) == 0 {
 		return nil
@@ -111,9 +126,7 @@ func (s *search) statement(statement *syntax.Stmt) (lines []int) {
 			words = append(words, text)
 		}
 	}
-	if s.signals(words) {
-		lines = append(lines, int(call.Pos().Line()))
-	}
+	found = moved(s.signals(words), func(int) int { return int(call.Pos().Line()) })
 	for _, redirect := range statement.Redirs {
 		if redirect.Hdoc == nil {
 			continue
@@ -122,11 +135,11 @@ func (s *search) statement(statement *syntax.Stmt) (lines []int) {
 		if slices.ContainsFunc(words, isShell) {
 			read = s.shell
 		}
-		for _, line := range read(s.text(redirect.Hdoc)) {
-			lines = append(lines, min(int(redirect.Hdoc.Pos().Line())+line-1, int(redirect.Hdoc.End().Line())))
-		}
+		found = append(found, moved(read(s.text(redirect.Hdoc)), func(line int) int {
+			return min(int(redirect.Hdoc.Pos().Line())+line-1, int(redirect.Hdoc.End().Line()))
+		})...)
 	}
-	return lines
+	return found
 }
 
 // isSplit reports a word that may expand to several: $command, or "${command[@]}".
@@ -157,9 +170,9 @@ func (s *search) text(word *syntax.Word) string {
 		case *syntax.ParamExp:
 			text.WriteString(s.parameter(part))
 		case *syntax.CmdSubst:
-			text.WriteString(lookedUp(part))
+			text.WriteString(LookedUp(part))
 		default:
-			text.WriteString(unknown)
+			text.WriteString(Unknown)
 		}
 	}
 	return text.String()
@@ -172,11 +185,11 @@ func (s *search) parameter(parameter *syntax.ParamExp) string {
 	if parameter.Exp != nil { // ${SIGNAL:-cfn-signal}
 		return s.text(parameter.Exp.Word)
 	}
-	return unknown
+	return Unknown
 }
 
-// lookedUp is the program that $(which NAME) and its like find.
-func lookedUp(substitution *syntax.CmdSubst) string {
+// LookedUp is the program that $(which NAME) and its like find, or else Unknown.
+func LookedUp(substitution *syntax.CmdSubst) string {
 	if len(substitution.Stmts) == 1 {
 		command := substitution.Stmts[0].Cmd
 		if either, ok := command.(*syntax.BinaryCmd); ok {
@@ -186,5 +199,5 @@ func lookedUp(substitution *syntax.CmdSubst) string {
 			return call.Args[len(call.Args)-1].Lit()
 		}
 	}
-	return unknown
+	return Unknown
 }

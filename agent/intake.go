@@ -57,7 +57,6 @@ func (a *agent) readStages(ctx context.Context) (*stages, error) {
 		work, problems := intake.Read(a.journal.UserData, yamlx.InFile("user data"), intake.Instance{
 			Fetch: func(url string) ([]byte, error) { return a.include(ctx, url) }, LaunchIndex: launchIndex, Image: image})
 		s.work, findings = work, append(findings, problems...)
-		s.work.Programs, err = standalone.WithImageScripts(a.host, work.Programs)
 	}
 	s.machine = &standalone.Machine{
 		Host: a.host, Instance: instance, Settings: s.work.Settings, Env: a.plan.Proxy.Environment(),

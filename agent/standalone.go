@@ -62,7 +62,7 @@ func (a *agent) runStage(ctx context.Context, s *stages, stage standalone.Stage)
 			return err
 		}
 	}
-	for _, task := range stage.Tasks {
+	for task := range stage.Tasks {
 		if err := a.judgeTask(ctx, s, task); err != nil {
 			return err
 		}
@@ -175,7 +175,7 @@ func (a *agent) keepUp(ctx context.Context, note func(string)) *stages {
 		if (later && accepted || stage.Name == "local" && !accepted) && a.awaitTurn(ctx, stage) != nil {
 			return nil
 		}
-		for _, task := range stage.Tasks {
+		for task := range stage.Tasks {
 			switch {
 			case task.GivesAccess && task.Name == s.failed:
 				// Or the next boot would replace host keys and passwords that are in use.

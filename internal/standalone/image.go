@@ -3,6 +3,8 @@
 package standalone
 
 import (
+	"context"
+	"iter"
 	"os"
 	"path"
 	"slices"
@@ -32,29 +34,37 @@ func ImageConfig(h host.Host) (configs []*yamlx.Node, notes diag.Findings) {
 	return configs, notes
 }
 
-// WithImageScripts adds the scripts that an image has in cloud-init's folders for
-// them. A part of the same name takes a script's place.
-func WithImageScripts(h host.Host, parts []mime.Part) ([]mime.Part, error) {
-	for folder, mediaType := range map[string]string{
-		"per-boot": mime.TypeScriptPerBoot, "per-instance": mime.TypeScriptPerInstance, "per-once": mime.TypeScriptPerOnce,
-	} {
-		if mediaType == mime.TypeScriptPerOnce && h.Exists("/var/lib/cloud/sem/config_scripts_per_once.once") {
+// scriptFolder runs parts together with the scripts in one of cloud-init's folders for them.
+func (m *Machine) scriptFolder(folder string, frequency Frequency, parts []mime.Part) iter.Seq[Task] {
+	return func(yield func(Task) bool) {
+		scripts, err := m.withStoredScripts(folder, parts)
+		if err != nil {
+			yield(Task{Name: folder + " scripts", Frequency: PerBoot, Repeatable: true, Action: func(context.Context) error { return err }})
+			return
+		}
+		slices.Values(programs(folder+" script", frequency, byName(scripts)))(yield)
+	}
+}
+
+// withStoredScripts lets a part take the place of a script of the same name.
+func (m *Machine) withStoredScripts(folder string, parts []mime.Part) ([]mime.Part, error) {
+	if folder == "per-once" && m.Host.Exists("/var/lib/cloud/sem/config_scripts_per_once.once") {
+		return parts, nil
+	}
+	scripts := slices.Clone(parts)
+	for _, name := range filesIn(m.Host, "/var/lib/cloud/scripts/"+folder) {
+		script := mime.Part{Name: path.Base(name), Type: mime.TypeScript}
+		info, err := os.Stat(m.Host.Path(name))
+		if err != nil || !info.Mode().IsRegular() || info.Mode()&0o111 == 0 ||
+			slices.ContainsFunc(parts, func(p mime.Part) bool { return p.Name == script.Name }) {
 			continue
 		}
-		for _, name := range filesIn(h, "/var/lib/cloud/scripts/"+folder) {
-			script := mime.Part{Name: path.Base(name), Type: mediaType}
-			info, err := os.Stat(h.Path(name))
-			if err != nil || !info.Mode().IsRegular() || info.Mode()&0o111 == 0 ||
-				slices.ContainsFunc(parts, func(p mime.Part) bool { return p.Name == script.Name && p.Type == script.Type }) {
-				continue
-			}
-			if script.Body, err = h.ReadFile(name); err != nil {
-				return nil, err
-			}
-			parts = append(parts, script)
+		if script.Body, err = m.Host.ReadFile(name); err != nil {
+			return nil, err
 		}
+		scripts = append(scripts, script)
 	}
-	return parts, nil
+	return scripts, nil
 }
 
 // filesIn is empty for a folder that is not there.

@@ -22,10 +22,8 @@ func ofType(parts []mime.Part, mediaType string) []mime.Part {
 }
 
 // byName is the order in which cloud-init runs a folder of scripts.
-func byName(parts []mime.Part, mediaType string) []mime.Part {
-	scripts := ofType(parts, mediaType)
-	slices.SortStableFunc(scripts, func(a, b mime.Part) int { return strings.Compare(a.Name, b.Name) })
-	return scripts
+func byName(scripts []mime.Part) []mime.Part {
+	return slices.SortedStableFunc(slices.Values(scripts), func(a, b mime.Part) int { return strings.Compare(a.Name, b.Name) })
 }
 
 // programs runs parts that share a name, too, where cloud-init would lose one.

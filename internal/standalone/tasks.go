@@ -3,6 +3,7 @@
 package standalone
 
 import (
+	"iter"
 	"slices"
 
 	"github.com/liftoff/liftoff/mime"
@@ -35,8 +36,10 @@ type Task struct {
 
 // Stage is named as cloud-init's is.
 type Stage struct {
-	Name  string
-	Tasks []Task
+	Name string
+	// Tasks looks for the scripts on the disk only when their turn has come, since
+	// an earlier task may put them there.
+	Tasks iter.Seq[Task]
 }
 
 // The names of the programs that are made of cloud-config's lists.
@@ -49,8 +52,8 @@ const (
 func (m *Machine) Stages(parts []mime.Part) []Stage {
 	parts = slices.Concat(parts, commands(RunCommands, mime.TypeScript, m.Settings.RunCommands))
 	return []Stage{
-		{"local", module("hostname", m.setHostname())},
-		{"network", slices.Concat(
+		{"local", inOrder(module("hostname", m.setHostname()))},
+		{"network", inOrder(
 			programs("boothook", PerBoot, ofType(parts, mime.TypeBoothook)),
 			programs("", PerBoot, commands(BootCommands, mime.TypeBoothook, m.Settings.BootCommands)),
 			unrepeatable("write_files", m.writeFiles(), m.appends(false)),
@@ -67,17 +70,35 @@ func (m *Machine) Stages(parts []mime.Part) []Stage {
 			access("ssh_authorized_keys", m.authorizeKeys()),
 			access("passwords", m.setPasswords()),
 		)},
-		{"config", module("timezone", m.setTimezone())},
-		{"final", slices.Concat(
-			module("packages", m.installPackages()),
-			unrepeatable("deferred write_files", m.writeDeferredFiles(), m.appends(true)),
-			programs("per-once script", PerOnce, byName(parts, mime.TypeScriptPerOnce)),
-			programs("per-boot script", PerBoot, byName(parts, mime.TypeScriptPerBoot)),
-			programs("per-instance script", PerInstance, byName(parts, mime.TypeScriptPerInstance)),
-			programs("script", PerInstance, byName(parts, mime.TypeScript)),
-			eachBoot("final_message", m.sayFinalMessage()),
-			module("power_state", m.rebootAtTheEnd()),
+		{"config", inOrder(module("timezone", m.setTimezone()))},
+		{"final", chain(
+			inOrder(
+				module("packages", m.installPackages()),
+				unrepeatable("deferred write_files", m.writeDeferredFiles(), m.appends(true)),
+			),
+			m.scriptFolder("per-once", PerOnce, ofType(parts, mime.TypeScriptPerOnce)),
+			m.scriptFolder("per-boot", PerBoot, ofType(parts, mime.TypeScriptPerBoot)),
+			m.scriptFolder("per-instance", PerInstance, ofType(parts, mime.TypeScriptPerInstance)),
+			inOrder(
+				programs("script", PerInstance, byName(ofType(parts, mime.TypeScript))),
+				eachBoot("final_message", m.sayFinalMessage()),
+				module("power_state", m.rebootAtTheEnd()),
+			),
 		)},
+	}
+}
+
+func inOrder(lists ...[]Task) iter.Seq[Task] { return slices.Values(slices.Concat(lists...)) }
+
+func chain(sequences ...iter.Seq[Task]) iter.Seq[Task] {
+	return func(yield func(Task) bool) {
+		for _, sequence := range sequences {
+			for task := range sequence {
+				if !yield(task) {
+					return
+				}
+			}
+		}
 	}
 }
 

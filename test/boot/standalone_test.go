@@ -47,6 +47,8 @@ runcmd: ["cd /srv", "echo runcmd >>order", [sh, -c, 'echo "$0" >>order', "it's a
 write_files:
 - {path: /srv/order, content: "write_files\n", append: true}
 - {path: /srv/order, content: "deferred\n", append: true, defer: true}
+- {path: /var/lib/cloud/scripts/per-boot/written, content: "#!/bin/sh\necho written >>/srv/order\n", permissions: "0755"}
+- {path: /var/lib/cloud/scripts/per-instance/late, content: "#!/bin/sh\necho late >>/srv/order\n", permissions: "0755", defer: true}
 power_state: {mode: reboot, condition: test -e /srv/absent}
 `))),
 		guest: rehearse.Config{
@@ -72,7 +74,7 @@ func TestStandalonePartsRunAsUnderCloudInit(t *testing.T) {
 		ours.settle()
 		ours.sh("systemctl restart liftoff")
 		ours.wantVerdict(report.Success)
-		if got, want := strings.Fields(ours.sh(takeOrder)), []string{"hook-z", "hook-" + id, "bootcmd-" + id, "baked", "boot"}; !slices.Equal(got, want) {
+		if got, want := strings.Fields(ours.sh(takeOrder)), []string{"hook-z", "hook-" + id, "bootcmd-" + id, "baked", "boot", "written"}; !slices.Equal(got, want) {
 			t.Errorf("the second boot ran %q, want %q", got, want)
 		}
 
@@ -81,7 +83,7 @@ func TestStandalonePartsRunAsUnderCloudInit(t *testing.T) {
 		ours.account = newAccount()
 		ours.must(ours.StartAs(ctx, ours.cloud.Launch(fakeaws.InstanceConfig{ID: "i-0c10e", Stack: ours.stack, UserData: ours.Instance().UserData()})))
 		ours.wantVerdict(report.Success)
-		ours.wantFile("/srv/order", "hook-z\nhook-i-0c10e\nbootcmd-i-0c10e\nwrite_files\ndeferred\nbaked\nboot\ninstance\n10\nincluded\nruncmd\nit's a word\nz\n")
+		ours.wantFile("/srv/order", "hook-z\nhook-i-0c10e\nbootcmd-i-0c10e\nwrite_files\ndeferred\nbaked\nboot\nwritten\ninstance\nlate\n10\nincluded\nruncmd\nit's a word\nz\n")
 	})
 }
 

@@ -162,7 +162,7 @@ func openShell(ctx context.Context, cmd *cobra.Command, guest *rehearse.Guest, o
 	terminal, stdin := "", int(os.Stdin.Fd())
 	if state, err := term.GetState(stdin); err == nil {
 		terminal = "xterm"
-		cmd.PrintErrln("\nThis is root's shell in the guest. Try liftoff status. Leaving it removes the guest.")
+		cmd.PrintErrln("\nYou are root in the guest, which is removed when you leave. Try liftoff status.")
 		// A shell that is killed leaves the terminal raw.
 		defer term.Restore(stdin, state) //nolint:errcheck // The terminal may be gone.
 	}

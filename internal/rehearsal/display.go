@@ -11,7 +11,6 @@ import (
 )
 
 const (
-	labelWidth = 24
 	// patience is how long an entry runs before a log says so.
 	patience = 5 * time.Second
 
@@ -25,11 +24,22 @@ type Display struct {
 	Width  int
 	Colour bool
 
-	began map[string]time.Time
+	// labelWidth lines the rows up.
+	labelWidth int
+	began      map[string]time.Time
 	// shown has the last state that was printed for good, by label.
 	shown map[string]report.State
 	// live is the rows of what is running, which stand last on a terminal.
 	live []string
+}
+
+// makeRoomFor the steps' names, as far as a row then fits 80 columns.
+func (d *Display) makeRoomFor(steps []string) {
+	const least, most = 12, 48
+	d.labelWidth = least
+	for _, name := range steps {
+		d.labelWidth = min(max(d.labelWidth, len("step "+name)), most)
+	}
 }
 
 // Say prints a remark between the rows.
@@ -71,7 +81,7 @@ func (d *Display) row(entry report.Entry, took report.Seconds) string {
 		state += fmt.Sprintf(", attempt %d", entry.Attempts)
 	}
 	colour := map[report.State]string{report.Done: green, report.Failed: red}[entry.State]
-	return fmt.Sprintf("  %-*s %7s  %s", labelWidth, printable.Line(entry.Label()), took, d.paint(colour, state))
+	return fmt.Sprintf("  %-*s %7s  %s", d.labelWidth, printable.Line(entry.Label()), took, d.paint(colour, state))
 }
 
 func (d *Display) draw(lasting, live []string) {

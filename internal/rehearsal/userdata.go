@@ -69,21 +69,21 @@ func (r *Rehearsal) adaptPlan() error {
 		p.Checks, r.notes = checks, append(r.notes, "the checks that ask the cluster about the node were left out")
 	}
 	for _, name := range []string{r.config.FailStep, r.config.RebootDuring, r.config.CutPowerDuring} {
-		if steps := r.StepNames(); name != "" && len(steps) == 0 {
+		if steps := r.stepNames(); name != "" && len(steps) == 0 {
 			return fmt.Errorf("there is no step %q: this user data has no steps", name)
 		} else if name != "" && !slices.Contains(steps, name) {
 			return fmt.Errorf("there is no step %q: %s", name, suggest.Hint(name, steps))
 		}
 	}
-	if i := slices.Index(r.StepNames(), r.config.FailStep); i >= 0 {
+	if i := slices.Index(r.stepNames(), r.config.FailStep); i >= 0 {
 		step := &p.Steps[i]
 		step.Run, step.Script, step.URL, step.SHA256 = "echo 'the rehearsal makes this step fail' >&2; exit 1", "", plan.Value{}, plan.Value{}
 	}
 	return r.adaptSecrets()
 }
 
-// StepNames lists the plan's steps.
-func (r *Rehearsal) StepNames() (names []string) {
+// stepNames lists the plan's steps.
+func (r *Rehearsal) stepNames() (names []string) {
 	for _, step := range r.plan.Steps {
 		names = append(names, step.Name)
 	}

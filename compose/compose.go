@@ -35,7 +35,8 @@ type Options struct {
 	// CustomImage says that a managed group's launch template names an image, to
 	// which EKS adds nothing.
 	CustomImage bool
-	// Set fills each {ref: NAME}. Every ref must be filled and every entry used.
+	// Set fills each {ref: NAME}. Every entry must be used, and every ref filled
+	// unless it is left for [CloudFormation].
 	Set map[string]string
 	// Stack and Resource say what waits for the signal.
 	Stack, Resource string
@@ -92,7 +93,10 @@ func (b *builder) build(file File, folder fs.FS) ([]byte, diag.Findings) {
 // Each is typed by its first line, and existing user data is taken apart.
 // If one holds Bottlerocket's settings, all must, and they are merged as TOML.
 func Files(files []File, options Options) ([]byte, diag.Findings) {
-	b := builder{options: options}
+	return (&builder{options: options}).buildFiles(files)
+}
+
+func (b *builder) buildFiles(files []File) ([]byte, diag.Findings) {
 	b.applyOptions()
 	b.fillRefs()
 	// A failed export must not turn into user data that does nothing.
@@ -136,6 +140,8 @@ type builder struct {
 	options Options
 	// checkOnly means that the bytes are wanted only for their size.
 	checkOnly bool
+	// marks is nil unless refs are left for CloudFormation.
+	marks     *marks
 	checker   lint.Checker
 	spec      spec
 	specName  string
@@ -156,6 +162,8 @@ type builder struct {
 	selfSignals []diag.Position
 	// inherited holds the plans found in existing user data.
 	inherited []inheritedPlan
+	// planned is the signal of the plan that was written.
+	planned plan.Signal
 	// shares is what each input adds to the result, for explaining its size.
 	shares   []share
 	findings diag.Findings
@@ -193,7 +201,7 @@ func (b *builder) reportRepair(fault diag.Finding) {
 func (b *builder) finish() ([]byte, diag.Findings) {
 	node := b.nodeConfigPart()
 	p, parts := b.planPart()
-	parts = slices.Concat(parts, node, b.configPart(p), b.numberedParts())
+	parts = slices.Concat(parts, node, b.configPart(p), b.deferredKeysPart(), b.numberedParts())
 	b.checker.Launch, b.checker.Node = b.launch, b.isNode()
 	b.report(b.checker.Findings(b.isStrict(p))...)
 	b.checkAllowed()

@@ -40,7 +40,11 @@ func (b *builder) configPart(p plan.Plan) []mime.Part {
 	}
 	merged, findings := cloudconfig.Merge(configs...)
 	b.report(findings...)
-	b.checkUnmerged(merged.Keys())
+	keys := merged.Keys()
+	if len(b.spec.SSHAuthorizedKeys) > 0 {
+		keys = append(keys, "ssh_authorized_keys") // Those that are refs may be in a part of their own.
+	}
+	b.checkUnmerged(keys)
 	if b.options.Standalone {
 		_, findings = settings.Read(merged.Tree())
 		b.report(findings...)

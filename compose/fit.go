@@ -24,6 +24,14 @@ func fileShare(name string, content []byte) share { return share{name, mime.Part
 
 // fit writes the archive, and compresses it only if EC2 would not take it otherwise.
 func (b *builder) fit(parts []mime.Part) []byte {
+	if slices.ContainsFunc(parts, func(p mime.Part) bool { return b.marks.areIn(p.Body) }) {
+		return b.fitDeferred(parts)
+	}
+	return b.compressToFit(b.write(parts))
+}
+
+// write reports why, if it returns nil.
+func (b *builder) write(parts []mime.Part) []byte {
 	archive, err := mime.Write(parts)
 	switch {
 	case err != nil:
@@ -34,11 +42,13 @@ func (b *builder) fit(parts []mime.Part) []byte {
 		b.fail(ruleInputLimit, b.home, downloadHint, "the user data has more than %d parts or %d MiB", mime.MaxParts, mime.MaxInput>>20)
 		return nil
 	}
-	return b.compressToFit(archive)
+	return archive
 }
 
 func (b *builder) compressToFit(text []byte) []byte {
 	switch room := b.room(); {
+	case b.marks.areIn(text):
+		return b.checkDeferred(text)
 	case len(text) <= room:
 		return text
 	case b.isRewritten():

@@ -72,7 +72,7 @@ func (b *builder) nodeConfigPart() []mime.Part {
 	merged, findings := nodeconfig.Merge(b.nodeConfigs...)
 	b.checker.NodeConfig = merged
 	b.report(slices.Concat(findings, nodeconfig.CheckMerged(merged, b.launch, home))...)
-	body, err := yamlx.Write(merged)
+	body, err := yamlx.Write(b.marks.encodeScalars(merged))
 	if err != nil {
 		b.fail(ruleUnwritable, home, "", "%v", err)
 	}

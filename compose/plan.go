@@ -33,6 +33,9 @@ func (b *builder) applyOptions() {
 	signal := &b.spec.Signal
 	signal.Stack = cmp.Or(plan.Value{Text: b.options.Stack}, signal.Stack)
 	signal.Resource = cmp.Or(plan.Value{Text: b.options.Resource}, signal.Resource)
+	if b.marks != nil && b.options.Resource != "" && !signal.Discover {
+		signal.Stack = cmp.Or(signal.Stack, plan.Value{Ref: ownStack})
+	}
 	signal.Timeout = cmp.Or(plan.Duration(b.options.Timeout), signal.Timeout)
 	if signal.Timeout < 0 {
 		b.fail(ruleInvalidPlan, b.home, "give a length of time such as 15m", "the timeout is negative")
@@ -63,7 +66,8 @@ func (b *builder) planPart() (plan.Plan, []mime.Part) {
 	if err != nil {
 		b.fail(ruleInvalidPlan, b.home, "", "cannot write the plan: %v", err)
 	}
-	part := mime.Part{Type: mime.TypeBoothook, Name: planPartName, Body: body}
+	b.planned = p.Signal
+	part := mime.Part{Type: mime.TypeBoothook, Name: planPartName, Body: b.marks.encodeEach(body)}
 	b.shares = append(b.shares, share{"the plan (steps, env and the agent's boothook)", part})
 	return p, []mime.Part{part}
 }

@@ -21,6 +21,8 @@ func (b *builder) fillRefs() {
 		refs = append(refs, value.Ref)
 		switch text, given := b.options.Set[value.Ref]; {
 		case !given && b.checkOnly:
+		case !given && b.marks != nil:
+			b.deferRef(path, value)
 		case !given:
 			b.fail(ruleUnfilledRef, b.positions.At(path), fmt.Sprintf("pass --set %s=VALUE", value.Ref), "nothing fills the reference %q", value.Ref)
 		case !utf8.ValidString(text):

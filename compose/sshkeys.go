@@ -14,6 +14,9 @@ import (
 func (b *builder) addAuthorizedKeys() {
 	var keys []string
 	for i, value := range b.spec.SSHAuthorizedKeys {
+		if value.Mark != "" {
+			continue
+		}
 		key := strings.TrimSpace(value.Text)
 		if err := checkAuthorizedKey(key); err != nil && value.Ref == "" {
 			b.fail(yamlx.RuleInvalidValue, b.positions.At(fmt.Sprintf("ssh_authorized_keys[%d]", i)),

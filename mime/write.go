@@ -69,7 +69,7 @@ func (p Part) checkHeaders() error {
 }
 
 func (p Part) encode() []byte {
-	encoding, body := transferEncode(p.Body)
+	encoding, body := transferEncode(p.Body, isGzipType(p.Type))
 	text := []byte("Content-Type: " + p.Type)
 	if firstNonASCII(p.Body) >= 0 && utf8.Valid(p.Body) {
 		text = append(text, `; charset="utf-8"`...)
@@ -89,7 +89,7 @@ func (p Part) encode() []byte {
 
 // transferEncode leaves plain text readable, and gives anything else whichever
 // exact encoding compresses best.
-func transferEncode(body []byte) (encoding string, encoded []byte) {
+func transferEncode(body []byte, binary bool) (encoding string, encoded []byte) {
 	if !bytes.ContainsFunc(body, func(r rune) bool { return r > '~' || r < ' ' && r != '\n' && r != '\t' }) {
 		return "", body
 	}
@@ -98,7 +98,7 @@ func transferEncode(body []byte) (encoding string, encoded []byte) {
 		encoded = append(base64.StdEncoding.AppendEncode(encoded, chunk), '\n')
 	}
 	// In text mode, quoted-printable cannot tell a CR from a line end.
-	if !bytes.ContainsRune(body, '\r') {
+	if !binary && !bytes.ContainsRune(body, '\r') {
 		if quoted := quotedPrintable(body); len(Gzip(quoted)) <= len(Gzip(encoded)) {
 			return "quoted-printable", quoted
 		}

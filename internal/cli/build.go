@@ -3,19 +3,25 @@ package cli
 import (
 	"encoding/base64"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/liftoff/liftoff/compose"
 	"github.com/liftoff/liftoff/diag"
+	"github.com/liftoff/liftoff/internal/cfnvalue"
 )
+
+const formatCloudFormation = "cloudformation"
 
 type buildFlags struct {
 	output  string
 	format  string
+	json    bool
 	set     assignments
 	options compose.Options
 }
@@ -32,12 +38,14 @@ Existing user data is taken apart and merged in. - is standard input.
 Scripts run in the order given, and the merged runcmd runs after them.`,
 		Example: `  liftoff build base.yaml install.sh -o user-data
   liftoff build install.sh --stack web --resource WebGroup --format base64
-  liftoff build web.yaml --set AWS::StackId=web -o user-data`,
+  liftoff build web.yaml --set AWS::StackId=web -o user-data
+  liftoff build install.sh --resource WebGroup --format cloudformation`,
 		RunE: action(flags.run),
 	}
 	f := cmd.Flags()
 	f.StringVarP(&flags.output, "output", "o", "-", "write to `FILE`, and only if the build succeeds")
-	f.StringVar(&flags.format, "format", "raw", "output `FORMAT`: raw or base64")
+	f.StringVar(&flags.format, "format", "raw", "output `FORMAT`: raw, base64, or cloudformation for a template's UserData")
+	f.BoolVar(&flags.json, "json", false, "write the cloudformation format as JSON, as -o NAME.json does too")
 	flags.set.register(cmd)
 	launchFlags(cmd, &flags.options)
 	f.StringVar(&flags.options.Stack, "stack", "", "the `STACK` to signal, by name or id")
@@ -54,10 +62,10 @@ func (f *buildFlags) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	files, findings := readBuildInputs(cmd.InOrStdin(), args)
-	var userData []byte
+	var output []byte
 	if !findings.HasErrors() {
 		var err error
-		if userData, findings, err = buildUserData(files, f.options, f.output); err != nil {
+		if output, findings, err = f.build(files); err != nil {
 			return err
 		}
 	}
@@ -65,10 +73,28 @@ func (f *buildFlags) run(cmd *cobra.Command, args []string) error {
 	if findings.HasErrors() {
 		return exitWith(exitFailed)
 	}
-	if f.format == "base64" {
-		userData = append(base64.StdEncoding.AppendEncode(nil, userData), '\n')
+	return writeBuildOutput(cmd.OutOrStdout(), f.output, output)
+}
+
+// build gives the user data in the chosen format.
+func (f *buildFlags) build(files []compose.File) ([]byte, diag.Findings, error) {
+	if f.format != formatCloudFormation {
+		userData, findings, err := buildUserData(files, f.options, f.output)
+		if f.format == "base64" {
+			userData = append(base64.StdEncoding.AppendEncode(nil, userData), '\n')
+		}
+		return userData, findings, err
 	}
-	return writeBuildOutput(cmd.OutOrStdout(), f.output, userData)
+	userData, findings, err := buildDeferred(files, f.options, f.output)
+	if err != nil || findings.HasErrors() {
+		return nil, findings, err
+	}
+	write := cfnvalue.YAML
+	if f.json || strings.EqualFold(filepath.Ext(f.output), ".json") {
+		write = cfnvalue.JSON
+	}
+	value, err := write(userData)
+	return value, findings, err
 }
 
 // check finds the usage errors, and parses --set into the options.
@@ -79,8 +105,10 @@ func (f *buildFlags) check(cmd *cobra.Command, args []string) (err error) {
 		return usageErrorf("name a spec, or the files to build from")
 	case stdin >= 0 && slices.Contains(args[stdin+1:], "-"):
 		return usageErrorf("standard input can be read only once")
-	case f.format != "raw" && f.format != "base64":
-		return usageErrorf("--format must be raw or base64, not %q", f.format)
+	case f.format != "raw" && f.format != "base64" && f.format != formatCloudFormation:
+		return usageErrorf("--format must be raw, base64 or cloudformation, not %q", f.format)
+	case f.json && f.format != formatCloudFormation:
+		return usageErrorf("--json goes with --format cloudformation")
 	case cmd.Flags().Changed("timeout") && f.options.Timeout <= 0:
 		return usageErrorf("--timeout must be a length of time such as 15m")
 	case f.options.AgentURL != "" && f.options.AgentSHA256 == "":
@@ -100,23 +128,37 @@ func (f *buildFlags) check(cmd *cobra.Command, args []string) (err error) {
 
 // buildUserData builds one spec, or any number of plain files.
 func buildUserData(files []compose.File, options compose.Options, output string) ([]byte, diag.Findings, error) {
+	return buildWith(compose.Spec, compose.Files, files, options, output)
+}
+
+// buildDeferred does likewise, leaving unfilled refs for CloudFormation.
+func buildDeferred(files []compose.File, options compose.Options, output string) (compose.Deferred, diag.Findings, error) {
+	return buildWith(compose.CloudFormation, compose.CloudFormationFiles, files, options, output)
+}
+
+func buildWith[T any](
+	fromSpec func(compose.File, fs.FS, compose.Options) (T, diag.Findings),
+	fromFiles func([]compose.File, compose.Options) (T, diag.Findings),
+	files []compose.File, options compose.Options, output string,
+) (T, diag.Findings, error) {
+	var none T
 	spec := slices.IndexFunc(files, func(file compose.File) bool { return compose.IsSpec(file.Data) })
 	if spec < 0 {
-		userData, findings := compose.Files(files, options)
+		userData, findings := fromFiles(files, options)
 		return userData, findings, nil
 	}
 	if len(files) > 1 {
-		return nil, nil, usageErrorf("%s is a spec, which is built alone: list the other files under its parts", files[spec].Name)
+		return none, nil, usageErrorf("%s is a spec, which is built alone: list the other files under its parts", files[spec].Name)
 	}
 	folder, err := os.OpenRoot(filepath.Dir(files[0].Name))
 	if err != nil {
-		return nil, nil, fmt.Errorf("cannot open the spec's folder: %w", err)
+		return none, nil, fmt.Errorf("cannot open the spec's folder: %w", err)
 	}
 	defer folder.Close()
 	watched := &watchedFolder{FS: folder.FS()}
-	userData, findings := compose.Spec(files[0], watched, options)
+	userData, findings := fromSpec(files[0], watched, options)
 	if findings.HasErrors() {
-		return nil, findings, nil
+		return none, findings, nil
 	}
 	return userData, findings, watched.refuseOutput(output)
 }

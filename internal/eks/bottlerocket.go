@@ -97,9 +97,15 @@ func (w *writer) setCluster() {
 			w.setKubernetes(value, field.setting)
 		}
 	}
+	if w.Kubelet.Config.Get("clusterDNS") != nil || w.root.Get("settings").Get("kubernetes").Get("cluster-dns-ip") != nil {
+		return
+	}
+	if w.Cluster.ServiceCIDR.Mark != "" {
+		w.fail(RuleUnsupported, w.at("cluster.service_cidr"), "write the range itself, or give eks.kubelet.config.clusterDNS too",
+			"Bottlerocket takes the address of the cluster's DNS, which CloudFormation cannot work out from the range")
+	}
 	// EKS gives its DNS service the tenth address of the range.
-	services, err := netip.ParsePrefix(w.Cluster.ServiceCIDR.Text)
-	if err == nil && w.Kubelet.Config.Get("clusterDNS") == nil && w.root.Get("settings").Get("kubernetes").Get("cluster-dns-ip") == nil {
+	if services, err := netip.ParsePrefix(w.Cluster.ServiceCIDR.Text); err == nil {
 		address := services.Masked().Addr()
 		for range 10 {
 			address = address.Next()

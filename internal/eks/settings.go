@@ -3,6 +3,7 @@
 package eks
 
 import (
+	"cmp"
 	"encoding/base64"
 	"fmt"
 	"maps"
@@ -151,10 +152,10 @@ func (w *writer) fail(rule string, at diag.Position, hint, format string, args .
 	w.findings = append(w.findings, diag.Finding{Rule: rule, Severity: diag.Error, Position: at, Message: fmt.Sprintf(format, args...), Hint: hint})
 }
 
-// text has a mark for a ref that is unfilled, as it may be under lint.
+// text has a mark for a ref that is unfilled, as it may be under lint or for CloudFormation.
 func text(value plan.Value) string {
 	if value.Ref != "" {
-		return nodeconfig.Unfilled
+		return cmp.Or(value.Mark, nodeconfig.Unfilled)
 	}
 	return value.Text
 }

@@ -103,9 +103,9 @@ func checkCommandLine(flags *yamlx.Node) diag.Findings {
 		switch {
 		case len(words) == 0:
 			continue
-		case strings.ContainsAny(strings.TrimSpace(entry.Text), "\r\n"):
+		case strings.ContainsAny(strings.TrimSpace(textOf(entry)), "\r\n"):
 			findings = append(findings, invalid.At(entry.At, "give each flag an entry of its own, on one line", "nodeadm writes this line break into kubelet's environment file as it is"))
-		case !awaitsValue && !strings.HasPrefix(strings.TrimLeft(words[0], `"'`), "-") && !isUnfilled(entry.Text):
+		case !awaitsValue && !strings.HasPrefix(strings.TrimLeft(words[0], `"'`), "-") && !isUnfilled(textOf(entry)):
 			findings = append(findings, invalid.At(entry.At, "write --name=value", "this is not a flag, and kubelet exits on any other argument"))
 		}
 		last := words[len(words)-1]

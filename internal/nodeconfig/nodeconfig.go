@@ -117,6 +117,10 @@ func textOf(node *yamlx.Node) string {
 	if isNull(node) {
 		return ""
 	}
+	// nodeadm decodes !!binary, in which CloudFormation fills a ref.
+	if decoded, err := node.Bytes(); err == nil {
+		return string(decoded)
+	}
 	return node.Text
 }
 

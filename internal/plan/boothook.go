@@ -31,9 +31,9 @@ func (p Plan) Boothook() ([]byte, error) {
 
 func (p Plan) boothookFeatures() map[string]bool {
 	signal, agent := p.Signal, p.Agent
-	fromS3 := slices.ContainsFunc([]Download{agent.Download, agent.AMD64, agent.ARM64}, func(d Download) bool {
-		return strings.HasPrefix(d.curlURL(), s3Scheme)
-	})
+	downloads := []Download{agent.Download, agent.AMD64, agent.ARM64}
+	unknownURL := slices.ContainsFunc(downloads, func(d Download) bool { return d.URL.Mark != "" })
+	fromS3 := unknownURL || slices.ContainsFunc(downloads, func(d Download) bool { return strings.HasPrefix(d.curlURL(), s3Scheme) })
 	return map[string]bool{
 		"stack":     signal.Stack.IsSet() || signal.Discover,
 		"discover":  signal.Discover,
@@ -46,27 +46,34 @@ func (p Plan) boothookFeatures() map[string]bool {
 		"baked":     agent == Agent{},
 		"download":  agent != Agent{},
 		"s3":        fromS3,
+		"escape":    unknownURL,
 		"x86_64":    agent.AMD64.URL.IsSet(),
 		"aarch64":   agent.ARM64.URL.IsSet(),
 	}
 }
 
+// boothookValues gives each variable as a shell word, or "" if it has no value.
 func (p Plan) boothookValues() map[string]string {
 	values := map[string]string{
-		"stack":    p.Signal.Stack.Text,
-		"resource": p.Signal.Resource.Text,
-		"handle":   p.Signal.Handle.Text,
-		"hook":     p.Signal.LifecycleHook.Text,
+		"stack":    shellWord(p.Signal.Stack),
+		"resource": shellWord(p.Signal.Resource),
+		"handle":   shellWord(p.Signal.Handle),
+		"hook":     shellWord(p.Signal.LifecycleHook),
 	}
 	for suffix, download := range map[string]Download{"": p.Agent.Download, "_x86_64": p.Agent.AMD64, "_aarch64": p.Agent.ARM64} {
-		values["url"+suffix], values["sum"+suffix] = download.curlURL(), download.SHA256.Text
+		values["url"+suffix], values["sum"+suffix] = download.urlWord(), shellWord(download.SHA256)
 	}
 	if p.Agent != (Agent{}) {
 		working := WorkingTime(cmp.Or(time.Duration(p.Signal.Timeout), DefaultTimeout))
-		values["limit"] = strconv.FormatInt(int64(max(working/time.Second, 1)), 10)
+		values["limit"] = shellValue(strconv.FormatInt(int64(max(working/time.Second, 1)), 10))
 	}
 	if p.Proxy.IsSet() {
-		values["https_proxy"], values["http_proxy"], values["no_proxy"] = p.Proxy.Settings()
+		direct := []Value{{Text: alwaysDirect}}
+		for _, host := range p.Proxy.NoProxy {
+			direct = append(direct, Value{Text: ","}, host)
+		}
+		values["https_proxy"], values["http_proxy"] = shellWord(cmp.Or(p.Proxy.HTTPS, p.Proxy.HTTP)), shellWord(cmp.Or(p.Proxy.HTTP, p.Proxy.HTTPS))
+		values["no_proxy"] = shellWord(direct...)
 	}
 	return values
 }
@@ -79,6 +86,14 @@ func (d Download) curlURL() string {
 		return s3Scheme + strings.NewReplacer("+", "%20", "%2F", "/").Replace(url.QueryEscape(object))
 	}
 	return d.URL.Text
+}
+
+// urlWord leaves a URL that is not known yet for the boothook to escape.
+func (d Download) urlWord() string {
+	if d.URL.Mark != "" {
+		return `$(escape "` + shellWord(d.URL) + `")`
+	}
+	return shellWord(Value{Text: d.curlURL()})
 }
 
 func assemble(features map[string]bool, values map[string]string) string {
@@ -96,17 +111,38 @@ func assemble(features map[string]bool, values map[string]string) string {
 		case !isValue:
 			script.WriteString(line + "\n")
 		case values[name] != "":
-			script.WriteString(name + "=" + shellValue(values[name]) + "\n")
+			script.WriteString(name + "=" + values[name] + "\n")
 		}
 	}
 	return script.String()
 }
 
-// shellValue stays ASCII and on one line. Its base64 form is also the one in which
-// CloudFormation can substitute any value.
+// shellWord joins values as the right side of an assignment.
+func shellWord(values ...Value) string {
+	var word, text strings.Builder
+	flush := func() {
+		if text.Len() > 0 {
+			word.WriteString(shellValue(text.String()))
+			text.Reset()
+		}
+	}
+	for _, value := range values {
+		if text.WriteString(value.Text); value.Mark != "" {
+			flush()
+			word.WriteString(decoding(value.Mark))
+		}
+	}
+	flush()
+	return word.String()
+}
+
+// decoding is also the form in which CloudFormation can substitute any value.
+func decoding(encoded string) string { return "$(echo " + encoded + " | base64 -d)" }
+
+// shellValue stays ASCII and on one line.
 func shellValue(text string) string {
 	if strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' }) {
-		return "$(echo " + base64.StdEncoding.EncodeToString([]byte(text)) + " | base64 -d)"
+		return decoding(base64.StdEncoding.EncodeToString([]byte(text)))
 	}
 	return shell.Quote(text)
 }

@@ -24,6 +24,18 @@ fi
 # An instance that cloud-init has set up without the agent is not new.
 [ -e "/var/lib/cloud/instances/$INSTANCE_ID/sem/config_keys_to_console" ] && [ ! -e "$state/journal.json" ] && { mkdir -p "$state" && touch "$state/settled"; exit; }
 [ -e "$state/settled" ] || [ -e "$state/boothook-failure" ] && exit
+#if escape
+# escape URL does to an S3 key what the composer does where it knows the URL.
+escape() {
+	case $1 in [Ss]3://*) printf s3:// ;; *) printf %s "$1" && return ;; esac
+	for c in $(printf %s "${1#*://}" | od -An -v -tu1); do
+		case $c in
+		4[5-9] | 5[0-7] | 6[5-9] | [78][0-9] | 9[05789] | 1[01][0-9] | 12[0126]) printf %b "\\0$(printf %o "$c")" ;;
+		*) printf %%%02X "$c" ;;
+		esac
+	done
+}
+#end
 stack=''
 resource=''
 handle=''

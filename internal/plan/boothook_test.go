@@ -27,6 +27,7 @@ func boothookVariants() map[string]Plan {
 		"discover":  {Signal: Signal{Discover: true}},
 		"unhealthy": {Signal: Signal{MarkUnhealthy: true}},
 		"s3":        {Agent: Agent{ARM64: from("s3://tools/liftoff")}},
+		"marked":    {Proxy: Proxy{HTTP: Value{Ref: "P", Mark: "p"}, NoProxy: []Value{{Ref: "N", Mark: "n"}}}, Agent: Agent{Download: Download{URL: Value{Ref: "U", Mark: "u"}, SHA256: text("0")}}},
 		"everything": {
 			Signal: Signal{Resource: text("WebGroup"), Discover: true, Handle: text("https://example.com/?a='b'"), LifecycleHook: text("é\n"), MarkUnhealthy: true},
 			Proxy:  Proxy{HTTPS: text("http://proxy.internal:3128")},

@@ -13,13 +13,21 @@ import (
 type Value struct {
 	Text string
 	Ref  string
+	// Mark is a word that the composer gives a Ref that CloudFormation is to fill.
+	// In a boothook it stands where the value's base64 belongs.
+	Mark string
 }
 
 // IsSet reports whether the spec gave the value at all.
 func (v Value) IsSet() bool { return v != Value{} }
 
-// MarshalJSON writes the text.
-func (v Value) MarshalJSON() ([]byte, error) { return marshalASCII(v.Text) }
+// MarshalJSON writes the text, or the mark in the place of its base64.
+func (v Value) MarshalJSON() ([]byte, error) {
+	if v.Mark != "" {
+		return marshalASCII(map[string]string{"base64": v.Mark})
+	}
+	return marshalASCII(v.Text)
+}
 
 // UnmarshalJSON reads a string, or {"base64": …}: the one form in which
 // CloudFormation can substitute any value without breaking the JSON around it.

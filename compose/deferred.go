@@ -1,0 +1,62 @@
+package compose
+
+import (
+	"cmp"
+	"io/fs"
+	"time"
+
+	"github.com/liftoff/liftoff/diag"
+	"github.com/liftoff/liftoff/internal/plan"
+)
+
+// Deferred is user data in which CloudFormation has yet to fill the refs.
+type Deferred struct {
+	// Pieces, filled and joined, are the user data. With no ref left there is one
+	// piece, which holds what [Spec] builds and so may be gzip. Otherwise all text is ASCII.
+	Pieces []Piece
+	// Stack, Resource and Handle are the signal's. Each is a Text, a Ref or zero.
+	Stack, Resource, Handle Piece
+	// Discover means that the instance's tags give whichever of Stack and Resource is zero.
+	Discover bool
+	// Timeout is the agent's deadline, and zero where there is no agent.
+	Timeout time.Duration
+}
+
+// Piece is a stretch of deferred user data. At most one of its fields is set.
+type Piece struct {
+	// Text stands for itself.
+	Text string
+	// Ref stands for the value of a parameter or resource, or of an attribute if it is A.B.
+	Ref string
+	// Base64 stands for the base64, on one line, of its pieces joined.
+	Base64 []Piece
+}
+
+// CloudFormation is like [Spec], but leaves each ref that Set does not fill for
+// CloudFormation. A Resource among the options with no stack means the template's own.
+//
+// The size limit is held against an assumed length for each value. As the whole
+// cannot be gzipped, parts without refs are, one by one, where that is needed and allowed.
+func CloudFormation(file File, folder fs.FS, options Options) (Deferred, diag.Findings) {
+	b := builder{options: options, marks: newMarks()}
+	return b.deferred(b.build(file, folder))
+}
+
+// CloudFormationFiles is to [Files] what [CloudFormation] is to [Spec].
+func CloudFormationFiles(files []File, options Options) (Deferred, diag.Findings) {
+	b := builder{options: options, marks: newMarks()}
+	return b.deferred(b.buildFiles(files))
+}
+
+func (b *builder) deferred(marked []byte, findings diag.Findings) (Deferred, diag.Findings) {
+	if findings.HasErrors() {
+		return Deferred{}, findings
+	}
+	piece := func(v plan.Value) Piece { return Piece{Text: v.Text, Ref: v.Ref} }
+	signal := cmp.Or(b.planned, b.spec.Signal)
+	return Deferred{
+		Pieces: b.marks.split(string(marked)),
+		Stack:  piece(signal.Stack), Resource: piece(signal.Resource), Handle: piece(signal.Handle),
+		Discover: signal.Discover, Timeout: time.Duration(signal.Timeout),
+	}, findings
+}

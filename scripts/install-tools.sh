@@ -42,7 +42,8 @@ ensure_go() {
 }
 
 ensure_go nodeadm github.com/awslabs/amazon-eks-ami/nodeadm/cmd/nodeadm@v0.0.0-20260213141146-147b13ea3f4a
-ensure cfn-lint cfn-lint
+# In conda-forge's builds from 1.10 to 1.47, the command imports a module that is not there.
+ensure cfn-lint cfn-lint=0.71.1 'python<3.12'
 ensure moto moto flask flask-cors
 ensure kubernetes kubernetes-server etcd
 ensure terraform terraform opentofu

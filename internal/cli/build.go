@@ -19,11 +19,12 @@ import (
 const formatCloudFormation = "cloudformation"
 
 type buildFlags struct {
-	output  string
-	format  string
-	json    bool
-	set     assignments
-	options compose.Options
+	output   string
+	format   string
+	json     bool
+	set      assignments
+	options  compose.Options
+	template templateFlags
 }
 
 func newBuildCommand() *cobra.Command {
@@ -39,7 +40,8 @@ Scripts run in the order given, and the merged runcmd runs after them.`,
 		Example: `  liftoff build base.yaml install.sh -o user-data
   liftoff build install.sh --stack web --resource WebGroup --format base64
   liftoff build web.yaml --set AWS::StackId=web -o user-data
-  liftoff build install.sh --resource WebGroup --format cloudformation`,
+  liftoff build install.sh --resource WebGroup --format cloudformation
+  liftoff build web.yaml --template stack.yaml -o wired.yaml`,
 		RunE: action(flags.run),
 	}
 	f := cmd.Flags()
@@ -47,6 +49,7 @@ Scripts run in the order given, and the merged runcmd runs after them.`,
 	f.StringVar(&flags.format, "format", "raw", "output `FORMAT`: raw, base64, or cloudformation for a template's UserData")
 	f.BoolVar(&flags.json, "json", false, "write the cloudformation format as JSON, as -o NAME.json does too")
 	flags.set.register(cmd)
+	flags.template.register(cmd)
 	launchFlags(cmd, &flags.options)
 	f.StringVar(&flags.options.Stack, "stack", "", "the `STACK` to signal, by name or id")
 	f.StringVar(&flags.options.Resource, "resource", "", "the logical `ID` of the resource that waits for the signal")
@@ -60,6 +63,9 @@ Scripts run in the order given, and the merged runcmd runs after them.`,
 func (f *buildFlags) run(cmd *cobra.Command, args []string) error {
 	if err := f.check(cmd, args); err != nil {
 		return err
+	}
+	if cmd.Flags().Changed("template") || cmd.Flags().Changed("launcher") {
+		return f.wireTemplate(cmd, args)
 	}
 	files, findings := readBuildInputs(cmd.InOrStdin(), args)
 	var output []byte

@@ -1,0 +1,5 @@
+#!/bin/bash
+set -euo pipefail
+
+mkdir -p /etc/app
+printf '%s' "${RELEASE:?}" >/etc/app/release

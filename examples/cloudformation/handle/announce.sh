@@ -1,0 +1,4 @@
+#!/bin/bash
+set -euo pipefail
+
+printf '%s' "${NOTICE:?}" >/etc/motd

@@ -1,0 +1,83 @@
+AWSTemplateFormatVersion: "2010-09-09"
+Description: One instance that reports through a wait condition handle.
+
+Parameters:
+  Image:
+    Type: AWS::EC2::Image::Id
+    Description: An image with the liftoff agent installed.
+  Subnet:
+    Type: AWS::EC2::Subnet::Id
+    Description: A subnet from which S3 can be reached.
+  Notice:
+    Type: String
+    Default: Welcome
+
+Resources:
+  BootHandle:
+    Type: AWS::CloudFormation::WaitConditionHandle
+
+  Worker:
+    Type: AWS::EC2::Instance
+    Properties:
+      ImageId: !Ref Image
+      InstanceType: t3.micro
+      SubnetId: !Ref Subnet
+      UserData:
+        Fn::Base64:
+          Fn::Sub:
+            - |
+              MIME-Version: 1.0
+              Content-Type: multipart/mixed; boundary="BOUNDARY"
+
+              --BOUNDARY
+              Content-Type: text/cloud-boothook
+              Content-Disposition: attachment; filename="00-liftoff"
+
+              #!/bin/sh
+              state=/var/lib/liftoff/instances/$INSTANCE_ID
+              [ -e "/var/lib/cloud/instances/$INSTANCE_ID/sem/config_keys_to_console" ] && [ ! -e "$state/journal.json" ] && { mkdir -p "$state" && touch "$state/settled"; exit; }
+              [ -e "$state/settled" ] || [ -e "$state/boothook-failure" ] && exit
+              handle=$(echo ${BootHandleBase64} | base64 -d)
+              call() {
+              u=$(printf %s "$1" | tr -d '\n' | sed 's/["\]/\\&/g') c=$2
+              shift 2
+              printf 'url="%s"\n%s\n' "$u" "$c" | curl -q -gfsSK- -m10 "$@"
+              }
+              retry() {
+              for p in 1 2 4 8 15; do
+              "$@" 2>/dev/null && return
+              sleep $p
+              done
+              "$@"
+              }
+              fail() {
+              why=$(printf %s "$1${Dollar}{out:+: $out}" | tr -c ' !#-[]-~' ' ' | sed 's,[^ ]*://[^ ]*,URL,g' | cut -c-400)
+              mkdir -p "$state"
+              echo "$why" >"$state/boothook-failure"
+              touch "$state/settled"
+              echo "liftoff: FAILURE: $why" | tee /dev/console >&2
+              retry call "$handle" '' -XPUT -HContent-Type: \
+              -d '{"Status":"FAILURE","Reason":"'"$why"'","Data":"","UniqueId":"'"$INSTANCE_ID"'"}'
+              exit 1
+              }
+              installed() { command -v liftoff >/dev/null; }
+              agent=liftoff out=
+              installed || fail 'this image has no liftoff agent: bake it in, or give agent.url in the spec'
+              out=$($agent boothook "$0" 2>&1 && installed) || fail 'the liftoff agent cannot start'
+              #liftoff-plan {"version":1,"signal":{"handle":{"base64":"${BootHandleBase64}"},"timeout":"10m"},"env":{"NOTICE":{"base64":"${NoticeBase64}"}},"steps":[{"name":"announce","script":"#!/bin/bash\nset -euo pipefail\n\nprintf '%s' \"${!NOTICE:?}\" >/etc/motd\n"}]}
+
+              --BOUNDARY--
+            - BootHandleBase64:
+                Fn::Base64:
+                  Ref: BootHandle
+              Dollar: "$"
+              NoticeBase64:
+                Fn::Base64:
+                  Ref: Notice
+
+  Booted:
+    Type: AWS::CloudFormation::WaitCondition
+    DependsOn: Worker # Its clock starts when the instance exists.
+    Properties:
+      Handle: !Ref BootHandle
+      Timeout: "900"

@@ -76,11 +76,7 @@ func (d document) replace(at place, value *yamlx.Node) []string {
 			at.comments = append(at.comments, strings.TrimSpace(rest))
 		}
 	}
-	head := d.text[:at.key]
-	for _, comment := range at.comments {
-		head += d.laidOut(comment+"\n", "") + margin
-	}
-	head += d.text[at.key:at.colon]
+	head := d.text[:at.key] + strings.Join(append(at.comments, d.text[at.key:at.colon]), d.newline()+margin)
 	tail := d.text[at.end:]
 
 	inline := head + " " + flowText(value, "") + tail

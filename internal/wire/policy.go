@@ -78,6 +78,16 @@ func (w *wiring) checkUnsignalled(launcher resource) {
 	}
 }
 
+// checkAbandonedHandles looks for a handle that the old user data was given and the new is not.
+func (w *wiring) checkAbandonedHandles(holder resource, old *yamlx.Node) {
+	for _, id := range mentions(old) {
+		if handle := w.byID[id]; handle.is(waitHandle) && !slices.ContainsFunc(w.Refs, func(ref Setting) bool { return ref.Ref == id }) {
+			w.warn(ruleWait, handle.at, "add handle: {ref: "+id+"} to the spec's signal, or remove its wait condition",
+				"%s no longer signals %s, so a wait condition on it will time out unless something else does", holder.id, id)
+		}
+	}
+}
+
 // add plans a key that a policy lacks. A policy that a function chooses is its author's to complete.
 func (w *wiring) add(r resource, path []string, value *yamlx.Node) {
 	name := strings.Join(path, ".")

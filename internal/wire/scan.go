@@ -53,16 +53,10 @@ func scanEntry(text string, key int, flow bool) entry {
 		if flow && s.depth == outside && strings.IndexByte(",}", first) >= 0 {
 			break
 		}
-		if s.depth == 0 {
-			if newLine && (column(text, start) < indent || column(text, start) == indent && !s.atIndicator('-')) {
-				break
-			}
-			if s.atIndicator(':') {
-				s.parent = column(text, previous)
-			} else if s.atIndicator('-') {
-				s.parent = column(text, start)
-			}
+		if s.depth == 0 && newLine && s.isOutside(indent) {
+			break
 		}
+		s.trackParent(previous)
 		if e.body < 0 && first != '&' && first != '!' {
 			e.body = start
 		}
@@ -78,6 +72,24 @@ func scanEntry(text string, key int, flow bool) entry {
 		e.body = e.end
 	}
 	return e
+}
+
+// isOutside reports whether a line's first token is no part of the value of a key at
+// that indentation. A list's dashes may stand right below the key.
+func (s *scanner) isOutside(indent int) bool {
+	at := column(s.text, s.at)
+	return at < indent || at == indent && !s.atIndicator('-')
+}
+
+// trackParent is given the start of the previous token, which a colon makes a key.
+func (s *scanner) trackParent(previous int) {
+	switch {
+	case s.depth > 0:
+	case s.atIndicator(':'):
+		s.parent = column(s.text, previous)
+	case s.atIndicator('-'):
+		s.parent = column(s.text, s.at)
+	}
 }
 
 // skipSpace reports whether it has come to a new line.

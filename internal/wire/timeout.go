@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"cmp"
 	"fmt"
 	"strconv"
 	"strings"
@@ -16,6 +17,9 @@ const (
 	headroom      = 5 * time.Minute
 	leastHeadroom = time.Minute
 )
+
+// bootWithoutAgent is the time allowed to a node that signals by itself, and so has no deadline.
+const bootWithoutAgent = 10 * time.Minute
 
 // timeoutKind is one of the keys that limit a wait.
 type timeoutKind struct {
@@ -72,7 +76,7 @@ func (w *wiring) ensureTimeout(waiter resource, policy []string, kind timeoutKin
 		w.refuse(ruleTimeout, waiter.at, hint, "%s can be at most %s, and would expire before the agent's deadline of %s", name, brief(kind.limit), brief(w.Deadline))
 		return
 	}
-	enough := kind.format(min((w.Deadline + headroom + time.Minute - 1).Truncate(time.Minute), kind.limit))
+	enough := kind.format(min((cmp.Or(w.Deadline, bootWithoutAgent) + headroom + time.Minute - 1).Truncate(time.Minute), kind.limit))
 	values := cfntemplate.Find(waiter.node, path...)
 	if len(values) == 0 {
 		w.add(waiter, path, &yamlx.Node{Text: enough, Plain: !kind.seconds})

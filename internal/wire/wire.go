@@ -157,6 +157,7 @@ func (w *wiring) setUserData(holder resource) {
 	verb := "added "
 	if !isAbsent(old) {
 		verb = "replaced "
+		w.checkAbandonedHandles(holder, old)
 		if !isBuilt(old) {
 			w.warn(ruleReplace, old.At, "move what it does into the spec's parts, if that is still needed", "the user data that %s had is left out", holder.id)
 		}

@@ -109,6 +109,8 @@ func TestDecisions(t *testing.T) {
 		"launcher left waiting": {template: resources("A: {INSTANCE, CreationPolicy: {ResourceSignal: {Count: 1}}}", "R: {CONDITION}"), want: "error wire-wait@2"},
 		"handle":                {template: resources(holder, pair, "H: {HANDLE}", "C: {CONDITION, Properties: {Handle: !Ref H}}"), adjust: byHandle, want: inT + "C Count (2); C Timeout (900)"},
 		"handle that expires":   {template: resources("A: {INSTANCE}", "H: {HANDLE}", "C: {CONDITION, Properties: {Handle: !Ref H, Timeout: '300'}}"), adjust: byHandle, want: "error wire-timeout@4"},
+		"abandoned handle":      {template: resources("R: {INSTANCE, Properties: {UserData: !Sub '${H}'}}", "H: {HANDLE}"), want: ownData + "; warning wire-wait@3; warning wire-replace@2"},
+		"no deadline":           {template: resources("R: {INSTANCE}"), adjust: deadline(0), want: ownData},
 		"unheard handle":        {template: resources("A: {INSTANCE}", "H: {HANDLE}"), adjust: byHandle, want: "error wire-wait@3"},
 		"handle as a resource":  {template: resources("A: {INSTANCE}", "H: {HANDLE}", "R: {CONDITION, Properties: {Handle: !Ref H}}"), want: "error wire-target@4", says: "{handle: {ref: H}}"},
 

@@ -13,6 +13,7 @@ import (
 
 	"github.com/liftoff/liftoff/cloudconfig"
 	"github.com/liftoff/liftoff/diag"
+	"github.com/liftoff/liftoff/internal/cfntemplate"
 	"github.com/liftoff/liftoff/internal/lint"
 	"github.com/liftoff/liftoff/internal/nodeconfig"
 	"github.com/liftoff/liftoff/internal/plan"
@@ -102,6 +103,10 @@ func (b *builder) buildFiles(files []File) ([]byte, diag.Findings) {
 	// A failed export must not turn into user data that does nothing.
 	if len(files) > 0 && !slices.ContainsFunc(files, func(f File) bool { return len(bytes.TrimSpace(textfile.Decode(f.Data))) > 0 }) {
 		b.fail(mime.RuleEmptyPart, diag.Position{File: files[0].Name}, "check whatever wrote it", "the input is empty")
+		return nil, b.findings
+	}
+	if i := slices.IndexFunc(files, func(f File) bool { return cfntemplate.Is(f.Data) }); i >= 0 {
+		b.fail(mime.RuleNoMarker, diag.Position{File: files[i].Name}, "build from a spec or from scripts, and name the template with --template", "this is a CloudFormation template, not user data")
 		return nil, b.findings
 	}
 	add, finish := b.addInput, b.finish

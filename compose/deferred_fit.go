@@ -62,7 +62,7 @@ func (b *builder) writeMarked(parts []mime.Part) []byte {
 // checkDeferred gives nil for text that would not reach an instance as it is.
 func (b *builder) checkDeferred(text []byte) []byte {
 	if bytes.Contains(text, []byte(dynamicReference)) {
-		b.fail(ruleUnwritable, b.home, "fetch the value under secrets or pass it as a {ref: NAME}; if it is meant as text, split it or put it under files",
+		b.fail(ruleUnwritable, b.home, "fetch the value under secrets or pass it as a {ref: NAME}; if it is meant as text, split it in two",
 			"the user data holds %s…}}, which CloudFormation would take for a dynamic reference", dynamicReference)
 		return nil
 	}

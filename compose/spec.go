@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/liftoff/liftoff/internal/cfntemplate"
 	"github.com/liftoff/liftoff/internal/eks"
 	"github.com/liftoff/liftoff/internal/lint"
 	"github.com/liftoff/liftoff/internal/plan"
@@ -51,11 +52,11 @@ func (p *specPart) UnmarshalText(text []byte) error {
 	return nil
 }
 
-// IsSpec tells a spec, even a faulty one, from user data: it has no first-line
-// marker, and a line starts with one of a spec's keys or a near miss of one.
+// IsSpec tells a spec, even a faulty one, from user data and templates: it has no
+// first-line marker, and a line starts with one of a spec's keys or a near miss of one.
 func IsSpec(data []byte) bool {
 	whole, err := mime.Read(data)
-	if err != nil || len(whole.Parts) != 1 || whole.Parts[0].DeclaredType != "" || lint.IsBottlerocket(data) {
+	if err != nil || len(whole.Parts) != 1 || whole.Parts[0].DeclaredType != "" || lint.IsBottlerocket(data) || cfntemplate.Is(data) {
 		return false
 	}
 	// Read as one part, since a spec that quotes an archive looks like MIME to cloud-init.

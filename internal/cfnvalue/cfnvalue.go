@@ -49,8 +49,7 @@ func joined(pieces []compose.Piece) *yamlx.Node {
 	if len(pieces) == 1 && pieces[0].Ref != "" {
 		return reference(pieces[0].Ref)
 	}
-	// Outside Fn::Sub a ${…} needs no escape, but cfn-lint refuses one that names a parameter.
-	if len(pieces) == 1 && pieces[0].Base64 == nil && !strings.Contains(pieces[0].Text, " \n") && !strings.Contains(pieces[0].Text, "${") {
+	if len(pieces) == 1 && pieces[0].Base64 == nil && !strings.Contains(pieces[0].Text, " \n") {
 		return text(pieces[0].Text)
 	}
 	return substitution(pieces)

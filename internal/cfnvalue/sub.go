@@ -16,11 +16,6 @@ func substitution(pieces []compose.Piece) *yamlx.Node {
 		v.taken[piece.Ref] = true // A variable would hide the ref of its name.
 	}
 	var template strings.Builder
-	if before, after, found := strings.Cut(pieces[0].Text, "${"); found && len(pieces) == 1 {
-		// cfn-lint warns of an Fn::Sub that has no variable.
-		template.WriteString(v.escape(before) + v.use("Dollar", text("$")))
-		pieces = []compose.Piece{{Text: "{" + after}}
-	}
 	for _, piece := range pieces {
 		switch {
 		case piece.Ref != "":

@@ -119,7 +119,7 @@ func (r *run) test(node *yamlx.Node, within string, want bool) bool {
 	case name == "Fn::Equals" && len(argument.Items) == 2:
 		return r.equals(r.aside(argument.Items[0]), r.aside(argument.Items[1]), want)
 	case name == "" && node.Kind == yamlx.Scalar:
-		return isTrue(node)
+		return IsTrue(node)
 	}
 	return r.assume([2]string{node.At.String(), within}, want)
 }

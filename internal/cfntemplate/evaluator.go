@@ -54,7 +54,7 @@ func (e *Evaluator) Restore(text string) string {
 		case !known:
 			return placeholder
 		case strings.HasPrefix(name, dynamicStart):
-			return name
+			return word().ReplaceAllStringFunc(name, func(inner string) string { return "${" + e.names[inner] + "}" })
 		default:
 			return "${" + name + "}"
 		}

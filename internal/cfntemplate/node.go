@@ -98,7 +98,8 @@ func text(node *yamlx.Node) string {
 	return node.Text
 }
 
-func isTrue(node *yamlx.Node) bool { return node.IsTrue() || strings.EqualFold(text(node), "true") }
+// IsTrue reports whether the node, which may be nil, is true with or without quotes.
+func IsTrue(node *yamlx.Node) bool { return node.IsTrue() || strings.EqualFold(text(node), "true") }
 
 func entries(mapping *yamlx.Node) map[string]*yamlx.Node {
 	if mapping == nil {

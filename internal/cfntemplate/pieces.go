@@ -66,3 +66,11 @@ var word = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(word
 
 // HasPlaceholder reports whether evaluated text holds one.
 func HasPlaceholder(text string) bool { return word().MatchString(text) }
+
+// StartsWithPlaceholder reports whether only white space comes before one.
+func StartsWithPlaceholder(text string) bool {
+	return strings.HasPrefix(strings.TrimSpace(text), wordPrefix)
+}
+
+// ReplacePlaceholders puts the same text in the place of each.
+func ReplacePlaceholders(text, with string) string { return word().ReplaceAllLiteralString(text, with) }

@@ -4,8 +4,10 @@ package cfntemplate
 
 import (
 	"bytes"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/textfile"
@@ -56,6 +58,8 @@ type Resource struct {
 	// At is the place of the logical id, and Node the mapping under it.
 	At   diag.Position
 	Node *yamlx.Node
+	// Opaque says that one of the Gaps may give it its type, policies or launch settings.
+	Opaque bool
 }
 
 // Parameter is one entry of Parameters.
@@ -73,6 +77,10 @@ type Gap struct {
 	What string
 }
 
+var bracedKey = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`[{,]\s*["']?(Resources["']?\s*:\s*\{|AWSTemplateFormatVersion)`)
+})
+
 // Is reports whether data is meant as a template, even a broken one.
 func Is(data []byte) bool {
 	text := bytes.TrimSpace(textfile.Decode(data))
@@ -82,7 +90,7 @@ func Is(data []byte) bool {
 		return false
 	}
 	if bytes.HasPrefix(text, []byte("{")) {
-		return slices.ContainsFunc([]string{`"Resources"`, "Resources:", "AWSTemplateFormatVersion"}, func(key string) bool { return bytes.Contains(text, []byte(key)) })
+		return bracedKey().Match(text)
 	}
 	top := -1
 	for line := range bytes.Lines(textfile.Decode(data)) {
@@ -157,7 +165,7 @@ func (t *Template) readTransforms() {
 func (t *Template) readParameters() {
 	for name, node := range entries(t.Root.Get("Parameters")) {
 		t.unseenNames = t.unseenNames || isMacro(name)
-		t.Parameters[name] = Parameter{Type: text(node.Get("Type")), NoEcho: isTrue(node.Get("NoEcho")), Default: node.Get("Default")}
+		t.Parameters[name] = Parameter{Type: text(node.Get("Type")), NoEcho: IsTrue(node.Get("NoEcho")), Default: node.Get("Default")}
 	}
 }
 
@@ -169,7 +177,7 @@ func (t *Template) readResources(section *yamlx.Node) (findings diag.Findings) {
 			continue
 		}
 		if gap, found := r.gap(); found {
-			t.Gaps = append(t.Gaps, gap)
+			t.Gaps, r.Opaque = append(t.Gaps, gap), true
 		} else if r.Type == "" {
 			findings = append(findings, invalid(r.At, "add Type, or check the indentation", "the resource "+r.ID+" has no type"))
 		}

@@ -37,6 +37,11 @@ type Wait struct {
 
 const defaultTimeout = 5 * time.Minute
 
+// CanWait reports whether the type takes signals.
+func (r *Resource) CanWait() bool {
+	return r.Type == Instance || r.Type == Group || r.Type == WaitCondition
+}
+
 // Waits lists them for every branch.
 func (r *Resource) Waits() []Wait {
 	var waits []Wait
@@ -48,7 +53,7 @@ func (r *Resource) Waits() []Wait {
 		waits = append(waits, w)
 		return &waits[len(waits)-1]
 	}
-	if r.Type != Instance && r.Type != Group && r.Type != WaitCondition {
+	if !r.CanWait() {
 		return nil
 	}
 	for _, policy := range Find(r.Node, "CreationPolicy") {
@@ -64,7 +69,7 @@ func (r *Resource) Waits() []Wait {
 	}
 	for _, update := range Find(r.Node, "UpdatePolicy", "AutoScalingRollingUpdate") {
 		flag := update.Get("WaitOnResourceSignals")
-		if function, _ := Function(flag); function != "" || isTrue(flag) {
+		if function, _ := Function(flag); function != "" || IsTrue(flag) {
 			add(OnRollingUpdate, update, "PauseTime").Optional = function != ""
 		}
 	}

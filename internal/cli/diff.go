@@ -11,7 +11,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/liftoff/liftoff/compose"
+	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/awsjson"
+	"github.com/liftoff/liftoff/internal/cfntemplate"
 	"github.com/liftoff/liftoff/internal/diff"
 	"github.com/liftoff/liftoff/internal/textfile"
 	"github.com/liftoff/liftoff/internal/yamlx"
@@ -36,8 +38,11 @@ func newDiffCommand() *cobra.Command {
 Each side is user data in any encoding, the JSON that the AWS CLI prints for it,
 or a spec, which is built first. - is standard input. Secrets are shown as ***.
 
+Two CloudFormation templates are compared by the user data of each resource.
+
 Exits 0 if the bytes are the same, 1 if not, and 2 if a side cannot be read or built.`,
 		Example: `  liftoff diff user-data web.yaml --set AWS::StackId=web
+  git show HEAD:stack.yaml | liftoff diff - stack.yaml
   aws ec2 describe-instance-attribute --instance-id i-0abc --attribute userData | liftoff diff - web.yaml`,
 		RunE: action(flags.run),
 	}
@@ -52,9 +57,19 @@ func (f *diffFlags) run(cmd *cobra.Command, args []string) error {
 	if err := f.check(args); err != nil {
 		return err
 	}
+	var files [2]compose.File
+	for i, name := range args {
+		var err error
+		if files[i], err = readBuildInput(cmd.InOrStdin(), name); err != nil {
+			return cannotCompare(name, fmt.Errorf("%w\n  hint: %s", withoutPath(err), unreadableInputHint(name, err)))
+		}
+	}
+	if cfntemplate.Is(files[0].Data) || cfntemplate.Is(files[1].Data) {
+		return f.compareTemplates(cmd, files)
+	}
 	var sides [2]diff.UserData
 	for i, name := range args {
-		data, err := f.userData(cmd, name)
+		data, err := f.userData(cmd, name, files[i])
 		if err != nil {
 			return err
 		}
@@ -68,6 +83,35 @@ func (f *diffFlags) run(cmd *cobra.Command, args []string) error {
 		}
 	}
 	result := diff.Compare(sides[0], sides[1])
+	return f.print(cmd, result, result.Outcome)
+}
+
+func (f *diffFlags) compareTemplates(cmd *cobra.Command, files [2]compose.File) error {
+	var sides [2]*cfntemplate.Template
+	for i, file := range files {
+		if !cfntemplate.Is(file.Data) {
+			return usageErrorf("%s is a CloudFormation template and %s is not: give two templates, or none", files[1-i].Name, file.Name)
+		}
+		var findings diag.Findings
+		if sides[i], findings = cfntemplate.Parse(file.Name, file.Data); findings.HasErrors() {
+			printFindings(cmd.ErrOrStderr(), findings, files[:])
+			return exitWith(exitUsage)
+		}
+	}
+	names := slices.Concat(sides[0].Names(), sides[1].Names())
+	for _, name := range slices.Sorted(maps.Keys(f.options.Set)) {
+		if id, _, _ := strings.Cut(name, "."); !slices.Contains(names, id) {
+			return usageErrorf("neither template has a parameter or resource %q, given with --set", name)
+		}
+	}
+	result, err := diff.CompareTemplates(sides[0], sides[1], f.options.Set)
+	if err != nil {
+		return cannotCompare("the templates", err)
+	}
+	return f.print(cmd, result, result.Outcome)
+}
+
+func (f *diffFlags) print(cmd *cobra.Command, result interface{ Text(colour bool) string }, outcome diff.Outcome) error {
 	var err error
 	if out := cmd.OutOrStdout(); f.json {
 		err = printJSON(out, result)
@@ -77,7 +121,7 @@ func (f *diffFlags) run(cmd *cobra.Command, args []string) error {
 	switch {
 	case err != nil:
 		return exitError{status: exitUsage, cause: err}
-	case result.Outcome != diff.Identical:
+	case outcome != diff.Identical:
 		return exitWith(exitFailed)
 	}
 	return nil
@@ -101,11 +145,7 @@ func cannotCompare(name string, err error) error {
 
 // userData is what an instance would get. One layer of base64 is only how user data
 // travels, and the AWS CLI's JSON has had its layer already.
-func (f *diffFlags) userData(cmd *cobra.Command, name string) ([]byte, error) {
-	file, err := readBuildInput(cmd.InOrStdin(), name)
-	if err != nil {
-		return nil, cannotCompare(name, fmt.Errorf("%w\n  hint: %s", withoutPath(err), unreadableInputHint(name, err)))
-	}
+func (f *diffFlags) userData(cmd *cobra.Command, name string, file compose.File) ([]byte, error) {
 	if len(file.Data) > mime.MaxInput {
 		return file.Data, nil // To be refused for its size.
 	}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/liftoff/liftoff/compose"
 	"github.com/liftoff/liftoff/diag"
+	"github.com/liftoff/liftoff/internal/cfntemplate"
 	"github.com/liftoff/liftoff/internal/iam"
 	"github.com/liftoff/liftoff/internal/inspect"
 	"github.com/liftoff/liftoff/internal/nodeconfig"
@@ -88,6 +89,9 @@ func (f *inspectFlags) userData(cmd *cobra.Command, name string) (input compose.
 	files, findings := readBuildInputs(cmd.InOrStdin(), []string{name})
 	if findings.HasErrors() {
 		return input, nil, failWithFindings(cmd, findings)
+	}
+	if cfntemplate.Is(files[0].Data) {
+		return input, nil, usageErrorf("%s is a CloudFormation template: lint and diff take those, and inspect takes one user data or spec", files[0].Name)
 	}
 	f.launch = launchOf(files[0].Data, f.options)
 	if input = files[0]; !compose.IsSpec(input.Data) {

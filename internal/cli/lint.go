@@ -9,6 +9,7 @@ import (
 
 	"github.com/liftoff/liftoff/compose"
 	"github.com/liftoff/liftoff/diag"
+	"github.com/liftoff/liftoff/internal/cfntemplate"
 	"github.com/liftoff/liftoff/internal/lint"
 	"github.com/liftoff/liftoff/internal/lint/render"
 	"github.com/liftoff/liftoff/internal/nodeconfig"
@@ -25,13 +26,15 @@ func newLintCommand() *cobra.Command {
 	var flags lintFlags
 	cmd := &cobra.Command{
 		Use:   "lint FILE...",
-		Short: "Check specs or user data for what will go wrong at boot",
+		Short: "Check specs, user data or CloudFormation templates for what will go wrong at boot",
 		Long: `Check each file by itself. A spec is checked as build would check it, with its refs
-left unfilled. Anything else is checked as the user data that it is, so what build
-would repair is an error here. - is standard input.
+left unfilled. A CloudFormation template has each user data checked, and its signals
+matched with what waits for them. Anything else is checked as the user data that it is,
+so what build would repair is an error here. - is standard input.
 
 Exits 1 if there is an error, or with --strict a warning.`,
 		Example: `  liftoff lint web.yaml install.sh
+  liftoff lint stack.yaml cdk.out/Web.template.json
   aws ec2 describe-instance-attribute --instance-id i-0123456789abcdef0 --attribute userData | liftoff lint -
   liftoff lint --target eks-managed --custom-image node.mime
   liftoff lint --format sarif web.yaml > liftoff.sarif`,
@@ -86,12 +89,17 @@ func (f *lintFlags) run(cmd *cobra.Command, args []string) error {
 }
 
 func (f *lintFlags) check(file compose.File) diag.Findings {
+	allowed := func(finding diag.Finding) bool { return slices.Contains(f.options.Allow, finding.Rule) }
+	if cfntemplate.Is(file.Data) {
+		launch := nodeconfig.Launch{Target: f.options.Target, CustomImage: f.options.CustomImage}
+		return slices.DeleteFunc(lint.CloudFormation(file.Name, file.Data, launch, f.options.Standalone), allowed)
+	}
 	if !compose.IsSpec(file.Data) {
 		findings := lint.UserDataFor(file.Data, yamlx.InFile(file.Name), launchOf(file.Data, f.options))
 		if f.options.Standalone {
 			findings = append(findings, lint.Standalone(file.Data, yamlx.InFile(file.Name))...)
 		}
-		return slices.DeleteFunc(findings, func(finding diag.Finding) bool { return slices.Contains(f.options.Allow, finding.Rule) })
+		return slices.DeleteFunc(findings, allowed)
 	}
 	folder, err := os.OpenRoot(filepath.Dir(file.Name))
 	if err != nil {

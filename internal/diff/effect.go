@@ -1,5 +1,7 @@
 package diff
 
+import "github.com/liftoff/liftoff/internal/cfntemplate"
+
 // Update is how CloudFormation applies new user data to a resource.
 type Update string
 
@@ -8,10 +10,20 @@ const (
 	Restart    Update = "restart"
 	NewVersion Update = "new-version"
 	Replace    Update = "replace"
+	// These are for whatever launches instances from a template or a configuration.
+	Rolling Update = "rolling"
+	Refresh Update = "refresh"
+	None    Update = "none"
+	Unknown Update = "unknown"
+	// These are for a resource that one template alone has.
+	Create Update = "create"
+	Delete Update = "delete"
 )
 
 // Effect is what any change to the bytes of user data does to one kind of resource.
 type Effect struct {
+	// LogicalID is set where templates are compared.
+	LogicalID string `json:"logical_id,omitempty"`
 	// Resource is the CloudFormation type, and Name what people call it.
 	Resource string `json:"resource"`
 	Name     string `json:"name"`
@@ -24,11 +36,11 @@ type Effect struct {
 // Effects has one entry for each kind of resource that takes user data.
 func Effects() []Effect {
 	return []Effect{
-		{"AWS::EC2::Instance", "EBS-backed instance", Restart, "is stopped and started, and does not run its scripts again",
+		{"", cfntemplate.Instance, "EBS-backed instance", Restart, "is stopped and started, and does not run its scripts again",
 			"Boothooks, bootcmd and per-boot scripts do run."},
-		{"AWS::EC2::LaunchTemplate", "launch template", NewVersion, "gets a new version",
+		{"", cfntemplate.LaunchTemplate, "launch template", NewVersion, "gets a new version",
 			"Instances are replaced only under an update policy or a refresh."},
-		{"AWS::AutoScaling::LaunchConfiguration", "launch configuration", Replace, "is replaced",
+		{"", cfntemplate.LaunchConfiguration, "launch configuration", Replace, "is replaced",
 			"Running instances stay, unless their group has an update policy."},
 	}
 }

@@ -5,13 +5,13 @@ import (
 	"encoding/json"
 
 	"github.com/liftoff/liftoff/diag"
-	"github.com/liftoff/liftoff/internal/plan"
+	"github.com/liftoff/liftoff/internal/lint/stack"
 	"github.com/liftoff/liftoff/internal/yamlx"
 )
 
 // takePlan cuts the plan out of a boothook. One that cannot be read stays, as text.
 func (p *part) takePlan() *yamlx.Node {
-	carried, err := plan.FromBoothook(p.Body)
+	carried, err := stack.ReadPlan(p.Body)
 	if err != nil {
 		return nil
 	}

@@ -21,12 +21,25 @@ func (r Result) Text(colour bool) string {
 	if r.Outcome == Identical {
 		return "No change: the user data is the same, byte for byte.\n"
 	}
-	paint := func(code, s string) string {
+	paint := painter(colour)
+	var out strings.Builder
+	fmt.Fprintf(&out, "%s%s\n\n%s\n", r.changesText(paint), r.summary(), paint(bold, "Effect"))
+	for _, effect := range r.Effects {
+		fmt.Fprintf(&out, "  %-21s %s.\n  %-21s %s\n", effect.Name, effect.Summary, "", effect.Detail)
+	}
+	return out.String()
+}
+
+func painter(colour bool) func(code, s string) string {
+	return func(code, s string) string {
 		if !colour || code == "" {
 			return s
 		}
 		return "\x1b[" + code + "m" + s + "\x1b[0m"
 	}
+}
+
+func (r Result) changesText(paint func(code, s string) string) string {
 	var out strings.Builder
 	for i, change := range r.Changes {
 		if i == 0 || change.Section != r.Changes[i-1].Section {
@@ -43,10 +56,6 @@ func (r Result) Text(colour bool) string {
 		if i+1 == len(r.Changes) || change.Section != r.Changes[i+1].Section {
 			out.WriteString("\n")
 		}
-	}
-	fmt.Fprintf(&out, "%s\n\n%s\n", r.summary(), paint(bold, "Effect"))
-	for _, effect := range r.Effects {
-		fmt.Fprintf(&out, "  %-21s %s.\n  %-21s %s\n", effect.Name, effect.Summary, "", effect.Detail)
 	}
 	return out.String()
 }

@@ -8,6 +8,8 @@ import (
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/lint/rule"
 	"github.com/liftoff/liftoff/internal/lint/script"
+	"github.com/liftoff/liftoff/internal/lint/signalflow"
+	"github.com/liftoff/liftoff/internal/lint/stack"
 	"github.com/liftoff/liftoff/internal/yamlx"
 	"github.com/liftoff/liftoff/mime"
 )
@@ -24,6 +26,8 @@ func Groups() []Group {
 		{"The envelope", envelopeRules()},
 		{"cloud-config", configRules()},
 		{"Shell", script.Rules()},
+		{"Signals in shell", signalflow.Rules()},
+		{"CloudFormation", stack.Rules()},
 		{"Secrets", []rule.Rule{privateKey, accessKey, plainPassword}},
 		{"EKS nodes", nodeRules()},
 		{"Without cloud-init", standaloneRules()},

@@ -1,0 +1,126 @@
+package stack
+
+import (
+	"bytes"
+	"slices"
+	"strings"
+
+	"github.com/liftoff/liftoff/diag"
+	"github.com/liftoff/liftoff/internal/cfntemplate"
+	"github.com/liftoff/liftoff/internal/lint/signalflow"
+	"github.com/liftoff/liftoff/internal/parts"
+	"github.com/liftoff/liftoff/internal/suggest"
+	"github.com/liftoff/liftoff/mime"
+)
+
+// boot is what is known of one user data, over all its cases.
+type boot struct {
+	*cfntemplate.UserData
+
+	// present says that there is user data, and reports that it tells someone how the boot went.
+	present, reports bool
+}
+
+func (c *checker) checkBoot(userData *cfntemplate.UserData, judge Judge) {
+	b := &boot{UserData: userData}
+	for _, launcher := range b.Launchers {
+		c.launchedWith[launcher.ID] = append(c.launchedWith[launcher.ID], b)
+	}
+	type key struct {
+		rule string
+		at   diag.Position
+	}
+	inEarlierCase := map[key]bool{}
+	for _, value := range c.evaluator.UserData(userData) {
+		start := len(c.findings)
+		allowed := c.checkCase(b, value, judge)
+		added := slices.DeleteFunc(c.findings[start:], func(f diag.Finding) bool {
+			return inEarlierCase[key{f.Rule, f.Position}] || slices.Contains(allowed, f.Rule)
+		})
+		c.findings = c.findings[:start+len(added)]
+		for _, f := range added {
+			inEarlierCase[key{f.Rule, f.Position}] = true
+		}
+	}
+	c.checkInit(b)
+}
+
+// checkCase returns the rules that the user data's plan allows.
+func (c *checker) checkCase(b *boot, value *cfntemplate.Value, judge Judge) (allowed []string) {
+	if value.Absent {
+		return nil
+	}
+	b.present = true
+	c.checkReferences(value)
+	if value.Gap == nil && cfntemplate.StartsWithPlaceholder(string(value.Data)) {
+		c.report(NotEvaluated, value.Locate(1, 0), "lint the value that you deploy with", "the start of this user data is given at deploy time, so it is not checked")
+		c.signalsUnseen(b)
+		return nil
+	}
+	if value.Gap != nil {
+		c.skip(*value.Gap)
+		c.signalsUnseen(b)
+		return nil
+	}
+	if value.NotBase64 {
+		c.report(notBase64, value.At, "put it under Fn::Base64", "the user data of %s is not base64", b.Owner.ID)
+	}
+	c.findings = append(c.findings, judge(b.UserData, value)...)
+	for _, call := range signalflow.Calls(value.Data, value.Locate) {
+		c.checkSignal(b, signal{Call: call})
+	}
+	document, _ := mime.Read(value.Data) // The judge reports what is past a limit.
+	for _, part := range document.Parts {
+		if parts.IsPlan(part) {
+			allowed = c.checkPlan(b, part.Body, value.Locate(part.Line+PlanLine(part.Body)-1, 0))
+		} else if parts.IsInclude(part) || hasInsertedLines(part.Body) {
+			c.signalsUnseen(b)
+		}
+	}
+	return allowed
+}
+
+// hasInsertedLines reports whether a line is all placeholder, and so may be any commands.
+func hasInsertedLines(text []byte) bool {
+	for line := range bytes.Lines(text) {
+		if words := strings.Fields(string(line)); len(words) == 1 && cfntemplate.StartsWithPlaceholder(words[0]) {
+			return true
+		}
+	}
+	return false
+}
+
+func (c *checker) checkReferences(value *cfntemplate.Value) {
+	for _, ref := range value.Undefined {
+		hint := c.didYouMean(ref.Name, c.template.Names)
+		if ref.InSub {
+			c.report(undefined, ref.At(), hint+"write ${!"+ref.Name+"} if it is meant for the instance", "${%s} names no parameter, resource or variable", ref.Name)
+		} else {
+			c.report(undefined, ref.At(), hint+"declare it under Parameters", "%q names no parameter or resource", ref.Name)
+		}
+	}
+	const hint = "pass the secret's name, and fetch it on the instance, as a spec's secrets do"
+	for _, ref := range value.References {
+		service, _, _ := strings.Cut(strings.TrimPrefix(ref.Name, "{{resolve:"), ":")
+		switch {
+		case c.template.Parameters[ref.Name].NoEcho:
+			c.report(secretSubstituted, ref.At(), hint, "the NoEcho parameter %s goes into the user data, where it is not secret", ref.Name)
+		case strings.HasPrefix(ref.Name, "{{") && (service == "secretsmanager" || service == "ssm-secure"):
+			c.report(secretSubstituted, ref.At(), hint, "this %s reference is either left unresolved in user data, or puts the secret there", service)
+		}
+	}
+}
+
+// maxSuggestions bounds the searches, each of which reads every name of the template.
+const maxSuggestions = 100
+
+// didYouMean is the start of a hint, or empty.
+func (c *checker) didYouMean(typed string, known func() []string) string {
+	if c.suggestions++; c.suggestions > maxSuggestions {
+		return ""
+	}
+	if meant := suggest.Closest(typed, known()); meant != "" {
+		return "did you mean " + meant + "? If not, "
+	}
+	return ""
+}

@@ -1,0 +1,99 @@
+package stack
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"unicode"
+
+	"github.com/liftoff/liftoff/diag"
+	"github.com/liftoff/liftoff/internal/cfntemplate"
+	"github.com/liftoff/liftoff/internal/lint/signalflow"
+	"github.com/liftoff/liftoff/internal/yamlx"
+)
+
+// sending matches the names of the call in shell and in the SDKs, but not the IAM action.
+var sending = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`cfn-signal|liftoff (signal|exec)|signal[-_]resource|[sS]ignalResource(Command)?\(|Send-CFNResourceSignal`)
+})
+
+func mentionsSending(node *yamlx.Node) bool {
+	return anyText(node, func(text string) bool {
+		return (strings.Contains(text, "ignal") || strings.Contains(text, "liftoff")) && sending().MatchString(text)
+	})
+}
+
+func anyText(node *yamlx.Node, test func(string) bool) bool {
+	return node != nil && (test(node.Text) ||
+		slices.ContainsFunc(node.Items, func(item *yamlx.Node) bool { return anyText(item, test) }) ||
+		slices.ContainsFunc(node.Pairs, func(pair yamlx.Pair) bool { return anyText(pair.Value, test) }))
+}
+
+// checkInit finds the signals in the cfn-init metadata of a boot's own resources.
+func (c *checker) checkInit(b *boot) {
+	holders := b.Launchers
+	if !slices.Contains(holders, b.Owner) {
+		holders = append(slices.Clone(holders), b.Owner)
+	}
+	for _, holder := range holders {
+		init := holder.Node.Get("Metadata").Get("AWS::CloudFormation::Init")
+		if !mentionsSending(init) {
+			continue
+		}
+		calls := c.initCalls(holder, init)
+		for _, call := range calls {
+			c.checkSignal(b, signal{Call: call})
+		}
+		if len(calls) == 0 {
+			c.signalsUnseen(b)
+		}
+	}
+}
+
+func (c *checker) initCalls(holder *cfntemplate.Resource, init *yamlx.Node) (calls []signalflow.Call) {
+	search := func(config *yamlx.Node, section, key string) {
+		for _, entries := range cfntemplate.Find(config, section) {
+			for _, entry := range entries.Pairs {
+				if node := entry.Value.Get(key); mentionsSending(node) {
+					for _, value := range c.evaluator.Text(holder, node) {
+						calls = append(calls, callsIn(value, key == "command")...)
+					}
+				}
+			}
+		}
+	}
+	for _, config := range init.Pairs {
+		search(config.Value, "commands", "command")
+		search(config.Value, "files", "content")
+	}
+	return calls
+}
+
+func callsIn(value *cfntemplate.Value, isCommand bool) []signalflow.Call {
+	if !isCommand {
+		return signalflow.Calls(value.Data, value.Locate)
+	}
+	return signalflow.Calls(append([]byte("#!/bin/sh\n"), value.Data...), func(line, column int) diag.Position { return value.Locate(line-1, column) })
+}
+
+// findOtherSenders allows for a function, an SSM document or the like that signals:
+// the waiters that it names or, if it names none, any.
+func (c *checker) findOtherSenders() {
+	for _, r := range c.template.Resources {
+		isBoot := r.Type == cfntemplate.Instance || r.Type == cfntemplate.Group || r.Type == cfntemplate.LaunchTemplate || r.Type == cfntemplate.LaunchConfiguration
+		if isBoot || !mentionsSending(r.Node) {
+			continue
+		}
+		named := false
+		anyText(r.Node, func(text string) bool {
+			for word := range strings.FieldsFuncSeq(text, func(c rune) bool { return !unicode.IsLetter(c) && !unicode.IsDigit(c) }) {
+				if len(c.waits[word]) > 0 {
+					c.signalled[word], named = true, true
+				}
+			}
+			return false
+		})
+		c.anyWaiter = c.anyWaiter || !named
+	}
+}

@@ -42,8 +42,7 @@ ensure_go() {
 }
 
 ensure_go nodeadm github.com/awslabs/amazon-eks-ami/nodeadm/cmd/nodeadm@v0.0.0-20260213141146-147b13ea3f4a
-# In conda-forge's 1.10.3, 1.22.5, 1.43.2 and 1.47.1, the command imports a module that is not there.
-ensure cfn-lint cfn-lint=0.71.1 'python<3.12'
+ensure cfn-lint cfn-lint=1.47.1 'python<3.14'
 ensure moto moto flask flask-cors
 ensure kubernetes kubernetes-server etcd
 ensure terraform terraform opentofu

@@ -99,7 +99,7 @@ func TestExamplesPassOurLint(t *testing.T) {
 // cfn-lint is slow to start, so one run takes every file, and a broken one to show that it looks.
 func TestExamplesPassCfnLint(t *testing.T) {
 	home, _ := os.UserHomeDir()
-	tool := filepath.Join(cmp.Or(os.Getenv("XDG_CACHE_HOME"), filepath.Join(home, ".cache")), "liftoff", "tools", "cfn-lint", "bin", "cfn-lint")
+	tool := filepath.Join(cmp.Or(os.Getenv("XDG_CACHE_HOME"), filepath.Join(home, ".cache")), "liftoff", "tools", "cfn-lint", "bin", "python")
 	if _, err := os.Stat(tool); err != nil {
 		rehearsetest.Skip(t, "cfn-lint is not installed: run scripts/install-tools.sh with micromamba on the PATH")
 	}
@@ -110,7 +110,9 @@ func TestExamplesPassCfnLint(t *testing.T) {
 	}
 	broken := write(t, filepath.Join(scratch, "broken.yaml"), bytes.Replace(read(t, files[0]), []byte("Ref: AWS::StackId"), []byte("Ref: Missing"), 1))
 
-	cmd := exec.CommandContext(t.Context(), tool, append([]string{"--format", "parseable", "--", broken}, files...)...)
+	// This is the entry point that the package declares. conda-forge's command names another, which is not there.
+	const main = "import sys; from cfnlint.runner import main; sys.exit(main())"
+	cmd := exec.CommandContext(t.Context(), tool, append([]string{"-c", main, "--format", "parseable", "--", broken}, files...)...)
 	cmd.Env = append(fakeaws.Env(deadEndpoint), "HOME="+scratch)
 	out, err := cmd.CombinedOutput()
 	if err == nil || !bytes.HasPrefix(out, []byte(broken)) && !bytes.Contains(out, []byte("\n"+broken)) {

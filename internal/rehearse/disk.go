@@ -4,9 +4,12 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path"
 	"strings"
+
+	"github.com/liftoff/liftoff/internal/logtail"
 )
 
 // Root returns the host's path to the guest's disk, valid until Close. Any
@@ -31,6 +34,23 @@ func (g *Guest) ReadFile(name string) ([]byte, error) {
 	}
 	defer file.Close()
 	return io.ReadAll(file)
+}
+
+// LogEnd returns the end of each file on the disk that matches a pattern.
+func (g *Guest) LogEnd(pattern string) (text string) {
+	root, err := os.OpenRoot(g.Root())
+	if err != nil {
+		return ""
+	}
+	defer root.Close()
+	names, _ := fs.Glob(root.FS(), strings.TrimPrefix(pattern, "/"))
+	for _, name := range names {
+		// A link would lead into the host, and a pipe would never end.
+		if info, err := root.Lstat(name); err == nil && info.Mode().IsRegular() {
+			text += logtail.End(path.Join(g.Root(), name))
+		}
+	}
+	return text
 }
 
 // WriteFile writes a file on the guest's disk, whether the guest runs or not.

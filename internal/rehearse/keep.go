@@ -10,9 +10,13 @@ import (
 	"slices"
 )
 
+// maxKept spares the host a swap file, or whatever filled the guest's disk.
+const maxKept = 100 << 20
+
 // Keep saves the evidence in dir, which should be new: console.log, journal.log,
-// what the guest changed under files/, and what it deleted in deleted.txt. A
-// saved file is the caller's, and is never setuid. leaveOut has absolute paths.
+// what the guest changed under files/, what it deleted in deleted.txt, and the
+// names of files above maxKept in too-large.txt. A saved file is the caller's, and
+// is never setuid. leaveOut has absolute paths.
 func (g *Guest) Keep(ctx context.Context, dir string, leaveOut ...string) error {
 	// The files may hold keys and secrets.
 	if err := os.MkdirAll(dir, 0o700); err != nil {
@@ -31,7 +35,7 @@ func (g *Guest) Keep(ctx context.Context, dir string, leaveOut ...string) error 
 
 	// The journal is saved as text.
 	leaveOut = append(leaveOut, "/var/log/journal")
-	var deleted []byte
+	var deleted, tooLarge []byte
 	walked := fs.WalkDir(from.FS(), ".", func(name string, entry fs.DirEntry, err error) error {
 		switch left := slices.Contains(leaveOut, "/"+name); {
 		case err != nil:
@@ -41,6 +45,8 @@ func (g *Guest) Keep(ctx context.Context, dir string, leaveOut ...string) error 
 		case entry.Type()&fs.ModeCharDevice != 0:
 			// That is how an overlay marks a deletion.
 			deleted = append(deleted, "/"+name+"\n"...)
+		case isTooLarge(entry):
+			tooLarge = append(tooLarge, "/"+name+"\n"...)
 		default:
 			err = keepEntry(from, to, name, entry.Type())
 		}
@@ -50,11 +56,21 @@ func (g *Guest) Keep(ctx context.Context, dir string, leaveOut ...string) error 
 		}
 		return err
 	})
-	journal, unread := g.Journal(ctx)
-	return errors.Join(walked, unread,
+	journal, err := g.Journal(ctx)
+	if err != nil {
+		// The guest may be going down, or may have broken its journalctl.
+		journal = "The journal could not be read: " + err.Error() + "\n"
+	}
+	return errors.Join(walked,
+		to.WriteFile("too-large.txt", tooLarge, 0o600),
 		to.WriteFile("console.log", []byte(g.Console()), 0o600),
 		to.WriteFile("journal.log", []byte(journal), 0o600),
 		to.WriteFile("deleted.txt", deleted, 0o600))
+}
+
+func isTooLarge(entry fs.DirEntry) bool {
+	info, err := entry.Info()
+	return err == nil && info.Size() > maxKept
 }
 
 func keepEntry(from, to *os.Root, name string, kind fs.FileMode) error {

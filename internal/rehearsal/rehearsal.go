@@ -47,6 +47,7 @@ type Rehearsal struct {
 	userData []byte
 	// signalsItself is whether a script sends the signal, so that the agent only watches.
 	signalsItself bool
+	callsCFNInit  bool
 	notes         []string
 
 	cloud    *fakeaws.Cloud

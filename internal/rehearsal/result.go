@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/liftoff/liftoff/internal/fakeaws"
+	"github.com/liftoff/liftoff/internal/logtail"
 	"github.com/liftoff/liftoff/internal/report"
 )
 
@@ -35,20 +36,40 @@ func (r *Rehearsal) result(boot report.Report) Result {
 	for _, event := range r.stack.Events() {
 		result.Events = append(result.Events, Event{event.LogicalID, event.Status, event.Reason})
 	}
-	result.Notes = slices.Concat(boot.Notes, r.notes, r.remarks(boot))
+	result.Notes = slices.Concat(boot.Notes, r.notes)
 
 	switch {
 	case r.isWaiting():
 		result.overrule(noSignal, "the boot ended and no signal was accepted, so the stack would wait until its timeout and then roll back", r.refusals()...)
 	case result.StackStatus != fakeaws.CreateComplete && boot.Verdict != report.Failure:
 		result.overrule(sentFailure, "the user data signalled FAILURE")
+	case boot.Verdict == report.Pending && r.isAnswered():
+		result.Verdict, result.Summary, result.Cause = report.Success, "", ""
 	case boot.Verdict == report.Pending:
 		result.overrule(neverFinished, "the machine went off, or ran out of time, before the agent had a verdict")
-	case r.waiter != "" && !r.config.StackComplete && result.StackStatus == fakeaws.CreateComplete && boot.Verdict == report.Failure:
+	case r.isAnswered() && result.StackStatus == fakeaws.CreateComplete && boot.Verdict == report.Failure:
 		result.Verdict, result.Rule, result.Summary, result.Cause = report.Success, "", "", ""
 		result.Notes = slices.Insert(result.Notes, 0, "the user data signalled SUCCESS, but the boot is broken: "+boot.Summary)
 	}
+	if boot.Verdict == report.Pending && r.isAnswered() {
+		result.Notes = append(result.Notes, "the user data had not finished when the rehearsal ended, some seconds after its signal")
+	}
+	if len(result.LogTail) == 0 && (result.Rule == noSignal || result.Rule == sentFailure) {
+		result.LogTail = r.scriptOutput()
+	}
+	result.Notes = append(result.Notes, r.remarks(result.Report)...)
 	return result
+}
+
+// scriptOutput is for a failure that no script's exit status shows, so that the agent has no tail.
+func (r *Rehearsal) scriptOutput() []string {
+	const banner = "Cloud-init v. "
+	output := r.Guest.LogEnd("/var/log/cloud-init-output.log")
+	if _, final, found := strings.Cut(output, "running 'modules:final'"); found {
+		_, output, _ = strings.Cut(final, "\n")
+	}
+	output += r.Guest.LogEnd("/var/log/liftoff/stages/script-*.log")
+	return slices.DeleteFunc(logtail.Lines(output), func(line string) bool { return strings.HasPrefix(line, banner) })
 }
 
 // overrule keeps what the agent found, as the reason behind the stack's.
@@ -84,7 +105,10 @@ func (r *Rehearsal) remarks(boot report.Report) (notes []string) {
 	if !r.config.Online && slices.ContainsFunc([]string{"resolv", "unreachable", "download", "package", "#include"}, mentions) {
 		notes = append(notes, "the guest has no network; --online gives it one")
 	}
-	if mentions("cfn-init") {
+	if slices.ContainsFunc([]string{"sysctl", "modprobe", "swapon", "/proc/sys", "/dev/xvd", "/dev/nvme"}, mentions) {
+		notes = append(notes, "the guest is a container: it has no disks to attach, and cannot change the kernel")
+	}
+	if r.callsCFNInit || mentions("cfn-init") {
 		notes = append(notes, "cfn-init cannot be rehearsed: the stand-ins serve no resource metadata")
 	}
 	return notes

@@ -13,6 +13,7 @@ import (
 	"github.com/liftoff/liftoff/internal/plan"
 	"github.com/liftoff/liftoff/internal/selfsignal"
 	"github.com/liftoff/liftoff/internal/suggest"
+	"github.com/liftoff/liftoff/internal/textfile"
 	"github.com/liftoff/liftoff/mime"
 )
 
@@ -21,6 +22,11 @@ func (r *Rehearsal) readUserData() error {
 	r.userData = r.config.UserData
 	if lint.BottlerocketText(r.userData) != nil {
 		return errors.New("this is for Bottlerocket, which cannot be rehearsed")
+	}
+	if text := bytes.ToLower(bytes.TrimSpace(textfile.Decode(r.userData))); len(text) == 0 {
+		return errors.New("the user data is empty")
+	} else if bytes.HasPrefix(text, []byte("<powershell>")) || bytes.HasPrefix(text, []byte("<script>")) {
+		return errors.New("this is for Windows, which cannot be rehearsed")
 	}
 	document, err := mime.Read(r.userData)
 	if err != nil {
@@ -33,6 +39,7 @@ func (r *Rehearsal) readUserData() error {
 		}
 	}
 	r.signalsItself = at < 0 && len(selfsignal.Calls(document.Parts)) > 0
+	r.callsCFNInit = slices.ContainsFunc(document.Parts, func(p mime.Part) bool { return bytes.Contains(p.Body, []byte("cfn-init ")) })
 	r.noteLimits(document.Parts)
 
 	before, _ := r.plan.Boothook() // What was read can be written.
@@ -94,6 +101,10 @@ func (r *Rehearsal) stepNames() (names []string) {
 // no other regions or older versions. A value that was given by that name is the
 // step's own, so no key is picked from it.
 func (r *Rehearsal) adaptSecrets() error {
+	if len(r.plan.Secrets) == 0 {
+		// They are for scripts that read the stores themselves.
+		return nil
+	}
 	given, values := r.config.Secrets, map[string]string{}
 	var known []string
 	for _, name := range slices.Sorted(maps.Keys(r.plan.Secrets)) {
@@ -112,9 +123,7 @@ func (r *Rehearsal) adaptSecrets() error {
 		r.plan.Secrets[name] = adapted
 	}
 	for _, name := range slices.Sorted(maps.Keys(given)) {
-		if len(known) == 0 {
-			return errors.New("--secret is given, and this user data has no secrets")
-		} else if !slices.Contains(known, name) {
+		if !slices.Contains(known, name) {
 			return fmt.Errorf("--secret names none of this user data's secrets: %s", suggest.Hint(name, known))
 		}
 	}

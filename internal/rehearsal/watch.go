@@ -1,6 +1,7 @@
 package rehearsal
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 	"time"
 
 	"github.com/liftoff/liftoff/internal/fakeaws"
+	"github.com/liftoff/liftoff/internal/install"
 	"github.com/liftoff/liftoff/internal/journal"
 	"github.com/liftoff/liftoff/internal/logtail"
 	"github.com/liftoff/liftoff/internal/report"
@@ -20,6 +22,8 @@ const (
 	startLimit = time.Minute
 	// afterthought is for a signal that a script has left to the background.
 	afterthought = 500 * time.Millisecond
+	// encore is how long a boot may go on once the stack has its answer.
+	encore = 5 * time.Second
 	// overtime is how long past the deadline a rehearsal may last.
 	overtime = time.Minute
 )
@@ -31,13 +35,13 @@ func (r *Rehearsal) Watch(ctx context.Context, display *Display) (Result, error)
 	began, boots := time.Now(), 1
 	seen := &journal.Journal{}
 	var quietSince time.Time
+	lastUnanswered, agentTried := began, false
 	for {
 		// The stack first: what made it change is then in the journal too.
 		off, waiting := r.isOff(), r.isWaiting()
-		if data, err := r.Guest.ReadFile(journal.StoredAt(r.instance.ID())); err == nil {
-			if read, err := journal.Parse(data); err == nil {
-				seen = read
-			}
+		seen = cmp.Or(r.readJournal(), seen)
+		if !r.isAnswered() || seen.Report.Verdict != report.Pending {
+			lastUnanswered = time.Now()
 		}
 		if now := r.Guest.Boots(); now > boots {
 			boots = now
@@ -48,7 +52,12 @@ func (r *Rehearsal) Watch(ctx context.Context, display *Display) (Result, error)
 		switch ended := r.hasEnded(seen, waiting); {
 		case off && seen.Boot == 0, seen.Boot == 0 && time.Since(began) > startLimit:
 			return Result{}, fmt.Errorf("the agent never started in this image. The console ends:\n%s", strings.Join(logtail.Lines(r.Guest.Console()), "\n"))
-		case off, ended && !waiting, time.Since(began) > r.deadline()+overtime:
+		case seen.Boot == 0 && !agentTried && time.Since(began) > patience:
+			agentTried = true
+			if err := r.tryAgent(ctx); err != nil {
+				return Result{}, err
+			}
+		case off, ended && !waiting, time.Since(lastUnanswered) > encore, time.Since(began) > r.deadline()+overtime:
 			return r.result(seen.Report), nil
 		case ended && quietSince.IsZero():
 			quietSince = time.Now()
@@ -68,6 +77,26 @@ func (r *Rehearsal) Watch(ctx context.Context, display *Display) (Result, error)
 	}
 }
 
+// readJournal prefers the copy in memory, which a full disk cannot hold back.
+func (r *Rehearsal) readJournal() *journal.Journal {
+	for _, name := range []string{journal.RunDir + "/journal.json", journal.StoredAt(r.instance.ID())} {
+		data, _ := r.Guest.ReadFile(name) // absent at first
+		if read, err := journal.Parse(data); err == nil && read.Report.Instance == r.instance.ID() {
+			return read
+		}
+	}
+	return nil
+}
+
+// tryAgent finds out whether the image has the libraries that this program was linked to.
+func (r *Rehearsal) tryAgent(ctx context.Context) error {
+	result, err := r.Guest.Exec(ctx, install.Binary, "version")
+	if err != nil || result.ExitCode <= 0 || strings.HasPrefix(result.Stderr, "nsenter:") {
+		return nil //nolint:nilerr // The guest went down, which says nothing of the program.
+	}
+	return fmt.Errorf("this liftoff does not run in the image; build it with CGO_ENABLED=0: %s", logtail.Last(logtail.Lines(result.Stderr)))
+}
+
 func (r *Rehearsal) isOff() bool {
 	select {
 	case <-r.Guest.Off():
@@ -78,6 +107,11 @@ func (r *Rehearsal) isOff() bool {
 }
 
 func (r *Rehearsal) isWaiting() bool { return r.stack.Status() == fakeaws.CreateInProgress }
+
+// isAnswered reports whether a signal has ended the stack's wait.
+func (r *Rehearsal) isAnswered() bool {
+	return r.waiter != "" && !r.config.StackComplete && !r.isWaiting()
+}
 
 // hasEnded reports whether nothing more is to be expected of the boot.
 func (r *Rehearsal) hasEnded(seen *journal.Journal, waiting bool) bool {

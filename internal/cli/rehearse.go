@@ -5,14 +5,15 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"syscall"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"github.com/liftoff/liftoff/internal/install"
 	"github.com/liftoff/liftoff/internal/rehearsal"
 	"github.com/liftoff/liftoff/internal/rehearse"
 	"github.com/liftoff/liftoff/internal/report"
@@ -101,7 +102,7 @@ func (f *rehearseFlags) run(cmd *cobra.Command, args []string) (err error) {
 	if f.keep == "" {
 		return err
 	}
-	if unkept := r.Guest.Keep(context.WithoutCancel(ctx), f.keep, install.Binary); unkept != nil {
+	if unkept := keepEvidence(ctx, r.Guest, f.keep); unkept != nil {
 		return fmt.Errorf("--keep: %w", unkept)
 	}
 	cmd.PrintErrf("\nThe logs and changed files are in %s.\n", f.keep)
@@ -109,7 +110,13 @@ func (f *rehearseFlags) run(cmd *cobra.Command, args []string) (err error) {
 }
 
 func (f *rehearseFlags) check(cmd *cobra.Command) (err error) {
-	switch kept, _ := os.ReadDir(f.keep); {
+	if f.keep != "" {
+		// The folder that is found empty must be the one that is filled, as new/.. is not.
+		f.keep = filepath.Clean(f.keep)
+	}
+	switch kept, unread := os.ReadDir(f.keep); {
+	case unread != nil && !errors.Is(unread, fs.ErrNotExist):
+		return usageErrorf("--keep: %s: %w", f.keep, withoutPath(unread))
 	case len(kept) > 0:
 		return usageErrorf("--keep: %s is not empty", f.keep)
 	case f.config.Throttle < 0:

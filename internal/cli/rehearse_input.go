@@ -10,6 +10,7 @@ import (
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/cfntemplate"
 	"github.com/liftoff/liftoff/internal/rehearsal"
+	"github.com/liftoff/liftoff/internal/textfile"
 )
 
 // readInput puts the user data to boot in the config.
@@ -46,7 +47,7 @@ func (f *rehearseFlags) makeUserData(files []compose.File, set map[string]string
 		options.Stack = rehearsal.StackName
 	case alone && len(set) == 0:
 		// EC2's API takes base64, and the instance gets what is inside.
-		if f.config.UserData, err = base64.StdEncoding.AppendDecode(nil, bytes.TrimSpace(first.Data)); err != nil {
+		if f.config.UserData, err = base64.StdEncoding.AppendDecode(nil, bytes.TrimSpace(textfile.Decode(first.Data))); err != nil {
 			f.config.UserData = first.Data
 		}
 		return nil, nil

@@ -2,6 +2,7 @@ package boot
 
 import (
 	"bufio"
+	"encoding/base64"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -10,6 +11,8 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+
+	"golang.org/x/text/encoding/unicode"
 
 	"github.com/liftoff/liftoff/internal/fakeaws"
 	"github.com/liftoff/liftoff/internal/rehearse"
@@ -71,9 +74,12 @@ report: {s3: "s3://reports/web", log_group: /boot/web}
 	"hook.yaml":    "version: 1\nsteps: [{name: a, run: 'false'}]\nsignal: {lifecycle_hook: launching}\n",
 	"errexit.sh":   "#!/bin/bash -e\nls /opt/absent\n/opt/aws/bin/cfn-signal -e $? --stack shop --resource Server --region eu-west-1\n",
 	"lies.sh":      "#!/bin/bash\ncfn-signal -e 0 --stack shop --resource Server\nexit 4\n",
-	"honest.sh":    "#!/bin/bash\nfalse\ncfn-signal -e $? --stack shop --resource Server\n",
+	"honest.sh":    "#!/bin/bash\n/opt/aws/bin/cfn-init -v\ncfn-signal -e $? --stack shop --resource Server\n",
+	"serves.sh":    "#!/bin/bash\ncfn-signal -e 0 --stack shop --resource Server\nsleep 600\n",
+	"empty":        "",
+	"windows.txt":  "<powershell>\r\ndir\r\n</powershell>\r\n",
 	"hangs.sh":     "#!/bin/sh\nsleep 600\n",
-	"touch.sh":     "#!/bin/sh\necho touched >/srv/touched\n",
+	"touch.sh":     "#!/bin/sh\necho touched >/srv/touched\ntruncate -s 1G /srv/swap\nln -s /nowhere /srv/link\n",
 	"commands.cfg": "#cloud-config\nruncmd: ['false', 'true']\n",
 	"stack.yaml": `Parameters: {Word: {Type: String, Default: hello}}
 Resources:
@@ -126,7 +132,8 @@ func TestRehearse(t *testing.T) {
 		{"hook.yaml --standalone", 1, []string{"launching", "delivered"}},
 		{"errexit.sh", 1, []string{"[no-signal]", "would wait until its timeout", "status 2", "/opt/absent"}},
 		{"lies.sh --standalone", 0, []string{"Server", "signalled SUCCESS, but the boot is broken"}},
-		{"honest.sh --standalone", 1, []string{"Received FAILURE signal"}},
+		{"honest.sh --standalone --secret prod/db=unread", 1, []string{"Received FAILURE signal", "cfn-init: No such file", "cfn-init cannot be rehearsed"}},
+		{"serves.sh --standalone", 0, []string{"CREATE_COMPLETE", "had not finished"}},
 		{"hangs.sh --standalone --timeout 3s", 1, []string{"deadline of 3s"}},
 		{"touch.sh commands.cfg --resource Web --image debian:13", 1, []string{"with cloud-init", "runcmd entry 1 of commands.cfg", "[Web]"}},
 		{"stack.yaml --standalone --resource Good", 0, []string{"took the place of Bucket;"}},
@@ -135,6 +142,10 @@ func TestRehearse(t *testing.T) {
 
 		{"stack.yaml", 2, []string{"one of Good, Misnamed"}},
 		{"stack.yaml --resource Good --set Wort=a", 2, []string{`did you mean "Word"`}},
+		{"empty", 2, []string{"is empty"}},
+		{"windows.txt", 2, []string{"for Windows"}},
+		{"touch.sh --keep empty", 2, []string{"not a directory"}},
+		{"touch.sh --keep new/..", 2, []string{"not empty"}},
 		{"steps.yaml", 2, []string{"--secret TOKEN=VALUE"}},
 		{steps + "--fail-step onec", 2, []string{`did you mean "once"`}},
 		{"touch.sh --image debian:11", 1, []string{"debian:12 or debian:13"}},
@@ -150,7 +161,13 @@ func TestRehearse(t *testing.T) {
 func TestRehearseWithJSONShellAndKeep(t *testing.T) {
 	t.Parallel()
 	dir := rehearsalFolder(t)
-	cmd := rehearsal(t, dir, "touch.sh --standalone --json --shell --keep kept")
+	// Windows PowerShell saves a command's output as UTF-16.
+	saved, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(base64.StdEncoding.EncodeToString([]byte(rehearsedFiles["touch.sh"])) + "\r\n")
+	if err := os.WriteFile(filepath.Join(dir, "saved.txt"), []byte(saved), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	cmd := rehearsal(t, dir, "saved.txt --standalone --json --shell --keep new/kept")
+	cmd.Env = append(cmd.Env, "SUDO_UID=4321", "SUDO_GID=4321")
 	cmd.Stdin = strings.NewReader("cp /srv/touched /srv/by-shell")
 	out, err := cmd.Output()
 	var result struct {
@@ -160,8 +177,14 @@ func TestRehearseWithJSONShellAndKeep(t *testing.T) {
 	if err != nil || json.Unmarshal(out, &result) != nil || result.Verdict != "SUCCESS" || result.StackStatus != "CREATE_COMPLETE" {
 		t.Errorf("%v: %s", err, out)
 	}
-	if kept, err := os.ReadFile(filepath.Join(dir, "kept/files/srv/by-shell")); string(kept) != "touched\n" {
+	if kept, err := os.ReadFile(filepath.Join(dir, "new/kept/files/srv/by-shell")); string(kept) != "touched\n" {
 		t.Errorf("kept %q, %v", kept, err)
+	}
+	if left, err := os.ReadFile(filepath.Join(dir, "new/kept/too-large.txt")); string(left) != "/srv/swap\n" {
+		t.Errorf("left out %q, %v", left, err)
+	}
+	if roots, err := exec.CommandContext(t.Context(), "find", dir+"/new", "!", "-uid", "4321").CombinedOutput(); err != nil || len(roots) > 0 {
+		t.Errorf("these are not the caller's: %s %v", roots, err)
 	}
 }
 

@@ -100,7 +100,7 @@ func (a *agent) contact(ctx context.Context) (*journal.Journal, error) {
 		if a.damage = damaged; damaged == nil && cloudinit.SetUpEarlier(a.host, instance.ID) {
 			j.Adopt("cloud-init set this instance up in an earlier boot, of which there is no journal")
 		} else if a.host.Exists(journal.Settled(instance.ID)) {
-			j.Adopt("one was reached in an earlier boot, and its journal is lost")
+			j.Adopt("one was reached in an earlier boot, and its journal has been cleaned away or lost")
 		} else if inactive := damaged == nil && !cloudinit.Active(ctx, a.host); inactive && cloudinit.HasRunFor(a.host, instance.ID) {
 			j.Adopt("cloud-init set this instance up before it was disabled")
 		} else {

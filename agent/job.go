@@ -18,8 +18,6 @@ import (
 	"github.com/liftoff/liftoff/internal/step"
 )
 
-const logDir = "/var/log/liftoff"
-
 // strictShell runs inline commands, so that no failure in them goes unnoticed.
 var strictShell = []string{"/bin/bash", "-o", "errexit", "-o", "pipefail"}
 
@@ -115,7 +113,7 @@ func writeProgram(path, text string) error {
 	return os.WriteFile(path, []byte(text), 0o600)
 }
 
-func (a *agent) logOf(name string) string { return a.host.Path(logDir + "/" + name + ".log") }
+func (a *agent) logOf(name string) string { return a.host.Path(journal.LogDir + "/" + name + ".log") }
 
 func (a *agent) tail(name string) []string {
 	lines := step.Tail(a.logOf(name))

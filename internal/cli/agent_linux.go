@@ -15,7 +15,7 @@ import (
 const exitNotEC2 = 69
 
 func instanceCommands() []*cobra.Command {
-	return []*cobra.Command{newAgentCommand(), newInstallCommand(), newExecCommand(), newBoothookCommand()}
+	return []*cobra.Command{newAgentCommand(), newInstallCommand(), newCleanCommand(), newExecCommand(), newBoothookCommand()}
 }
 
 func newAgentCommand() *cobra.Command {
@@ -24,8 +24,8 @@ func newAgentCommand() *cobra.Command {
 		Use:   "agent",
 		Short: "See this instance's boot through and signal how it ended",
 		Long: `This is what liftoff.service runs. It reads the plan from user data, follows
-cloud-init to its end, runs the plan's steps, and signals once. A broken boot is
-a verdict and not an error: see liftoff status.`,
+cloud-init to its end or takes its place, runs the plan's steps, and signals once.
+A broken boot is a verdict and not an error: see liftoff status.`,
 		Example: "  systemctl status liftoff\n  journalctl -u liftoff",
 		Args:    cobra.NoArgs,
 		RunE: action(func(cmd *cobra.Command, _ []string) error {

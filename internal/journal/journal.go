@@ -24,6 +24,10 @@ const Version = 1
 const (
 	// StateDir holds all that outlives a boot.
 	StateDir = "/var/lib/liftoff"
+	// InstancesDir has a folder for each instance that the disk has been.
+	InstancesDir = StateDir + "/instances"
+	// LogDir has the output of steps and stages.
+	LogDir = "/var/log/liftoff"
 	// OnceDir marks the per-once scripts that have run, for every instance of an image.
 	OnceDir = StateDir + "/once"
 	// RunDir holds what belongs to one boot.
@@ -41,8 +45,8 @@ const (
 	// thisBoot is a copy that exists only once the agent has identified the
 	// instance in this boot, and that a full disk cannot keep from being written.
 	thisBoot = RunDir + "/journal.json"
-	// lastInstance names the journal to show for a disk that is not running.
-	lastInstance = StateDir + "/last-instance"
+	// LastInstance names the journal to show for a disk that is not running.
+	LastInstance = StateDir + "/last-instance"
 )
 
 // Journal is all that the agent knows about one instance. It holds the identity
@@ -108,7 +112,7 @@ func New(instanceID string) *Journal {
 }
 
 // InstanceDir holds the state of one instance, so a cloned image starts afresh.
-func InstanceDir(instanceID string) string { return path.Join(StateDir, "instances", instanceID) }
+func InstanceDir(instanceID string) string { return path.Join(InstancesDir, instanceID) }
 
 // StoredAt is the file that holds the journal of an instance.
 func StoredAt(instanceID string) string { return InstanceDir(instanceID) + "/journal.json" }
@@ -139,7 +143,7 @@ func Current(h host.Host) (*Journal, error) {
 	if j, err := ThisBoot(h); j != nil || err != nil || h.IsLive() {
 		return j, err
 	}
-	instanceID, err := h.ReadFile(lastInstance)
+	instanceID, err := h.ReadFile(LastInstance)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil //nolint:nilnil // Having no journal is not an error.
 	} else if err != nil {
@@ -204,7 +208,7 @@ func (j *Journal) Save(h host.Host) error {
 
 // MarkCurrent makes this the journal that Current finds on a stopped disk.
 func (j *Journal) MarkCurrent(h host.Host) error {
-	return h.WriteFile(lastInstance, []byte(j.Report.Instance+"\n"), 0o644)
+	return h.WriteFile(LastInstance, []byte(j.Report.Instance+"\n"), 0o644)
 }
 
 // Adopt marks an instance whose first boot is not the agent's to judge.

@@ -1,0 +1,54 @@
+// Package clean readies a machine for imaging.
+package clean
+
+import (
+	"context"
+	"errors"
+	"os"
+	"time"
+
+	"github.com/liftoff/liftoff/internal/awsapi"
+	"github.com/liftoff/liftoff/internal/gate"
+	"github.com/liftoff/liftoff/internal/host"
+	"github.com/liftoff/liftoff/internal/install"
+	"github.com/liftoff/liftoff/internal/journal"
+)
+
+// metadataWait is short, because image builders that are not on EC2 pay it.
+const metadataWait = 3 * time.Second
+
+// Forget removes all that the agent has stored about any instance: journals with
+// their user data, scripts, logs, the plan's env and the gates of EKS nodes.
+//
+// Making an image may reboot a running instance, which must not then run its user
+// data and signal again. So that one keeps two empty files, and its id is returned.
+func Forget(ctx context.Context, h host.Host) (spared string, err error) {
+	if h.IsLive() {
+		if spared, err = runningInstance(ctx, h); err != nil {
+			return "", err
+		}
+	}
+	var errs []error
+	for _, name := range []string{journal.InstancesDir, journal.LastInstance, journal.RunDir, journal.LogDir, install.EnvFile} {
+		errs = append(errs, os.RemoveAll(h.Path(name)))
+	}
+	gate.ForgetOthers(h, "")
+	if spared != "" {
+		errs = append(errs, h.WriteFile(journal.Settled(spared), nil, 0o644), h.WriteFile(journal.Ungated(spared), nil, 0o644))
+	}
+	return spared, errors.Join(errs...)
+}
+
+// runningInstance is empty on a machine that is not on EC2.
+func runningInstance(ctx context.Context, h host.Host) (string, error) {
+	// A journal that cannot be read is removed like any other.
+	if j, _ := journal.ThisBoot(h); j != nil && j.Running {
+		return "", errors.New("the agent is still at work, and would write its journal again: wait with liftoff status --wait, or run systemctl stop liftoff")
+	} else if j != nil {
+		return j.Report.Instance, nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, metadataWait)
+	defer cancel()
+	instance, _ := awsapi.New(awsapi.Config{}).Instance(ctx)
+	return instance.ID, nil
+}

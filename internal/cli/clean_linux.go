@@ -1,0 +1,41 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/liftoff/liftoff/internal/clean"
+	"github.com/liftoff/liftoff/internal/host"
+)
+
+func newCleanCommand() *cobra.Command {
+	var root string
+	cmd := &cobra.Command{
+		Use:   "clean",
+		Short: "Forget this instance before making an image of it",
+		Long: `Removes the journal with its user data and plan, the steps' scripts and logs,
+/etc/liftoff/env, and the gate of an EKS node. The agent stays installed, with
+/etc/liftoff/agent.yaml and its record of per-once scripts.
+
+If this instance boots again, it runs nothing and signals nothing. What cloud-init
+has stored is for cloud-init clean to remove.`,
+		Example: "  sudo liftoff clean\n  sudo liftoff clean --root /mnt/image",
+		Args:    cobra.NoArgs,
+		RunE: action(func(cmd *cobra.Command, _ []string) error {
+			h, err := host.At(root)
+			if err != nil {
+				return err
+			}
+			spared, err := clean.Forget(cmd.Context(), h)
+			if err != nil {
+				return withRootHint(err)
+			}
+			cmd.PrintErrln("Cleaned. Instances launched from an image of this machine start afresh.")
+			if spared != "" {
+				cmd.PrintErrf("Later boots of %s itself run nothing and signal nothing.\n", spared)
+			}
+			return nil
+		}),
+	}
+	rootFlag(cmd, &root, "clean the image mounted at `DIR`")
+	return cmd
+}

@@ -1,0 +1,26 @@
+package boot
+
+import (
+	"testing"
+
+	"github.com/liftoff/liftoff/internal/rehearse/rehearsetest"
+	"github.com/liftoff/liftoff/internal/report"
+)
+
+func TestCleanedInstanceForgetsItsUserDataAndStaysSilent(t *testing.T) {
+	image := onOne(t)
+	m := alone(launch{userData: buildSpec(t, signalsWeb+`env: {WORD: xyzzy}
+steps: [{name: a, run: 'echo $WORD; ! liftoff clean 2>/srv/refusal; echo ran >>/srv/ran'}]`)}).boot(t, image)
+	m.wantVerdict(report.Success)
+	m.sh("grep 'still at work' /srv/refusal; liftoff clean; liftoff clean")
+	if left := m.sh("find /var/lib/liftoff /etc/liftoff /var/log -path '*liftoff*' -type f -size +0"); left != "/etc/liftoff/agent.yaml" {
+		t.Errorf("left:\n%s", left)
+	}
+	m.must(m.Shutdown(rehearsetest.Context(t)))
+	m.must(m.Start(rehearsetest.Context(t)))
+	if r := m.status(); !r.Adopted {
+		t.Error(r.Text())
+	}
+	m.wantSignal(report.Success)
+	m.wantFile("/srv/ran", "ran\n")
+}

@@ -195,7 +195,10 @@ func TestInterruptedRehearsalLeavesNoProcess(t *testing.T) {
 	if err != nil || cmd.Start() != nil {
 		t.Fatal("cannot start", err)
 	}
-	for lines := bufio.NewScanner(stdout); lines.Scan() && !strings.Contains(lines.Text(), "config"); {
+	for lines := bufio.NewScanner(stdout); lines.Scan(); {
+		if strings.Contains(lines.Text(), "config") {
+			break
+		}
 	}
 	var children []string
 	lists, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/children", cmd.Process.Pid))

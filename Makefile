@@ -1,8 +1,8 @@
-.PHONY: build provider demo test lint clean
+.PHONY: build provider dist demo test lint clean
 
 ## build: a static bin/liftoff
 build:
-	CGO_ENABLED=0 go build -trimpath -ldflags='-s -w' -o bin/liftoff ./cmd/liftoff
+	CGO_ENABLED=0 go build -trimpath -buildvcs=auto -ldflags='-s -w' -o bin/liftoff ./cmd/liftoff
 
 ## provider: the Terraform and OpenTofu provider, laid out as a filesystem mirror
 MIRROR ?= dist/providers
@@ -10,6 +10,12 @@ PROVIDER_VERSION ?= 0.1.0
 PROVIDER_BUILD ?= CGO_ENABLED=0 go build -trimpath -buildvcs=false -ldflags='-s -w'
 provider:
 	$(PROVIDER_BUILD) -o "$(MIRROR)/liftoff.invalid/liftoff/liftoff/$(PROVIDER_VERSION)/$$(go env GOOS)_$$(go env GOARCH)/" ./cmd/terraform-provider-liftoff
+
+## dist: binaries, packages, the provider and their checksums, the same for the same commit
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
+PROVIDER_PLATFORMS ?= $(PLATFORMS)
+dist:
+	@bash scripts/dist.sh "$(PLATFORMS)" "$(PROVIDER_PLATFORMS)"
 
 ## demo: one stack that completes and one that fails, with no root and no AWS account
 demo:

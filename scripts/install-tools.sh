@@ -1,17 +1,21 @@
 #!/usr/bin/env bash
 # Installs the programs that tests need from conda-forge or Go modules, each in a folder
 # of its own under ~/.cache/liftoff/tools. Without micromamba, some tests are skipped.
+# Arguments name the folders to install; the default is all.
 set -euo pipefail
 
 tools=${XDG_CACHE_HOME:-$HOME/.cache}/liftoff/tools
 status=0
+only=" $* "
+
+wanted() { [[ $only == "  " || $only == *" $1 "* ]]; }
 
 # ensure FOLDER PACKAGE...
 ensure() {
 	local folder=$tools/$1 packages=("${@:2}")
 	# Written last, so that an interrupted install or a changed list is made again.
 	local receipt=$folder/liftoff-packages
-	if [[ -f $receipt && $(<"$receipt") == "${packages[*]}" ]]; then
+	if ! wanted "$1" || [[ -f $receipt && $(<"$receipt") == "${packages[*]}" ]]; then
 		return
 	fi
 	if ! command -v micromamba >/dev/null; then
@@ -30,7 +34,7 @@ ensure() {
 # ensure_go FOLDER PACKAGE@VERSION
 ensure_go() {
 	local folder=$tools/$1 receipt=$tools/$1/liftoff-packages
-	if [[ -f $receipt && $(<"$receipt") == "$2" ]]; then
+	if ! wanted "$1" || [[ -f $receipt && $(<"$receipt") == "$2" ]]; then
 		return
 	fi
 	echo "Installing $2" >&2
@@ -42,6 +46,7 @@ ensure_go() {
 }
 
 ensure_go nodeadm github.com/awslabs/amazon-eks-ami/nodeadm/cmd/nodeadm@v0.0.0-20260213141146-147b13ea3f4a
+ensure_go nfpm github.com/goreleaser/nfpm/v2/cmd/nfpm@v2.47.0
 ensure cfn-lint cfn-lint=1.47.1 'python<3.14'
 ensure moto moto flask flask-cors
 ensure kubernetes kubernetes-server etcd

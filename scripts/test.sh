@@ -5,7 +5,7 @@ cd "$(dirname "$0")/.."
 
 if ((EUID == 0)) && [[ -e /etc/debian_version ]]; then
 	bash scripts/install-packages.sh mmdebstrap systemd-container iproute2 debian-archive-keyring \
-		fdisk cloud-guest-utils e2fsprogs xfsprogs btrfs-progs slirp4netns
+		fdisk cloud-guest-utils e2fsprogs xfsprogs btrfs-progs slirp4netns rpm qemu-user
 fi
 # A test whose tool is missing says so itself, and under CI=true it fails.
 bash scripts/install-tools.sh || true

@@ -30,28 +30,70 @@ does first-boot work or signals. Instances launched from its image do.`,
 			if err != nil {
 				return err
 			}
-			// Adoption comes first: a reboot in between must not find only the unit.
-			if h.IsLive() {
-				outcome, err := install.Adopt(cmd.Context(), h)
-				if err != nil {
-					return withRootHint(err)
-				}
-				cmd.PrintErrln(outcome)
-			}
-			if err := install.Agent(h); err != nil {
-				return withRootHint(err)
-			}
-			cmd.PrintErrf("Installed %s and enabled %s.\n", h.Path(install.Binary), install.Unit)
-			notes, err := install.LinkCFNSignal(h, replace)
-			for _, note := range notes {
-				cmd.PrintErrln(note)
-			}
-			return withRootHint(err)
+			return withRootHint(setUp(cmd, h, install.Agent, replace))
 		}),
 	}
 	rootFlag(cmd, &root, "install into the image mounted at `DIR`")
 	cmd.Flags().BoolVar(&replace, "replace-cfn-signal", false, "move AWS's cfn-signal aside, to cfn-signal.aws")
+	cmd.AddCommand(
+		newPackageHook("after-unpack", "Finish a package's first installation", func(cmd *cobra.Command, h host.Host) error {
+			return setUp(cmd, h, install.Enable, false)
+		}),
+		newPackageHook("before-removal", "Remove the links that no package owns", tearDown),
+	)
 	return cmd
+}
+
+// newPackageHook returns a command for the scripts in packaging/nfpm.
+func newPackageHook(name, short string, run func(*cobra.Command, host.Host) error) *cobra.Command {
+	var root string
+	cmd := &cobra.Command{
+		Use:     name,
+		Short:   short,
+		Example: "  liftoff install " + name,
+		Hidden:  true,
+		Args:    cobra.NoArgs,
+		RunE: action(func(cmd *cobra.Command, _ []string) error {
+			h, err := host.At(root)
+			if err != nil {
+				return err
+			}
+			return run(cmd, h)
+		}),
+	}
+	rootFlag(cmd, &root, "the package is installed under `DIR`")
+	return cmd
+}
+
+func setUp(cmd *cobra.Command, h host.Host, enable func(host.Host) error, replaceCFNSignal bool) error {
+	// Adoption comes first: a reboot in between must not find only the unit.
+	if install.Booted(h) {
+		outcome, err := install.Adopt(cmd.Context(), h)
+		if err != nil {
+			return err
+		}
+		cmd.PrintErrln(outcome)
+	}
+	if err := enable(h); err != nil {
+		return err
+	}
+	cmd.PrintErrf("Installed %s and enabled %s.\n", h.Path(install.Binary), install.Unit)
+	notes, err := install.LinkCFNSignal(h, replaceCFNSignal)
+	for _, note := range notes {
+		cmd.PrintErrln(note)
+	}
+	return err
+}
+
+func tearDown(cmd *cobra.Command, h host.Host) error {
+	if err := install.Disable(h); err != nil {
+		return err
+	}
+	notes, err := install.UnlinkCFNSignal(h)
+	for _, note := range notes {
+		cmd.PrintErrln(note)
+	}
+	return err
 }
 
 // newBoothookCommand is called by built user data, so its name and argument are

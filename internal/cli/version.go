@@ -3,6 +3,7 @@ package cli
 import (
 	"fmt"
 	"runtime/debug"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -16,12 +17,18 @@ func newVersionCommand() *cobra.Command {
 		Example: "  liftoff version",
 		Args:    cobra.NoArgs,
 		RunE: action(func(cmd *cobra.Command, _ []string) error {
-			version := "(unknown)"
-			if build, ok := debug.ReadBuildInfo(); ok {
-				version = build.Main.Version
-			}
-			_, err := fmt.Fprintf(cmd.OutOrStdout(), "liftoff %s\nreads plan versions up to %d\n", version, plan.Version)
+			_, err := fmt.Fprintf(cmd.OutOrStdout(), "liftoff %s\nreads plan versions up to %d\n", version(), plan.Version)
 			return err
 		}),
 	}
+}
+
+// version is what the go command has recorded: a tag, or a commit and its time,
+// with +dirty for uncommitted changes. No build flag can make it say otherwise.
+func version() string {
+	build, ok := debug.ReadBuildInfo()
+	if !ok || !strings.HasPrefix(build.Main.Version, "v") {
+		return "unknown (built without version control information)"
+	}
+	return build.Main.Version
 }

@@ -4,6 +4,9 @@ package install
 
 import (
 	"context"
+	"errors"
+	"io/fs"
+	"os"
 	"time"
 
 	"github.com/liftoff/liftoff/internal/awsapi"
@@ -14,6 +17,21 @@ import (
 
 // metadataWait is short, because image builders that are not on EC2 pay it.
 const metadataWait = 3 * time.Second
+
+// Booted reports whether the host is a machine that systemd has booted. A chroot
+// or a container in which an image is built is none, and its IMDS is the builder's.
+func Booted(h host.Host) bool {
+	if !h.IsLive() || !h.Exists("/run/systemd/system") {
+		return false
+	}
+	// A chroot may have the builder's /run mounted.
+	initRoot, err := os.Stat("/proc/1/root")
+	if err != nil {
+		return errors.Is(err, fs.ErrPermission)
+	}
+	root, err := os.Stat("/")
+	return err == nil && os.SameFile(root, initRoot)
+}
 
 // Adopt keeps the agent from ever treating the running instance as new. It
 // returns a sentence about what it did.

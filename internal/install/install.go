@@ -4,6 +4,7 @@ package install
 import (
 	"bytes"
 	_ "embed"
+	"errors"
 	"fmt"
 	"os"
 
@@ -17,6 +18,10 @@ const (
 
 	unitFile = "/usr/lib/systemd/system/" + Unit
 	unitLink = "/etc/systemd/system/multi-user.target.wants/" + Unit
+
+	// Some systems and image builders disable each unit that no preset names.
+	presetFile = "/usr/lib/systemd/system-preset/50-liftoff.preset"
+	presetText = "enable " + Unit + "\n"
 
 	// needrestart would restart the agent, and so interrupt the step that upgrades packages.
 	needrestartFile = "/etc/needrestart/conf.d/liftoff.conf"
@@ -42,14 +47,26 @@ func Agent(h host.Host) error {
 			return err
 		}
 	}
-	if err := h.WriteFile(unitFile, unitText, 0o644); err != nil {
+	if err := UnitFiles(h); err != nil {
 		return err
 	}
-	if err := h.WriteFile(needrestartFile, []byte(needrestartText), 0o644); err != nil {
-		return err
-	}
-	return h.Symlink(unitFile, unitLink)
+	return Enable(h)
 }
+
+// UnitFiles writes the unit and its settings. The packages are filled by it too.
+func UnitFiles(h host.Host) error {
+	return errors.Join(
+		h.WriteFile(unitFile, unitText, 0o644),
+		h.WriteFile(presetFile, []byte(presetText), 0o644),
+		h.WriteFile(needrestartFile, []byte(needrestartText), 0o644),
+	)
+}
+
+// Enable has the agent start at the next boot.
+func Enable(h host.Host) error { return h.Symlink(unitFile, unitLink) }
+
+// Disable undoes Enable.
+func Disable(h host.Host) error { return h.Remove(unitLink) }
 
 // HasUnit reports whether the agent's unit is installed.
 func HasUnit(h host.Host) bool { return h.Exists(unitFile) }

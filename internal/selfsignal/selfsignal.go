@@ -92,7 +92,7 @@ func moved(commands []Command, outer func(line int) int) []Command {
 }
 
 func mentionsSignal(text string) bool {
-	return strings.Contains(text, cfnSignal) || strings.Contains(text, liftoff)
+	return strings.Contains(text, cfnSignal) || strings.Count(text, liftoff) > strings.Count(text, Placeholder)
 }
 
 func (r reach) config(body []byte) []Command {

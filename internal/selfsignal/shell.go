@@ -24,6 +24,9 @@ const (
 // for private use, which the shell reads as part of a word.
 const Unknown = "\uE000"
 
+// Placeholder starts the words that stand for a template's refs. They name no program.
+const Placeholder = "liftoffref"
+
 // search reads one shell's commands.
 type search struct {
 	reach reach

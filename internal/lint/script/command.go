@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/liftoff/liftoff/internal/lint/script/verb"
 )
 
 // command is a simple command, seen through sudo, env and their like.
@@ -17,8 +19,6 @@ type command struct {
 	at   syntax.Pos
 }
 
-var launchers = []string{"sudo", "env", "exec", "nohup", "nice", "timeout", "time", "eatmydata", "retry"}
-
 func commandOf(node syntax.Node) command {
 	call, isCall := node.(*syntax.CallExpr)
 	if !isCall || len(call.Args) == 0 {
@@ -28,7 +28,7 @@ func commandOf(node syntax.Node) command {
 	for i, word := range call.Args {
 		words[i] = textOf(word.Parts)
 	}
-	words = withoutLaunchers(words)
+	words = verb.WithoutLaunchers(words)
 	if len(words) == 0 || strings.HasSuffix(words[0], "$") {
 		return command{at: call.Pos()}
 	}
@@ -72,26 +72,4 @@ func (c command) mayHideOptions() bool {
 	return i >= 0 && i < len(c.args)-1 && c.args[i] == "$"
 }
 
-// shown is a name fit for a message.
-func (c command) shown() string {
-	const longest = 40
-	if c.name == "" || len(c.name) > longest || strings.ContainsAny(c.name, "$=") {
-		return "this command"
-	}
-	return c.name
-}
-
-// withoutLaunchers skips each launcher, with its options, numbers and assignments.
-func withoutLaunchers(words []string) []string {
-	for launched := false; len(words) > 1; words = words[1:] {
-		switch word := words[0]; {
-		case launched && (word == "-u" || word == "-g"):
-			words = words[1:]
-		case slices.Contains(launchers, path.Base(word)):
-			launched = true
-		case !launched || !strings.Contains(word, "=") && strings.IndexAny(word, "-0123456789") != 0:
-			return words
-		}
-	}
-	return words
-}
+func (c command) shown() string { return verb.Shown(c.name) }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/lint/rule"
+	"github.com/liftoff/liftoff/internal/lint/script/verb"
 )
 
 var (
@@ -20,44 +21,8 @@ var (
 		Doc: "`curl` succeeds on an HTTP error, and saves or pipes the error page."}
 )
 
-// options are the shell's, at one point of a script.
-type options struct {
-	errexit, pipefail bool
-	// relaxed is set by set +e, with which the author accepts failures.
-	relaxed bool
-}
-
-func (o *options) set(args []string) {
-	for i, arg := range args {
-		on, named := strings.HasPrefix(arg, "-"), ""
-		if arg == "--" || !on && !strings.HasPrefix(arg, "+") {
-			continue
-		}
-		if strings.HasSuffix(arg, "o") && i+1 < len(args) {
-			named = args[i+1]
-		}
-		if strings.Contains(arg, "e") && !strings.HasPrefix(arg, "--") || named == "errexit" {
-			o.errexit, o.relaxed = on, !on
-		}
-		if named == "pipefail" {
-			o.pipefail = on
-		}
-	}
-}
-
-// Failing is no news from these: they print, set or ask something.
-const (
-	harmless = " : true false echo printf logger date sleep set unset shift exit return break continue trap umask ulimit wait read " +
-		"hostname uname whoami pwd env ls ps df free uptime basename dirname seq yes shopt alias exec "
-	questions = " [ test grep egrep command which type hash id getent cmp diff mountpoint pgrep pidof "
-	filters   = " cat head tail cut tr sed awk sort uniq wc tee find xargs "
-)
-
-func (c command) in(list string) bool { return c.name != "" && strings.Contains(list, " "+c.name+" ") }
-
 func (c command) canFail() bool {
-	asks := c.in(questions) || c.is("systemctl") && c.has("is-active", "is-enabled", "status")
-	return c.at.IsValid() && !c.in(harmless) && !asks
+	return c.at.IsValid() && !verb.Harmless(c.name) && !verb.Asks(c.name, c.args)
 }
 
 // checkFailures follows the statements in order, as options change.
@@ -80,8 +45,15 @@ func (c *checker) entryOf(at syntax.Pos) int { return sort.SearchInts(c.EntryLin
 
 type flow struct {
 	*checker
-	options   options
+	options   verb.Options
 	functions []*syntax.Stmt
+}
+
+// reportUnchecked leaves a command that comes before a signal to the signal's rules.
+func (f *flow) reportUnchecked(r rule.Rule, at syntax.Pos, hint, format string, args ...any) {
+	if at.Offset() >= f.signal.Judged {
+		f.report(r, at, hint, format, args...)
+	}
 }
 
 // statusRead reports whether the first of the statements looks at $?, or passes it on.
@@ -112,14 +84,14 @@ func (f *flow) statement(statement *syntax.Stmt, noticed bool) {
 	case *syntax.BinaryCmd:
 		f.binary(node, noticed)
 	case *syntax.DeclClause:
-		if cmd := substituted(node); cmd.canFail() && !cmd.in(filters) && !f.options.relaxed {
-			f.report(uncheckedCommand, cmd.at, "assign the variable on a line of its own", "%s hides a failure of %s", node.Variant.Value, cmd.shown())
+		if cmd := substituted(node); cmd.canFail() && !verb.Filters(cmd.name) && !f.options.Relaxed {
+			f.reportUnchecked(uncheckedCommand, cmd.at, "assign the variable on a line of its own", "%s hides a failure of %s", node.Variant.Value, cmd.shown())
 		}
 	case *syntax.Block:
 		f.list(node.Stmts, noticed)
 	case *syntax.Subshell:
 		outer := f.options
-		f.list(node.Stmts, noticed || outer.errexit)
+		f.list(node.Stmts, noticed || outer.Errexit)
 		f.options = outer
 	case *syntax.IfClause:
 		for branch := node; branch != nil; branch = branch.Else {
@@ -157,17 +129,19 @@ func (f *flow) call(call *syntax.CallExpr, noticed bool) {
 	f.checkCurl(cmd, len(call.Args) == 0)
 	switch {
 	case cmd.is("set"):
-		f.options.set(cmd.args)
+		f.options.Set(cmd.args)
 	case cmd.is("trap") && cmd.has("ERR"):
-		f.options.errexit = true
-	case cmd.canFail() && !noticed && !f.options.errexit && !f.options.relaxed:
+		f.options.Errexit = true
+	case cmd.canFail() && !noticed && !f.options.Errexit && !f.options.Relaxed:
 		hint := "put set -e at the top of the script"
-		if f.EntriesChecked && len(f.EntryLines) > 0 {
+		if f.signal.Signals {
+			hint = "check its status, and signal FAILURE if it fails: set -e alone would skip the signal"
+		} else if f.EntriesChecked && len(f.EntryLines) > 0 {
 			hint = "give each command its own entry"
 		} else if len(f.EntryLines) > 0 {
 			hint = "make set -e the first entry; liftoff build checks each entry when it is given a stack to signal"
 		}
-		f.report(uncheckedCommand, cmd.at, hint, "if %s fails, the rest runs and nothing reports it", cmd.shown())
+		f.reportUnchecked(uncheckedCommand, cmd.at, hint, "if %s fails, the rest runs and nothing reports it", cmd.shown())
 	}
 }
 
@@ -180,15 +154,15 @@ func (f *flow) binary(node *syntax.BinaryCmd, noticed bool) {
 	case syntax.OrStmt:
 		// The right side is how the author handles the left.
 	case syntax.AndStmt:
-		if jumps := commandOf(node.Y.Cmd).is("break", "continue", "return", "exit"); left.canFail() && !noticed && !jumps && !f.options.relaxed {
-			f.report(uncheckedCommand, left.at, "put the commands on lines of their own, under set -e", "if %s fails, the script goes on: set -e does not stop left of &&", left.shown())
+		if jumps := commandOf(node.Y.Cmd).is("break", "continue", "return", "exit"); left.canFail() && !noticed && !jumps && !f.options.Relaxed {
+			f.reportUnchecked(uncheckedCommand, left.at, "put the commands on lines of their own, under set -e", "if %s fails, the script goes on: set -e does not stop left of &&", left.shown())
 		}
 		f.statement(node.X, true)
 		f.statement(node.Y, noticed)
 	default:
 		f.checkCurl(left, true)
-		if left.canFail() && !left.in(filters) && !f.options.pipefail && !f.options.relaxed {
-			f.report(uncheckedPipeline, left.at, "use bash with set -o pipefail, or write to a file first", "a failure of %s is lost in this pipeline", left.shown())
+		if left.canFail() && !verb.Filters(left.name) && !f.options.Pipefail && !f.options.Relaxed {
+			f.reportUnchecked(uncheckedPipeline, left.at, "use bash with set -o pipefail, or write to a file first", "a failure of %s is lost in this pipeline", left.shown())
 		}
 		if _, chained := node.X.Cmd.(*syntax.BinaryCmd); chained {
 			f.statement(node.X, true)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/lint/rule"
+	"github.com/liftoff/liftoff/internal/lint/script/verb"
 )
 
 // RuleSyntax is the id of a script that cannot be parsed.
@@ -29,7 +30,7 @@ func (c *checker) readShebang() bool {
 		c.posix = true
 		return true
 	case StepRun:
-		c.options = options{errexit: true, pipefail: true}
+		c.options = verb.Options{Errexit: true, Pipefail: true}
 		return true
 	}
 	line, _, _ := strings.Cut(c.text, "\n")
@@ -53,7 +54,7 @@ func (c *checker) readShebang() bool {
 	if program == "env" && len(arguments) > 0 {
 		program, arguments = arguments[0], arguments[1:]
 	}
-	c.options.set(arguments)
+	c.options.Set(arguments)
 	c.posix = program != "bash"
 	return isShell()
 }

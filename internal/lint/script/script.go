@@ -10,6 +10,8 @@ import (
 
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/lint/rule"
+	"github.com/liftoff/liftoff/internal/lint/script/verb"
+	"github.com/liftoff/liftoff/internal/lint/signalflow"
 	"github.com/liftoff/liftoff/internal/shell"
 	"github.com/liftoff/liftoff/internal/yamlx"
 )
@@ -48,7 +50,7 @@ type Script struct {
 	BeforeJoin bool
 }
 
-// Rules lists the rules of Check's findings.
+// Rules lists the rules of Check's findings, other than signalflow.Rules.
 func Rules() []rule.Rule {
 	return []rule.Rule{
 		badSyntax, badShebang, bashism, waitsForItself, earlyStart, reboots,
@@ -65,6 +67,7 @@ func Check(s Script) diag.Findings {
 	if statements, parsed := c.parse(c.text); parsed {
 		c.checkBashisms(statements)
 		c.checkCommands(statements)
+		c.checkSignal(statements)
 		c.checkFailures(statements)
 		c.checkNode(statements)
 	}
@@ -74,12 +77,24 @@ func Check(s Script) diag.Findings {
 	return c.findings
 }
 
+// checkSignal leaves out what runs under a plan: there the agent signals, and a
+// script that does so too is refused whatever it sends.
+func (c *checker) checkSignal(statements []*syntax.Stmt) {
+	if c.EntriesChecked || !c.underCloudInit() {
+		return
+	}
+	c.signal = signalflow.Check(signalflow.Script{Text: c.text, Statements: statements, Options: c.options, POSIX: c.posix, Locate: c.locate})
+	c.findings = append(c.findings, c.signal.Findings...)
+}
+
 type checker struct {
 	Script
 	text string
 	// posix means that /bin/sh runs it, and options are those that it starts with.
 	posix   bool
-	options options
+	options verb.Options
+	// signal is what became of the signal that the script sends, if any.
+	signal signalflow.Result
 	// mentioned remembers searches of text.
 	mentioned map[string]bool
 	// inline has the place of each sh -c that is being read, outermost first.

@@ -11,9 +11,8 @@ import (
 const (
 	unknown = selfsignal.Unknown
 	// nonzero is any exit status but 0.
-	nonzero = "\uE001"
-	// placeholder starts the words that a template's evaluation puts for its refs.
-	placeholder = "liftoffref"
+	nonzero     = "\uE001"
+	placeholder = selfsignal.Placeholder
 )
 
 // value is a word, a variable or an exit status.
@@ -23,6 +22,8 @@ type value struct {
 	masks string
 	// failed says that the text comes from the status of a command that failed.
 	failed bool
+	// computed says that it comes from any exit status.
+	computed bool
 }
 
 func valuesOf(words []string) []value {

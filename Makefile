@@ -1,8 +1,10 @@
 .PHONY: build provider dist demo test lint clean
 
 ## build: a static bin/liftoff
+# Without a .git folder here, go would record the commit of any repository above.
+BUILDVCS = $(if $(wildcard .git/HEAD),auto,false)
 build:
-	CGO_ENABLED=0 go build -trimpath -buildvcs=auto -ldflags='-s -w' -o bin/liftoff ./cmd/liftoff
+	CGO_ENABLED=0 go build -trimpath -buildvcs=$(BUILDVCS) -ldflags='-s -w' -o bin/liftoff ./cmd/liftoff
 
 ## provider: the Terraform and OpenTofu provider, laid out as a filesystem mirror
 MIRROR ?= dist/providers

@@ -41,7 +41,7 @@ package() {
 	[[ $version == v* ]] || die "the go command has recorded no version in ${1##*/}"
 	if [[ ! -d $stage ]]; then
 		cp -R packaging/nfpm "$stage"
-		go run ./scripts/distfiles "$stage/root" "$version"
+		go run ./scripts/distfiles "$stage/root"
 	fi
 	cp "$1" "$stage/liftoff"
 	# v1.2.3-TIME-COMMIT becomes 1.2.3~TIME.COMMIT, which both formats sort before 1.2.3.

@@ -1,7 +1,7 @@
 // Command distfiles writes all that a package holds beside the binary: the unit,
 // man pages and completions. Only on Linux does liftoff have every command.
 //
-// Usage: distfiles ROOT VERSION
+// Usage: distfiles ROOT
 package main
 
 import (
@@ -9,6 +9,7 @@ import (
 	"errors"
 	"log"
 	"os"
+	"regexp"
 	"strings"
 
 	"github.com/klauspost/compress/gzip"
@@ -23,8 +24,8 @@ import (
 
 func main() {
 	log.SetFlags(0)
-	if len(os.Args) != 3 {
-		log.Fatal("usage: distfiles ROOT VERSION")
+	if len(os.Args) != 2 {
+		log.Fatal("usage: distfiles ROOT")
 	}
 	root, err := host.At(os.Args[1])
 	if err != nil {
@@ -32,7 +33,7 @@ func main() {
 	}
 	liftoff := cli.Commands()
 	liftoff.InitDefaultCompletionCmd()
-	if err := errors.Join(install.UnitFiles(root), writeCompletions(root, liftoff), writeManPages(root, liftoff, os.Args[2])); err != nil {
+	if err := errors.Join(install.UnitFiles(root), writeCompletions(root, liftoff), writeManPages(root, liftoff)); err != nil {
 		log.Fatal(err)
 	}
 }
@@ -52,12 +53,12 @@ func writeCompletions(root host.Host, liftoff *cobra.Command) error {
 }
 
 // writeManPages dates the pages by SOURCE_DATE_EPOCH.
-func writeManPages(root host.Host, cmd *cobra.Command, version string) error {
+func writeManPages(root host.Host, cmd *cobra.Command) error {
 	cmd.DisableAutoGenTag = true
 	quoteHelp(cmd)
 	var page bytes.Buffer
 	zip := gzip.NewWriter(&page)
-	header := &doc.GenManHeader{Source: "liftoff " + version, Manual: "liftoff manual"}
+	header := &doc.GenManHeader{Source: "liftoff", Manual: "liftoff manual"}
 	if err := errors.Join(doc.GenMan(cmd, header, zip), zip.Close()); err != nil {
 		return err
 	}
@@ -65,19 +66,22 @@ func writeManPages(root host.Host, cmd *cobra.Command, version string) error {
 	errs := []error{root.WriteFile("/usr/share/man/man1/"+name+".1.gz", page.Bytes(), 0o644)}
 	for _, sub := range cmd.Commands() {
 		if sub.IsAvailableCommand() {
-			errs = append(errs, writeManPages(root, sub, version))
+			errs = append(errs, writeManPages(root, sub))
 		}
 	}
 	return errors.Join(errs...)
 }
 
-var markdown = strings.NewReplacer(`\`, `\\`, "*", `\*`, "_", `\_`, "<", `\<`, "`", "\\`")
+var (
+	indented = regexp.MustCompile(`(?m)^[ \t]`)
+	markdown = strings.NewReplacer(`\`, `\\`, "*", `\*`, "_", `\_`, "<", `\<`, "`", "\\`")
+)
 
 // quoteHelp keeps help text from being read as Markdown, and keeps its tables.
 func quoteHelp(cmd *cobra.Command) {
 	paragraphs := strings.Split(cmd.Long, "\n\n")
 	for i, text := range paragraphs {
-		if strings.HasPrefix(text, "  ") || strings.Contains(text, "\n  ") {
+		if indented.MatchString(text) {
 			paragraphs[i] = "```\n" + text + "\n```"
 		} else {
 			paragraphs[i] = markdown.Replace(text)

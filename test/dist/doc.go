@@ -1,0 +1,2 @@
+// Package dist tests what make dist ships, and the other ways to get liftoff.
+package dist

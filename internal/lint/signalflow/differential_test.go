@@ -157,8 +157,8 @@ func TestRulesAgreeWithRealShells(t *testing.T) {
 			for seed := range *seeds {
 				g := generator{Rand: rand.New(rand.NewPCG(uint64(seed), 0)), bash: shell == "bash", tested: map[int]bool{}}
 				text := g.script()
-				if firstSignal(t, shell, folder, text, 0) != "SUCCESS" {
-					continue // It is broken even when all goes well.
+				if g.steps == 0 || firstSignal(t, shell, folder, text, 0) != "SUCCESS" {
+					continue // Nothing in it can fail, or it is broken even when all goes well.
 				}
 				var anySilence, anyLoss bool
 				for step := 1; step <= g.steps; step++ {

@@ -43,7 +43,7 @@ Two CloudFormation templates are compared by the user data of each resource.
 Exits 0 if the bytes are the same, 1 if not, and 2 if a side cannot be read or built.`,
 		Example: `  liftoff diff user-data web.yaml --set AWS::StackId=web
   git show HEAD:stack.yaml | liftoff diff - stack.yaml
-  aws ec2 describe-instance-attribute --instance-id i-0abc --attribute userData | liftoff diff - web.yaml`,
+  aws ec2 describe-instance-attribute --instance-id i-0abc --attribute userData | liftoff diff - user-data`,
 		RunE: action(flags.run),
 	}
 	f := cmd.Flags()

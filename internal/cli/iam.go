@@ -20,7 +20,7 @@ func newIAMCommand() *cobra.Command {
 
 What the spec's scripts call is not included. A {ref: NAME} that --set does not
 fill becomes a wildcard. Notes go to standard error.`,
-		Example: "  liftoff iam web.yaml --set Reports=s3://boot-reports/web > policy.json",
+		Example: "  liftoff iam web.yaml > policy.json",
 		Args:    cobra.ExactArgs(1),
 		RunE:    action(func(cmd *cobra.Command, args []string) error { return printPolicy(cmd, args[0], given) }),
 	}

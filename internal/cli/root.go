@@ -24,13 +24,16 @@ func Main(argv []string) int {
 
 func newRootCommand() *cobra.Command {
 	root := &cobra.Command{
-		Use:           "liftoff",
-		Short:         "Compose EC2 user data, and tell CloudFormation the truth about the boot",
-		Example:       "  liftoff build web.yaml -o user-data",
+		Use:   "liftoff",
+		Short: "Compose EC2 user data, and tell CloudFormation the truth about the boot",
+		Example: `  liftoff lint stack.yaml
+  sudo liftoff rehearse install.sh --online
+  liftoff build install.sh --resource WebGroup --template stack.yaml -o wired.yaml`,
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
 	root.AddCommand(newBuildCommand(), newLintCommand(), newDiffCommand(), newInspectCommand(), newIAMCommand(), newRehearseCommand(), newSignalCommand(), newStatusCommand(), newVersionCommand())
 	root.AddCommand(instanceCommands()...)
+	addCobraCommands(root)
 	return root
 }

@@ -11,9 +11,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/liftoff/liftoff/cloudconfig"
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/cfntemplate"
+	"github.com/liftoff/liftoff/internal/cloudconfig"
 	"github.com/liftoff/liftoff/internal/lint"
 	"github.com/liftoff/liftoff/internal/nodeconfig"
 	"github.com/liftoff/liftoff/internal/plan"

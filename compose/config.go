@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/liftoff/liftoff/cloudconfig"
+	"github.com/liftoff/liftoff/internal/cloudconfig"
 	"github.com/liftoff/liftoff/internal/plan"
 	"github.com/liftoff/liftoff/internal/standalone/settings"
 	"github.com/liftoff/liftoff/internal/yamlx"

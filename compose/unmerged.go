@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/liftoff/liftoff/cloudconfig"
 	"github.com/liftoff/liftoff/diag"
+	"github.com/liftoff/liftoff/internal/cloudconfig"
 	"github.com/liftoff/liftoff/mime"
 )
 

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/liftoff/liftoff/cloudconfig"
 	"github.com/liftoff/liftoff/diag"
+	"github.com/liftoff/liftoff/internal/cloudconfig"
 	"github.com/liftoff/liftoff/internal/cloudinittest"
 	"github.com/liftoff/liftoff/internal/rehearse"
 	"github.com/liftoff/liftoff/internal/rehearse/rehearsetest"

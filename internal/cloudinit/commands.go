@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/liftoff/liftoff/cloudconfig"
+	"github.com/liftoff/liftoff/internal/cloudconfig"
 	"github.com/liftoff/liftoff/internal/host"
 	"github.com/liftoff/liftoff/internal/journal"
 	"github.com/liftoff/liftoff/internal/logtail"

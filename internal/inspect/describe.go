@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/liftoff/liftoff/cloudconfig"
 	"github.com/liftoff/liftoff/diag"
+	"github.com/liftoff/liftoff/internal/cloudconfig"
 	"github.com/liftoff/liftoff/internal/lint"
 	"github.com/liftoff/liftoff/internal/mask"
 	"github.com/liftoff/liftoff/internal/parts"

@@ -10,8 +10,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/liftoff/liftoff/cloudconfig"
 	"github.com/liftoff/liftoff/diag"
+	"github.com/liftoff/liftoff/internal/cloudconfig"
 	"github.com/liftoff/liftoff/internal/eks"
 	"github.com/liftoff/liftoff/internal/nodeconfig"
 	"github.com/liftoff/liftoff/internal/plan"

@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/liftoff/liftoff/cloudconfig"
 	"github.com/liftoff/liftoff/diag"
+	"github.com/liftoff/liftoff/internal/cloudconfig"
 	"github.com/liftoff/liftoff/internal/lint/script"
 	"github.com/liftoff/liftoff/internal/nodeconfig"
 	"github.com/liftoff/liftoff/internal/plan"

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/liftoff/liftoff/cloudconfig"
 	"github.com/liftoff/liftoff/diag"
+	"github.com/liftoff/liftoff/internal/cloudconfig"
 	"github.com/liftoff/liftoff/internal/lint/rule"
 	"github.com/liftoff/liftoff/internal/lint/script"
 	"github.com/liftoff/liftoff/internal/yamlx"

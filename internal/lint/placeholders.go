@@ -4,9 +4,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/liftoff/liftoff/cloudconfig"
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/cfntemplate"
+	"github.com/liftoff/liftoff/internal/cloudconfig"
 	"github.com/liftoff/liftoff/internal/lint/rule"
 	"github.com/liftoff/liftoff/internal/lint/script"
 	"github.com/liftoff/liftoff/internal/lint/signalflow"

@@ -6,8 +6,8 @@ import (
 	"encoding/base64"
 	"slices"
 
-	"github.com/liftoff/liftoff/cloudconfig"
 	"github.com/liftoff/liftoff/diag"
+	"github.com/liftoff/liftoff/internal/cloudconfig"
 	"github.com/liftoff/liftoff/internal/nodeconfig"
 	"github.com/liftoff/liftoff/internal/parts"
 	"github.com/liftoff/liftoff/internal/plan"

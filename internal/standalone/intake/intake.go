@@ -9,8 +9,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/liftoff/liftoff/cloudconfig"
 	"github.com/liftoff/liftoff/diag"
+	"github.com/liftoff/liftoff/internal/cloudconfig"
 	"github.com/liftoff/liftoff/internal/parts"
 	"github.com/liftoff/liftoff/internal/standalone/settings"
 	"github.com/liftoff/liftoff/internal/yamlx"

@@ -12,7 +12,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/liftoff/liftoff/cloudconfig"
+	"github.com/liftoff/liftoff/internal/cloudconfig"
 	"github.com/liftoff/liftoff/internal/shell"
 	"github.com/liftoff/liftoff/internal/yamlx"
 )

@@ -1,5 +1,7 @@
 // Package cloudconfig parses and merges #cloud-config. Every value keeps the
 // meaning that PyYAML (YAML 1.1) gives it, and the position at which it was written.
+//
+// The public package of this name shows only what a library's users need of it.
 package cloudconfig
 
 import (
@@ -103,7 +105,7 @@ func (c Config) Bytes() ([]byte, error) {
 	return append([]byte("#cloud-config\n"), text...), nil
 }
 
-// Tree is for liftoff's own packages, and is no part of the API.
+// Tree is the config as a mapping, which the caller must not change.
 func (c Config) Tree() *yamlx.Node { return c.mapping() }
 
 func (c Config) mapping() *yamlx.Node {

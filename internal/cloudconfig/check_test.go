@@ -4,8 +4,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/liftoff/liftoff/cloudconfig"
 	"github.com/liftoff/liftoff/diag"
+	"github.com/liftoff/liftoff/internal/cloudconfig"
 )
 
 func TestCheckNamesTheKeyThatWasMeant(t *testing.T) {

@@ -11,7 +11,7 @@ import (
 
 // Limits on expansion. What passes one is a Gap.
 const (
-	// MaxValue bounds the bytes of one value.
+	// MaxValue bounds the bytes of a value that is put together.
 	MaxValue = 1 << 20
 	// MaxCases bounds the evaluations of one expression.
 	MaxCases = 64

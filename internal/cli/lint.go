@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"bytes"
 	"os"
 	"path/filepath"
 	"slices"
@@ -13,7 +14,9 @@ import (
 	"github.com/liftoff/liftoff/internal/lint"
 	"github.com/liftoff/liftoff/internal/lint/render"
 	"github.com/liftoff/liftoff/internal/nodeconfig"
+	"github.com/liftoff/liftoff/internal/textfile"
 	"github.com/liftoff/liftoff/internal/yamlx"
+	"github.com/liftoff/liftoff/mime"
 )
 
 type lintFlags struct {
@@ -64,6 +67,9 @@ func (f *lintFlags) run(cmd *cobra.Command, args []string) error {
 		if !problems.HasErrors() {
 			problems = append(problems, f.check(read[0])...)
 		}
+		if cfntemplate.Is(read[0].Data) {
+			read[0].Data = withoutLongLines(read[0].Data)
+		}
 		files, findings = append(files, read...), append(findings, problems...)
 	}
 	findings = lint.Sort(findings)
@@ -86,6 +92,18 @@ func (f *lintFlags) run(cmd *cobra.Command, args []string) error {
 		return exitWith(exitFailed)
 	}
 	return err
+}
+
+// withoutLongLines gives up the excerpts of a minified template, since each would
+// mean searching all of it for secrets.
+func withoutLongLines(data []byte) []byte {
+	lines := bytes.Split(textfile.Decode(data), []byte("\n"))
+	for i, line := range lines {
+		if len(line) > mime.MaxSize {
+			lines[i] = nil
+		}
+	}
+	return bytes.Join(lines, []byte("\n"))
 }
 
 func (f *lintFlags) check(file compose.File) diag.Findings {

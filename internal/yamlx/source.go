@@ -3,6 +3,7 @@ package yamlx
 import (
 	"sort"
 	"strconv"
+	"sync"
 	"unicode"
 	"unicode/utf16"
 	"unicode/utf8"
@@ -12,8 +13,10 @@ import (
 
 // Source finds where each character of a scalar was written, whatever its
 // quotes, escapes and folding, in YAML or JSON that was parsed with InFile.
+// It is safe for concurrent use.
 type Source struct {
-	text []byte
+	text    []byte
+	filling sync.Mutex
 	// These are filled on first use, as most files need no place found.
 	runes      []rune
 	lineStarts []int
@@ -28,6 +31,8 @@ func NewSource(text []byte) *Source { return &Source{text: text} }
 
 // At is the place of the byte at offset in a scalar's Text.
 func (s *Source) At(scalar *Node, offset int) diag.Position {
+	s.filling.Lock()
+	defer s.filling.Unlock()
 	if s.runs == nil {
 		s.runes, s.lineStarts, s.runs = []rune(string(s.text)), []int{0}, map[diag.Position][]run{}
 		for i, r := range s.runes {

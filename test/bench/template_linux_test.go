@@ -19,6 +19,9 @@ func largeTemplate(format string) string {
 	var resources []string
 	for i := range 500 {
 		_, script := inputs(2)
+		if format == "json" && i%4 == 0 {
+			_, script = inputs(3) // It makes up for YAML's indentation.
+		}
 		script = strings.Replace(script, "pipefail\n", fmt.Sprintf(
 			"pipefail\ntrap 'cfn-signal -e $? --stack ${AWS::StackId} --resource Web%d --region ${AWS::Region}' EXIT\n", i), 1)
 		if format == "json" {

@@ -7,22 +7,20 @@ import (
 
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/cfntemplate"
-	"github.com/liftoff/liftoff/internal/lint/signalflow"
 	"github.com/liftoff/liftoff/internal/parts"
 	"github.com/liftoff/liftoff/internal/suggest"
-	"github.com/liftoff/liftoff/mime"
 )
 
 // boot is what is known of one user data, over all its cases.
 type boot struct {
 	*cfntemplate.UserData
 
+	variants []*variant
 	// present says that there is user data, and reports that it tells someone how the boot went.
 	present, reports bool
 }
 
-func (c *checker) checkBoot(userData *cfntemplate.UserData, judge Judge) {
-	b := &boot{UserData: userData}
+func (c *checker) checkBoot(b *boot) {
 	for _, launcher := range b.Launchers {
 		c.launchedWith[launcher.ID] = append(c.launchedWith[launcher.ID], b)
 	}
@@ -31,9 +29,9 @@ func (c *checker) checkBoot(userData *cfntemplate.UserData, judge Judge) {
 		at   diag.Position
 	}
 	inEarlierCase := map[key]bool{}
-	for _, value := range c.evaluator.UserData(userData) {
+	for _, value := range b.variants {
 		start := len(c.findings)
-		allowed := c.checkCase(b, value, judge)
+		allowed := c.checkCase(b, value)
 		added := slices.DeleteFunc(c.findings[start:], func(f diag.Finding) bool {
 			return inEarlierCase[key{f.Rule, f.Position}] || slices.Contains(allowed, f.Rule)
 		})
@@ -46,13 +44,13 @@ func (c *checker) checkBoot(userData *cfntemplate.UserData, judge Judge) {
 }
 
 // checkCase returns the rules that the user data's plan allows.
-func (c *checker) checkCase(b *boot, value *cfntemplate.Value, judge Judge) (allowed []string) {
+func (c *checker) checkCase(b *boot, value *variant) (allowed []string) {
 	if value.Absent {
 		return nil
 	}
 	b.present = true
-	c.checkReferences(value)
-	if value.Gap == nil && cfntemplate.StartsWithPlaceholder(string(value.Data)) {
+	c.checkReferences(value.Value)
+	if value.startsUnknown() {
 		c.report(NotEvaluated, value.Locate(1, 0), "lint the value that you deploy with", "the start of this user data is given at deploy time, so it is not checked")
 		c.signalsUnseen(b)
 		return nil
@@ -65,12 +63,11 @@ func (c *checker) checkCase(b *boot, value *cfntemplate.Value, judge Judge) (all
 	if value.NotBase64 {
 		c.report(notBase64, value.At, "put it under Fn::Base64", "the user data of %s is not base64", b.Owner.ID)
 	}
-	c.findings = append(c.findings, judge(b.UserData, value)...)
-	for _, call := range signalflow.Calls(value.Data, value.Locate) {
+	c.findings = append(c.findings, value.findings...)
+	for _, call := range value.calls {
 		c.checkSignal(b, signal{Call: call})
 	}
-	document, _ := mime.Read(value.Data) // The judge reports what is past a limit.
-	for _, part := range document.Parts {
+	for _, part := range value.parts {
 		if parts.IsPlan(part) {
 			allowed = c.checkPlan(b, part.Body, value.Locate(part.Line+PlanLine(part.Body)-1, 0))
 		} else if parts.IsInclude(part) || hasInsertedLines(part.Body) {
@@ -91,16 +88,21 @@ func hasInsertedLines(text []byte) bool {
 }
 
 func (c *checker) checkReferences(value *cfntemplate.Value) {
-	for _, ref := range value.Undefined {
+	for _, ref := range value.Undefined[:min(len(value.Undefined), maxUndefined)] {
 		hint := c.didYouMean(ref.Name, c.template.Names)
 		if ref.InSub {
-			c.report(undefined, ref.At(), hint+"write ${!"+ref.Name+"} if it is meant for the instance", "${%s} names no parameter, resource or variable", ref.Name)
+			c.report(undefined, ref.At(), "write ${!"+ref.Name+"} if it is meant for the instance"+hint, "${%s} names no parameter, resource or variable", ref.Name)
 		} else {
-			c.report(undefined, ref.At(), hint+"declare it under Parameters", "%q names no parameter or resource", ref.Name)
+			c.report(undefined, ref.At(), "declare it under Parameters"+hint, "%q names no parameter or resource", ref.Name)
 		}
 	}
 	const hint = "pass the secret's name, and fetch it on the instance, as a spec's secrets do"
+	seen := map[string]bool{}
 	for _, ref := range value.References {
+		if seen[ref.Name] {
+			continue
+		}
+		seen[ref.Name] = true
 		service, _, _ := strings.Cut(strings.TrimPrefix(ref.Name, "{{resolve:"), ":")
 		switch {
 		case c.template.Parameters[ref.Name].NoEcho:
@@ -111,16 +113,20 @@ func (c *checker) checkReferences(value *cfntemplate.Value) {
 	}
 }
 
-// maxSuggestions bounds the searches, each of which reads every name of the template.
-const maxSuggestions = 100
+const (
+	// maxUndefined bounds the findings about the names in one user data.
+	maxUndefined = 100
+	// maxSuggestions bounds the searches, each of which reads every name of the template.
+	maxSuggestions = 100
+)
 
-// didYouMean is the start of a hint, or empty.
+// didYouMean is the end of a hint, or empty.
 func (c *checker) didYouMean(typed string, known func() []string) string {
 	if c.suggestions++; c.suggestions > maxSuggestions {
 		return ""
 	}
 	if meant := suggest.Closest(typed, known()); meant != "" {
-		return "did you mean " + meant + "? If not, "
+		return "; or did you mean " + meant + "?"
 	}
 	return ""
 }

@@ -86,7 +86,7 @@ func (c *checker) reportUnknown(b *boot, s signal, ownStack bool) {
 	if len(c.template.Gaps) > 0 {
 		return
 	}
-	hint := c.didYouMean(s.Resource, c.template.Names) + "give the logical id of the resource that waits"
+	hint := "give the logical id of the resource that waits" + c.didYouMean(s.Resource, c.template.Names)
 	if meant := c.waiterOf(b); meant != "" {
 		hint = s.fixResource(meant)
 	}

@@ -45,7 +45,7 @@ func Rules() []rule.Rule {
 	}
 }
 
-// Judge checks one user data by itself, in one case.
+// Judge checks one user data by itself, in one case. Several calls may run at once.
 type Judge func(*cfntemplate.UserData, *cfntemplate.Value) diag.Findings
 
 // Check evaluates each user data, has it judged, and adds this package's findings.
@@ -58,8 +58,8 @@ func Check(template *cfntemplate.Template, judge Judge) diag.Findings {
 	for _, gap := range template.Gaps {
 		c.skip(gap)
 	}
-	for _, userData := range template.UserData() {
-		c.checkBoot(userData, judge)
+	for _, b := range c.examine(judge) {
+		c.checkBoot(b)
 	}
 	// A macro may add any wait or signal.
 	if !template.Rewritten {
@@ -102,7 +102,7 @@ func (c *checker) report(r rule.Rule, at diag.Position, hint, format string, arg
 
 func (c *checker) skip(gap cfntemplate.Gap) {
 	c.report(NotEvaluated, gap.At, "lint what it expands to, such as the output of get-template --template-stage Processed",
-		"%s cannot be evaluated here, so what it gives is not checked", gap.What)
+		"%s is not evaluated, so what it gives is not checked", gap.What)
 }
 
 func asWarning(r rule.Rule) rule.Rule {

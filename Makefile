@@ -1,4 +1,4 @@
-.PHONY: build provider dist demo test lint clean
+.PHONY: build provider dist demo test bench lint clean
 
 ## build: a static bin/liftoff
 # Without a .git folder here, go would record the commit of any repository above.
@@ -26,6 +26,10 @@ demo:
 ## test: everything that this machine can run; TESTFLAGS=-short leaves out real boots
 test:
 	@bash scripts/test.sh $(TESTFLAGS)
+
+## bench: each goal of speed and memory beside its peer or floor; needs root
+bench:
+	@bash scripts/bench.sh
 
 ## lint: golangci-lint, go vet for every supported system, and shellcheck
 lint:

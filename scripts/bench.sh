@@ -1,0 +1,20 @@
+#!/usr/bin/env bash
+# Measures every goal of speed and memory beside its peer or floor. Run it as root, on
+# a quiet machine. docs/performance.md says how to read it.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+if ((EUID == 0)) && [[ -e /etc/debian_version ]]; then
+	bash scripts/install-packages.sh mmdebstrap systemd-container iproute2 debian-archive-keyring curl time
+fi
+export CI=true # A benchmark that cannot run fails, where it would otherwise skip.
+
+# measure BENCHMARKS RUNS
+measure() {
+	go test ./test/bench -run '^$' -bench "^Benchmark($1)\$" -benchtime "$2x" -timeout 30m | grep -vE '^(goos|goarch|pkg|cpu|PASS|ok)'
+}
+measure Signal 300
+measure Desk 30
+measure 'Template|Refusal' 3
+measure 'VerdictLatency|Rehearse' 5
+measure 'Boot|WaitingAgent' 11

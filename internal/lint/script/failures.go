@@ -134,11 +134,12 @@ func (f *flow) call(call *syntax.CallExpr, noticed bool) {
 		f.options.Errexit = true
 	case cmd.canFail() && !noticed && !f.options.Errexit && !f.options.Relaxed:
 		hint := "put set -e at the top of the script"
-		if f.signal.Signals {
+		switch {
+		case f.signal.Signals:
 			hint = "check its status, and signal FAILURE if it fails: set -e alone would skip the signal"
-		} else if f.EntriesChecked && len(f.EntryLines) > 0 {
+		case f.EntriesChecked && len(f.EntryLines) > 0:
 			hint = "give each command its own entry"
-		} else if len(f.EntryLines) > 0 {
+		case len(f.EntryLines) > 0:
 			hint = "make set -e the first entry; liftoff build checks each entry when it is given a stack to signal"
 		}
 		f.reportUnchecked(uncheckedCommand, cmd.at, hint, "if %s fails, the rest runs and nothing reports it", cmd.shown())

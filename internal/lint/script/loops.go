@@ -7,6 +7,9 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
+// maxPolls is how many loops inside one another are read as polls, each in full.
+const maxPolls = 8
+
 // poll is a loop that repeats with no limit until some command's answer changes.
 type poll struct {
 	// deciding has the commands that could end the loop.

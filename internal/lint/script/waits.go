@@ -29,10 +29,11 @@ func (c *checker) checkCommands(statements []*syntax.Stmt) {
 
 // setting is what surrounds a command.
 type setting struct {
-	units          map[string]string
-	detached       map[string]bool
-	waited, looped bool
-	poll           poll
+	units    map[string]string
+	detached map[string]bool
+	waited   bool
+	loops    int
+	poll     poll
 }
 
 func (c *checker) visit(root syntax.Node, s setting) {
@@ -47,9 +48,10 @@ func (c *checker) visit(root syntax.Node, s setting) {
 			c.visit(node, inner)
 			return false
 		case isLoop(node):
-			inner.looped = true
-			if found := pollOf(node); found.deciding != nil {
-				inner.poll = found
+			if inner.loops++; inner.loops <= maxPolls {
+				if found := pollOf(node); found.deciding != nil {
+					inner.poll = found
+				}
 			}
 			c.visit(node, inner)
 			return false
@@ -62,7 +64,7 @@ func (c *checker) visit(root syntax.Node, s setting) {
 			c.checkWait(cmd, s.units, s.poll, node)
 		}
 		c.checkReboot(cmd)
-		c.checkPackages(cmd, s.looped)
+		c.checkPackages(cmd, s.loops > 0)
 		c.checkInline(node, cmd, s)
 		return true
 	})

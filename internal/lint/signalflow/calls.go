@@ -62,7 +62,7 @@ func windowsCommands(text string) (commands []selfsignal.Command) {
 			continue
 		}
 		words := []string{"cfn-signal"}
-		for _, word := range strings.Fields(strings.TrimLeft(strings.TrimPrefix(arguments, ".exe"), `"'`)) {
+		for word := range strings.FieldsSeq(strings.TrimLeft(strings.TrimPrefix(arguments, ".exe"), `"'`)) {
 			if strings.ContainsAny(word, "$%`^(){}<>;&|") {
 				word = unknown
 			}

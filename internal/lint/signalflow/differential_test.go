@@ -19,7 +19,7 @@ import (
 	"github.com/liftoff/liftoff/internal/rehearse/rehearsetest"
 )
 
-var seeds = flag.Int("seeds", 80, "how many scripts to run under each shell")
+var seeds = flag.Int("seeds", 120, "how many scripts to run under each shell")
 
 // generator writes scripts of the commands step1, step2 and so on.
 type generator struct {
@@ -83,7 +83,7 @@ func (g *generator) body(depth int) string {
 
 func (g *generator) script() string {
 	trap := g.pick([]string{"", "", "", "trap 'cfn-signal -e $?' EXIT", "trap finish 0", "trap 'echo a; cfn-signal -e $?' EXIT", `trap "cfn-signal -e $?" EXIT`},
-		"trap fail ERR", "trap 'cfn-signal -e $?' ERR", "set -E; trap fail ERR")
+		"trap fail ERR", "trap fail ERR\nFUNC", "trap fail ERR\n(\nBODY\n)", "set -E; trap fail ERR\nFUNC", "trap 'cfn-signal -e $?' ERR", "set -E; trap fail ERR")
 	end := g.pick([]string{"cfn-signal -e $?", "cfn-signal -e $?", "cfn-signal -e 0", "cfn-signal -e $rc", "cfn-signal -r $(echo a) -e $?",
 		`if [ "$rc" = 0 ]; then cfn-signal -s true; else cfn-signal -s false; fi`, "?STEP && cfn-signal -e 0"})
 	if strings.Contains(trap, "EXIT") || strings.Contains(trap, " 0") {

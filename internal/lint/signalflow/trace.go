@@ -83,7 +83,7 @@ func (t *tracer) check(s state, onError *trap, statement *syntax.Stmt, c scope) 
 	}
 	return t.then(states, func(s state) []state {
 		if s.options.Errexit {
-			s.jump, s.ender = erring, site{at: c.place(statement), name: shown(programOf(statement))}
+			s.jump, s.ender = erring, site{at: c.place(statement), name: shown(t.firstProgram(statement))}
 			if s.status.failed {
 				s.ender = s.culprit
 			}
@@ -330,6 +330,17 @@ func programOf(statement *syntax.Stmt) string {
 		return name[strings.LastIndexByte(name, '/')+1:]
 	}
 	return ""
+}
+
+// firstProgram names a pipeline, a subshell or an assignment by what it runs first.
+func (t *tracer) firstProgram(root *syntax.Stmt) (name string) {
+	syntax.Walk(root, func(node syntax.Node) bool {
+		if statement, is := node.(*syntax.Stmt); is && name == "" {
+			name = programOf(statement)
+		}
+		return name == "" && t.spend(1)
+	})
+	return name
 }
 
 func isAssignment(statement *syntax.Stmt) bool {

@@ -127,16 +127,13 @@ func (a *agent) run(ctx context.Context) error {
 		return nil
 	}
 
-	unreadable := guarded(a.log, a.loadPlan)
-	a.connect()
+	unreadable := a.takePlan()
 	if a.journal.Report.Verdict == report.Pending {
 		// The deadline bounds the work.
 		impatience.Stop()
 		err := a.work(ctx, unreadable)
 		for errors.Is(err, errNewPlan) {
-			unreadable = guarded(a.log, a.loadPlan)
-			a.connect()
-			err = a.work(ctx, unreadable)
+			err = a.work(ctx, a.takePlan())
 		}
 		if errors.Is(err, errPaused) {
 			a.announce("stopped before a verdict; the next start resumes")
@@ -174,50 +171,4 @@ func headline(r report.Report) string {
 		text += " (not every signal was delivered; see liftoff status)"
 	}
 	return text
-}
-
-// elapsed is the running time. It is monotonic, so clock steps do not move it.
-func (a *agent) elapsed() time.Duration { return a.ranBefore + time.Since(a.started) }
-
-func (a *agent) now() report.Seconds { return report.InSeconds(a.elapsed()) }
-
-// record changes the journal, and returns once the change would survive a power cut.
-func (a *agent) record(change func(j *journal.Journal)) error {
-	a.lock.Lock()
-	defer a.lock.Unlock()
-	if a.journal.Report.Verdict == report.Pending && !a.journal.Report.Adopted {
-		a.journal.Report.Elapsed = a.now()
-	}
-	change(a.journal)
-	if err := a.journal.Save(a.host); err != nil {
-		a.journal.ReleaseSpace(a.host)
-		a.log.Error("cannot write the journal", "error", err)
-		return failf(ruleJournal, "the agent cannot write its journal; the disk may be full: %v", err)
-	}
-	return nil
-}
-
-// amend changes the journal, and leaves it to the next record to store that.
-func (a *agent) amend(change func(j *journal.Journal)) {
-	a.lock.Lock()
-	defer a.lock.Unlock()
-	change(a.journal)
-}
-
-func (a *agent) entry(kind report.Kind, name string) report.Entry {
-	a.lock.Lock()
-	defer a.lock.Unlock()
-	return a.journal.Report.Entry(kind, name)
-}
-
-// update changes an entry on the timeline, which starts now if it is new.
-func (a *agent) update(kind report.Kind, name string, change func(*report.Entry)) error {
-	return a.record(func(j *journal.Journal) {
-		entry := j.Report.Entry(kind, name)
-		if entry.State == "" {
-			entry.Start = a.now()
-		}
-		change(&entry)
-		j.Report.Record(entry)
-	})
 }

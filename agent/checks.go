@@ -15,8 +15,8 @@ import (
 	"github.com/liftoff/liftoff/internal/kube"
 	"github.com/liftoff/liftoff/internal/logtail"
 	"github.com/liftoff/liftoff/internal/mask"
+	"github.com/liftoff/liftoff/internal/pace"
 	"github.com/liftoff/liftoff/internal/plan"
-	"github.com/liftoff/liftoff/internal/report"
 	"github.com/liftoff/liftoff/internal/shell"
 	"github.com/liftoff/liftoff/internal/step"
 )
@@ -32,13 +32,7 @@ func (a *agent) runChecks(ctx context.Context) error {
 	if len(a.plan.Checks) == 0 {
 		return nil
 	}
-	if err := a.update(report.Stage, "checks", func(e *report.Entry) { e.State = report.Running }); err != nil {
-		return err
-	}
-	if err := a.awaitChecks(ctx); err != nil {
-		return err
-	}
-	return a.update(report.Stage, "checks", func(e *report.Entry) { e.State, e.End = report.Done, a.now() })
+	return a.asStage("checks", func() error { return a.awaitChecks(ctx) })
 }
 
 // awaitChecks tries every check in each round: they must all hold at once.
@@ -65,7 +59,7 @@ func (a *agent) awaitChecks(ctx context.Context) error {
 		if waiting < 0 {
 			return nil
 		}
-		if !sleep(ctx, pause) {
+		if !pace.Sleep(ctx, pause) {
 			doing := fmt.Sprintf("%s did not hold: %s", describeCheck(a.plan.Checks[waiting], waiting), a.mask(seen[waiting].Error()))
 			return a.cutShort(ctx, doing, a.checkTail(ctx, waiting))
 		}

@@ -15,9 +15,6 @@ import (
 // followCloudInit returns when cloud-init has finished in this boot. It waits in
 // every boot before the verdict, since steps need the system that it sets up.
 func (a *agent) followCloudInit(ctx context.Context) error {
-	if !cloudinit.Active(ctx, a.host) {
-		return a.withoutCloudInit(ctx)
-	}
 	a.announce("following cloud-init")
 	watcher := cloudinit.Watch(ctx, cloudinit.Config{
 		Host:          a.host,
@@ -104,23 +101,4 @@ func (a *agent) recordStages(seen cloudinit.Observation, failed bool) error {
 			j.CloudInitBoot = j.Boot
 		}
 	})
-}
-
-// withoutCloudInit is for where the stages are not the agent's to run either, as
-// when a script has disabled cloud-init. Steps can run if no part is left undone.
-func (a *agent) withoutCloudInit(ctx context.Context) error {
-	if a.userData.needsCloudInit && a.entry(report.Stage, "final").State != report.Done {
-		return failf(ruleNoCloudInit, "cloud-init is absent or disabled, so nothing will run the parts of the user data")
-	}
-	return a.awaitSystem(ctx)
-}
-
-// awaitSystem is for scripts and steps. They expect a whole system, and the agent
-// starts long before there is one.
-func (a *agent) awaitSystem(ctx context.Context) error {
-	if a.isGated() || a.host.Exists(nodeadmHold) {
-		// multi-user.target waits for nodeadm-run, which waits for the steps.
-		return a.awaitUnits(ctx, "basic.target", "network-online.target", nodeadmConfig)
-	}
-	return a.awaitUnits(ctx, "multi-user.target")
 }

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/liftoff/liftoff/internal/journal"
+	"github.com/liftoff/liftoff/internal/pace"
 	"github.com/liftoff/liftoff/internal/report"
 	"github.com/liftoff/liftoff/signal"
 )
@@ -39,7 +40,7 @@ func (a *agent) deliver(stopping context.Context) {
 	owed := a.undelivered()
 	for len(owed) > 0 && ctx.Err() == nil {
 		a.announce("signalling " + string(a.journal.Report.Verdict))
-		if owed = a.sendRound(ctx, owed); len(owed) > 0 && !sleep(stopping, roundPause) {
+		if owed = a.sendRound(ctx, owed); len(owed) > 0 && !pace.Sleep(stopping, roundPause) {
 			return
 		}
 	}
@@ -47,16 +48,6 @@ func (a *agent) deliver(stopping context.Context) {
 		for _, kind := range owed {
 			a.recordDelivery(kind, func(d *report.Delivery) { d.Outcome = report.Expired })
 		}
-	}
-}
-
-// outlasting returns a context that ends a while after ctx does.
-func outlasting(ctx context.Context, grace time.Duration) (context.Context, context.CancelFunc) {
-	later, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	stop := context.AfterFunc(ctx, func() { time.AfterFunc(grace, cancel) })
-	return later, func() {
-		stop()
-		cancel()
 	}
 }
 

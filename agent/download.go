@@ -31,7 +31,7 @@ func (a *agent) download(ctx context.Context, s plan.Step, path string) error {
 	ctx, cancel := context.WithTimeout(ctx, cmp.Or(time.Duration(s.Timeout), downloadLimit))
 	defer cancel()
 	var digest string
-	err := a.withBody(ctx, s.URL.Text, func(body io.Reader) (err error) {
+	err := a.fetch(ctx, s.URL.Text, func(body io.Reader) (err error) {
 		digest, err = save(body, path)
 		return err
 	})
@@ -44,8 +44,8 @@ func (a *agent) download(ctx context.Context, s plan.Step, path string) error {
 	return nil
 }
 
-// withBody starts the download afresh after a failure that may pass.
-func (a *agent) withBody(ctx context.Context, url string, read func(io.Reader) error) error {
+// fetch starts the download afresh after a failure that may pass.
+func (a *agent) fetch(ctx context.Context, url string, read func(io.Reader) error) error {
 	tries := 0
 	return awsapi.Retry(ctx, awsapi.APIBackoff, func() error {
 		body, err := a.open(ctx, url)

@@ -12,6 +12,7 @@ import (
 	"github.com/liftoff/liftoff/internal/gate"
 	"github.com/liftoff/liftoff/internal/host"
 	"github.com/liftoff/liftoff/internal/journal"
+	"github.com/liftoff/liftoff/internal/pace"
 	"github.com/liftoff/liftoff/internal/report"
 )
 
@@ -91,13 +92,7 @@ func (a *agent) joinAndCheck(ctx context.Context) error {
 	ctx, stop := a.watchKubelet(ctx)
 	defer stop()
 	a.announce("waiting for nodeadm and the kubelet")
-	if err := a.update(report.Stage, "join", func(e *report.Entry) { e.State = report.Running }); err != nil {
-		return err
-	}
-	if err := a.awaitJoin(ctx); err != nil {
-		return err
-	}
-	if err := a.update(report.Stage, "join", func(e *report.Entry) { e.State, e.End = report.Done, a.now() }); err != nil {
+	if err := a.asStage("join", func() error { return a.awaitJoin(ctx) }); err != nil {
 		return err
 	}
 	return a.runChecks(ctx)
@@ -118,7 +113,7 @@ func (a *agent) awaitsNodeadm(ctx context.Context) (bool, error) {
 			})
 		case err == nil, errors.Is(err, host.ErrNoSystemd):
 			return false, nil
-		case !sleep(ctx, unitInterval):
+		case !pace.Sleep(ctx, unitInterval):
 			return false, a.cutShort(ctx, "systemd did not answer: "+err.Error(), nil)
 		}
 	}
@@ -153,7 +148,7 @@ func (a *agent) awaitJoin(ctx context.Context) error {
 			}
 			return a.weigh([]report.Finding{a.explain(ctx, fault)})
 		}
-		if !sleep(ctx, unitInterval) {
+		if !pace.Sleep(ctx, unitInterval) {
 			return a.cutShort(ctx, unit+" "+doing, a.journalTail(ctx, "--unit="+unit))
 		}
 	}

@@ -39,10 +39,19 @@ type userData struct {
 // errNewPlan ends the work so that it can begin again under an included plan.
 var errNewPlan = errors.New("the user data includes a plan")
 
+// takePlan makes the clients even for a plan that cannot be read, so that its
+// error can be signalled.
+func (a *agent) takePlan() (unreadable error) {
+	unreadable = guarded(a.log, a.loadPlan)
+	a.connect()
+	return unreadable
+}
+
 // loadPlan joins the plan in the user data to the image's defaults. It keeps all
 // that can be read even when it fails, so that the failure can be signalled.
 func (a *agent) loadPlan() error {
 	defaults, badDefaults := a.readDefaults()
+	// The defaults say whom to tell even if reading the user data panics.
 	a.plan = a.plan.WithDefaults(defaults)
 	found, badPlan := a.readUserData()
 	a.plan, a.userData.namesStack = found.WithDefaults(defaults), found.Signal.Stack.IsSet()

@@ -4,11 +4,8 @@ package agent
 
 import (
 	"context"
-	"os"
 	"slices"
-	"strings"
 	"sync"
-	"syscall"
 	"time"
 
 	"github.com/liftoff/liftoff/internal/journal"
@@ -20,8 +17,7 @@ const (
 	// reportHeadStart is all that a failing store may cost the signal.
 	reportHeadStart = 3 * time.Second
 	// reportLimit is how long a store is tried in all, beside the signal.
-	reportLimit  = 20 * time.Second
-	consoleLimit = time.Second
+	reportLimit = 20 * time.Second
 )
 
 // tell sends the report and then the signal, since the signal may end the instance.
@@ -85,28 +81,4 @@ func (a *agent) publish(ctx context.Context, r report.Report) []error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), reportLimit)
 	defer cancel()
 	return store.Publish(ctx, a.aws, a.plan.Report, r)
-}
-
-// forConsole drops the output unless the spec allows it there: the agent cannot
-// mask a secret that a script fetched itself.
-func (a *agent) forConsole(r report.Report) report.Report {
-	if allowed := a.plan.Report.LogTail; allowed == nil || !*allowed {
-		r.Cause, r.LogTail = r.Summary, nil
-	}
-	return r
-}
-
-// writeConsole ignores errors: a machine need not have a console.
-func (a *agent) writeConsole(text string) {
-	console, err := os.OpenFile(a.host.Path("/dev/console"), os.O_WRONLY|os.O_APPEND|syscall.O_NOCTTY|syscall.O_NONBLOCK, 0)
-	if err != nil {
-		return
-	}
-	defer console.Close()
-	_ = console.SetWriteDeadline(time.Now().Add(consoleLimit))
-	var prefixed strings.Builder
-	for line := range strings.Lines(text) {
-		prefixed.WriteString("liftoff: " + line)
-	}
-	_, _ = console.WriteString("\n" + prefixed.String())
 }

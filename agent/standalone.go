@@ -5,15 +5,11 @@ package agent
 import (
 	"context"
 	"errors"
-	"fmt"
-	"slices"
-	"time"
 
 	"github.com/liftoff/liftoff/internal/cloudinit"
 	"github.com/liftoff/liftoff/internal/journal"
 	"github.com/liftoff/liftoff/internal/report"
 	"github.com/liftoff/liftoff/internal/standalone"
-	"github.com/liftoff/liftoff/internal/standalone/settings"
 )
 
 // isStandalone holds only while cloud-init stays off, so that nothing runs twice.
@@ -123,85 +119,4 @@ func (a *agent) judgeTask(ctx context.Context, s *stages, task standalone.Task) 
 		return err
 	}
 	return a.record(func(j *journal.Journal) { j.NoteTask(task.Name, true) })
-}
-
-// tellAndKeepUp sends what is unsent, beside the work that a verdict does not end.
-func (a *agent) tellAndKeepUp(ctx context.Context) {
-	if !a.isStandalone(ctx) {
-		a.ready()
-		a.tell(ctx)
-		return
-	}
-	// As under cloud-init, only the gate keeps a node out after a failure.
-	_ = a.host.Remove(nodeadmHold)
-	var notes []string
-	done := make(chan *stages)
-	go func() { done <- a.keepUp(ctx, func(text string) { notes = append(notes, text) }) }()
-	a.tell(ctx)
-	s := <-done
-	if s != nil && a.journal.VerdictBoot == a.journal.Boot {
-		for _, task := range s.machine.Closing() {
-			a.tryTask(ctx, s, task)
-		}
-	}
-	_ = a.record(func(j *journal.Journal) {
-		for _, note := range notes {
-			a.log.Warn(note)
-			j.Report.Note(fmt.Sprintf("in boot %d: %s", j.Boot, note))
-		}
-	})
-}
-
-// keepUp runs the per-boot work of a later boot. After a FAILURE it also gives
-// the instance its users and keys, so that someone can log in and look. It returns
-// the stages if the user data was accepted.
-func (a *agent) keepUp(ctx context.Context, note func(string)) *stages {
-	defer a.ready()
-	defer time.AfterFunc(holdLimit, a.ready).Stop()
-	s, later := a.stages, a.journal.VerdictBoot < a.journal.Boot
-	if s == nil {
-		var err error
-		if s, err = a.readStages(ctx); err != nil {
-			note(err.Error())
-			return nil
-		}
-	}
-	if slices.ContainsFunc(s.findings, func(f report.Finding) bool { return f.Rule == settings.RuleUnsupported && a.isFatal(f) }) {
-		return nil
-	}
-	accepted := a.entry(report.Stage, "local").State != "" && !slices.ContainsFunc(s.findings, a.isFatal)
-	s.machine.Note = note
-	for _, stage := range s.list {
-		if (later && accepted || stage.Name == "local" && !accepted) && a.awaitTurn(ctx, stage) != nil {
-			return nil
-		}
-		for task := range stage.Tasks {
-			switch {
-			case task.GivesAccess && task.Name == s.failed:
-				// Or the next boot would replace host keys and passwords that are in use.
-				a.amend(func(j *journal.Journal) { j.NoteTask(task.Name, true) })
-			case task.GivesAccess, later && accepted && task.Frequency == standalone.PerBoot:
-				a.tryTask(ctx, s, task)
-			}
-		}
-	}
-	if !accepted {
-		return nil
-	}
-	return s
-}
-
-// tryTask runs a task whose failure can no longer change the verdict.
-func (a *agent) tryTask(ctx context.Context, s *stages, task standalone.Task) {
-	if a.hasRun(task) || ctx.Err() != nil {
-		return
-	}
-	if a.wasInterrupted(task) {
-		s.machine.Note(a.describe(task) + " was interrupted, and runs again in the next boot")
-		return
-	}
-	if err := guarded(a.log, func() error { return a.runTask(ctx, s, task) }); err != nil && ctx.Err() == nil {
-		s.machine.Note(a.taskFailure(s, task, err).Summary)
-		_ = a.record(func(j *journal.Journal) { j.NoteTask(task.Name, true) })
-	}
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/liftoff/liftoff/internal/host"
 	"github.com/liftoff/liftoff/internal/journal"
 	"github.com/liftoff/liftoff/internal/logtail"
+	"github.com/liftoff/liftoff/internal/pace"
 	"github.com/liftoff/liftoff/internal/plan"
 	"github.com/liftoff/liftoff/internal/report"
 	"github.com/liftoff/liftoff/internal/step"
@@ -46,7 +47,7 @@ func (a *agent) runStep(ctx context.Context, s plan.Step) error {
 			return a.failStep(s, err.Error())
 		}
 		a.log.Warn("trying a step again", "step", s.Name, "cause", a.mask(err.Error()), "pause", pause)
-		if !sleep(ctx, pause) {
+		if !pace.Sleep(ctx, pause) {
 			return a.stepCutShort(ctx, s)
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/net/http/httpproxy"
 
 	"github.com/liftoff/liftoff/internal/awsapi"
+	"github.com/liftoff/liftoff/internal/pace"
 	"github.com/liftoff/liftoff/internal/report"
 	"github.com/liftoff/liftoff/signal"
 )
@@ -58,7 +59,7 @@ func (a *agent) connect() {
 // prepareDelivery keeps a hook waiting and reads the tags while work goes on.
 func (a *agent) prepareDelivery(ctx context.Context) (stop func()) {
 	return alongside(ctx, a.heartbeat, func(ctx context.Context) {
-		for known := a.noticeWarmPool(ctx, a.targetInMetadata); !known && sleep(ctx, lifecycleInterval); {
+		for known := a.noticeWarmPool(ctx, a.targetInMetadata); !known && pace.Sleep(ctx, lifecycleInterval); {
 			known = a.noticeWarmPool(ctx, a.targetInMetadata)
 		}
 	}, func(ctx context.Context) {
@@ -75,7 +76,7 @@ func (a *agent) heartbeat(ctx context.Context) {
 		if err := a.sender.Heartbeat(ctx, a.hook()); err != nil {
 			a.log.Warn("no heartbeat", "cause", err)
 		}
-		if !sleep(ctx, 3*roundPause) {
+		if !pace.Sleep(ctx, 3*roundPause) {
 			return
 		}
 	}

@@ -4,13 +4,14 @@ package agent
 
 import (
 	"context"
+	"errors"
 	"os/exec"
 	"strconv"
 	"time"
 
 	"github.com/liftoff/liftoff/internal/host"
 	"github.com/liftoff/liftoff/internal/logtail"
-	"github.com/liftoff/liftoff/internal/mask"
+	"github.com/liftoff/liftoff/internal/pace"
 	"github.com/liftoff/liftoff/internal/report"
 )
 
@@ -58,5 +59,38 @@ func (a *agent) journalTail(ctx context.Context, match string) []string {
 		return string(out)
 	}
 	journalctl("--sync")
-	return logtail.Lines(mask.URLs(a.mask(journalctl("--boot", "--quiet", "--output=cat", "--lines="+strconv.Itoa(logtail.MaxLines), match))))
+	return logtail.Lines(a.mask(journalctl("--boot", "--quiet", "--output=cat", "--lines="+strconv.Itoa(logtail.MaxLines), match)))
+}
+
+// shutdown answers even when ctx has ended, which is when it matters.
+func (a *agent) shutdown(ctx context.Context) host.Shutdown {
+	shutdown, _ := a.host.Systemd.Shutdown(context.WithoutCancel(ctx))
+	return shutdown
+}
+
+// awaitUnits returns when none of the units is starting or about to.
+func (a *agent) awaitUnits(ctx context.Context, units ...string) error {
+	// Each pause is a small share of the wait so far.
+	const minPause, maxPause, share = 10 * time.Millisecond, 500 * time.Millisecond, 20
+	for _, unit := range units {
+		for began := time.Now(); ; {
+			if activity, err := a.host.Systemd.Activity(ctx, unit); errors.Is(err, host.ErrNoSystemd) || err == nil && !activity.Busy() {
+				break
+			}
+			if !pace.Sleep(ctx, min(max(time.Since(began)/share, minPause), maxPause)) {
+				return a.cutShort(ctx, unit+" was still starting (see systemctl list-jobs)", nil)
+			}
+		}
+	}
+	return nil
+}
+
+// awaitSystem is for scripts and steps. They expect a whole system, and the agent
+// starts long before there is one.
+func (a *agent) awaitSystem(ctx context.Context) error {
+	if a.isGated() || a.host.Exists(nodeadmHold) {
+		// multi-user.target waits for nodeadm-run, which waits for the steps.
+		return a.awaitUnits(ctx, "basic.target", "network-online.target", nodeadmConfig)
+	}
+	return a.awaitUnits(ctx, "multi-user.target")
 }

@@ -3,12 +3,16 @@
 package agent
 
 import (
+	"context"
 	"errors"
 	"fmt"
+	"log/slog"
+	"runtime/debug"
 	"slices"
 	"time"
 
 	"github.com/liftoff/liftoff/internal/gate"
+	"github.com/liftoff/liftoff/internal/host"
 	"github.com/liftoff/liftoff/internal/journal"
 	"github.com/liftoff/liftoff/internal/report"
 )
@@ -114,4 +118,35 @@ func closeTimeline(r *report.Report) {
 			r.Timeline[i].State, r.Timeline[i].End = state, r.Elapsed
 		}
 	}
+}
+
+// cutShort says what it means that ctx ended while something was going on.
+func (a *agent) cutShort(ctx context.Context, doing string, tail []string) error {
+	var cause *failure
+	switch fault, faulty := errors.AsType[*unitError](context.Cause(ctx)); {
+	case faulty:
+		return new(failure(a.explain(ctx, fault)))
+	case errors.Is(context.Cause(ctx), errDeadline):
+		cause = failf(ruleDeadline, "the deadline of %s passed while %s", a.plan.Signal.Timeout, doing)
+	case a.shutdown(ctx) == host.PoweringOff:
+		cause = failf(rulePoweredOff, "the machine was powered off while %s", doing)
+	default:
+		if err := a.record(func(*journal.Journal) {}); err != nil {
+			return err
+		}
+		return errPaused
+	}
+	cause.LogTail = tail
+	return cause
+}
+
+// guarded makes a panic a verdict.
+func guarded(log *slog.Logger, work func() error) (err error) {
+	defer func() {
+		if crash := recover(); crash != nil {
+			log.Error("panic", "value", crash, "stack", string(debug.Stack()))
+			err = failf(ruleCrash, "the agent crashed: %v", crash)
+		}
+	}()
+	return work()
 }

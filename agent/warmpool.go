@@ -5,13 +5,12 @@ package agent
 import (
 	"context"
 	"errors"
-	"net/url"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/liftoff/liftoff/internal/awsapi"
 	"github.com/liftoff/liftoff/internal/journal"
+	"github.com/liftoff/liftoff/internal/pace"
 	"github.com/liftoff/liftoff/internal/report"
 )
 
@@ -40,10 +39,7 @@ func (a *agent) targetInMetadata(ctx context.Context) (string, error) {
 func (a *agent) targetInGroup(ctx context.Context) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
 	defer cancel()
-	var member struct {
-		State string `xml:"DescribeAutoScalingInstancesResult>AutoScalingInstances>member>LifecycleState"`
-	}
-	err := a.aws.Query(ctx, awsapi.AutoScaling, "DescribeAutoScalingInstances", url.Values{"InstanceIds.member.1": {a.journal.Report.Instance}}, &member)
+	member, err := a.aws.Membership(ctx, a.journal.Report.Instance)
 	if strings.HasPrefix(member.State, "Pending") {
 		return inService, err
 	}
@@ -77,7 +73,7 @@ func (a *agent) awaitService(ctx context.Context) bool {
 		}
 		if warned = err != nil; target == inService {
 			return true
-		} else if !sleep(ctx, pause) {
+		} else if !pace.Sleep(ctx, pause) {
 			return false
 		}
 	}

@@ -2,6 +2,7 @@ package signal
 
 import (
 	"errors"
+	"net/http"
 	"strings"
 
 	"github.com/liftoff/liftoff/internal/awsapi"
@@ -82,4 +83,11 @@ func needing(permission string, err error) error {
 func says(err error, text string) bool {
 	api, answered := errors.AsType[*awsapi.APIError](err)
 	return answered && strings.Contains(api.Message, text)
+}
+
+// unauthorized is broad, since AWS does not say how it refuses CFN_V1.
+func unauthorized(err error) bool {
+	api, answered := errors.AsType[*awsapi.APIError](err)
+	return answered && (awsapi.Denied(err) || api.StatusCode == http.StatusForbidden || api.StatusCode == http.StatusUnauthorized ||
+		api.Code == "IncompleteSignature")
 }

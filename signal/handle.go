@@ -77,7 +77,7 @@ func (t Handle) deliver(ctx context.Context, s *Sender, signal Signal) (err erro
 	case says(err, "Request has expired"):
 		// A handle lasts a day, and its wait condition at most half of that.
 		return &Error{Err: err, kind: ErrNotWaiting}
-	case identityRefused(err):
+	case unauthorized(err):
 		return &Error{Err: err, Hint: "the URL must be whole, so quote it in a shell; an S3 endpoint policy must allow the bucket cloudformation-waitcondition-REGION"}
 	}
 	return err

@@ -66,7 +66,7 @@ func (t Stack) deliver(ctx context.Context, s *Sender, signal Signal) (err error
 	}
 	if asInstance {
 		err = t.persist(ctx, s, func() error { return t.sendAsInstance(ctx, client, signal) })
-		if !identityRefused(err) {
+		if !unauthorized(err) {
 			return err
 		}
 		if t.OwnStackOnly || s.options.LikeCFNSignal || !client.HasRole(ctx) {
@@ -77,13 +77,6 @@ func (t Stack) deliver(ctx context.Context, s *Sender, signal Signal) (err error
 		return needing("cloudformation:SignalResource", err)
 	}
 	return err
-}
-
-// identityRefused is broad, since AWS does not say how it refuses CFN_V1.
-func identityRefused(err error) bool {
-	api, answered := errors.AsType[*awsapi.APIError](err)
-	return answered && (awsapi.Denied(err) || api.StatusCode == http.StatusForbidden || api.StatusCode == http.StatusUnauthorized ||
-		api.Code == "IncompleteSignature")
 }
 
 // persist repeats send, and reads CloudFormation's refusals by their text: they

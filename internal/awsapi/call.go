@@ -62,7 +62,7 @@ func (c *Client) JSON(ctx context.Context, service Service, action string, input
 	body, err := c.post(WithAction(ctx, action), service, encoded,
 		http.Header{"Content-Type": {"application/x-amz-json-1.1"}, "X-Amz-Target": {service.target + "." + action}})
 	if err != nil || result == nil {
-		return Needing(service.name+":"+action, err)
+		return needing(service.name+":"+action, err)
 	}
 	// The decoder's own error quotes the answer, which may be a secret.
 	if json.Unmarshal(body, result) != nil {

@@ -32,8 +32,8 @@ func (e *APIError) Error() string {
 	return e.Code + ": " + e.Message
 }
 
-// Throttled reports a request to slow down. AWS makes most with HTTP 400.
-func (e *APIError) Throttled() bool {
+// throttled reports a request to slow down. AWS makes most with HTTP 400.
+func (e *APIError) throttled() bool {
 	_, throttled := retry.DefaultThrottleErrorCodes[e.Code]
 	return throttled || e.StatusCode == http.StatusTooManyRequests
 }
@@ -44,7 +44,7 @@ func (e *APIError) UnknownKey() bool {
 }
 
 func (e *APIError) transient() bool {
-	return e.Throttled() || e.UnknownKey() || e.StatusCode >= http.StatusInternalServerError ||
+	return e.throttled() || e.UnknownKey() || e.StatusCode >= http.StatusInternalServerError ||
 		e.StatusCode == http.StatusRequestTimeout || e.Code == "RequestTimeout"
 }
 
@@ -76,12 +76,12 @@ type markedError struct {
 	again bool
 }
 
-func (v markedError) Unwrap() error { return v.error }
+func (e markedError) Unwrap() error { return e.error }
 
 // Transient reports whether the same request could succeed later.
 func Transient(err error) bool {
-	if verdict, ok := errors.AsType[markedError](err); ok {
-		return verdict.again
+	if marked, ok := errors.AsType[markedError](err); ok {
+		return marked.again
 	}
 	if api, ok := errors.AsType[*APIError](err); ok {
 		return api.transient()
@@ -141,8 +141,8 @@ func HasCode(err error, code string) bool {
 	return answered && api.Code == code
 }
 
-// Needing names the permission behind a denial, or behind the lack of a role.
-func Needing(permission string, err error) error {
+// needing names the permission behind a denial, or behind the lack of a role.
+func needing(permission string, err error) error {
 	if !Denied(err) && !errors.Is(err, ErrNoRole) {
 		return err
 	}

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -12,7 +11,6 @@ import (
 	"net"
 	"net/http"
 	"os"
-	"regexp"
 	"strings"
 	"time"
 
@@ -31,31 +29,6 @@ const (
 // ErrNoMetadata means that IMDS answered, and has no such item.
 var ErrNoMetadata = errors.New("no such item in the instance metadata")
 
-// Identity is an instance's identity document and signature, byte for byte as
-// IMDS serves them. Together they are a replayable credential: never log them.
-type Identity struct {
-	Document  []byte `json:"document"`
-	Signature []byte `json:"signature"`
-}
-
-// Instance is what an identity document says.
-type Instance struct {
-	ID     string `json:"instanceId"`
-	Region string `json:"region"`
-}
-
-// Instance ids name folders, so they may hold nothing that a path acts on.
-var instanceIDPattern = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_-]*$`)
-
-// Instance parses the document.
-func (i Identity) Instance() (Instance, error) {
-	var instance Instance
-	if err := json.Unmarshal(i.Document, &instance); err != nil || !instanceIDPattern.MatchString(instance.ID) {
-		return Instance{}, errors.New("the instance identity document names no instance")
-	}
-	return instance, nil
-}
-
 func newMetadataClient(endpoint string, logger *slog.Logger) *imds.Client {
 	// No proxy: IMDS is reachable only from the instance itself.
 	transport := &http.Transport{DialContext: (&net.Dialer{Timeout: metadataDialTimeout}).DialContext, IdleConnTimeout: time.Minute}
@@ -70,50 +43,6 @@ func newMetadataClient(endpoint string, logger *slog.Logger) *imds.Client {
 		options.EndpointMode = imds.EndpointModeStateIPv6
 	}
 	return imds.New(options)
-}
-
-// Identity returns the identity documents, asking IMDS only until it has them.
-func (c *Client) Identity(ctx context.Context) (Identity, error) {
-	c.identity.Lock()
-	defer c.identity.Unlock()
-	for _, item := range []struct {
-		path string
-		into *[]byte
-	}{{"document", &c.identity.Document}, {"signature", &c.identity.Signature}} {
-		if len(*item.into) > 0 {
-			continue
-		}
-		body, err := c.readMetadata(ctx, func(ctx context.Context) (io.ReadCloser, error) {
-			out, err := c.metadata.GetDynamicData(ctx, &imds.GetDynamicDataInput{Path: "instance-identity/" + item.path})
-			if err != nil {
-				return nil, err
-			}
-			return out.Content, nil
-		})
-		if err != nil {
-			return Identity{}, err
-		}
-		*item.into = body
-	}
-	return c.identity.Identity, nil
-}
-
-// Instance returns this instance's id and region.
-func (c *Client) Instance(ctx context.Context) (Instance, error) {
-	identity, err := c.Identity(ctx)
-	if err != nil {
-		return Instance{}, err
-	}
-	return identity.Instance()
-}
-
-// Region returns the configured region, or else the instance's.
-func (c *Client) Region(ctx context.Context) (string, error) {
-	if c.config.Region != "" {
-		return c.config.Region, nil
-	}
-	instance, err := c.Instance(ctx)
-	return instance.Region, err
 }
 
 // Metadata returns the item at path below meta-data/.
@@ -178,8 +107,10 @@ type metadataTransport struct{ client tracedClient }
 type causeKey struct{}
 
 func (t metadataTransport) Do(request *http.Request) (*http.Response, error) {
-	forToken := request.Method == http.MethodPut
-	action := map[bool]string{true: "GetToken", false: "GetMetadata"}[forToken]
+	action, forToken := "GetMetadata", request.Method == http.MethodPut
+	if forToken {
+		action = "GetToken"
+	}
 	response, err := t.client.Do(request.WithContext(WithAction(request.Context(), action)))
 	if cause, wanted := request.Context().Value(causeKey{}).(*error); wanted {
 		if *cause = err; err == nil {

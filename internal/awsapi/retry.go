@@ -4,6 +4,8 @@ import (
 	"context"
 	"math/rand/v2"
 	"time"
+
+	"github.com/liftoff/liftoff/internal/pace"
 )
 
 // Backoff gives the pause before a retry. The first retry is number 1.
@@ -38,10 +40,8 @@ func Retry(ctx context.Context, backoff Backoff, attempt func() error) error {
 			return err
 		}
 		last = err
-		select {
-		case <-ctx.Done():
+		if !pace.Sleep(ctx, backoff(retry)) {
 			return err
-		case <-time.After(backoff(retry)):
 		}
 	}
 }

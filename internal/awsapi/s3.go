@@ -47,14 +47,14 @@ func (c *Client) OpenObject(ctx context.Context, s3URL string) (io.ReadCloser, e
 	if Denied(err) {
 		err = fmt.Errorf("%w; S3 may also answer so for an object that does not exist", err)
 	}
-	return body, Needing("s3:GetObject", err)
+	return body, needing("s3:GetObject", err)
 }
 
 // PutObject makes one attempt to store a JSON document.
 func (c *Client) PutObject(ctx context.Context, object Object, document []byte) error {
 	body, err := c.callS3(WithAction(ctx, "PutObject"), s3Call{method: http.MethodPut, object: object, body: document})
 	if err != nil {
-		return Needing("s3:PutObject", err)
+		return needing("s3:PutObject", err)
 	}
 	return body.Close()
 }
@@ -84,7 +84,7 @@ func (c *Client) ListObjects(ctx context.Context, prefix Object, page string) (L
 	}
 	body, err := c.callS3(WithAction(ctx, "ListObjectsV2"), s3Call{method: http.MethodGet, object: Object{Bucket: prefix.Bucket}, query: query})
 	if err != nil {
-		return Listing{}, Needing("s3:ListBucket", err)
+		return Listing{}, needing("s3:ListBucket", err)
 	}
 	defer body.Close()
 	var listing Listing

@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/aws/smithy-go/middleware"
+
+	"github.com/liftoff/liftoff/internal/mask"
 )
 
 // LevelTrace is the level at which each call is logged.
@@ -41,10 +43,10 @@ func (c tracedClient) Do(request *http.Request) (*http.Response, error) {
 	attrs := []slog.Attr{
 		slog.String("action", cmp.Or(middleware.GetOperationName(ctx), request.Method)),
 		slog.String("method", request.Method),
-		slog.String("url", MaskURL(request.URL)),
+		slog.String("url", maskURL(request.URL)),
 	}
 	if request.Header.Get("Authorization") != "" {
-		attrs = append(attrs, slog.String("authorization", masked))
+		attrs = append(attrs, slog.String("authorization", mask.Mark))
 	}
 	if err != nil {
 		attrs = append(attrs, slog.Any("error", err))
@@ -55,13 +57,11 @@ func (c tracedClient) Do(request *http.Request) (*http.Response, error) {
 	return response, err
 }
 
-const masked = "***"
-
-// MaskURL is u without its user and query, fit for a log.
-func MaskURL(u *url.URL) string {
+// maskURL is u without its user and query, fit for a log.
+func maskURL(u *url.URL) string {
 	shown := url.URL{Scheme: u.Scheme, Host: u.Host, Path: u.Path}
 	if u.RawQuery != "" {
-		shown.RawQuery = masked
+		shown.RawQuery = mask.Mark
 	}
 	return shown.String()
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"os"
-	"time"
 
 	"github.com/liftoff/liftoff/internal/awsapi"
 	"github.com/liftoff/liftoff/internal/gate"
@@ -13,9 +12,6 @@ import (
 	"github.com/liftoff/liftoff/internal/install"
 	"github.com/liftoff/liftoff/internal/journal"
 )
-
-// metadataWait is short, because image builders that are not on EC2 pay it.
-const metadataWait = 3 * time.Second
 
 // Forget removes all that the agent has stored about any instance: journals with
 // their user data, scripts, logs, the plan's env and the gates of EKS nodes.
@@ -47,8 +43,5 @@ func runningInstance(ctx context.Context, h host.Host) (string, error) {
 	} else if j != nil {
 		return j.Report.Instance, nil
 	}
-	ctx, cancel := context.WithTimeout(ctx, metadataWait)
-	defer cancel()
-	instance, _ := awsapi.New(awsapi.Config{}).Instance(ctx)
-	return instance.ID, nil
+	return awsapi.RunningInstance(ctx), nil
 }

@@ -17,7 +17,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/liftoff/liftoff/internal/awsapi"
-	"github.com/liftoff/liftoff/internal/printable"
 	"github.com/liftoff/liftoff/internal/report"
 	"github.com/liftoff/liftoff/internal/store"
 )
@@ -83,12 +82,6 @@ func (f *statusFlags) runOnStore(cmd *cobra.Command) error {
 		return err
 	}
 	return exitByVerdict(overview.Verdict)
-}
-
-func printNotes(cmd *cobra.Command, notes []string) {
-	for _, note := range notes {
-		cmd.PrintErrln("note:", printable.Line(note))
-	}
 }
 
 // reader finds the usage errors.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/cloudconfig"
+	"github.com/liftoff/liftoff/internal/parts"
 	"github.com/liftoff/liftoff/internal/report"
 	"github.com/liftoff/liftoff/internal/yamlx"
 	"github.com/liftoff/liftoff/mime"
@@ -24,7 +25,7 @@ func (w *Watcher) judgeConfigs(asWritten bool) []report.Finding {
 		}
 		source := cloudconfig.Source{Text: part.Body, MergeType: part.MergeType, Locate: yamlx.InFile(part.Name)}
 		if asWritten && !part.Encoded {
-			source.Locate = below(yamlx.InFile("user data"), part.Line-1)
+			source.Locate = parts.Within(part, yamlx.InFile("user data"))
 		}
 		config, complaints := cloudconfig.Parse(source)
 		// Only cloud-init knows what a template yields, and which instance this is in its launch.
@@ -99,13 +100,4 @@ func (w *Watcher) judgeMergedConfig() []report.Finding {
 	w.unparsedConfig = false
 	// Notes on the other parts would only come twice.
 	return slices.DeleteFunc(FromDiags(w.checkKeys(w.mergedConfig())), func(f report.Finding) bool { return f.Harmless })
-}
-
-// FromDiags makes each error a cause of FAILURE, and the rest notes.
-func FromDiags(findings diag.Findings) []report.Finding {
-	var found []report.Finding
-	for _, finding := range findings {
-		found = append(found, fromDiag(finding))
-	}
-	return found
 }

@@ -9,7 +9,6 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/liftoff/liftoff/internal/host"
 	"github.com/liftoff/liftoff/internal/parts"
 	"github.com/liftoff/liftoff/internal/report"
 	"github.com/liftoff/liftoff/mime"
@@ -18,13 +17,13 @@ import (
 // scriptHome is where cloud-init keeps one type of script, and what runs it.
 type scriptHome struct{ partType, folder, module string }
 
-// judgeOutput asks for evidence that each script ran, since a clean result is
+// judgeEvidence asks for evidence that each script ran, since a clean result is
 // none: cloud-init skips what it cannot execute.
-func (w *Watcher) judgeOutput() []report.Finding {
-	if w.judgedOutput {
+func (w *Watcher) judgeEvidence() []report.Finding {
+	if w.judgedEvidence {
 		return nil
 	}
-	w.judgedOutput = true
+	w.judgedEvidence = true
 	for _, stage := range w.status.stages()[1:] {
 		if stage.Start == 0 {
 			return []report.Finding{{Rule: RuleStopped, Summary: "cloud-init skipped its " + stage.name + " stage; its unit may be masked"}}
@@ -107,20 +106,6 @@ func (w *Watcher) whyNotRun(script, module string) string {
 // moduleHasRun looks for the semaphore, which a per-boot module does not leave.
 func (w *Watcher) moduleHasRun(module string) bool {
 	return module == "scripts_per_boot" || w.Host.Exists(w.ownDir()+"/sem/config_"+module) || w.Host.Exists(cloudDir+"/sem/config_"+module+".once")
-}
-
-// closingModule runs once for each instance, after every script, on every distribution.
-const closingModule = "keys_to_console"
-
-// SetUpEarlier reports whether cloud-init got through the instance's scripts in an
-// earlier boot. Its boot-finished file cannot tell, as each boot removes that.
-func SetUpEarlier(h host.Host, instanceID string) bool {
-	semaphore, err := os.Stat(h.Path(cloudDir + "/instances/" + instanceID + "/sem/config_" + closingModule))
-	if err != nil {
-		return false
-	}
-	thisBoot, err := os.Stat(h.Path(instanceIDFile))
-	return err != nil || semaphore.ModTime().Before(thisBoot.ModTime())
 }
 
 // finishedEarlier reports whether an earlier boot got through all the scripts.

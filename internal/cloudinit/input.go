@@ -14,10 +14,6 @@ import (
 	"github.com/liftoff/liftoff/mime"
 )
 
-// ownDir is cloud-init's folder for this instance. The instance link is not
-// used, as it points at the image's instance until a datasource is found.
-func (w *Watcher) ownDir() string { return cloudDir + "/instances/" + InstanceID(w.Host) }
-
 // judgeInput reads the user data that cloud-init was given, once it has stored it.
 // That the file exists is not enough: each boot writes it anew, in place.
 func (w *Watcher) judgeInput() []report.Finding {
@@ -109,4 +105,13 @@ func fromDiag(f diag.Finding) report.Finding {
 		summary += " (" + f.Hint + ")"
 	}
 	return report.Finding{Rule: f.Rule, Summary: summary, Harmless: f.Severity != diag.Error}
+}
+
+// FromDiags makes each error a cause of FAILURE, and the rest notes.
+func FromDiags(findings diag.Findings) []report.Finding {
+	var found []report.Finding
+	for _, finding := range findings {
+		found = append(found, fromDiag(finding))
+	}
+	return found
 }

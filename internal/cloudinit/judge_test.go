@@ -94,7 +94,7 @@ func TestRefusedSignalIsExcusedOnlyWhereItEndedTheScript(t *testing.T) {
 		"another script's call":       {script: "false", output: refusal, marked: true},
 	} {
 		files := map[string]string{
-			storedUserData: "", instanceDir + "/scripts/a.sh": "#!/bin/sh\n" + c.script,
+			storedUserData: "", cloudDir + "/instance/scripts/a.sh": "#!/bin/sh\n" + c.script,
 			outputFile: c.output, logFile: strings.Replace(scriptFails, "code: 3", "code: 1", 1),
 		}
 		if c.marked {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/liftoff/liftoff/internal/host"
+	"github.com/liftoff/liftoff/internal/pace"
 	"github.com/liftoff/liftoff/internal/report"
 )
 
@@ -26,12 +27,7 @@ type lostUnit struct {
 // watchUnits asks systemd apart from the other witnesses, since it may be slow
 // to answer. Whichever stage dies, the final one then runs or is given up.
 func (w *Watcher) watchUnits(ctx context.Context) {
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(unitInterval):
-		}
+	for pace.Sleep(ctx, unitInterval) {
 		lost := findLostUnit(ctx, w.Host.Systemd)
 		if lost == nil {
 			continue

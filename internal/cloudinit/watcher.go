@@ -8,7 +8,6 @@ package cloudinit
 import (
 	"context"
 	"fmt"
-	"strings"
 	"sync/atomic"
 	"time"
 
@@ -19,42 +18,13 @@ import (
 	"github.com/liftoff/liftoff/mime"
 )
 
-const (
-	cloudDir    = "/var/lib/cloud"
-	instanceDir = cloudDir + "/instance"
-	// pollInterval paces all but the end of the final stage, which is an event.
-	pollInterval = 250 * time.Millisecond
-)
-
-// Active reports whether cloud-init runs in this boot. Its generator has decided
-// that before any unit starts.
-func Active(ctx context.Context, h host.Host) bool {
-	if h.Exists(runDir+"/enabled") || h.Exists(statusFile) {
-		return true
-	}
-	// A question slows systemd down just when it is busiest.
-	if h.Exists("/etc/cloud/cloud-init.disabled") || !h.Exists("/etc/cloud") {
-		return false
-	}
-	final, err := h.Systemd.Activity(ctx, finalUnit)
-	return err == nil && final.Busy()
-}
-
-// HasRunFor reports whether cloud-init has ever run for the instance.
-func HasRunFor(h host.Host, instanceID string) bool {
-	return h.Exists(cloudDir + "/instances/" + instanceID)
-}
-
-// InstanceID returns the id that cloud-init has found in this boot, if any.
-func InstanceID(h host.Host) string {
-	id, _ := h.ReadFile(instanceIDFile)
-	return strings.TrimSpace(string(id))
-}
+// pollInterval paces all but the end of the final stage, which is an event.
+const pollInterval = 250 * time.Millisecond
 
 // Config is what a Watcher needs to know about the boot.
 type Config struct {
 	Host host.Host
-	// UserData is what IMDS serves.
+	// UserData is what IMDS served in the first boot.
 	UserData []byte
 	// Sources is the plan's map of scripts to their authors' names for them.
 	Sources map[string]string
@@ -95,9 +65,9 @@ type Watcher struct {
 	// unparsedConfig is whether a cloud-config part is yet to be checked.
 	unparsedConfig bool
 
-	judgedEvents int
-	judgedInput  bool
-	judgedOutput bool
+	judgedEvents   int
+	judgedInput    bool
+	judgedEvidence bool
 	// explained has each module whose failure has been reported.
 	explained map[string]bool
 }
@@ -167,7 +137,7 @@ func (w *Watcher) Observe(ctx context.Context) Observation {
 	}
 	shutdown, _ := w.Host.Systemd.Shutdown(ctx)
 	seen.Findings = append(seen.Findings, w.Interrupted(shutdown)...)
-	seen.Findings = append(seen.Findings, w.judgeOutput()...)
+	seen.Findings = append(seen.Findings, w.judgeEvidence()...)
 	seen.Finished, seen.RebootPending = true, w.rebootPending(ctx)
 	return seen
 }

@@ -54,6 +54,12 @@ func (e *ToolError) Error() string {
 
 func (e *ToolError) Unwrap() error { return e.cause }
 
+// ExitedWith reports whether err is a tool's end with the exit status.
+func ExitedWith(err error, status int) bool {
+	failure, ok := errors.AsType[*ToolError](err)
+	return ok && failure.Status == status
+}
+
 // Has reports whether a tool is installed.
 func (h Host) Has(program string) bool {
 	_, err := exec.LookPath(program)

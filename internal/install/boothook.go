@@ -13,6 +13,7 @@ import (
 
 	"github.com/liftoff/liftoff/internal/host"
 	"github.com/liftoff/liftoff/internal/journal"
+	"github.com/liftoff/liftoff/internal/pace"
 	"github.com/liftoff/liftoff/internal/plan"
 	"github.com/liftoff/liftoff/internal/report"
 	"github.com/liftoff/liftoff/internal/shell"
@@ -40,7 +41,7 @@ func FromBoothook(ctx context.Context, h host.Host, instanceID string, boothook 
 			return err
 		}
 	}
-	if !HasUnit(h) || !h.Exists(Binary) {
+	if !h.Exists(unitFile) || !h.Exists(Binary) {
 		if err := Agent(h); err != nil {
 			return err
 		}
@@ -59,11 +60,10 @@ func FromBoothook(ctx context.Context, h host.Host, instanceID string, boothook 
 func awaitFirstContact(ctx context.Context, h host.Host) {
 	ctx, cancel := context.WithTimeout(ctx, contactWait)
 	defer cancel()
-	for ctx.Err() == nil {
-		if j, err := journal.ThisBoot(h); j != nil || err != nil {
+	for {
+		if j, err := journal.ThisBoot(h); j != nil || err != nil || !pace.Sleep(ctx, contactPoll) {
 			return
 		}
-		time.Sleep(contactPoll)
 	}
 }
 

@@ -67,6 +67,3 @@ func Enable(h host.Host) error { return h.Symlink(unitFile, unitLink) }
 
 // Disable undoes Enable.
 func Disable(h host.Host) error { return h.Remove(unitLink) }
-
-// HasUnit reports whether the agent's unit is installed.
-func HasUnit(h host.Host) bool { return h.Exists(unitFile) }

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path"
 	"path/filepath"
 	"strings"
 	"time"
@@ -20,34 +19,6 @@ import (
 
 // Version is the format that this build writes.
 const Version = 1
-
-const (
-	// StateDir holds all that outlives a boot.
-	StateDir = "/var/lib/liftoff"
-	// InstancesDir has a folder for each instance that the disk has been.
-	InstancesDir = StateDir + "/instances"
-	// LogDir has the output of steps and stages.
-	LogDir = "/var/log/liftoff"
-	// OnceDir marks the per-once scripts that have run, for every instance of an image.
-	OnceDir = StateDir + "/once"
-	// RunDir holds what belongs to one boot.
-	RunDir = "/run/liftoff"
-
-	// RefusedSuccess is a file by which cfn-signal tells the agent that it exits 1
-	// only because the stack no longer waits.
-	RefusedSuccess = RunDir + "/refused-success"
-	// SentFailure is a file by which cfn-signal, signal and exec tell the agent
-	// that they have signalled FAILURE.
-	SentFailure = RunDir + "/sent-failure"
-	// DownloadSeconds holds how long the boothook took to fetch the agent.
-	DownloadSeconds = RunDir + "/download-seconds"
-
-	// thisBoot is a copy that exists only once the agent has identified the
-	// instance in this boot, and that a full disk cannot keep from being written.
-	thisBoot = RunDir + "/journal.json"
-	// LastInstance names the journal to show for a disk that is not running.
-	LastInstance = StateDir + "/last-instance"
-)
 
 // Journal is all that the agent knows about one instance. It holds the identity
 // documents and the user data, so only root may read it.
@@ -110,26 +81,6 @@ func New(instanceID string) *Journal {
 		StartedAt: time.Now().UTC().Truncate(time.Second),
 	}}
 }
-
-// InstanceDir holds the state of one instance, so a cloned image starts afresh.
-func InstanceDir(instanceID string) string { return path.Join(InstancesDir, instanceID) }
-
-// StoredAt is the file that holds the journal of an instance.
-func StoredAt(instanceID string) string { return InstanceDir(instanceID) + "/journal.json" }
-
-// Program is where a step's script is put. Its supervisor locks it before each attempt.
-func Program(instanceID, step string) string { return InstanceDir(instanceID) + "/programs/" + step }
-
-// Settled is an empty file that tells generated shell that the instance has its
-// verdict, or is adopted.
-func Settled(instanceID string) string { return InstanceDir(instanceID) + "/settled" }
-
-// Ungated is an empty file that tells generated shell never to close the
-// instance's gate again.
-func Ungated(instanceID string) string { return InstanceDir(instanceID) + "/ungated" }
-
-// BoothookFailure holds the cause if the boothook has sent FAILURE by itself.
-func BoothookFailure(instanceID string) string { return InstanceDir(instanceID) + "/boothook-failure" }
 
 // Load returns the stored journal of an instance, or nil if it has none.
 func Load(h host.Host, instanceID string) (*Journal, error) { return read(h, StoredAt(instanceID)) }

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/liftoff/liftoff/internal/host"
+	"github.com/liftoff/liftoff/internal/mask"
 )
 
 // expiryMargin keeps a credential from running out on its way to the server.
@@ -76,5 +77,5 @@ func (c credential) hideIn(text string) string {
 	if c.token == "" {
 		return text
 	}
-	return strings.ReplaceAll(text, c.token, "***")
+	return strings.ReplaceAll(text, c.token, mask.Mark)
 }

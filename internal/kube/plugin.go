@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/liftoff/liftoff/internal/host"
+	"github.com/liftoff/liftoff/internal/mask"
 	"github.com/liftoff/liftoff/internal/printable"
 )
 
@@ -126,7 +127,7 @@ func (p *plugin) environment(proxy proxyFunc, c cluster) []string {
 func lastWords(stderr string) string {
 	stderr = strings.TrimSpace(stderr)
 	line := stderr[strings.LastIndexByte(stderr, '\n')+1:]
-	return detail(regexp.MustCompile(`[\w.+=%-]{40,}|[^\s/:@]+:[^\s/@]+@`).ReplaceAllString(line, "***"))
+	return detail(regexp.MustCompile(`[\w.+=%-]{40,}|[^\s/:@]+:[^\s/@]+@`).ReplaceAllString(line, mask.Mark))
 }
 
 // boundedOutput stops a program that prints too much.

@@ -8,6 +8,7 @@ import (
 	"bytes"
 	"os"
 	"strconv"
+	"strings"
 	"syscall"
 	"time"
 
@@ -57,12 +58,11 @@ func descendants() []int {
 			continue
 		}
 		stat, _ := os.ReadFile("/proc/" + entry.Name() + "/stat")
-		// The state and the parent follow the name, which may hold anything.
-		fields := bytes.Fields(stat[bytes.LastIndexByte(stat, ')')+1:])
-		if len(fields) < 2 || string(fields[0]) == "Z" {
+		fields := LiveFields(stat)
+		if len(fields) < 2 {
 			continue
 		}
-		parent, _ := strconv.Atoi(string(fields[1]))
+		parent, _ := strconv.Atoi(fields[1])
 		children[parent] = append(children[parent], pid)
 	}
 	found := children[os.Getpid()]
@@ -71,4 +71,14 @@ func descendants() []int {
 		delete(children, found[i])
 	}
 	return found
+}
+
+// LiveFields splits a process's stat file from its state on, which follows a name
+// that may hold anything. It returns nil for a process that has ended.
+func LiveFields(stat []byte) []string {
+	fields := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))
+	if len(fields) == 0 || fields[0] == "Z" {
+		return nil
+	}
+	return fields
 }

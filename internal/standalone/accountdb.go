@@ -4,6 +4,8 @@ package standalone
 
 import (
 	"cmp"
+	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -67,4 +69,41 @@ func (m *Machine) passwordHash(user string) string {
 		return fields[1]
 	}
 	return ""
+}
+
+var errUnknownOwner = errors.New("unknown owner")
+
+// ownerID starts a process only for a name that is not in the local database, and
+// so may be a directory service's.
+func (m *Machine) ownerID(ctx context.Context, database, name string) (int, error) {
+	switch name {
+	case "":
+		return host.Unchanged, nil
+	case "root":
+		return 0, nil
+	}
+	if fields := m.findRecord("/etc/"+database, 2, func(fields []string) bool { return fields[0] == name }); fields != nil {
+		return idInRecord(fields)
+	}
+	if id, err := strconv.ParseUint(name, 10, 31); err == nil {
+		return int(id), nil
+	}
+	if !m.Host.Has("getent") {
+		return 0, errUnknownOwner
+	}
+	const notFound = 2
+	record, err := m.run(ctx, "getent", database, name)
+	if host.ExitedWith(err, notFound) {
+		return 0, errUnknownOwner
+	} else if err != nil {
+		return 0, err
+	}
+	return idInRecord(strings.Split(record, ":"))
+}
+
+func idInRecord(fields []string) (int, error) {
+	if len(fields) < 4 {
+		return 0, errors.New("its record is incomplete")
+	}
+	return strconv.Atoi(fields[2])
 }

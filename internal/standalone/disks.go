@@ -13,7 +13,7 @@ import (
 	"github.com/liftoff/liftoff/internal/standalone/settings"
 )
 
-// disks is for use within an action: the runner sets Log and Note for each.
+// disks is for use within an action: Log and Note are not set before.
 func (m *Machine) disks() disks.System {
 	return disks.System{
 		Host: m.Host, Env: m.Env, Log: m.Log, Metadata: m.Instance.Metadata,

@@ -8,8 +8,6 @@ import (
 	"fmt"
 	"path"
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/liftoff/liftoff/internal/host"
 	"github.com/liftoff/liftoff/internal/standalone/settings"
@@ -78,45 +76,4 @@ func (m *Machine) ownerOfFile(ctx context.Context, file settings.File) (owner ho
 		return owner, fmt.Errorf("%s: there is no %s %q to own it", file.Path, kind, name)
 	}
 	return owner, fmt.Errorf("%s: there is no %s %q to own it (defer: true waits for users and packages)", file.Path, kind, name)
-}
-
-var errUnknownOwner = errors.New("unknown owner")
-
-// ownerID starts a process only for a name that is not in the local database, and
-// so may be a directory service's.
-func (m *Machine) ownerID(ctx context.Context, database, name string) (int, error) {
-	switch name {
-	case "":
-		return host.Unchanged, nil
-	case "root":
-		return 0, nil
-	}
-	local, _ := m.Host.ReadFile("/etc/" + database)
-	for record := range strings.Lines(string(local)) {
-		if strings.HasPrefix(record, name+":") {
-			return idInRecord(record)
-		}
-	}
-	if id, err := strconv.ParseUint(name, 10, 31); err == nil {
-		return int(id), nil
-	}
-	if !m.Host.Has("getent") {
-		return 0, errUnknownOwner
-	}
-	const notFound = 2
-	record, err := m.run(ctx, "getent", database, name)
-	if failure, ok := errors.AsType[*host.ToolError](err); ok && failure.Status == notFound {
-		return 0, errUnknownOwner
-	} else if err != nil {
-		return 0, err
-	}
-	return idInRecord(record)
-}
-
-func idInRecord(record string) (int, error) {
-	fields := strings.Split(record, ":")
-	if len(fields) < 4 {
-		return 0, errors.New("its record is incomplete")
-	}
-	return strconv.Atoi(fields[2])
 }

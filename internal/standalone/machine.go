@@ -27,7 +27,7 @@ type Instance struct {
 	Metadata func(ctx context.Context, item string) (string, error)
 }
 
-// Machine is an instance and what it is to become. Log and Note are set only while an action runs.
+// Machine is an instance and what it is to become. The agent gives each action its own Log.
 type Machine struct {
 	Host     host.Host
 	Instance Instance

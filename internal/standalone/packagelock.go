@@ -15,7 +15,9 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/liftoff/liftoff/internal/pace"
 	"github.com/liftoff/liftoff/internal/printable"
+	"github.com/liftoff/liftoff/internal/proctree"
 )
 
 const (
@@ -73,9 +75,7 @@ func (m *Machine) awaitLocks(ctx context.Context, locks packageLocks) error {
 		if m.Waiting(what); !noted {
 			m.Note("packages waited for " + what)
 		}
-		select {
-		case <-time.After(lockPoll):
-		case <-ctx.Done():
+		if !pace.Sleep(ctx, lockPoll) {
 			return ctx.Err()
 		}
 	}
@@ -112,10 +112,10 @@ func (m *Machine) startedBefore(pid int, name string) bool {
 	if err != nil || unix.ClockGettime(unix.CLOCK_BOOTTIME, &sinceBoot) != nil {
 		return false
 	}
-	// The fields after the program's name start with its state; the 20th is its start, in 1/100 s.
+	// The 20th of these fields is when it started, in 1/100 s.
 	stat, _ := m.Host.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
-	fields := strings.Fields(string(stat[strings.LastIndexByte(string(stat), ')')+1:]))
-	if len(fields) < 20 || fields[0] == "Z" {
+	fields := proctree.LiveFields(stat)
+	if len(fields) < 20 {
 		return false
 	}
 	ticks, err := strconv.ParseInt(fields[19], 10, 64)

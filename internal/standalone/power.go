@@ -4,11 +4,11 @@ package standalone
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"time"
 
 	"github.com/liftoff/liftoff/internal/host"
+	"github.com/liftoff/liftoff/internal/pace"
 )
 
 // Closing is the work that must wait until the signal has left.
@@ -34,12 +34,10 @@ func (m *Machine) rebootAtTheEnd() action {
 			fmt.Fprintln(m.Console, power.Message)
 		}
 		m.Waiting("the delay of its reboot")
-		select {
-		case <-time.After(time.Duration(power.Minutes) * time.Minute):
-			return ErrReboot
-		case <-ctx.Done():
+		if !pace.Sleep(ctx, time.Duration(power.Minutes)*time.Minute) {
 			return ctx.Err()
 		}
+		return ErrReboot
 	})
 }
 
@@ -50,7 +48,7 @@ func (m *Machine) ifConditionHolds(work action) action {
 	}
 	return func(ctx context.Context) error {
 		_, err := m.runWith(ctx, []byte(m.Settings.Power.Condition+"\n"), "sh")
-		if failure, ok := errors.AsType[*host.ToolError](err); ok && failure.Status == 1 {
+		if host.ExitedWith(err, 1) {
 			return nil
 		} else if err != nil {
 			return fmt.Errorf("its condition is neither true nor false: %w", err)

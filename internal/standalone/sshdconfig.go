@@ -102,14 +102,6 @@ func inSSHFolder(name string) string {
 	return path.Join(sshFolder, name)
 }
 
-// filesMatching takes a pattern in the last element, which as in a shell passes over hidden files.
-func (m *Machine) filesMatching(pattern string) []string {
-	return slices.DeleteFunc(filesIn(m.Host, path.Dir(pattern)), func(name string) bool {
-		matches, _ := path.Match(pattern, name)
-		return !matches || name != pattern && strings.HasPrefix(path.Base(name), ".")
-	})
-}
-
 // ownSSHDConfig is where new directives go: the drop-in, if sshd would read it.
 func (m *Machine) ownSSHDConfig() host.File {
 	readsDropIn := slices.ContainsFunc(m.sshdConfig(), func(d directive) bool {

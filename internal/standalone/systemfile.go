@@ -7,6 +7,9 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"path"
+	"slices"
+	"strings"
 	"syscall"
 
 	"github.com/liftoff/liftoff/internal/host"
@@ -60,4 +63,21 @@ func withLastBreak(text string) string {
 		return text
 	}
 	return text + "\n"
+}
+
+// filesIn is empty for a folder that is not there.
+func filesIn(h host.Host, folder string) (names []string) {
+	entries, _ := os.ReadDir(h.Path(folder))
+	for _, entry := range entries {
+		names = append(names, path.Join(folder, entry.Name()))
+	}
+	return names
+}
+
+// filesMatching takes a pattern in the last element, which as in a shell passes over hidden files.
+func (m *Machine) filesMatching(pattern string) []string {
+	return slices.DeleteFunc(filesIn(m.Host, path.Dir(pattern)), func(name string) bool {
+		matches, _ := path.Match(pattern, name)
+		return !matches || name != pattern && strings.HasPrefix(path.Base(name), ".")
+	})
 }

@@ -56,7 +56,7 @@ func (m *Machine) Stages(parts []mime.Part) []Stage {
 		{"network", inOrder(
 			programs("boothook", PerBoot, ofType(parts, mime.TypeBoothook)),
 			programs("", PerBoot, commands(BootCommands, mime.TypeBoothook, m.Settings.BootCommands)),
-			unrepeatable("write_files", m.writeFiles(), m.appends(false)),
+			ifAsked(Task{Name: "write_files", Repeatable: !m.appends(false), Action: m.writeFiles()}),
 			eachBoot("growpart", m.growPartitions()),
 			eachBoot("resize_rootfs", m.resizeRoot()),
 			module("disk_setup", m.partitionDisks()),
@@ -74,7 +74,7 @@ func (m *Machine) Stages(parts []mime.Part) []Stage {
 		{"final", chain(
 			inOrder(
 				module("packages", m.installPackages()),
-				unrepeatable("deferred write_files", m.writeDeferredFiles(), m.appends(true)),
+				ifAsked(Task{Name: "deferred write_files", Repeatable: !m.appends(true), Action: m.writeDeferredFiles()}),
 			),
 			m.scriptFolder("per-once", PerOnce, ofType(parts, mime.TypeScriptPerOnce)),
 			m.scriptFolder("per-boot", PerBoot, ofType(parts, mime.TypeScriptPerBoot)),
@@ -102,25 +102,22 @@ func chain(sequences ...iter.Seq[Task]) iter.Seq[Task] {
 	}
 }
 
-func module(name string, work action) []Task { return unrepeatable(name, work, false) }
-
-func unrepeatable(name string, work action, once bool) []Task {
-	if work == nil {
+// ifAsked leaves out a module of which the settings ask nothing.
+func ifAsked(task Task) []Task {
+	if task.Action == nil {
 		return nil
 	}
-	return []Task{{Name: name, Repeatable: !once, Action: work}}
+	return []Task{task}
+}
+
+func module(name string, work action) []Task {
+	return ifAsked(Task{Name: name, Repeatable: true, Action: work})
 }
 
 func eachBoot(name string, work action) []Task {
-	if work == nil {
-		return nil
-	}
-	return []Task{{Name: name, Frequency: PerBoot, Repeatable: true, Action: work}}
+	return ifAsked(Task{Name: name, Frequency: PerBoot, Repeatable: true, Action: work})
 }
 
 func access(name string, work action) []Task {
-	if work == nil {
-		return nil
-	}
-	return []Task{{Name: name, Repeatable: true, GivesAccess: true, Action: work}}
+	return ifAsked(Task{Name: name, Repeatable: true, GivesAccess: true, Action: work})
 }

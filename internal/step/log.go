@@ -7,6 +7,8 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+
+	"github.com/liftoff/liftoff/internal/logtail"
 )
 
 const (
@@ -64,4 +66,13 @@ func (l *cappedLog) open() error {
 		l.size = info.Size()
 	}
 	return nil
+}
+
+// Tail returns the last lines in a job's log.
+func Tail(log string) []string {
+	text := logtail.End(log)
+	if len(text) < logtail.Window {
+		text = logtail.End(log+olderSuffix) + text
+	}
+	return logtail.Lines(text)
 }

@@ -11,15 +11,12 @@ package step
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"syscall"
 	"time"
-
-	"golang.org/x/sys/unix"
-
-	"github.com/liftoff/liftoff/internal/logtail"
 )
 
 // Job is one attempt to run a program. It reaches the supervisor through a pipe,
@@ -46,14 +43,10 @@ type outcome struct {
 	Failure string
 }
 
-// Error is an attempt that did not succeed. Its text completes a sentence that
-// starts with the step's name, such as "exited with status 3".
-type Error struct{ text string }
-
-func (e *Error) Error() string { return e.text }
-
 // Run returns when the program has ended, whatever it leaves behind. If ctx ends
 // first, Run returns at once and the supervisor ends the whole process tree.
+// A failure completes a sentence that starts with the step's name, such as "exited
+// with status 3".
 func Run(ctx context.Context, job Job) error {
 	supervisor := &exec.Cmd{Path: "/proc/self/exe", Args: []string{supervisorName}, Env: []string{}, Dir: "/",
 		SysProcAttr: &syscall.SysProcAttr{Setsid: true}}
@@ -84,30 +77,11 @@ func Run(ctx context.Context, job Job) error {
 	case err != nil && ctx.Err() != nil:
 		return context.Cause(ctx)
 	case err != nil:
-		return &Error{"lost its supervisor process, which was killed"}
+		return errors.New("lost its supervisor process, which was killed")
 	case ended.Failure != "":
-		return &Error{ended.Failure}
+		return errors.New(ended.Failure)
 	}
 	return nil
 }
 
-func notStarted(err error) *Error { return &Error{"could not start: " + err.Error()} }
-
-// Tail returns the last lines in a job's log.
-func Tail(log string) []string {
-	text := logtail.End(log)
-	if len(text) < logtail.Window {
-		text = logtail.End(log+olderSuffix) + text
-	}
-	return logtail.Lines(text)
-}
-
-func describe(status syscall.WaitStatus) string {
-	switch {
-	case status.Signaled():
-		return "was killed by " + unix.SignalName(status.Signal())
-	case status.ExitStatus() != 0:
-		return fmt.Sprintf("exited with status %d", status.ExitStatus())
-	}
-	return ""
-}
+func notStarted(err error) error { return fmt.Errorf("could not start: %w", err) }

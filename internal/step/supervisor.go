@@ -78,7 +78,7 @@ func runToEnd(job Job, output *os.File, abandoned <-chan struct{}) string {
 	program, err := os.Open(job.Program)
 	if err != nil {
 		output.Close()
-		return notStarted(err).text
+		return notStarted(err).Error()
 	}
 	defer program.Close()
 	// An earlier attempt whose agent was killed holds this until it is gone.
@@ -87,7 +87,7 @@ func runToEnd(job Job, output *os.File, abandoned <-chan struct{}) string {
 	pid, err := start(job, program, output)
 	output.Close()
 	if err != nil {
-		return notStarted(err).text
+		return notStarted(err).Error()
 	}
 	exited := make(chan syscall.WaitStatus, 1)
 	go reap(pid, exited)
@@ -119,4 +119,14 @@ func reap(job int, exited chan<- syscall.WaitStatus) {
 			return
 		}
 	}
+}
+
+func describe(status syscall.WaitStatus) string {
+	switch {
+	case status.Signaled():
+		return "was killed by " + unix.SignalName(status.Signal())
+	case status.ExitStatus() != 0:
+		return fmt.Sprintf("exited with status %d", status.ExitStatus())
+	}
+	return ""
 }

@@ -12,8 +12,6 @@ import (
 	"strings"
 
 	"golang.org/x/sys/unix"
-
-	"github.com/liftoff/liftoff/internal/host"
 )
 
 // content is what a device or a file is known to hold.
@@ -97,9 +95,4 @@ func (s System) clear(ctx context.Context, c content, overwrite bool) error {
 		_, err = s.run(ctx, "partx", "--delete", c.path)
 	}
 	return err
-}
-
-func exitedWith(err error, status int) bool {
-	failure, ok := errors.AsType[*host.ToolError](err)
-	return ok && failure.Status == status
 }

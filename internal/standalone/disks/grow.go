@@ -15,6 +15,8 @@ import (
 	"strings"
 
 	"github.com/moby/sys/mountinfo"
+
+	"github.com/liftoff/liftoff/internal/host"
 )
 
 const (
@@ -48,7 +50,7 @@ func (s System) GrowPartition(ctx context.Context, name string, asked bool) erro
 	}
 	before := partition.size()
 	out, err := s.run(ctx, "growpart", partition.disk().node(), strconv.Itoa(partition.number()))
-	if exitedWith(err, 1) && strings.Contains(out, "NOCHANGE") {
+	if host.ExitedWith(err, 1) && strings.Contains(out, "NOCHANGE") {
 		// An mbr table ends at 2 TiB, for one.
 		s.Note("growpart: the table of " + partition.disk().node() + " does not let " + partition.node() + " grow")
 		return nil

@@ -13,6 +13,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/liftoff/liftoff/internal/host"
+	"github.com/liftoff/liftoff/internal/pace"
 	"github.com/liftoff/liftoff/internal/standalone/settings"
 )
 
@@ -73,7 +75,7 @@ func (s System) locateSource(ctx context.Context, mount settings.Mount) (string,
 	if tag, _, _ := strings.Cut(mount.Source, "="); slices.Contains([]string{"LABEL", "UUID", "PARTLABEL", "PARTUUID"}, tag) {
 		return s.await(ctx, mount.Source, func() (string, error) {
 			out, err := s.run(ctx, "blkid", "--cache-file=/dev/null", "--list-one", "--output=device", "--match-token", mount.Source)
-			if exitedWith(err, 2) {
+			if host.ExitedWith(err, 2) {
 				return "", nil
 			}
 			return strings.TrimSpace(out), err
@@ -106,10 +108,8 @@ func (s System) await(ctx context.Context, what string, look func() (string, err
 		if !time.Now().Before(deadline) {
 			return "", fmt.Errorf("%s %w after %v", what, errAbsent, s.Patience)
 		}
-		select {
-		case <-ctx.Done():
+		if !pace.Sleep(ctx, 100*time.Millisecond) {
 			return "", fmt.Errorf("waiting for %s: %w", what, context.Cause(ctx))
-		case <-time.After(100 * time.Millisecond):
 		}
 		found, err = look()
 	}

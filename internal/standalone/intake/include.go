@@ -8,8 +8,8 @@ import (
 	"github.com/liftoff/liftoff/mime"
 )
 
-// RuleInclude is the rule for an #include that could not be fetched.
-const RuleInclude = "include-failed"
+// ruleInclude is the rule for an #include that could not be fetched.
+const ruleInclude = "include-failed"
 
 // maxIncludes, with mime's limits on size and nesting, ends a loop of includes.
 const maxIncludes = 100
@@ -30,7 +30,7 @@ func (r *reader) addIncludes(part mime.Part, locate yamlx.Locator, depth int) {
 		}
 		data, err := r.Fetch(url)
 		if err != nil {
-			r.fail(RuleInclude, at, "", "cannot fetch the #include: %v", err)
+			r.fail(ruleInclude, at, "", "cannot fetch the #include: %v", err)
 			return
 		}
 		r.bytesIncluded += len(data)

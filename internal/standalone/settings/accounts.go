@@ -107,34 +107,3 @@ func (v value) accountNames() (names []string) {
 	}
 	return names
 }
-
-// keyed is a value of a mapping whose keys are the user's to choose.
-type keyed struct {
-	value
-	key value
-}
-
-// byKey marks every key of a mapping as supported.
-func (v value) byKey() (entries []keyed) {
-	if !v.is(yamlx.Map) {
-		v.mustBe("a mapping")
-		return nil
-	}
-	for _, pair := range v.node.Pairs {
-		path := yamlx.Join(v.path, pair.Key.Text)
-		v.reader.asked[place{v.path, pair.Key.Text}] = true
-		v.reader.users[pair.Key] = v.reader.users[pair.Value]
-		entries = append(entries, keyed{value{v.reader, pair.Value, path}, value{v.reader, pair.Key, path}})
-	}
-	return entries
-}
-
-// shaped takes text that fits a pattern, less the line break that ends a block scalar.
-func (v value) shaped(pattern *regexp.Regexp, what string) string {
-	text := strings.TrimRight(v.text(), "\r\n")
-	if text != "" && !pattern.MatchString(text) {
-		v.mustBe(what)
-		return ""
-	}
-	return text
-}

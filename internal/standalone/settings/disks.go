@@ -71,8 +71,8 @@ func readGrowth(growpart, resize value) Growth {
 		Partitions:      []string{"/"},
 		Forced:          growpart.get("ignore_growroot_disabled").flag(false),
 		Root:            resize.text() == "noblock" || resize.flag(true),
-		PartitionsAsked: askedOfDisks(growpart),
-		RootAsked:       askedOfDisks(resize),
+		PartitionsAsked: growpart.isTheUsers(),
+		RootAsked:       resize.isTheUsers(),
 	}
 	if devices := growpart.get("devices"); devices.isSet() {
 		growth.Partitions = nil
@@ -96,9 +96,6 @@ func readGrowth(growpart, resize value) Growth {
 	growth.Partitions = nil
 	return growth
 }
-
-// askedOfDisks reports whether the user wrote a value, and not the image.
-func askedOfDisks(v value) bool { return v.isSet() && v.reader.users[v.node] }
 
 // appendSound leaves out an entry with a mistake in it. An image's mistake is only
 // a note, and no disk may be changed by an entry that was half understood.

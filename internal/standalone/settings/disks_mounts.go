@@ -62,7 +62,7 @@ func readMounts(list, defaultFields value, names deviceAliases) (mounts []Mount)
 func readMount(entry value, defaults [6]string, names deviceAliases) Mount {
 	defaults[0] = ""
 	f := readFstabFields(entry, defaults)
-	mount := Mount{Source: f[0], Target: f[1], Type: f[2], Options: f[3], Dump: f[4], Pass: f[5], Asked: askedOfDisks(entry)}
+	mount := Mount{Source: f[0], Target: f[1], Type: f[2], Options: f[3], Dump: f[4], Pass: f[5], Asked: entry.isTheUsers()}
 	if remote := strings.Contains(mount.Source, ":/") || strings.HasPrefix(mount.Source, "//"); !remote &&
 		mount.Options == defaultMountOptions && slices.Contains(earlyFolders, path.Clean(mount.Target)) {
 		mount.Options = strings.TrimSuffix(defaultMountOptions, ",_netdev")

@@ -11,7 +11,6 @@ import (
 
 	"github.com/klauspost/compress/gzip"
 
-	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/yamlx"
 )
 
@@ -56,12 +55,6 @@ func readFiles(top value) (files []File) {
 		}
 	}
 	return files
-}
-
-// emptyEntry reports an item of a list that is a dash and no more.
-func (v value) emptyEntry() {
-	v.report(diag.Finding{Rule: yamlx.RuleInvalidValue, Severity: diag.Error, Position: v.node.At,
-		Message: v.path + " is empty", Hint: "fill it in, or remove it"})
 }
 
 // readFileContent takes what gzip expands to out of the budget.

@@ -38,14 +38,6 @@ func readPackages(top value) Packages {
 	return packages
 }
 
-// oneOrMore takes a list, or one scalar in place of it.
-func (v value) oneOrMore() []value {
-	if v.isSet() && v.node.Kind == yamlx.Scalar {
-		return []value{v}
-	}
-	return v.items()
-}
-
 // readPackage returns nothing for an entry that is wrong.
 func readPackage(entry value, aptOnly bool) []Package {
 	if !entry.isSet() {

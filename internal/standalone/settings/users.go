@@ -170,7 +170,7 @@ func readDefaultUser(top value, entries map[string]profile, stockName string) Us
 
 // isPartlyTheImages reports whether a mapping has a value that the user did not write.
 func (v value) isPartlyTheImages() bool {
-	return v.is(yamlx.Map) && slices.ContainsFunc(v.node.Pairs, func(pair yamlx.Pair) bool { return !v.reader.users[pair.Value] })
+	return v.is(yamlx.Map) && slices.ContainsFunc(v.node.Pairs, func(pair yamlx.Pair) bool { return !v.reader.fromUser[pair.Value] })
 }
 
 func stockUser(r *reader) value {

@@ -2,6 +2,7 @@ package settings
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -9,90 +10,6 @@ import (
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/yamlx"
 )
-
-// place is a key of the mapping at a path.
-type place struct{ path, key string }
-
-// reader remembers which keys were asked for.
-type reader struct {
-	asked map[place]bool
-	// reported has the paths of the values that have a finding.
-	reported map[string]bool
-	users    map[*yamlx.Node]bool
-	findings diag.Findings
-}
-
-func newReader(user *yamlx.Node, image []*yamlx.Node) (*reader, value) {
-	r := &reader{asked: map[place]bool{}, reported: map[string]bool{}, users: map[*yamlx.Node]bool{}}
-	r.claim(user)
-	merged := &yamlx.Node{Kind: yamlx.Mapping}
-	for _, layer := range slices.Concat(image, []*yamlx.Node{user}) {
-		merged = overlay(merged, layer)
-	}
-	r.claimMerged(merged, user)
-	return r, value{r, merged, ""}
-}
-
-func (r *reader) claim(node *yamlx.Node) {
-	r.users[node] = true
-	for _, item := range node.Items {
-		r.claim(item)
-	}
-	for _, pair := range node.Pairs {
-		r.claim(pair.Value)
-	}
-}
-
-// claimMerged makes a mapping the user's if they wrote any of it.
-func (r *reader) claimMerged(merged, user *yamlx.Node) {
-	r.users[merged] = true
-	places := merged.Index()
-	for _, pair := range user.Pairs {
-		r.claimMerged(merged.Pairs[places[pair.Key.Identity()]].Value, pair.Value)
-	}
-}
-
-// overlay joins mappings, and otherwise takes the upper value whole.
-func overlay(lower, upper *yamlx.Node) *yamlx.Node {
-	if lower.Kind != yamlx.Mapping || upper.Kind != yamlx.Mapping {
-		return upper
-	}
-	joined, places := &yamlx.Node{Kind: yamlx.Mapping, At: upper.At, Pairs: slices.Clone(lower.Pairs)}, lower.Index()
-	for _, pair := range upper.Pairs {
-		if i, shared := places[pair.Key.Identity()]; shared {
-			joined.Pairs[i] = yamlx.Pair{Key: pair.Key, Value: overlay(lower.Pairs[i].Value, pair.Value)}
-		} else {
-			joined.Pairs = append(joined.Pairs, pair)
-		}
-	}
-	return joined
-}
-
-// refuseUnread passes over keys that hold only anchors, which start with _, . or x-.
-func (r *reader) refuseUnread(node *yamlx.Node, path string) {
-	if r.reported[path] {
-		return
-	}
-	for i, item := range node.Items {
-		r.refuseUnread(item, fmt.Sprintf("%s[%d]", path, i))
-	}
-	for _, pair := range node.Pairs {
-		key, below := pair.Key.Text, yamlx.Join(path, pair.Key.Text)
-		switch {
-		case r.asked[place{path, key}]:
-			r.refuseUnread(pair.Value, below)
-		case path == "" && (strings.HasPrefix(key, "_") || strings.HasPrefix(key, ".") || strings.HasPrefix(key, "x-")):
-		default:
-			r.findings = append(r.findings, Unsupported(pair.Key.At, "the key "+strconv.Quote(below)))
-		}
-	}
-}
-
-// Unsupported is the finding for something that only cloud-init can do.
-func Unsupported(at diag.Position, what string) diag.Finding {
-	return diag.Finding{Rule: RuleUnsupported, Severity: diag.Error, Position: at,
-		Message: what + " is not supported without cloud-init", Hint: "do it in a script, or use an image with cloud-init"}
-}
 
 // value is a place in the config, which need not be set. A method that meets the
 // wrong type reports it, and returns what it would for a place that is not set.
@@ -211,7 +128,7 @@ func (v value) unsupported(what string) {
 
 // report says one thing about a value, and nothing more about the keys within it.
 func (v value) report(finding diag.Finding) {
-	if !v.reader.users[v.node] {
+	if !v.reader.fromUser[v.node] {
 		finding.Severity = diag.Note
 	}
 	if !v.reader.reported[v.path] {
@@ -219,3 +136,51 @@ func (v value) report(finding diag.Finding) {
 	}
 	v.reader.reported[v.path] = true
 }
+
+// keyed is a value of a mapping whose keys are the user's to choose.
+type keyed struct {
+	value
+	key value
+}
+
+// byKey marks every key of a mapping as supported.
+func (v value) byKey() (entries []keyed) {
+	if !v.is(yamlx.Map) {
+		v.mustBe("a mapping")
+		return nil
+	}
+	for _, pair := range v.node.Pairs {
+		path := yamlx.Join(v.path, pair.Key.Text)
+		v.reader.asked[place{v.path, pair.Key.Text}] = true
+		v.reader.fromUser[pair.Key] = v.reader.fromUser[pair.Value]
+		entries = append(entries, keyed{value{v.reader, pair.Value, path}, value{v.reader, pair.Key, path}})
+	}
+	return entries
+}
+
+// shaped takes text that fits a pattern, less the line break that ends a block scalar.
+func (v value) shaped(pattern *regexp.Regexp, what string) string {
+	text := strings.TrimRight(v.text(), "\r\n")
+	if text != "" && !pattern.MatchString(text) {
+		v.mustBe(what)
+		return ""
+	}
+	return text
+}
+
+// oneOrMore takes a list, or one scalar in place of it.
+func (v value) oneOrMore() []value {
+	if v.isSet() && v.node.Kind == yamlx.Scalar {
+		return []value{v}
+	}
+	return v.items()
+}
+
+// emptyEntry reports an item of a list that is a dash and no more.
+func (v value) emptyEntry() {
+	v.report(diag.Finding{Rule: yamlx.RuleInvalidValue, Severity: diag.Error, Position: v.node.At,
+		Message: v.path + " is empty", Hint: "fill it in, or remove it"})
+}
+
+// isTheUsers reports whether the user set the value, and not the image.
+func (v value) isTheUsers() bool { return v.isSet() && v.reader.fromUser[v.node] }

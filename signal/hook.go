@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/liftoff/liftoff/internal/awsapi"
+	"github.com/liftoff/liftoff/internal/pace"
 )
 
 const (
@@ -63,21 +64,11 @@ func (t LifecycleHook) deliver(ctx context.Context, s *Sender, signal Signal) er
 
 // hasLeftHook tells a lost call that completed the action from one that came too early.
 func (s *Sender) hasLeftHook(ctx context.Context, instanceID string, lostAt time.Time) bool {
-	member, err := s.describeMember(ctx, instanceID)
+	member, err := s.aws.Membership(ctx, instanceID)
 	if err != nil || member.State == "" {
 		return time.Since(lostAt) >= min(recheckLimit, timeLeft(ctx))
 	}
 	return !strings.HasSuffix(member.State, "Pending") && !strings.HasSuffix(member.State, "Pending:Wait")
-}
-
-type groupMember struct {
-	Group string `xml:"DescribeAutoScalingInstancesResult>AutoScalingInstances>member>AutoScalingGroupName"`
-	State string `xml:"DescribeAutoScalingInstancesResult>AutoScalingInstances>member>LifecycleState"`
-}
-
-func (s *Sender) describeMember(ctx context.Context, instanceID string) (member groupMember, err error) {
-	err = s.aws.Query(ctx, awsapi.AutoScaling, "DescribeAutoScalingInstances", url.Values{"InstanceIds.member.1": {instanceID}}, &member)
-	return member, err
 }
 
 // Heartbeat keeps a hook from timing out while work goes on. It returns nil when
@@ -91,10 +82,7 @@ func (s *Sender) Heartbeat(ctx context.Context, hook LifecycleHook) error {
 		})
 		if err = needing("autoscaling:RecordLifecycleActionHeartbeat", err); err == nil || says(err, noActiveAction) {
 			err = nil
-			select {
-			case <-time.After(heartbeatInterval):
-			case <-ctx.Done():
-			}
+			pace.Sleep(ctx, heartbeatInterval)
 		}
 	}
 	if ctx.Err() != nil {
@@ -136,10 +124,10 @@ func (s *Sender) group(ctx context.Context, hook LifecycleHook, instanceID strin
 }
 
 func (s *Sender) describeGroup(ctx context.Context, hook LifecycleHook, instanceID string) (string, error) {
-	var result groupMember
+	var result awsapi.Membership
 	tries := s.newTries(hook)
 	err := tries.repeat(ctx, func() (err error) {
-		result, err = s.describeMember(ctx, instanceID)
+		result, err = s.aws.Membership(ctx, instanceID)
 		if err == nil && result.Group == "" {
 			return tries.tooEarly(errNoGroup)
 		}
@@ -152,27 +140,3 @@ func (s *Sender) describeGroup(ctx context.Context, hook LifecycleHook, instance
 }
 
 var errNoGroup = errors.New("this instance is in no Auto Scaling group")
-
-// InstanceHealth marks the instance unhealthy on FAILURE, so that its group
-// replaces it, and does nothing on SUCCESS. The caller's role needs
-// autoscaling:SetInstanceHealth.
-type InstanceHealth struct{}
-
-func (InstanceHealth) String() string { return "the instance's health in Auto Scaling" }
-
-func (InstanceHealth) turnOnFailure() turn { return markingUnhealthy }
-
-func (t InstanceHealth) deliver(ctx context.Context, s *Sender, signal Signal) error {
-	if signal.Status == Success {
-		return nil
-	}
-	instance, err := s.aws.Instance(ctx)
-	if err != nil {
-		return err
-	}
-	// A booting instance is still in its grace period.
-	params := url.Values{"InstanceId": {instance.ID}, "HealthStatus": {"Unhealthy"}, "ShouldRespectGracePeriod": {"false"}}
-	return needing("autoscaling:SetInstanceHealth", s.newTries(t).repeat(ctx, func() error {
-		return s.aws.Query(ctx, awsapi.AutoScaling, "SetInstanceHealth", params, nil)
-	}))
-}

@@ -132,7 +132,7 @@ func (a *agent) include(ctx context.Context, url string) ([]byte, error) {
 	} else {
 		ctx, cancel := context.WithTimeout(ctx, includeLimit)
 		defer cancel()
-		err = a.withBody(ctx, url, func(body io.Reader) (err error) {
+		err = a.fetch(ctx, url, func(body io.Reader) (err error) {
 			// One byte more lets the reader of the parts refuse it.
 			data, err = io.ReadAll(io.LimitReader(body, mime.MaxInput+1))
 			return err
@@ -142,11 +142,4 @@ func (a *agent) include(ctx context.Context, url string) ([]byte, error) {
 		return nil, errors.New(mask.URLs(url + ": " + err.Error()))
 	}
 	return data, a.host.WriteFile(stored, data, 0o600)
-}
-
-type consoleWriter struct{ agent *agent }
-
-func (w consoleWriter) Write(text []byte) (int, error) {
-	w.agent.writeConsole(string(text))
-	return len(text), nil
 }

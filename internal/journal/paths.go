@@ -1,0 +1,53 @@
+package journal
+
+import (
+	"path"
+)
+
+const (
+	// stateDir holds all that outlives a boot.
+	stateDir = "/var/lib/liftoff"
+	// InstancesDir has a folder for each instance that the disk has been.
+	InstancesDir = stateDir + "/instances"
+	// LogDir has the output of steps and stages.
+	LogDir = "/var/log/liftoff"
+	// OnceDir marks the per-once scripts that have run, for every instance of an image.
+	OnceDir = stateDir + "/once"
+	// RunDir holds what belongs to one boot.
+	RunDir = "/run/liftoff"
+
+	// RefusedSuccess is a file by which cfn-signal tells the agent that it exits 1
+	// only because the stack no longer waits.
+	RefusedSuccess = RunDir + "/refused-success"
+	// SentFailure is a file by which cfn-signal, signal and exec tell the agent
+	// that they have signalled FAILURE.
+	SentFailure = RunDir + "/sent-failure"
+	// DownloadSeconds holds how long the boothook took to fetch the agent.
+	DownloadSeconds = RunDir + "/download-seconds"
+
+	// thisBoot is a copy that exists only once the agent has identified the
+	// instance in this boot, and that a full disk cannot keep from being written.
+	thisBoot = RunDir + "/journal.json"
+	// LastInstance names the journal to show for a disk that is not running.
+	LastInstance = stateDir + "/last-instance"
+)
+
+// InstanceDir holds the state of one instance, so a cloned image starts afresh.
+func InstanceDir(instanceID string) string { return path.Join(InstancesDir, instanceID) }
+
+// StoredAt is the file that holds the journal of an instance.
+func StoredAt(instanceID string) string { return InstanceDir(instanceID) + "/journal.json" }
+
+// Program is where a step's script is put. Its supervisor locks it before each attempt.
+func Program(instanceID, step string) string { return InstanceDir(instanceID) + "/programs/" + step }
+
+// Settled is an empty file that tells generated shell that the instance has its
+// verdict, or is adopted.
+func Settled(instanceID string) string { return InstanceDir(instanceID) + "/settled" }
+
+// Ungated is an empty file that tells generated shell never to close the
+// instance's gate again.
+func Ungated(instanceID string) string { return InstanceDir(instanceID) + "/ungated" }
+
+// BoothookFailure holds the cause if the boothook has sent FAILURE by itself.
+func BoothookFailure(instanceID string) string { return InstanceDir(instanceID) + "/boothook-failure" }

@@ -69,7 +69,7 @@ func Run(ctx context.Context, job Job) error {
 	go supervisor.Wait() //nolint:errcheck // Only reaps it: the outcome comes through the pipe.
 
 	defer context.AfterFunc(ctx, func() { answers.Close() })()
-	if err := json.NewEncoder(lifeline).Encode(job); err != nil {
+	if err := sendJob(lifeline, job); err != nil {
 		return notStarted(err)
 	}
 	var ended outcome

@@ -131,3 +131,19 @@ func TestLogKeepsOnlyItsNewestPart(t *testing.T) {
 		}
 	}
 }
+
+func TestABinarySecretArrivesWholeAndIsMasked(t *testing.T) {
+	const secret = "\xff\xfebinary\x80"
+	j := job(t, "#!/bin/sh\nprintf %s \"$KEY\" >got\nprintf '<%s>\\n' \"$KEY\"")
+	j.Env, j.Secrets = append(j.Env, "KEY="+secret), []string{secret}
+	if err := Run(t.Context(), j); err != nil {
+		t.Fatal(err)
+	}
+	if got, _ := os.ReadFile(filepath.Join(j.Dir, "got")); string(got) != secret {
+		t.Errorf("the program got %q, want %q", got, secret)
+	}
+	eventually(t, "the output is logged", func() bool { return len(Tail(j.Log)) > 0 })
+	if got := Tail(j.Log); !slices.Equal(got, []string{"<***>"}) {
+		t.Errorf("the log has %q", got)
+	}
+}

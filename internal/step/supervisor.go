@@ -33,8 +33,8 @@ func init() { //nolint:gochecknoinits // See above.
 }
 
 func supervise(lifeline io.Reader, answers io.WriteCloser) int {
-	var job Job
-	if json.NewDecoder(lifeline).Decode(&job) != nil {
+	job, err := receiveJob(lifeline)
+	if err != nil {
 		return 1
 	}
 	abandoned := inBackground(func() { _, _ = io.Copy(io.Discard, lifeline) })

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/yamlx"
 )
 
@@ -37,11 +38,13 @@ type Evaluator struct {
 	work     int
 	// names says what each placeholder stands for.
 	names map[string]string
+	// calls has the place of each that stands for a function.
+	calls map[string]diag.Position
 }
 
 // Evaluator leaves a placeholder for whatever inputs do not give.
 func (t *Template) Evaluator(inputs Inputs) *Evaluator {
-	return &Evaluator{template: t, inputs: inputs, names: map[string]string{}}
+	return &Evaluator{template: t, inputs: inputs, names: map[string]string{}, calls: map[string]diag.Position{}}
 }
 
 // Name is the reference or function that a whole placeholder stands for, or empty.
@@ -59,6 +62,20 @@ func (e *Evaluator) Restore(text string) string {
 			return "${" + name + "}"
 		}
 	})
+}
+
+// RestoreBoth is Restore for text that has the placeholders of two evaluators. A call that
+// only one has met gets its place, since its name alone would not tell it from the other's.
+func RestoreBoth(text string, a, b *Evaluator) string {
+	text = word().ReplaceAllStringFunc(text, func(placeholder string) string {
+		for e, other := range map[*Evaluator]*Evaluator{a: b, b: a} {
+			if at, isCall := e.calls[placeholder]; isCall && other.names[placeholder] == "" {
+				return fmt.Sprintf("${%s at %s:%d}", e.names[placeholder], at.File, at.Line)
+			}
+		}
+		return placeholder
+	})
+	return a.Restore(b.Restore(text))
 }
 
 // UserData gives at least one value, and between them every branch that a

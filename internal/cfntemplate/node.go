@@ -51,7 +51,7 @@ func macroIn(node *yamlx.Node) (Gap, bool) {
 // Find gives what stands at a path of keys, in every branch of each Fn::If on the way.
 func Find(node *yamlx.Node, path ...string) []*yamlx.Node {
 	switch name, argument := Function(node); {
-	case node == nil || node.Type() == yamlx.Null || name == "Ref" && argument.Text == noValue:
+	case IsAbsent(node):
 		return nil
 	case name == "Fn::If" && len(argument.Items) == 3:
 		return append(Find(argument.Items[1], path...), Find(argument.Items[2], path...)...)
@@ -61,45 +61,79 @@ func Find(node *yamlx.Node, path ...string) []*yamlx.Node {
 	return Find(node.Get(path[0]), path[1:]...)
 }
 
-// Mentions calls visit with each name that a Ref, Fn::GetAtt or Fn::Sub within the node gives.
-func Mentions(node *yamlx.Node, visit func(name string)) {
-	if node == nil {
-		return
-	}
-	mention := func(reference string) {
-		name, _, _ := strings.Cut(reference, ".")
-		visit(name)
-	}
-	name, argument := Function(node)
-	if name != "" && len(argument.Items) > 0 {
-		argument = argument.Items[0]
-	}
-	switch name {
-	case "Ref", "Fn::GetAtt":
-		mention(argument.Text)
-	case "Fn::Sub":
+// Referent is the NAME or NAME.ATTRIBUTE that a node, which may be nil, stands for as a whole, or else "".
+func Referent(node *yamlx.Node) string {
+	switch name, argument := Function(node); {
+	case name == "Fn::GetAtt" && len(argument.Items) > 1:
+		return Literal(argument.Items[0]) + "." + Literal(argument.Items[1])
+	case name == "Ref" || name == "Fn::GetAtt":
+		return Literal(argument)
+	case name == "Fn::Sub":
 		for start, end := range variables(argument.Text) {
-			mention(strings.TrimSpace(argument.Text[start+2 : end-1]))
+			if start == 0 && end == len(argument.Text) {
+				return variableName(argument.Text)
+			}
 		}
 	}
-	for _, item := range node.Items {
-		Mentions(item, visit)
-	}
-	for _, pair := range node.Pairs {
-		Mentions(pair.Value, visit)
-	}
+	return ""
 }
 
-// text is empty for a node that is absent or is no literal.
-func text(node *yamlx.Node) string {
-	if name, _ := Function(node); node == nil || name != "" {
+// LogicalID drops the attribute from a reference.
+func LogicalID(reference string) string {
+	id, _, _ := strings.Cut(reference, ".")
+	return id
+}
+
+// Mentions lists the names that a Ref, Fn::GetAtt or Fn::Sub within the node, which may be nil, gives.
+func Mentions(node *yamlx.Node) []string { return appendMentions(nil, node) }
+
+func appendMentions(names []string, node *yamlx.Node) []string {
+	if node == nil {
+		return names
+	}
+	if function, argument := Function(node); function == "Fn::Sub" {
+		var given map[string]*yamlx.Node
+		if len(argument.Items) > 0 {
+			argument, given = argument.Items[0], entries(argument.Items[len(argument.Items)-1])
+		}
+		for start, end := range variables(argument.Text) {
+			if name := variableName(argument.Text[start:end]); name != "" && given[name] == nil {
+				names = append(names, LogicalID(name))
+			}
+		}
+	} else if name := Referent(node); name != "" {
+		names = append(names, LogicalID(name))
+	}
+	for _, item := range node.Items {
+		names = appendMentions(names, item)
+	}
+	for _, pair := range node.Pairs {
+		names = appendMentions(names, pair.Value)
+	}
+	return names
+}
+
+// Literal is empty for a node that is absent, null or a function.
+func Literal(node *yamlx.Node) string {
+	if node == nil || IsFunction(node) || node.Type() == yamlx.Null {
 		return ""
 	}
 	return node.Text
 }
 
+// IsFunction reports whether the node, which may be nil, is an intrinsic function or a macro.
+func IsFunction(node *yamlx.Node) bool {
+	name, _ := Function(node)
+	return name != ""
+}
+
+// IsAbsent reports whether the node is nil, null or AWS::NoValue.
+func IsAbsent(node *yamlx.Node) bool {
+	return node == nil || node.Type() == yamlx.Null && !IsFunction(node) || Referent(node) == noValue
+}
+
 // IsTrue reports whether the node, which may be nil, is true with or without quotes.
-func IsTrue(node *yamlx.Node) bool { return node.IsTrue() || strings.EqualFold(text(node), "true") }
+func IsTrue(node *yamlx.Node) bool { return node.IsTrue() || strings.EqualFold(Literal(node), "true") }
 
 func entries(mapping *yamlx.Node) map[string]*yamlx.Node {
 	if mapping == nil {

@@ -3,8 +3,10 @@ package cfntemplate
 import (
 	"iter"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/liftoff/liftoff/internal/yamlx"
 )
@@ -18,19 +20,24 @@ var pseudoParameters = []string{
 	"AWS::AccountId", "AWS::NotificationARNs", noValue, "AWS::Partition", "AWS::Region", "AWS::StackId", "AWS::StackName", "AWS::URLSuffix",
 }
 
+var isAttribute = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\w+\.[\w.]+$`) })
+
 // Names lists all that a Ref can name.
 func (t *Template) Names() []string {
 	return slices.Concat(slices.Sorted(maps.Keys(t.Parameters)), slices.Sorted(maps.Keys(t.byID)), pseudoParameters)
 }
 
-func (t *Template) mayDefine(name string) bool {
-	id, _, _ := strings.Cut(name, ".")
+// Defines reports whether the name is that of a parameter, a pseudo parameter, a resource or its attribute.
+func (t *Template) Defines(name string) bool {
 	_, isParameter := t.Parameters[name]
-	if isParameter || t.byID[id] != nil || slices.Contains(pseudoParameters, name) {
-		return true
-	}
+	return isParameter || t.byID[LogicalID(name)] != nil || slices.Contains(pseudoParameters, name)
+}
+
+// MayDefine is Defines, but allows for what a macro may make.
+func (t *Template) MayDefine(name string) bool {
+	id := LogicalID(name)
 	// Only a macro could make sense of what is no logical id.
-	return t.Rewritten || t.unseenNames && id != "" && !strings.ContainsFunc(id, func(c rune) bool {
+	return t.Defines(name) || t.Rewritten || t.unseenNames && id != "" && !strings.ContainsFunc(id, func(c rune) bool {
 		return (c < '0' || c > '9') && (c < 'A' || c > 'Z') && (c < 'a' || c > 'z')
 	})
 }
@@ -61,9 +68,9 @@ func (r *run) lookUp(ref Reference) result {
 	if !given && r.inputs.Defaults && parameter.Default != nil && !strings.HasPrefix(parameter.Type, "AWS::SSM::Parameter::Value") {
 		value, given = parameter.Default.Text, true
 	}
-	if !given && !strings.HasPrefix(ref.Name, dynamicStart) && !r.template.mayDefine(ref.Name) {
+	if !given && !strings.HasPrefix(ref.Name, dynamicStart) && !r.template.MayDefine(ref.Name) {
 		r.undefined = append(r.undefined, ref)
-		if ref.InSub {
+		if ref.InSub && !isAttribute().MatchString(ref.Name) {
 			return madeAt(ref.origin, "${"+ref.Name+"}") // Most often the shell's own.
 		}
 	} else {
@@ -103,6 +110,11 @@ func variables(text string) iter.Seq2[int, int] {
 	}
 }
 
+// variableName is what stands in a ${…}, and empty for the ${! that escapes one.
+func variableName(variable string) string {
+	return strings.TrimSpace(variable[len("${") : len(variable)-1])
+}
+
 func (r *run) substitute(node, argument *yamlx.Node) result {
 	var given map[string]*yamlx.Node
 	if len(argument.Items) == 2 {
@@ -125,7 +137,7 @@ func (r *run) substitute(node, argument *yamlx.Node) result {
 			break
 		}
 		done = end
-		name := strings.TrimSpace(text[start+2 : end-1])
+		name := variableName(text[start:end])
 		switch _, evaluated := values[name]; {
 		case text[start:end] == "${!":
 			opening, _ := variable.cut(len("${"))

@@ -170,5 +170,7 @@ func (r *run) placeholder(origin piece, name, expression string) result {
 func (r *run) unknown(node *yamlx.Node, function string, arguments ...string) result {
 	expression := fmt.Sprintf("%s%q", function, arguments)
 	r.spend(node, len(expression))
-	return r.placeholder(piece{node: node, offset: -1}, function, expression)
+	value := r.placeholder(piece{node: node, offset: -1}, function, expression)
+	r.calls[value.text[0].text] = node.At
+	return value
 }

@@ -154,7 +154,7 @@ func (t *Template) readTransforms() {
 		transforms = []*yamlx.Node{section}
 	}
 	for _, transform := range transforms {
-		name := transform.Text + text(transform.Get("Name"))
+		name := transform.Text + Literal(transform.Get("Name"))
 		if !strings.HasPrefix(name, "AWS::") || name == "AWS::Include" {
 			t.Gaps, t.Rewritten = append(t.Gaps, Gap{transform.At, "the macro " + name}), true
 		}
@@ -165,13 +165,13 @@ func (t *Template) readTransforms() {
 func (t *Template) readParameters() {
 	for name, node := range entries(t.Root.Get("Parameters")) {
 		t.unseenNames = t.unseenNames || isMacro(name)
-		t.Parameters[name] = Parameter{Type: text(node.Get("Type")), NoEcho: IsTrue(node.Get("NoEcho")), Default: node.Get("Default")}
+		t.Parameters[name] = Parameter{Type: Literal(node.Get("Type")), NoEcho: IsTrue(node.Get("NoEcho")), Default: node.Get("Default")}
 	}
 }
 
 func (t *Template) readResources(section *yamlx.Node) (findings diag.Findings) {
 	for _, pair := range section.Pairs {
-		r := &Resource{ID: pair.Key.Text, Type: text(pair.Value.Get("Type")), At: pair.Key.At, Node: pair.Value}
+		r := &Resource{ID: pair.Key.Text, Type: Literal(pair.Value.Get("Type")), At: pair.Key.At, Node: pair.Value}
 		if isMacro(r.ID) {
 			t.Gaps = append(t.Gaps, Gap{r.At, r.ID})
 			continue

@@ -23,6 +23,9 @@ var userDataPaths = map[string][]string{
 	LaunchTemplate:      {"Properties", "LaunchTemplateData", "UserData"},
 }
 
+// UserDataPath has the keys that lead to the user data in a resource of that type, and is nil if it takes none.
+func UserDataPath(resourceType string) []string { return userDataPaths[resourceType] }
+
 // launchProperties are those that name what a resource is launched from.
 var launchProperties = map[string][]string{
 	Instance:  {"LaunchTemplate"},
@@ -69,7 +72,9 @@ func sourcesOf(r *Resource, byID, byName map[string]*UserData) (sources []*UserD
 	}
 	for _, key := range launchProperties[r.Type] {
 		for _, node := range Find(r.Node, "Properties", key) {
-			Mentions(node, func(id string) { add(byID[id]) })
+			for _, id := range Mentions(node) {
+				add(byID[id])
+			}
 			for _, name := range slices.Concat([]*yamlx.Node{node}, Find(node, "LaunchTemplateName"), Find(node, "Name"),
 				Find(node, "LaunchTemplate", "LaunchTemplateSpecification", "LaunchTemplateName")) {
 				add(byName[name.Identity()])
@@ -85,4 +90,9 @@ func givenNames(r *Resource) (names []string) {
 		names = append(names, name.Identity())
 	}
 	return names
+}
+
+// Images are the values of a launch template's ImageId, in every branch.
+func (r *Resource) Images() []*yamlx.Node {
+	return Find(r.Node, "Properties", "LaunchTemplateData", "ImageId")
 }

@@ -3,6 +3,7 @@ package cfntemplate
 import (
 	"bytes"
 	"sort"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/liftoff/liftoff/diag"
@@ -113,4 +114,29 @@ func (v *Value) KnownBytes() int {
 		}
 	}
 	return size
+}
+
+// maxSuspects bounds the names for which Unsubstituted searches the whole text.
+const maxSuspects = 100
+
+// Unsubstituted finds the first ${Name} that no Fn::Sub has read, though it names something
+// of the template's and nothing suggests that it is a variable of the script's.
+func (v *Value) Unsubstituted() (Reference, bool) {
+	searched := map[string]bool{}
+	for _, p := range v.pieces {
+		for start, end := range variables(p.text) {
+			variable := p.text[start:end]
+			name := variableName(variable)
+			if !p.verbatim || searched[name] || len(searched) == maxSuspects || !v.template.Defines(name) {
+				continue
+			}
+			searched[name] = true
+			// A name in capitals may come from the environment, and one that stands elsewhere may be set there.
+			if strings.Contains(name, "::") || name != strings.ToUpper(name) && bytes.Count(v.Data, []byte(name)) == bytes.Count(v.Data, []byte(variable)) {
+				p.offset += start
+				return Reference{Name: name, template: v.template, origin: p}, true
+			}
+		}
+	}
+	return Reference{}, false
 }

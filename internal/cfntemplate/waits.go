@@ -48,7 +48,7 @@ func (r *Resource) Waits() []Wait {
 	add := func(kind WaitKind, settings *yamlx.Node, timeoutKey string) *Wait {
 		w := Wait{Kind: kind, At: settings.At, Timeout: defaultTimeout, TimeoutKey: timeoutKey, TimeoutAt: settings.At}
 		if timeout := settings.Get(timeoutKey); timeout != nil {
-			w.Timeout, w.TimeoutAt = parseTimeout(text(timeout)), timeout.At
+			w.Timeout, w.TimeoutAt = parseTimeout(Literal(timeout)), timeout.At
 		}
 		waits = append(waits, w)
 		return &waits[len(waits)-1]
@@ -62,7 +62,7 @@ func (r *Resource) Waits() []Wait {
 			signals = []*yamlx.Node{policy}
 		}
 		for _, signal := range signals {
-			if text(signal.Get("Count")) != "0" {
+			if Literal(signal.Get("Count")) != "0" {
 				add(OnCreation, signal, "Timeout")
 			}
 		}
@@ -74,9 +74,8 @@ func (r *Resource) Waits() []Wait {
 		}
 	}
 	for _, properties := range Find(r.Node, "Properties") {
-		if handle := properties.Get("Handle"); r.Type == WaitCondition && handle != nil && text(properties.Get("Count")) != "0" {
-			w := add(OnHandle, properties, "Timeout")
-			Mentions(handle, func(id string) { w.Handles = append(w.Handles, id) })
+		if handle := properties.Get("Handle"); r.Type == WaitCondition && handle != nil && Literal(properties.Get("Count")) != "0" {
+			add(OnHandle, properties, "Timeout").Handles = Mentions(handle)
 		}
 	}
 	return waits

@@ -9,6 +9,7 @@ import (
 	"github.com/liftoff/liftoff/compose"
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/cfnvalue"
+	"github.com/liftoff/liftoff/internal/nodeconfig"
 	"github.com/liftoff/liftoff/internal/printable"
 	"github.com/liftoff/liftoff/internal/textfile"
 	"github.com/liftoff/liftoff/internal/wire"
@@ -90,7 +91,7 @@ func (f *buildFlags) wireRequest(input compose.File, userData compose.Deferred) 
 		}
 		return s
 	}
-	signal := spec.Get("signal")
+	signal, launch, written := spec.Get("signal"), launchOf(input.Data, f.options), refsIn(spec)
 	request := wire.Request{
 		UserData:    cfnvalue.Tree(userData),
 		Stack:       setting(userData.Stack, signal.Get("stack")),
@@ -98,11 +99,12 @@ func (f *buildFlags) wireRequest(input compose.File, userData compose.Deferred) 
 		Handle:      setting(userData.Handle, signal.Get("handle")),
 		Discover:    userData.Discover,
 		Deadline:    userData.Timeout,
-		ManagedNode: launchOf(input.Data, f.options).Target == "eks-managed",
+		ManagedNode: launch.Target == nodeconfig.Managed,
+		CustomImage: launch.CustomImage,
 		Launcher:    f.template.launcher,
 	}
 	for _, name := range refNames(nil, userData.Pieces) {
-		request.Refs = append(request.Refs, setting(compose.Piece{Ref: name}, findRef(spec, name)))
+		request.Refs = append(request.Refs, setting(compose.Piece{Ref: name}, written[name]))
 	}
 	return request
 }
@@ -118,22 +120,23 @@ func refNames(names []string, pieces []compose.Piece) []string {
 	return names
 }
 
-// findRef is the name in a spec's first {ref: NAME}, or nil.
-func findRef(node *yamlx.Node, name string) *yamlx.Node {
-	if node == nil {
-		return nil
-	}
-	if ref := node.Get("ref"); ref != nil && ref.Text == name {
-		return ref
-	}
-	children := slices.Clone(node.Items)
-	for _, pair := range node.Pairs {
-		children = append(children, pair.Value)
-	}
-	for _, child := range children {
-		if ref := findRef(child, name); ref != nil {
-			return ref
+// refsIn has each name of a spec's {ref: NAME}, where it first stands.
+func refsIn(spec *yamlx.Node) map[string]*yamlx.Node {
+	refs := map[string]*yamlx.Node{}
+	var search func(*yamlx.Node)
+	search = func(node *yamlx.Node) {
+		if ref := node.Get("ref"); ref != nil && ref.Kind == yamlx.Scalar && refs[ref.Text] == nil {
+			refs[ref.Text] = ref
+		}
+		for _, item := range node.Items {
+			search(item)
+		}
+		for _, pair := range node.Pairs {
+			search(pair.Value)
 		}
 	}
-	return nil
+	if spec != nil {
+		search(spec)
+	}
+	return refs
 }

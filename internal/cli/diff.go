@@ -98,9 +98,8 @@ func (f *diffFlags) compareTemplates(cmd *cobra.Command, files [2]compose.File) 
 			return exitWith(exitUsage)
 		}
 	}
-	names := slices.Concat(sides[0].Names(), sides[1].Names())
 	for _, name := range slices.Sorted(maps.Keys(f.options.Set)) {
-		if id, _, _ := strings.Cut(name, "."); !slices.Contains(names, id) {
+		if !sides[0].Defines(name) && !sides[1].Defines(name) {
 			return usageErrorf("neither template has a parameter or resource %q, given with --set", name)
 		}
 	}
@@ -167,10 +166,10 @@ func (f *diffFlags) userData(cmd *cobra.Command, name string, file compose.File)
 func (f *diffFlags) buildSpec(cmd *cobra.Command, spec compose.File) ([]byte, error) {
 	root, _ := yamlx.Parse(textfile.Decode(spec.Data), yamlx.InFile(spec.Name))
 	refs := refsIn(root)
-	f.refs = append(f.refs, refs...)
+	f.refs = slices.AppendSeq(f.refs, maps.Keys(refs))
 	options := f.options
 	options.Set = maps.Clone(options.Set)
-	maps.DeleteFunc(options.Set, func(name, _ string) bool { return !slices.Contains(refs, name) })
+	maps.DeleteFunc(options.Set, func(name, _ string) bool { return refs[name] == nil })
 
 	files := []compose.File{spec}
 	data, findings, err := buildUserData(files, options, "-")
@@ -182,20 +181,4 @@ func (f *diffFlags) buildSpec(cmd *cobra.Command, spec compose.File) ([]byte, er
 		return nil, exitWith(exitUsage)
 	}
 	return data, nil
-}
-
-func refsIn(node *yamlx.Node) (names []string) {
-	if node == nil {
-		return nil
-	}
-	if ref := node.Get("ref"); ref != nil && ref.Kind == yamlx.Scalar {
-		names = append(names, ref.Text)
-	}
-	for _, item := range node.Items {
-		names = append(names, refsIn(item)...)
-	}
-	for _, pair := range node.Pairs {
-		names = append(names, refsIn(pair.Value)...)
-	}
-	return names
 }

@@ -30,8 +30,7 @@ func launchIn(userData *cfntemplate.UserData, given nodeconfig.Launch) nodeconfi
 	if given.Target != "" || !slices.ContainsFunc(userData.Launchers, func(r *cfntemplate.Resource) bool { return r.Type == cfntemplate.NodeGroup }) {
 		return given
 	}
-	images := cfntemplate.Find(userData.Owner.Node, "Properties", "LaunchTemplateData", "ImageId")
-	return nodeconfig.Launch{Target: nodeconfig.Managed, CustomImage: len(images) > 0}
+	return nodeconfig.Launch{Target: nodeconfig.Managed, CustomImage: len(userData.Owner.Images()) > 0}
 }
 
 // evaluated names the user data while it is checked. Checks count lines on from a

@@ -17,7 +17,7 @@ func (w *wiring) ensureCount(waiter resource, policy []string, launcher resource
 	case len(counts) > 0:
 	case !known:
 		w.refuse(ruleCount, waiter.at, "set Count to the number of instances yourself", "cannot tell how many instances of %s will signal %s", launcher.id, waiter.id)
-	case !fixed || instances != 1 || launcher.is(group, nodeGroup) || isAbsent(waiter.get(policy...)):
+	case !fixed || instances != 1 || launcher.is(group, nodeGroup) || cfntemplate.IsAbsent(waiter.get(policy...)):
 		w.add(waiter, path, size)
 	}
 	if len(counts) != 1 || !known {
@@ -55,23 +55,23 @@ func (r resource) size() (size *yamlx.Node, known bool) {
 	if number, fixed := integer(size); fixed {
 		return plain(strconv.Itoa(number)), true
 	}
-	return size, isFunction(size) && !isAbsent(size)
+	return size, cfntemplate.IsFunction(size) && !cfntemplate.IsAbsent(size)
 }
 
 // countsInUnits reports whether a group's size is in vCPUs, memory or weights.
 func (r resource) countsInUnits() bool {
 	for _, weight := range findAll(r.node, "Properties.MixedInstancesPolicy.LaunchTemplate.Overrides.*.WeightedCapacity") {
-		if literal(weight) != "1" {
+		if cfntemplate.Literal(weight) != "1" {
 			return true
 		}
 	}
 	unit := r.get("Properties", "DesiredCapacityType")
-	return !isAbsent(unit) && literal(unit) != "units"
+	return !cfntemplate.IsAbsent(unit) && cfntemplate.Literal(unit) != "units"
 }
 
 // firstGiven falls back in each branch of an Fn::If that leaves the value out.
 func firstGiven(value, fallback *yamlx.Node) *yamlx.Node {
-	if isAbsent(value) {
+	if cfntemplate.IsAbsent(value) {
 		return fallback
 	}
 	name, argument := cfntemplate.Function(value)

@@ -21,7 +21,7 @@ func (w *wiring) waiter() resource {
 	case !w.Resource.given():
 	case !found && !w.signalsOwnStack() && w.Launcher != "":
 	case w.Resource.Ref != "":
-		w.refuse(ruleTarget, w.Resource.At, "write the logical id itself, as in resource: "+logicalID(w.Resource.Ref),
+		w.refuse(ruleTarget, w.Resource.At, "write the logical id itself, as in resource: "+cfntemplate.LogicalID(w.Resource.Ref),
 			"signal.resource is a ref, so it does not say which resource to wire")
 	case !found:
 		hint := suggestID(w.Resource.Text, w.ofKind(instance, group, nodeGroup, waitCondition))
@@ -31,8 +31,8 @@ func (w *wiring) waiter() resource {
 		w.refuse(ruleTarget, w.Resource.At, hint, "the template has no resource %q to signal", w.Resource.Text)
 	case r.is(waitHandle):
 		w.refuseHandleAsResource(r, r.id)
-	case r.is(waitCondition) && !isAbsent(r.get("Properties", "Handle")):
-		w.refuseHandleAsResource(r, reference(r.get("Properties", "Handle")))
+	case r.is(waitCondition) && !cfntemplate.IsAbsent(r.get("Properties", "Handle")):
+		w.refuseHandleAsResource(r, cfntemplate.Referent(r.get("Properties", "Handle")))
 	case len(w.users[r.id]) > 0:
 		w.refuse(ruleTarget, r.at, "set signal.resource to what launches from it: "+names(w.users[r.id]), "%s is an %s, which cannot wait for a signal", r.id, r.kind)
 	case !r.is(instance, group, nodeGroup, waitCondition):
@@ -71,7 +71,7 @@ func (w *wiring) handleConditions() []resource {
 		return nil
 	}
 	conditions := slices.DeleteFunc(w.ofKind(waitCondition), func(r resource) bool {
-		return !slices.Contains(mentions(r.get("Properties", "Handle")), handle.id)
+		return !slices.Contains(cfntemplate.Mentions(r.get("Properties", "Handle")), handle.id)
 	})
 	if len(conditions) == 0 {
 		w.refuse(ruleWait, handle.at, "add an "+waitCondition+" with Handle: !Ref "+handle.id, "no wait condition uses %s, so nothing would hear the signal", handle.id)
@@ -141,11 +141,11 @@ func (w *wiring) holders(launcher resource) []resource {
 	sources, foreign := w.sources(launcher)
 	if launcher.is(instance) {
 		// An instance's own user data wins over its launch template's, which may then stay as it is.
-		if len(sources) == 1 && len(foreign) == 0 && slices.Equal(w.runners(sources[0]), []resource{launcher}) && !isFunction(launcher.get("Properties", "LaunchTemplate")) {
+		if len(sources) == 1 && len(foreign) == 0 && slices.Equal(w.runners(sources[0]), []resource{launcher}) && !cfntemplate.IsFunction(launcher.get("Properties", "LaunchTemplate")) {
 			return sources
 		}
 		for _, source := range sources {
-			if old := source.get(source.userDataPath()...); !isAbsent(old) && !hasOwnUserData(launcher) {
+			if old := source.get(cfntemplate.UserDataPath(source.kind)...); !cfntemplate.IsAbsent(old) && !hasOwnUserData(launcher) {
 				w.warn(ruleReplace, old.At, "move what it does into the spec's parts, if that is still needed", "%s gets user data of its own, and no longer runs that of %s", launcher.id, source.id)
 			}
 		}
@@ -166,11 +166,28 @@ func (w *wiring) checkLauncher(launcher resource, holders []resource) {
 	if launcher.is(nodeGroup) && !w.ManagedNode {
 		w.refuse(ruleTarget, launcher.at, "build with target: eks-managed", "%s is a managed node group, and the user data is built for another target", launcher.id)
 	}
+	if launcher.is(nodeGroup) && w.ManagedNode {
+		for _, holder := range holders {
+			w.checkImage(holder)
+		}
+	}
 	if launcher.is(instance, group) && w.ManagedNode {
 		w.refuse(ruleTarget, launcher.at, "build with target: eks-self-managed", "%s is no managed node group, so EKS would not complete this user data", launcher.id)
 	}
 	if !slices.Contains(holders, launcher) {
 		w.checkVersion(launcher)
+	}
+}
+
+// checkImage matters since EKS completes a node's user data only if the launch template names no image.
+func (w *wiring) checkImage(holder resource) {
+	switch images := w.parsed.Resource(holder.id).Images(); {
+	case len(images) > 0 && !w.CustomImage:
+		w.refuse(ruleTarget, images[0].At, "build with eks.custom_image: true and the cluster's details, or remove ImageId",
+			"%s names an image, so EKS would not complete this user data", holder.id)
+	case len(images) == 0 && w.CustomImage:
+		w.refuse(ruleTarget, holder.at, "give it an ImageId, or build without eks.custom_image",
+			"the user data is built for a custom image, and %s names none", holder.id)
 	}
 }
 
@@ -180,7 +197,7 @@ func (w *wiring) checkVersion(launcher resource) {
 		if len(versions) > 0 {
 			at = versions[0].At
 		}
-		if len(versions) == 0 || literal(versions[0]) != "" || strings.HasSuffix(reference(versions[0]), ".DefaultVersionNumber") {
+		if len(versions) == 0 || cfntemplate.Literal(versions[0]) != "" || strings.HasSuffix(cfntemplate.Referent(versions[0]), ".DefaultVersionNumber") {
 			w.warn(ruleTarget, at, "write Version: !GetAtt TEMPLATE.LatestVersionNumber", "%s stays on one version of its launch template, so an update will not bring it new user data", launcher.id)
 		}
 	}

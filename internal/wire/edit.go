@@ -46,7 +46,7 @@ func (d document) edits(path []string, value *yamlx.Node) []string {
 	node, at := d.Root, place{entry: entry{end: len(d.text)}}
 	flow := strings.HasPrefix(d.text[d.offset(node.At):], "{")
 	for ; len(path) > 0 && !isEmpty(node); path = path[1:] {
-		if node.Kind != yamlx.Mapping || isFunction(node) || strings.HasPrefix(d.text[at.body:], "*") {
+		if node.Kind != yamlx.Mapping || cfntemplate.IsFunction(node) || strings.HasPrefix(d.text[at.body:], "*") {
 			return nil
 		}
 		key := -1
@@ -66,7 +66,9 @@ func (d document) edits(path []string, value *yamlx.Node) []string {
 	return d.replace(at, with(nil, path, value))
 }
 
-func isEmpty(n *yamlx.Node) bool { return isAbsent(n) || n.Kind == yamlx.Mapping && len(n.Pairs) == 0 }
+func isEmpty(n *yamlx.Node) bool {
+	return cfntemplate.IsAbsent(n) || n.Kind == yamlx.Mapping && len(n.Pairs) == 0
+}
 
 // replace moves the comments of the old value to above its key.
 func (d document) replace(at place, value *yamlx.Node) []string {

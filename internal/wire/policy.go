@@ -33,7 +33,7 @@ func (w *wiring) awaitCondition(condition, launcher resource) {
 		w.refuse(ruleCycle, launcher.at, "make "+condition.id+" depend on "+launcher.id+" instead",
 			"%s waits for a signal from %s, but %s", condition.id, launcher.id, chain[0]+" needs "+strings.Join(chain[1:], ", which needs "))
 	}
-	if isAbsent(condition.get("Properties", "Handle")) {
+	if cfntemplate.IsAbsent(condition.get("Properties", "Handle")) {
 		w.await(condition, resourceSignal, creationTimeout, launcher)
 	} else {
 		w.await(condition, []string{"Properties"}, handleTimeout, launcher)
@@ -49,11 +49,11 @@ func (w *wiring) await(waiter resource, path []string, timeout timeoutKind, laun
 func (w *wiring) awaitUpdate(g resource) {
 	wait := under(rollingUpdate, "WaitOnResourceSignals")
 	switch refresh := g.get("UpdatePolicy", "AutoScalingInstanceRefresh"); {
-	case !isAbsent(refresh):
+	case !cfntemplate.IsAbsent(refresh):
 		w.warn(ruleWait, refresh.At, "give the group a launch hook, and name it as signal.lifecycle_hook", "an instance refresh of %s does not wait for signals", g.id)
-	case isTrue(g.get("UpdatePolicy", "AutoScalingReplacingUpdate", "WillReplace")):
+	case cfntemplate.IsTrue(g.get("UpdatePolicy", "AutoScalingReplacingUpdate", "WillReplace")):
 		// An update makes a new group, under the CreationPolicy.
-	case literal(g.get(wait...)) != "" && !isTrue(g.get(wait...)):
+	case cfntemplate.Literal(g.get(wait...)) != "" && !cfntemplate.IsTrue(g.get(wait...)):
 		w.warn(ruleWait, g.get(wait...).At, "set it to true", "WaitOnResourceSignals is off, so a rolling update of %s goes on after a failed boot", g.id)
 	default:
 		if len(cfntemplate.Find(g.node, wait...)) == 0 {
@@ -66,7 +66,7 @@ func (w *wiring) awaitUpdate(g resource) {
 // checkUnsignalled is for a launcher whose instances signal something else, or nothing.
 func (w *wiring) checkUnsignalled(launcher resource) {
 	waits := slices.Concat(cfntemplate.Find(launcher.node, resourceSignal...),
-		slices.DeleteFunc(cfntemplate.Find(launcher.node, under(rollingUpdate, "WaitOnResourceSignals")...), func(n *yamlx.Node) bool { return !isTrue(n) }))
+		slices.DeleteFunc(cfntemplate.Find(launcher.node, under(rollingUpdate, "WaitOnResourceSignals")...), func(n *yamlx.Node) bool { return !cfntemplate.IsTrue(n) }))
 	if len(waits) == 0 {
 		return
 	}
@@ -80,7 +80,7 @@ func (w *wiring) checkUnsignalled(launcher resource) {
 
 // checkAbandonedHandles looks for a handle that the old user data was given and the new is not.
 func (w *wiring) checkAbandonedHandles(holder resource, old *yamlx.Node) {
-	for _, id := range mentions(old) {
+	for _, id := range cfntemplate.Mentions(old) {
 		if handle := w.byID[id]; handle.is(waitHandle) && !slices.ContainsFunc(w.Refs, func(ref Setting) bool { return ref.Ref == id }) {
 			w.warn(ruleWait, handle.at, "add handle: {ref: "+id+"} to the spec's signal, or remove its wait condition",
 				"%s no longer signals %s, so a wait condition on it will time out unless something else does", holder.id, id)
@@ -91,12 +91,12 @@ func (w *wiring) checkAbandonedHandles(holder resource, old *yamlx.Node) {
 // add plans a key that a policy lacks. A policy that a function chooses is its author's to complete.
 func (w *wiring) add(r resource, path []string, value *yamlx.Node) {
 	name := strings.Join(path, ".")
-	text := literal(value)
-	if isFunction(value) {
-		text = cmp.Or(reference(value), describe(value))
+	text := cfntemplate.Literal(value)
+	if cfntemplate.IsFunction(value) {
+		text = cmp.Or(cfntemplate.Referent(value), describe(value))
 	}
 	for depth := range path {
-		if n := r.get(path[:depth]...); isFunction(n) && !isAbsent(n) {
+		if n := r.get(path[:depth]...); cfntemplate.IsFunction(n) && !cfntemplate.IsAbsent(n) {
 			w.refuse(ruleShape, n.At, "set it to "+text+" there yourself", "%s lacks %s, which cannot be added inside %s", r.id, name, describe(n))
 			return
 		}

@@ -1,30 +1,27 @@
 package wire
 
 import (
-	"slices"
 	"strings"
 
+	"github.com/liftoff/liftoff/internal/cfntemplate"
 	"github.com/liftoff/liftoff/internal/suggest"
 )
-
-var pseudoParameters = []string{"AWS::AccountId", "AWS::Partition", "AWS::Region", "AWS::StackId", "AWS::StackName", "AWS::URLSuffix"}
 
 // checkRefs makes sure that CloudFormation can fill each ref, and ought to.
 func (w *wiring) checkRefs(holders []resource) {
 	for _, ref := range w.Refs {
 		parameter := w.parsed.Root.Get("Parameters").Get(ref.Ref)
-		kind := literal(parameter.Get("Type"))
-		switch target, isResource := w.byID[logicalID(ref.Ref)]; {
-		case slices.Contains(pseudoParameters, ref.Ref):
-		case isTrue(parameter.Get("NoEcho")):
+		kind := cfntemplate.Literal(parameter.Get("Type"))
+		switch target, isResource := w.byID[cfntemplate.LogicalID(ref.Ref)]; {
+		case cfntemplate.IsTrue(parameter.Get("NoEcho")):
 			w.refuse(ruleRef, parameter.Get("NoEcho").At, "keep the value in Secrets Manager or SSM, and name it under the spec's secrets",
 				"the spec refers to %s, which is NoEcho, and anyone who can describe the instance can read its user data", ref.Ref)
 		case strings.Contains(kind, "List"):
 			w.refuse(ruleRef, parameter.Get("Type").At, "make it a String", "the spec refers to %s, which is a list, and user data takes only text", ref.Ref)
-		case parameter != nil:
-		case isResource:
+		case parameter == nil && isResource:
 			w.checkResourceRef(ref, target, holders)
-		case w.mayBeGenerated(ref.Ref):
+		case w.parsed.Defines(ref.Ref):
+		case w.parsed.MayDefine(ref.Ref):
 			w.warn(ruleRef, ref.At, w.suggestRef(ref.Ref), "the template has no %q, unless a macro makes one", ref.Ref)
 		default:
 			w.refuse(ruleRef, ref.At, w.suggestRef(ref.Ref), "the template has no parameter or resource %q", ref.Ref)
@@ -46,15 +43,10 @@ func (w *wiring) checkResourceRef(ref Setting, target resource, holders []resour
 	}
 }
 
-func (w *wiring) mayBeGenerated(name string) bool {
-	generates := len(w.parsed.Gaps) > 0 || w.parsed.Root.Get("Transform") != nil && literal(w.parsed.Root.Get("Transform")) != "AWS::LanguageExtensions"
-	return generates && !strings.HasPrefix(name, "AWS::")
-}
-
 func (w *wiring) suggestRef(name string) string {
 	known := w.parsed.Names()
-	if closest := suggest.Closest(logicalID(name), known); closest != "" && closest != logicalID(name) {
-		return suggest.Hint(logicalID(name), []string{closest})
+	if closest := suggest.Closest(cfntemplate.LogicalID(name), known); closest != "" && closest != cfntemplate.LogicalID(name) {
+		return suggest.Hint(cfntemplate.LogicalID(name), []string{closest})
 	}
 	return "add it under Parameters, or give its value with --set " + name + "=VALUE"
 }

@@ -38,13 +38,6 @@ func (r resource) get(path ...string) *yamlx.Node {
 	return n
 }
 
-func (r resource) userDataPath() []string {
-	if r.is(launchTemplate) {
-		return []string{"Properties", "LaunchTemplateData", "UserData"}
-	}
-	return []string{"Properties", "UserData"}
-}
-
 func ids(resources []resource) []string {
 	var list []string
 	for _, r := range resources {
@@ -129,7 +122,7 @@ func (t template) sources(r resource) (found []resource, foreign []*yamlx.Node) 
 		values = cfntemplate.Find(r.get("Properties"), "LaunchConfigurationName")
 	}
 	for _, specification := range launchSpecifications(r) {
-		if isFunction(specification) {
+		if cfntemplate.IsFunction(specification) {
 			foreign = append(foreign, specification)
 		}
 		for _, key := range []string{"LaunchTemplateId", "LaunchTemplateName", "Id", "Name", "TemplateId"} {
@@ -138,7 +131,7 @@ func (t template) sources(r resource) (found []resource, foreign []*yamlx.Node) 
 	}
 	seen := map[string]bool{}
 	for _, value := range values {
-		source := t.byID[logicalID(reference(value))]
+		source := t.byID[cfntemplate.LogicalID(cfntemplate.Referent(value))]
 		if !source.is(launchTemplate, launchConfig) {
 			source = t.byName[longForm(value).Identity()]
 		}
@@ -157,7 +150,7 @@ func (t template) runners(holder resource) []resource {
 }
 
 func hasOwnUserData(r resource) bool {
-	return r.is(instance) && !isAbsent(r.get("Properties", "UserData"))
+	return r.is(instance) && !cfntemplate.IsAbsent(r.get("Properties", "UserData"))
 }
 
 // chain is the shortest list of resources from one to a goal, each of which
@@ -184,7 +177,7 @@ func (t template) chain(from string, goals ...string) []string {
 }
 
 func (r resource) needs() []string {
-	needs := mentions(r.node)
+	needs := cfntemplate.Mentions(r.node)
 	if dependsOn := r.get("DependsOn"); dependsOn != nil {
 		needs = append(needs, dependsOn.Text)
 		for _, item := range dependsOn.Items {

@@ -104,7 +104,7 @@ func (w *wiring) ensureTimeout(waiter resource, policy []string, kind timeoutKin
 // presumed is a value's text when each parameter has its default, and where to change it.
 func (w *wiring) presumed(owner resource, value *yamlx.Node) (text string, at diag.Position, known bool) {
 	at = value.At
-	if fallback := w.parsed.Parameters[reference(value)].Default; fallback != nil {
+	if fallback := w.parsed.Parameters[cfntemplate.Referent(value)].Default; fallback != nil {
 		at = fallback.At
 	}
 	results := w.parsed.Evaluator(cfntemplate.Inputs{Defaults: true}).Text(w.parsed.Resource(owner.id), value)
@@ -119,5 +119,5 @@ func omissible(n *yamlx.Node) bool {
 	if name, argument := cfntemplate.Function(n); name == "Fn::If" && len(argument.Items) == 3 {
 		return omissible(argument.Items[1]) || omissible(argument.Items[2])
 	}
-	return reference(n) == noValue
+	return n != nil && cfntemplate.IsAbsent(n)
 }

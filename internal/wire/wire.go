@@ -27,8 +27,9 @@ type Request struct {
 	Discover bool
 	// Deadline is the agent's, or zero if the user data has no plan.
 	Deadline time.Duration
-	// ManagedNode says that it was built for an EKS managed node group.
-	ManagedNode bool
+	// ManagedNode says that it was built for an EKS managed node group, and
+	// CustomImage that it was built for one whose launch template names an image.
+	ManagedNode, CustomImage bool
 	// Launcher is the logical id of what is to get the user data, if the user has said.
 	Launcher string
 }
@@ -149,13 +150,13 @@ func (w *wiring) plan() {
 func (w *wiring) discovers() bool { return w.Discover && !w.Resource.given() }
 
 func (w *wiring) setUserData(holder resource) {
-	path := holder.userDataPath()
+	path := cfntemplate.UserDataPath(holder.kind)
 	old := holder.get(path...)
 	if same(old, w.UserData) {
 		return
 	}
 	verb := "added "
-	if !isAbsent(old) {
+	if !cfntemplate.IsAbsent(old) {
 		verb = "replaced "
 		w.checkAbandonedHandles(holder, old)
 		if !isBuilt(old) {
@@ -193,7 +194,7 @@ func (w *wiring) refuseShape(source document, e edit) {
 	const paste = ", or set it yourself: --format cloudformation prints the user data"
 	name := e.resource.id + "." + strings.Join(e.path, ".")
 	for depth := range e.path {
-		if n := e.resource.get(e.path[:depth]...); !isAbsent(n) && (n.Kind != yamlx.Mapping || isFunction(n)) {
+		if n := e.resource.get(e.path[:depth]...); !cfntemplate.IsAbsent(n) && (n.Kind != yamlx.Mapping || cfntemplate.IsFunction(n)) {
 			w.refuse(ruleShape, n.At, "write it as a plain mapping"+paste, "cannot set %s inside %s", name, describe(n))
 			return
 		}

@@ -2,8 +2,10 @@ package stack
 
 import (
 	"bytes"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/cfntemplate"
@@ -43,12 +45,17 @@ func (c *checker) checkBoot(b *boot) {
 	c.checkInit(b)
 }
 
+// doesNothing matches what the CDK writes for an instance that has been given no commands.
+var doesNothing = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`\A(?:#![^ \n]*|<powershell>\s*</powershell>)\s*\z`)
+})
+
 // checkCase returns the rules that the user data's plan allows.
 func (c *checker) checkCase(b *boot, value *variant) (allowed []string) {
 	if value.Absent {
 		return nil
 	}
-	b.present = true
+	b.present = b.present || value.Gap != nil || !doesNothing().Match(value.Data)
 	c.checkReferences(value.Value)
 	if value.startsUnknown() {
 		c.report(NotEvaluated, value.Locate(1, 0), "lint the value that you deploy with", "the start of this user data is given at deploy time, so it is not checked")
@@ -70,7 +77,7 @@ func (c *checker) checkCase(b *boot, value *variant) (allowed []string) {
 	for _, part := range value.parts {
 		if parts.IsPlan(part) {
 			allowed = c.checkPlan(b, part.Body, value.Locate(part.Line+PlanLine(part.Body)-1, 0))
-		} else if parts.IsInclude(part) || hasInsertedLines(part.Body) {
+		} else if parts.IsInclude(part) || hasInsertedLines(part.Body) || callsSDK(part.Body) {
 			c.signalsUnseen(b)
 		}
 	}
@@ -95,6 +102,10 @@ func (c *checker) checkReferences(value *cfntemplate.Value) {
 		} else {
 			c.report(undefined, ref.At(), "declare it under Parameters"+hint, "%q names no parameter or resource", ref.Name)
 		}
+	}
+	if ref, found := value.Unsubstituted(); found {
+		c.report(unsubstituted, ref.At(), "put the text under Fn::Sub, with ${!NAME} for the shell's own; or pass it in a spec's env as a ref",
+			"${%s} is not under Fn::Sub, so the instance gets it as written", ref.Name)
 	}
 	const hint = "pass the secret's name, and fetch it on the instance, as a spec's secrets do"
 	seen := map[string]bool{}

@@ -58,4 +58,5 @@ func (v *variant) startsUnknown() bool { return cfntemplate.StartsWithPlaceholde
 func (v *variant) read(userData *cfntemplate.UserData, judge Judge) {
 	document, _ := mime.Read(v.Data) // The judge reports what is past a limit.
 	v.findings, v.calls, v.parts = judge(userData, v.Value), signalflow.Calls(v.Data, v.Locate), document.Parts
+	v.calls = append(v.calls, bottlerocketCalls(v.Value)...)
 }

@@ -1,6 +1,7 @@
 package stack
 
 import (
+	"bytes"
 	"regexp"
 	"slices"
 	"strings"
@@ -9,14 +10,45 @@ import (
 
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/cfntemplate"
+	"github.com/liftoff/liftoff/internal/eks"
 	"github.com/liftoff/liftoff/internal/lint/signalflow"
+	"github.com/liftoff/liftoff/internal/textfile"
 	"github.com/liftoff/liftoff/internal/yamlx"
 )
 
-// sending matches the names of the call in shell and in the SDKs, but not the IAM action.
-var sending = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`cfn-signal|liftoff (signal|exec)|signal[-_]resource|[sS]ignalResource(Command)?\(|Send-CFNResourceSignal`)
-})
+// sdkCall is the call's name in the SDKs, which differs from the IAM action.
+const sdkCall = `signal_resource|[sS]ignalResource(Command)?\(|Send-CFNResourceSignal`
+
+var (
+	sendingBySDK = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(sdkCall) })
+	sending      = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`cfn-signal|liftoff (signal|exec)|signal-resource|` + sdkCall)
+	})
+)
+
+func callsSDK(text []byte) bool {
+	return slices.ContainsFunc([]string{"signal_", "ignalResource", "ResourceSignal"}, func(clue string) bool {
+		return bytes.Contains(text, []byte(clue))
+	}) && sendingBySDK().Match(text)
+}
+
+// bottlerocketCalls has the signal that settings.cloudformation asks for.
+func bottlerocketCalls(value *cfntemplate.Value) []signalflow.Call {
+	if !bytes.Contains(value.Data, []byte("should-signal")) {
+		return nil
+	}
+	root, _ := eks.ParseTOML(value.Data, yamlx.InFile(""))
+	if root == nil && value.IsOpen() {
+		return []signalflow.Call{{At: value.At}} // It may be TOML once it has its values.
+	}
+	settings := root.Get("settings").Get("cloudformation")
+	flag, resource := settings.Get("should-signal"), settings.Get("logical-resource-id")
+	if !flag.IsTrue() || resource == nil {
+		return nil
+	}
+	at := value.Locate(textfile.LineAt(value.Data, max(bytes.Index(value.Data, []byte("logical-resource-id")), 0)), 0)
+	return []signalflow.Call{{At: at, Stack: cfntemplate.Literal(settings.Get("stack-name")), Resource: resource.Text}}
+}
 
 func mentionsSending(node *yamlx.Node) bool {
 	return anyText(node, func(text string) bool {
@@ -81,7 +113,7 @@ func callsIn(value *cfntemplate.Value, isCommand bool) []signalflow.Call {
 // the waiters that it names or, if it names none, any.
 func (c *checker) findOtherSenders() {
 	for _, r := range c.template.Resources {
-		isBoot := r.Type == cfntemplate.Instance || r.Type == cfntemplate.Group || r.Type == cfntemplate.LaunchTemplate || r.Type == cfntemplate.LaunchConfiguration
+		isBoot := r.Type == cfntemplate.Group || cfntemplate.UserDataPath(r.Type) != nil
 		if isBoot || !mentionsSending(r.Node) {
 			continue
 		}

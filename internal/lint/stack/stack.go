@@ -15,6 +15,8 @@ var (
 		Doc: "Something is skipped since only a deployment can tell what it gives: a macro, `Fn::Transform`, `Fn::ForEach`, a module, a `!Rain::` tag, or user data that is a parameter."}
 	undefined = rule.Rule{ID: "unknown-reference", Severity: diag.Error,
 		Doc: "A `${NAME}` in `Fn::Sub`, a `Ref` or an `Fn::GetAtt` in user data names nothing, so CloudFormation refuses the template. The shell's own is written `${!NAME}`."}
+	unsubstituted = rule.Rule{ID: "unsubstituted-reference", Severity: diag.Warning,
+		Doc: "A `${NAME}` names a parameter or resource but is not under `Fn::Sub`, so the instance gets it as written, and a shell makes it empty."}
 	notBase64 = rule.Rule{ID: "user-data-not-base64", Severity: diag.Error,
 		Doc: "`UserData` is plain text, and EC2 takes only base64."}
 	secretSubstituted = rule.Rule{ID: "secret-in-user-data", Severity: diag.Warning,
@@ -40,7 +42,7 @@ func Rules() []rule.Rule {
 	return []rule.Rule{
 		{ID: cfntemplate.RuleInvalid, Severity: diag.Error, Doc: "The template has no `Resources`, or a resource has no `Type`."},
 		{ID: yamlx.RuleJSON, Severity: diag.Error, Doc: "A JSON template cannot be parsed."},
-		NotEvaluated, undefined, notBase64, secretSubstituted,
+		NotEvaluated, undefined, unsubstituted, notBase64, secretSubstituted,
 		neverSignalled, notAwaited, unknownResource, literalStack, handleAsResource, lateDeadline, noPolicy,
 	}
 }

@@ -11,11 +11,11 @@ import (
 func (c *checker) readWaits() {
 	c.waits, c.usersOf = map[string][]cfntemplate.Wait{}, map[string][]string{}
 	noteHandles := func(user string, node *yamlx.Node) {
-		cfntemplate.Mentions(node, func(name string) {
+		for _, name := range cfntemplate.Mentions(node) {
 			if r := c.template.Resource(name); r != nil && r.Type == cfntemplate.WaitHandle {
 				c.usersOf[name] = append(c.usersOf[name], user)
 			}
-		})
+		}
 	}
 	noteHandles("", c.template.Root.Get("Outputs"))
 	for _, r := range c.template.Resources {

@@ -86,3 +86,26 @@ Resources:
     CreationPolicy: {ResourceSignal: {}}
     Properties:
       UserData: {"Fn::Base64": !Rain::Embed boot.sh} # want not-evaluated
+  ForgotSub:
+    Type: AWS::AutoScaling::LaunchConfiguration
+    Properties:
+      UserData: !Base64 |
+        #!/bin/bash
+        Token=$1
+        echo "${Token} ${HOME}"
+        echo "${Name}" # want unsubstituted-reference
+  ForgotSubInJoin:
+    Type: AWS::AutoScaling::LaunchConfiguration
+    Properties:
+      UserData: !Base64
+        Fn::Join:
+          - ""
+          - - !Sub "#!/bin/bash\necho ${!Name} ${AWS::Region}\n"
+            - "echo ${AWS::Region}\n" # want unsubstituted-reference
+  MistypedAttribute:
+    Type: AWS::AutoScaling::LaunchConfiguration
+    Properties:
+      UserData: {"Fn::Base64": !Sub "#!/bin/bash\necho ${Scrpt.Id}\n"} # want unknown-reference
+  NoCommands:
+    Type: AWS::EC2::Instance
+    Properties: {UserData: !Base64 "#!/bin/bash"}

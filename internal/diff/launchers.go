@@ -45,12 +45,11 @@ func (t *templates) launcherEffects(u *cfntemplate.UserData) (effects []Effect) 
 // launcherEffect takes replaced to mean that what it launches from is another resource, not another version.
 func launcherEffect(old, r *cfntemplate.Resource, replaced bool) Effect {
 	version := versionOf(r)
-	function, _ := cfntemplate.Function(version)
 	switch {
 	case r.Opaque:
 		return effectOn(r, Unknown, "may be updated", "A macro gives its settings.")
 	case replaced || isLatest(version) || !version.Equal(versionOf(old)):
-	case function == "" || strings.Contains(string(version.JSON()), "DefaultVersionNumber"):
+	case !cfntemplate.IsFunction(version) || strings.Contains(string(version.JSON()), "DefaultVersionNumber"):
 		return effectOn(r, None, "stays on the version that it has", "To follow the launch template, give Version as its LatestVersionNumber.")
 	default:
 		return effectOn(r, Unknown, "is updated only if its Version changes", "That is decided at deploy time.")
@@ -90,7 +89,7 @@ func groupEffect(r *cfntemplate.Resource) Effect {
 		return "It waits for signals, and rolls back on a failure."
 	}
 	switch {
-	case slices.ContainsFunc([]*yamlx.Node{policy, replacing, willReplace}, isComputed), !cfntemplate.IsTrue(willReplace) && (isComputed(rolling) || isComputed(refresh)):
+	case slices.ContainsFunc([]*yamlx.Node{policy, replacing, willReplace}, cfntemplate.IsFunction), !cfntemplate.IsTrue(willReplace) && (cfntemplate.IsFunction(rolling) || cfntemplate.IsFunction(refresh)):
 		return effectOn(r, Unknown, "may have its instances replaced", "Its UpdatePolicy is decided at deploy time.")
 	case cfntemplate.IsTrue(willReplace):
 		return effectOn(r, Replace, "is replaced by a new group", waits(cfntemplate.OnCreation))
@@ -100,9 +99,4 @@ func groupEffect(r *cfntemplate.Resource) Effect {
 		return effectOn(r, Refresh, "has its instances replaced by a refresh", "A refresh waits for a launch hook, and not for signals.")
 	}
 	return effectOn(r, None, "keeps its running instances", "No UpdatePolicy replaces them, so only later launches get the new user data.")
-}
-
-func isComputed(node *yamlx.Node) bool {
-	function, _ := cfntemplate.Function(node)
-	return function != ""
 }

@@ -2,10 +2,12 @@ package diff
 
 import (
 	"bytes"
+	"encoding/base64"
 	"encoding/json"
 
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/lint/stack"
+	"github.com/liftoff/liftoff/internal/plan"
 	"github.com/liftoff/liftoff/internal/yamlx"
 )
 
@@ -15,12 +17,14 @@ func (p *part) takePlan() *yamlx.Node {
 	if err != nil {
 		return nil
 	}
-	generated, err := carried.Boothook()
+	shown := carried
+	shown.Sources = nil // They only repeat the parts.
+	encoded, err := json.Marshal(shown)
 	if err != nil {
 		return nil
 	}
-	carried.Sources = nil // They only repeat the parts.
-	encoded, err := json.Marshal(carried)
+	markFilled(&carried, p.Body)
+	generated, err := carried.Boothook()
 	if err != nil {
 		return nil
 	}
@@ -32,6 +36,20 @@ func (p *part) takePlan() *yamlx.Node {
 	decoder := json.NewDecoder(bytes.NewReader(encoded))
 	decoder.UseNumber()
 	return nextJSON(decoder)
+}
+
+// markFilled has each value that CloudFormation put into the boothook written as base64 again.
+func markFilled(carried *plan.Plan, boothook []byte) {
+	filled := map[string]bool{}
+	for _, rest := range bytes.Split(boothook, []byte(`{"base64":"`))[1:] {
+		encoded, _, _ := bytes.Cut(rest, []byte(`"`))
+		filled[string(encoded)] = true
+	}
+	plan.WalkValues(carried, func(_ string, value *plan.Value) {
+		if encoded := base64.StdEncoding.EncodeToString([]byte(value.Text)); filled[encoded] {
+			*value = plan.Value{Mark: encoded}
+		}
+	})
 }
 
 // nextJSON keeps the order of keys. Its input comes from json.Marshal, and is sound.

@@ -3,6 +3,7 @@ package diff
 import (
 	"bytes"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/liftoff/liftoff/internal/cfntemplate"
@@ -64,6 +65,9 @@ type templates struct {
 // CompareTemplates pairs resources by logical id. A reference that values does not
 // fill is taken to have the same value on both sides. Its errors are mime's limits.
 func CompareTemplates(before, after *cfntemplate.Template, values map[string]string) (TemplateResult, error) {
+	// A value is the same on both sides, so a secret one is not needed and must not be shown.
+	values = maps.Clone(values)
+	maps.DeleteFunc(values, func(name, _ string) bool { return before.Parameters[name].NoEcho || after.Parameters[name].NoEcho })
 	t := templates{TemplateResult{Identical, []ResourceChange{}, []string{}}, newSide(before, values), newSide(after, values), map[cfntemplate.Gap]bool{}}
 	for _, gap := range slices.Concat(before.Gaps, after.Gaps) {
 		t.skip(gap)
@@ -98,6 +102,16 @@ func (t *templates) skip(gap cfntemplate.Gap) {
 	}
 }
 
+// skipNewDefaults tells of each Default that changes the user data, unless the update gives or keeps a value.
+func (t *templates) skipNewDefaults(value *cfntemplate.Value) {
+	for _, ref := range value.References {
+		old, current := t.before.Parameters[ref.Name].Default, t.after.Parameters[ref.Name].Default
+		if old != nil && current != nil && old.Text != current.Text {
+			t.skip(cfntemplate.Gap{At: current.At, What: "the new Default of " + ref.Name + ", which changes user data if the update uses it"})
+		}
+	}
+}
+
 func (t *templates) add(u *cfntemplate.UserData, action Action, cases []Case, effects []Effect) {
 	t.Resources = append(t.Resources, ResourceChange{printable.Line(u.Owner.ID), u.Owner.Type, action, append([]Case{}, cases...), effects})
 	if len(cases) == 0 || slices.ContainsFunc(cases, func(c Case) bool { return c.Outcome == Different }) {
@@ -120,6 +134,7 @@ func (t *templates) cases(old, current *cfntemplate.UserData) (cases []Case, uns
 	compared, shown, everywhere := map[[2]string]bool{}, map[string]bool{}, true
 	for _, pair := range pairs {
 		a, b := pair[0], pair[1]
+		t.skipNewDefaults(b)
 		if a.Gap != nil || b.Gap != nil {
 			for _, value := range pair {
 				if value.Gap != nil {
@@ -169,7 +184,7 @@ func (t *templates) compare(a, b *cfntemplate.Value) (Case, error) {
 	}
 	result := Compare(before, after)
 	restore := func(text *string) {
-		*text = printable.Line(t.before.evaluator.Restore(t.after.evaluator.Restore(*text)))
+		*text = printable.Line(cfntemplate.RestoreBoth(*text, t.before.evaluator, t.after.evaluator))
 	}
 	for i := range result.Changes {
 		change := &result.Changes[i]

@@ -69,3 +69,25 @@ func TestTemplates(t *testing.T) {
 		}
 	}
 }
+
+func TestTemplateValues(t *testing.T) {
+	const old = `Parameters: {Release: {Type: String, Default: v1}, Word: {Type: String, NoEcho: true}}
+Resources:
+  One:
+    Type: AWS::EC2::Instance
+    Properties:
+      UserData: !Base64
+        Fn::Sub: ["#!/bin/sh\necho ${Release} ${Word} ${A} ${B}\n", {A: !ImportValue first, B: !ImportValue kept}]
+`
+	for _, c := range []struct{ from, to, want string }{
+		{"first", "second", "+echo ${Release} ${Word} ${Fn::ImportValue at new:7} ${Fn::ImportValue}\n"},
+		{"v1", "v2", "Not compared: new:1:47: the new Default of Release"},
+	} {
+		before, _ := cfntemplate.Parse("old", []byte(old))
+		after, _ := cfntemplate.Parse("new", []byte(strings.Replace(old, c.from, c.to, 1)))
+		result, err := CompareTemplates(before, after, map[string]string{"Word": "hunter2"})
+		if text := result.Text(false); err != nil || !strings.Contains(text, c.want) {
+			t.Errorf("%s: %v\n%s", c.to, err, text)
+		}
+	}
+}

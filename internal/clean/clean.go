@@ -1,3 +1,5 @@
+//go:build linux
+
 // Package clean readies a machine for imaging.
 package clean
 

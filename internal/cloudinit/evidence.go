@@ -26,7 +26,7 @@ func (w *Watcher) judgeEvidence() []report.Finding {
 	w.judgedEvidence = true
 	for _, stage := range w.status.stages()[1:] {
 		if stage.Start == 0 {
-			return []report.Finding{{Rule: RuleStopped, Summary: "cloud-init skipped its " + stage.name + " stage; its unit may be masked"}}
+			return []report.Finding{{Rule: ruleStopped, Summary: "cloud-init skipped its " + stage.name + " stage; its unit may be masked"}}
 		} else if stage.Finished == 0 {
 			return []report.Finding{w.killed(stage.name)}
 		}
@@ -42,7 +42,7 @@ func (w *Watcher) judgeEvidence() []report.Finding {
 		for _, name := range w.expectedScripts(home) {
 			script := path.Join(home.folder, name)
 			if why := w.whyNotRun(script, home.module); why != "" {
-				found = append(found, report.Finding{Rule: RuleScriptNotRun, Summary: w.describeScript(script) + " did not run: " + why})
+				found = append(found, report.Finding{Rule: ruleScriptNotRun, Summary: w.describeScript(script) + " did not run: " + why})
 			}
 		}
 	}

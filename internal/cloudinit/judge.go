@@ -14,18 +14,20 @@ import (
 	"github.com/liftoff/liftoff/internal/report"
 )
 
-// The ids of this package's findings. Like any rule id, each is a promise.
+// The ids of this package's findings. Like any rule id, each is a promise. The
+// exported ones serve a boot without cloud-init too.
 const (
 	RuleScriptFailed   = "script-failed"
 	RuleBoothookFailed = "boothook-failed"
-	RuleScriptNotRun   = "script-not-run"
 	RuleModuleFailed   = "module-failed"
-	RuleModuleWarning  = "module-warning"
-	RulePartDropped    = "part-dropped"
-	RulePartGarbled    = "part-garbled"
 	RuleUserDataUnread = "user-data-unread"
-	RuleInterrupted    = "cloud-init-interrupted"
-	RuleStopped        = "cloud-init-stopped"
+
+	ruleScriptNotRun  = "script-not-run"
+	ruleModuleWarning = "module-warning"
+	rulePartDropped   = "part-dropped"
+	rulePartGarbled   = "part-garbled"
+	ruleInterrupted   = "cloud-init-interrupted"
+	ruleStopped       = "cloud-init-stopped"
 )
 
 const (
@@ -80,7 +82,7 @@ func (w *Watcher) judgeStop(ctx context.Context, e event) []report.Finding {
 	} else if shutdown, _ := w.Host.Systemd.Shutdown(ctx); shutdown != host.StayingUp {
 		return w.Interrupted(shutdown)
 	}
-	return []report.Finding{{Rule: RuleStopped, LogTail: w.OutputTail(),
+	return []report.Finding{{Rule: ruleStopped, LogTail: w.OutputTail(),
 		Summary: "cloud-init was stopped by a signal during " + w.describePlace(e.stage, e.module, e.script)}}
 }
 
@@ -95,7 +97,7 @@ func (w *Watcher) Interrupted(shutdown host.Shutdown) []report.Finding {
 	what := map[host.Shutdown]string{host.Rebooting: "the machine was rebooted", host.PoweringOff: "the machine was powered off"}[shutdown]
 	// The script that asked for the shutdown may have ended by now.
 	if h.script == "" && h.lastScript != "" {
-		return []report.Finding{{Rule: RuleInterrupted, LogTail: w.OutputTail(),
+		return []report.Finding{{Rule: ruleInterrupted, LogTail: w.OutputTail(),
 			Summary: fmt.Sprintf("%s before cloud-init had finished; the last to run was %s (%s)", what, w.describeScript(h.lastScript), rebootHint)}}
 	}
 	return []report.Finding{w.interruption(what, h.stage, h.module, h.script)}
@@ -106,7 +108,7 @@ func (w *Watcher) interruption(what, stage, module, script string) report.Findin
 	if place := w.describePlace(stage, module, script); place != "" {
 		when = " during " + place
 	}
-	return report.Finding{Rule: RuleInterrupted, LogTail: w.OutputTail(),
+	return report.Finding{Rule: ruleInterrupted, LogTail: w.OutputTail(),
 		Summary: fmt.Sprintf("%s%s, and cloud-init does not resume (%s)", what, when, rebootHint)}
 }
 

@@ -64,7 +64,7 @@ func (w *Watcher) judgeUnits(lost *lostUnit) []report.Finding {
 		return nil
 	}
 	return []report.Finding{{
-		Rule:    RuleStopped,
+		Rule:    ruleStopped,
 		Summary: fmt.Sprintf("cloud-init will not finish: %s is %s and there is no result; it may be masked, or systemd may have dropped it to break an ordering cycle", lost.name, lost.state),
 	}}
 }
@@ -74,5 +74,5 @@ func (w *Watcher) killed(stage string) report.Finding {
 	if h := w.ownHistory(); h.stage == stage {
 		place = w.describePlace(h.stage, h.module, h.script)
 	}
-	return report.Finding{Rule: RuleStopped, Summary: "cloud-init was killed during " + place, LogTail: w.OutputTail()}
+	return report.Finding{Rule: ruleStopped, Summary: "cloud-init was killed during " + place, LogTail: w.OutputTail()}
 }

@@ -207,7 +207,7 @@ func (b *builder) finish() ([]byte, diag.Findings) {
 	node := b.nodeConfigPart()
 	p, parts := b.planPart()
 	parts = slices.Concat(parts, node, b.configPart(p), b.deferredKeysPart(), b.numberedParts())
-	b.checker.Launch, b.checker.Node = b.launch, b.isNode()
+	b.checker.Launch, b.checker.Node, b.checker.Planned = b.launch, b.isNode(), p.Version > 0
 	b.report(b.checker.Findings(b.isStrict(p))...)
 	b.checkAllowed()
 	if len(parts) == 0 {

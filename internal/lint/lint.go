@@ -25,6 +25,8 @@ type Checker struct {
 	Launch nodeconfig.Launch
 	// Node says that nodeadm has a NodeConfig to read, so the image is Amazon Linux 2023.
 	Node bool
+	// Planned says that the user data has a plan, so that the agent signals.
+	Planned bool
 	// NodeConfig is the merged one, if any. A proxy in it is set in time.
 	NodeConfig *yamlx.Node
 
@@ -140,7 +142,7 @@ func (c *Checker) noteUnit(name string, content []byte) {
 func (c *Checker) Findings(strict bool) diag.Findings {
 	findings := slices.Concat(c.findings, c.findEarlyOwners(), c.findKeysWithoutUser(), c.findLateProxy())
 	for _, s := range c.scripts {
-		s.EntriesChecked, s.Units, s.BeforeJoin = strict, c.units, c.Node
+		s.EntriesChecked, s.Planned, s.Units, s.BeforeJoin = strict, c.Planned, c.units, c.Node
 		findings = append(findings, script.Check(s)...)
 	}
 	return findings

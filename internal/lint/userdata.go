@@ -52,7 +52,7 @@ func UserDataFor(data []byte, locate yamlx.Locator, launch nodeconfig.Launch) di
 	if launch.Target != nodeconfig.Karpenter {
 		u.findings = append(u.findings, checkRunOrder(document.Parts, u.configs, locate)...)
 	}
-	if u.plan != nil {
+	if u.checker.Planned = u.plan != nil; u.checker.Planned {
 		for _, at := range u.selfSignals {
 			u.findings = append(u.findings, selfSignal.At(at, "remove the call: the agent signals", "this signals the stack, and so does the plan in the same user data"))
 		}

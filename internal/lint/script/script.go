@@ -44,6 +44,8 @@ type Script struct {
 	EntryLines []int
 	// EntriesChecked says that the composer stops at the first entry that fails.
 	EntriesChecked bool
+	// Planned says that the agent signals for this user data.
+	Planned bool
 	// Units has the text of each systemd unit that the same user data writes.
 	Units map[string]string
 	// BeforeJoin says that the instance is an EKS node on which nodeadm starts kubelet after the script.
@@ -78,9 +80,10 @@ func Check(s Script) diag.Findings {
 }
 
 // checkSignal leaves out what runs under a plan: there the agent signals, and a
-// script that does so too is refused whatever it sends.
+// script that does so too is refused whatever it sends. It cannot follow a list
+// to which the composer is yet to add checks.
 func (c *checker) checkSignal(statements []*syntax.Stmt) {
-	if c.EntriesChecked || !c.underCloudInit() {
+	if c.Planned || c.EntriesChecked && len(c.EntryLines) > 0 || !c.underCloudInit() {
 		return
 	}
 	c.signal = signalflow.Check(signalflow.Script{Text: c.text, Statements: statements, Options: c.options, POSIX: c.posix, Locate: c.locate})

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/liftoff/liftoff/internal/parts"
 	"github.com/liftoff/liftoff/mime"
 )
 
@@ -13,49 +14,49 @@ const dynamicReference = "{{resolve:"
 
 // fitDeferred writes an archive that holds marks. It compresses as few parts as
 // it can, those that gain most first, so that the rest stay readable.
-func (b *builder) fitDeferred(parts []mime.Part) []byte {
-	b.settleMarks(parts)
+func (b *builder) fitDeferred(archive []mime.Part) []byte {
+	b.settleMarks(archive)
 	type candidate struct {
 		index, gain int
 		compressed  mime.Part
 	}
 	var candidates []candidate
-	for i, part := range parts {
+	for i, part := range archive {
 		if b.isRewritten() || b.marks.areIn(part.Body) {
 			continue
 		}
 		switch compressed, ok := part.Compress(); {
 		case !ok:
 		case bytes.Contains(part.Body, []byte(dynamicReference)):
-			parts[i] = compressed
+			archive[i] = compressed
 		default:
-			candidates = append(candidates, candidate{i, part.Size() - compressed.Size(), compressed})
+			candidates = append(candidates, candidate{i, parts.Size(part) - parts.Size(compressed), compressed})
 		}
 	}
 	slices.SortStableFunc(candidates, func(a, b candidate) int { return cmp.Compare(b.gain, a.gain) })
-	excess := b.marks.filledSize(b.writeMarked(parts)) - b.room()
+	excess := b.marks.filledSize(b.writeMarked(archive)) - b.room()
 	for _, c := range candidates {
 		if excess > 0 && c.gain > 0 {
-			parts[c.index], excess = c.compressed, excess-c.gain
+			archive[c.index], excess = c.compressed, excess-c.gain
 		}
 	}
 	if b.findings.HasErrors() {
 		return nil
 	}
-	return b.checkDeferred(b.writeMarked(parts))
+	return b.checkDeferred(b.writeMarked(archive))
 }
 
-func (b *builder) settleMarks(parts []mime.Part) {
+func (b *builder) settleMarks(archive []mime.Part) {
 	random := b.marks.prefix
-	b.marks.settle(parts)
+	b.marks.settle(archive)
 	for i, s := range b.shares {
 		b.shares[i].part.Body = bytes.ReplaceAll(s.part.Body, []byte(random), []byte(b.marks.prefix))
 	}
 }
 
 // writeMarked declares the encoding of a part that is all one mark: CloudFormation applies it.
-func (b *builder) writeMarked(parts []mime.Part) []byte {
-	return bytes.ReplaceAll(b.write(parts), []byte(mime.TypeCloudConfig+"\n\n"+b.marks.prefix),
+func (b *builder) writeMarked(archive []mime.Part) []byte {
+	return bytes.ReplaceAll(b.write(archive), []byte(mime.TypeCloudConfig+"\n\n"+b.marks.prefix),
 		[]byte(mime.TypeCloudConfig+"\nContent-Transfer-Encoding: base64\n\n"+b.marks.prefix))
 }
 
@@ -88,10 +89,10 @@ func (b *builder) deferredSize(part mime.Part) int {
 		return b.marks.filledSize(part.Body)
 	}
 	if compressed, ok := part.Compress(); ok {
-		return min(compressed.Size(), part.Size())
+		return min(parts.Size(compressed), parts.Size(part))
 	}
 	if part.Type == "" { // A file, which the merged config holds.
-		return part.CompressedSize() * 4 / 3
+		return parts.CompressedSize(part) * 4 / 3
 	}
-	return part.Size()
+	return parts.Size(part)
 }

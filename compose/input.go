@@ -68,7 +68,7 @@ func (b *builder) addInput(in input) {
 			configs = append(configs, b.addConfig(p, in.within(part)))
 		case part.Type == mime.TypeNodeConfig:
 			b.addNodeConfig(p, in.within(part))
-		case part.Type == mime.TypeBoothook && plan.IsBoothook(part.Body):
+		case parts.IsPlan(part):
 			b.addInheritedPlan(p)
 		default:
 			b.checkSyntax(part, in.within(part))

@@ -6,7 +6,6 @@ import (
 	"crypto/sha256"
 	"encoding/base64"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -80,19 +79,13 @@ func (m *marks) encodeEach(text []byte) []byte {
 }
 
 // encodeScalars copies a tree, making !!binary of each scalar that holds a mark.
-func (m *marks) encodeScalars(node *yamlx.Node) *yamlx.Node {
-	if m.areIn([]byte(node.Text)) {
+func (m *marks) encodeScalars(root *yamlx.Node) *yamlx.Node {
+	return root.Rebuild(func(node *yamlx.Node) *yamlx.Node {
+		if !m.areIn([]byte(node.Text)) {
+			return node
+		}
 		return &yamlx.Node{Tag: yamlx.Binary, Text: m.base64(node.Text), At: node.At}
-	}
-	copied := *node
-	copied.Items, copied.Pairs = slices.Clone(node.Items), slices.Clone(node.Pairs)
-	for i, item := range node.Items {
-		copied.Items[i] = m.encodeScalars(item)
-	}
-	for i, pair := range node.Pairs {
-		copied.Pairs[i].Value = m.encodeScalars(pair.Value)
-	}
-	return &copied
+	})
 }
 
 // settle replaces the random prefix with a digest of the parts, since an

@@ -7,6 +7,7 @@ import (
 
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/cloudconfig"
+	"github.com/liftoff/liftoff/internal/parts"
 	"github.com/liftoff/liftoff/mime"
 )
 
@@ -55,7 +56,7 @@ func topLevelKeys(text string) (keys []string, ruleLine string) {
 // before: what they hold is known only on the instance.
 func (b *builder) checkOvertaken(earlier []piece) {
 	for i, p := range earlier {
-		if !p.overtaken && (p.Type == mime.TypeInclude || p.Type == mime.TypeIncludeOnce || p.Type == mime.TypeJSONPatch) {
+		if !p.overtaken && (parts.IsInclude(p.Part) || p.Type == mime.TypeJSONPatch) {
 			earlier[i].overtaken = true
 			b.report(newFinding(diag.Warning, ruleRunOrder, p.at, "if it sets the same keys, give it a merge_how or copy its content in; otherwise list it last",
 				"this came before a cloud-config and is now applied after it, so its keys replace that config's"))

@@ -28,6 +28,3 @@ func (p Part) Compress() (compressed Part, ok bool) {
 	}
 	return Part{Type: typeGzip, Name: p.Name, Body: Gzip(body)}, true
 }
-
-// Size is the length of the part as [Write] writes it, with its headers.
-func (p Part) Size() int { return len(p.encode()) }

@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/liftoff/liftoff/diag"
+	"github.com/liftoff/liftoff/internal/gz"
 	"github.com/liftoff/liftoff/internal/selfdecode"
 	"github.com/liftoff/liftoff/internal/textfile"
 	"github.com/liftoff/liftoff/internal/yamlx"
@@ -80,7 +81,7 @@ func (r *reader) readLeaf(l leaf, depth int) {
 // resolveType lets the first line decide where cloud-init would.
 func (l *leaf) resolveType() {
 	l.Type = l.DeclaredType
-	if l.Type == "" || l.Type == typeNotMultipart || isGzipType(l.Type) {
+	if l.Type == "" || l.Type == typeNotMultipart || gz.IsType(l.Type) {
 		l.Type = typePlain
 	}
 	handled := l.Type == typePlain || slices.Contains(handledTypes, l.Type)

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/liftoff/liftoff/diag"
+	"github.com/liftoff/liftoff/internal/gz"
 	"github.com/liftoff/liftoff/internal/suggest"
 )
 
@@ -110,7 +111,7 @@ func (r *reader) leafOf(e entity) leaf {
 	default:
 		l.exposed = true
 	}
-	if isGzipType(l.DeclaredType) && !l.unreadable {
+	if gz.IsType(l.DeclaredType) && !l.unreadable {
 		r.decompress(&l)
 	}
 	return l

@@ -7,6 +7,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/liftoff/liftoff/diag"
+	"github.com/liftoff/liftoff/internal/gz"
 	"github.com/liftoff/liftoff/internal/textfile"
 )
 
@@ -91,7 +92,7 @@ func (r *reader) readPayload(data []byte, depth int) {
 		r.admit(depth)
 		return
 	}
-	if isGzip(data) {
+	if gz.Is(data) {
 		r.readCompressed(data, depth)
 		return
 	}
@@ -116,7 +117,7 @@ func (r *reader) readCompressed(data []byte, depth int) {
 		r.report(problem(diag.Error, RuleCorruptGzip, 1, "copy it again as binary", "the gzip data is damaged (%v), so cloud-init ignores all of it", err))
 		return
 	}
-	if isGzip(plain) {
+	if gz.Is(plain) {
 		r.report(problem(diag.Error, RuleDoubleGzip, 1, "compress it once", "the user data is gzipped twice, so cloud-init ignores all of it").repaired())
 		r.hidden = true
 	}
@@ -129,7 +130,7 @@ func byteOrderMark(line int) Problem {
 }
 
 func looksLikeUserData(data []byte) bool {
-	return isGzip(data) || markerType(data) != "" || announcesMIME(data) || isNodeConfig(data)
+	return gz.Is(data) || markerType(data) != "" || announcesMIME(data) || isNodeConfig(data)
 }
 
 // announcesMIME is cloud-init's whole test for an archive.

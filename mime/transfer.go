@@ -5,9 +5,8 @@ import (
 	"encoding/base64"
 	"encoding/hex"
 	"fmt"
-	"io"
 
-	"github.com/klauspost/compress/gzip"
+	"github.com/liftoff/liftoff/internal/gz"
 )
 
 // decodeQuotedPrintable keeps what it cannot decode, and trailing spaces, as Python does.
@@ -40,24 +39,9 @@ func decodeBase64(text []byte) ([]byte, error) {
 	return base64.RawStdEncoding.AppendDecode(nil, bytes.TrimRight(compact, "="))
 }
 
-func isGzip(data []byte) bool { return bytes.HasPrefix(data, []byte{0x1f, 0x8b}) }
-
-func isGzipType(mediaType string) bool {
-	switch mediaType {
-	case "application/gzip", "application/gzip-compressed", "application/gzipped", "application/x-compress",
-		"application/x-compressed", "application/x-gunzip", "application/x-gzip", "application/x-gzip-compressed":
-		return true
-	}
-	return false
-}
-
 // gunzip draws on one budget for the whole document, and sets r.err when that runs out.
 func (r *reader) gunzip(data []byte) ([]byte, error) {
-	stream, err := gzip.NewReader(bytes.NewReader(data))
-	if err != nil {
-		return nil, err
-	}
-	plain, err := io.ReadAll(io.LimitReader(stream, int64(MaxInput-r.expanded+1)))
+	plain, err := gz.Expand(data, int64(MaxInput-r.expanded+1))
 	if r.expanded += len(plain); r.expanded > MaxInput {
 		r.err = errExpands()
 		return nil, r.err

@@ -3,17 +3,13 @@ package mime
 import (
 	"bytes"
 	"crypto/sha256"
-	"encoding/base64"
 	"errors"
 	"fmt"
 	stdmime "mime"
-	"mime/quotedprintable"
-	"slices"
 	"strings"
-	"time"
-	"unicode/utf8"
 
-	"github.com/klauspost/compress/gzip"
+	"github.com/liftoff/liftoff/internal/gz"
+	"github.com/liftoff/liftoff/internal/parttext"
 )
 
 // MaxSize is the most user data that EC2 takes, counted after gzip and before base64.
@@ -31,7 +27,7 @@ func Write(parts []Part) ([]byte, error) {
 		if err := part.checkHeaders(); err != nil {
 			return nil, err
 		}
-		written[i] = part.encode()
+		written[i] = parttext.Encode(parttext.Part{Type: part.Type, Name: part.Name, MergeType: part.MergeType, LaunchIndex: part.LaunchIndex, Body: part.Body})
 	}
 	boundary := freeBoundary(bytes.Join(written, nil))
 	archive := fmt.Appendf(nil, "MIME-Version: 1.0\nContent-Type: multipart/mixed; boundary=%q\n\n", boundary)
@@ -42,18 +38,7 @@ func Write(parts []Part) ([]byte, error) {
 }
 
 // Gzip compresses data to the same bytes on every system and Go version.
-func Gzip(data []byte) []byte {
-	var compressed bytes.Buffer
-	// The level is valid and the buffer cannot fail.
-	stream, _ := gzip.NewWriterLevel(&compressed, gzip.BestCompression)
-	stream.ModTime = time.Unix(0, 0)
-	_, _ = stream.Write(data)
-	_ = stream.Close()
-	return compressed.Bytes()
-}
-
-// CompressedSize is about what the part adds to a gzipped archive.
-func (p Part) CompressedSize() int { return len(Gzip(p.encode())) }
+func Gzip(data []byte) []byte { return gz.Compress(data) }
 
 func (p Part) checkHeaders() error {
 	parsed, parameters, err := stdmime.ParseMediaType(p.Type)
@@ -66,52 +51,6 @@ func (p Part) checkHeaders() error {
 		return errors.New("a merge rule or launch index must be one line of ASCII")
 	}
 	return nil
-}
-
-func (p Part) encode() []byte {
-	encoding, body := transferEncode(p.Body, isGzipType(p.Type))
-	text := []byte("Content-Type: " + p.Type)
-	if firstNonASCII(p.Body) >= 0 && utf8.Valid(p.Body) {
-		text = append(text, `; charset="utf-8"`...)
-	}
-	for _, h := range []struct{ format, value string }{
-		{"\nContent-Transfer-Encoding: %s", encoding},
-		{"\nContent-Disposition: attachment; filename=%q", p.Name},
-		{"\nMerge-Type: %s", p.MergeType},
-		{"\nLaunch-Index: %s", p.LaunchIndex},
-	} {
-		if h.value != "" {
-			text = fmt.Appendf(text, h.format, h.value)
-		}
-	}
-	return slices.Concat(text, []byte("\n\n"), body)
-}
-
-// transferEncode leaves plain text readable, and gives anything else whichever
-// exact encoding compresses best.
-func transferEncode(body []byte, binary bool) (encoding string, encoded []byte) {
-	if !bytes.ContainsFunc(body, func(r rune) bool { return r > '~' || r < ' ' && r != '\n' && r != '\t' }) {
-		return "", body
-	}
-	const bytesPerLine = 57
-	for chunk := range slices.Chunk(body, bytesPerLine) {
-		encoded = append(base64.StdEncoding.AppendEncode(encoded, chunk), '\n')
-	}
-	// In text mode, quoted-printable cannot tell a CR from a line end.
-	if !binary && !bytes.ContainsRune(body, '\r') {
-		if quoted := quotedPrintable(body); len(Gzip(quoted)) <= len(Gzip(encoded)) {
-			return "quoted-printable", quoted
-		}
-	}
-	return "base64", encoded
-}
-
-func quotedPrintable(text []byte) []byte {
-	var quoted bytes.Buffer
-	stream := quotedprintable.NewWriter(&quoted)
-	_, _ = stream.Write(text) // The buffer cannot fail.
-	_ = stream.Close()
-	return bytes.ReplaceAll(quoted.Bytes(), []byte("\r\n"), []byte("\n"))
 }
 
 // freeBoundary falls back on a digest of the content, which the content cannot hold.

@@ -101,7 +101,7 @@ func TestReadersSeeTheAuthorsScript(t *testing.T) {
 		t.Fatal("the script is not hidden")
 	}
 	rules := func(userData []byte) (rules []string) {
-		for _, finding := range lint.UserData(userData, yamlx.InFile("")) {
+		for _, finding := range lint.UserDataFor(userData, yamlx.InFile(""), nodeconfig.Launch{}) {
 			rules = append(rules, finding.Rule)
 		}
 		return rules

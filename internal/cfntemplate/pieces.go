@@ -4,11 +4,10 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
+	"github.com/liftoff/liftoff/internal/lazy"
 	"github.com/liftoff/liftoff/internal/yamlx"
 )
 
@@ -62,7 +61,7 @@ func wordFor(expression string) string {
 	return fmt.Sprintf("%s%012dx", wordPrefix, binary.BigEndian.Uint64(sum[:])%1e12)
 }
 
-var word = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(wordPrefix + `\d{12}x`) })
+var word = lazy.Regexp(wordPrefix + `\d{12}x`)
 
 // HasPlaceholder reports whether evaluated text holds one.
 func HasPlaceholder(text string) bool { return word().MatchString(text) }

@@ -3,11 +3,10 @@ package cfntemplate
 import (
 	"iter"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
+	"github.com/liftoff/liftoff/internal/lazy"
 	"github.com/liftoff/liftoff/internal/yamlx"
 )
 
@@ -20,7 +19,7 @@ var pseudoParameters = []string{
 	"AWS::AccountId", "AWS::NotificationARNs", noValue, "AWS::Partition", "AWS::Region", "AWS::StackId", "AWS::StackName", "AWS::URLSuffix",
 }
 
-var isAttribute = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\w+\.[\w.]+$`) })
+var isAttribute = lazy.Regexp(`^\w+\.[\w.]+$`)
 
 // Names lists all that a Ref can name.
 func (t *Template) Names() []string {

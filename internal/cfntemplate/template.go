@@ -4,12 +4,11 @@ package cfntemplate
 
 import (
 	"bytes"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/liftoff/liftoff/diag"
+	"github.com/liftoff/liftoff/internal/lazy"
 	"github.com/liftoff/liftoff/internal/textfile"
 	"github.com/liftoff/liftoff/internal/yamlx"
 )
@@ -28,8 +27,8 @@ const (
 // RuleInvalid is the rule of a document that has not the shape of a template.
 const RuleInvalid = "invalid-template"
 
-// MaxBytes is twice what CloudFormation takes, since a tool may yet strip the comments.
-const MaxBytes = 2 << 20
+// maxBytes is twice what CloudFormation takes, since a tool may yet strip the comments.
+const maxBytes = 2 << 20
 
 // Template is a parsed template.
 type Template struct {
@@ -77,9 +76,7 @@ type Gap struct {
 	What string
 }
 
-var bracedKey = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`[{,]\s*["']?(Resources["']?\s*:\s*\{|AWSTemplateFormatVersion)`)
-})
+var bracedKey = lazy.Regexp(`[{,]\s*["']?(Resources["']?\s*:\s*\{|AWSTemplateFormatVersion)`)
 
 // Is reports whether data is meant as a template, even a broken one.
 func Is(data []byte) bool {
@@ -115,7 +112,7 @@ func Parse(name string, data []byte) (*Template, diag.Findings) {
 	t := &Template{Text: textfile.Clean(data), Parameters: map[string]Parameter{}, byID: map[string]*Resource{}}
 	inside, braced := bytes.CutPrefix(bytes.TrimSpace(t.Text), []byte("{"))
 	t.JSON = braced && bytes.HasPrefix(bytes.TrimSpace(inside), []byte(`"`))
-	limits := yamlx.Limits{Bytes: MaxBytes, Nodes: 500_000, ExpandedBytes: 4 * MaxBytes, Hint: "CloudFormation takes 1 MB: split it into nested stacks"}
+	limits := yamlx.Limits{Bytes: maxBytes, Nodes: 500_000, ExpandedBytes: 4 * maxBytes, Hint: "CloudFormation takes 1 MB: split it into nested stacks"}
 	parse := limits.Parse
 	if t.JSON {
 		parse = limits.ParseJSON

@@ -1,15 +1,13 @@
 package diff
 
 import (
-	"bytes"
-	"compress/gzip"
 	"encoding/base64"
 	"fmt"
-	"io"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/liftoff/liftoff/internal/gz"
 	"github.com/liftoff/liftoff/internal/yamlx"
 	"github.com/liftoff/liftoff/mime"
 )
@@ -107,11 +105,7 @@ func fileContent(file *yamlx.Node, budget *int64) ([]byte, bool) {
 	if err != nil || !strings.HasPrefix(encoding, "gz") {
 		return content, err == nil
 	}
-	reader, err := gzip.NewReader(bytes.NewReader(content))
-	if err != nil {
-		return nil, false
-	}
-	content, err = io.ReadAll(io.LimitReader(reader, *budget+1))
+	content, err = gz.Expand(content, *budget+1)
 	*budget -= int64(len(content))
 	return content, err == nil && *budget >= 0
 }

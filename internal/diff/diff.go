@@ -5,7 +5,6 @@ package diff
 
 import (
 	"bytes"
-	"fmt"
 
 	"github.com/liftoff/liftoff/internal/lint"
 	"github.com/liftoff/liftoff/internal/printable"
@@ -114,7 +113,7 @@ func Compare(before, after UserData) Result {
 	c.section = Plan
 	c.values(place{}, a.plan, b.plan)
 
-	c.Outcome, c.Effects = Different, Effects()
+	c.Outcome, c.Effects = Different, effectsByType()
 	if len(c.Changes) == 0 {
 		c.Outcome = BytesOnly
 	}
@@ -157,11 +156,4 @@ func actionOf(inOld, inNew bool) Action {
 		return Removed
 	}
 	return Changed
-}
-
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }

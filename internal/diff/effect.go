@@ -33,8 +33,8 @@ type Effect struct {
 	Detail  string `json:"detail"`
 }
 
-// Effects has one entry for each kind of resource that takes user data.
-func Effects() []Effect {
+// effectsByType has one entry for each kind of resource that takes user data.
+func effectsByType() []Effect {
 	return []Effect{
 		{"", cfntemplate.Instance, "EBS-backed instance", Restart, "is stopped and started, and does not run its scripts again",
 			"Boothooks, bootcmd and per-boot scripts do run."},

@@ -11,7 +11,7 @@ import (
 	"github.com/liftoff/liftoff/internal/cloudconfig"
 	"github.com/liftoff/liftoff/internal/eks"
 	"github.com/liftoff/liftoff/internal/lint"
-	"github.com/liftoff/liftoff/internal/plan"
+	"github.com/liftoff/liftoff/internal/parts"
 	"github.com/liftoff/liftoff/internal/yamlx"
 	"github.com/liftoff/liftoff/mime"
 )
@@ -99,7 +99,7 @@ func interpret(document mime.Document, byKey bool) (m meaning, fits bool) {
 			}
 			maps.Copy(m.faults, p.faults)
 			continue
-		case p.Type == mime.TypeBoothook && !p.Dropped && m.plan == nil && plan.IsBoothook(p.Body):
+		case !p.Dropped && m.plan == nil && parts.IsPlan(p.Part):
 			m.plan = p.takePlan()
 		}
 		m.parts = append(m.parts, p)

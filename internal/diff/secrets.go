@@ -1,11 +1,10 @@
 package diff
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
+	"github.com/liftoff/liftoff/internal/lazy"
 	"github.com/liftoff/liftoff/internal/mask"
 	"github.com/liftoff/liftoff/internal/secrettext"
 )
@@ -16,14 +15,10 @@ const hidden = mask.Mark
 // A line is searched well past where it is cut, so that no cut disguises a secret.
 const maxShown, maxSearched = 400, 4096
 
-func lazy(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
-}
-
 var (
-	assignment = lazy(`^\s*(?:export |- )?["']?([A-Za-z_][\w.-]{0,40})["']?\s*[:=] ?`)
-	publicKey  = lazy(`\b((?:ssh|ecdsa)-[\w-]+ AAAA)[\w+/]{20,}([\w+/]{10})`)
-	digest     = lazy(`^[0-9a-fA-F]{64}$`)
+	assignment = lazy.Regexp(`^\s*(?:export |- )?["']?([A-Za-z_][\w.-]{0,40})["']?\s*[:=] ?`)
+	publicKey  = lazy.Regexp(`\b((?:ssh|ecdsa)-[\w-]+ AAAA)[\w+/]{20,}([\w+/]{10})`)
+	digest     = lazy.Regexp(`^[0-9a-fA-F]{64}$`)
 )
 
 func isDigest(s string) bool { return digest().MatchString(s) }

@@ -3,6 +3,8 @@ package diff
 import (
 	"fmt"
 	"strings"
+
+	"github.com/liftoff/liftoff/internal/plural"
 )
 
 // Text is the change set for people.
@@ -41,7 +43,7 @@ func (r TemplateResult) Text(colour bool) string {
 	}
 	switch {
 	case r.Outcome != Identical:
-		fmt.Fprintf(&out, "User data differs in %s. Other properties are not compared.\n", count(len(r.Resources), "resource"))
+		fmt.Fprintf(&out, "User data differs in %s. Other properties are not compared.\n", plural.Count(len(r.Resources), "resource"))
 	case len(r.Skipped) > 0:
 		out.WriteString("No change to the user data that can be evaluated.\n")
 	default:

@@ -3,6 +3,8 @@ package diff
 import (
 	"fmt"
 	"strings"
+
+	"github.com/liftoff/liftoff/internal/plural"
 )
 
 const bold, red, green, yellow, cyan = "1", "31", "32", "33", "36"
@@ -80,7 +82,7 @@ func (r Result) summary() string {
 	case r.Outcome == BytesOnly:
 		return "Only the bytes differ (" + size + "): a new instance boots the same, but AWS sees an update."
 	case r.Omitted > 0:
-		return fmt.Sprintf("%s, of which %d are not shown (%s).", count(len(r.Changes)+r.Omitted, "change"), r.Omitted, size)
+		return fmt.Sprintf("%s, of which %d are not shown (%s).", plural.Count(len(r.Changes)+r.Omitted, "change"), r.Omitted, size)
 	}
-	return fmt.Sprintf("%s (%s).", count(len(r.Changes), "change"), size)
+	return fmt.Sprintf("%s (%s).", plural.Count(len(r.Changes), "change"), size)
 }

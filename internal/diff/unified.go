@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/liftoff/liftoff/internal/plural"
 	"github.com/liftoff/liftoff/internal/printable"
 	"github.com/liftoff/liftoff/internal/secrettext"
 )
@@ -86,7 +87,7 @@ func (c *comparison) unified(before, after string, secret bool) (out []string) {
 		rest = rest[n:]
 	}
 	if omitted > 0 {
-		out = append(out, `\ `+count(omitted, "more line")+" not shown")
+		out = append(out, `\ `+plural.Count(omitted, "more line")+" not shown")
 	}
 	return out
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/liftoff/liftoff/internal/nodeconfig"
+	"github.com/liftoff/liftoff/internal/parts"
 	"github.com/liftoff/liftoff/internal/plan"
 	"github.com/liftoff/liftoff/internal/textfile"
 	"github.com/liftoff/liftoff/internal/yamlx"
@@ -81,7 +82,7 @@ func (s StandIns) Plan(userData []byte) (plan.Plan, error) {
 		refs[value] = name
 	}
 	for _, part := range document.Parts {
-		if part.Type != mime.TypeBoothook || !plan.IsBoothook(part.Body) {
+		if !parts.IsPlan(part) {
 			continue
 		}
 		p, err := plan.FromBoothook(part.Body)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/cloudconfig"
+	"github.com/liftoff/liftoff/internal/gz"
 	"github.com/liftoff/liftoff/internal/lint"
 	"github.com/liftoff/liftoff/internal/mask"
 	"github.com/liftoff/liftoff/internal/parts"
@@ -124,12 +125,12 @@ var failuresToRun = []string{mime.RuleNoShebang, mime.RuleTextBeforeShebang, mim
 
 // measure shares the size out. Parts compress together, so under gzip a share is an estimate.
 func (d *describer) measure(userData []byte) {
-	d.Size = Size{Bytes: len(userData), Limit: mime.MaxSize, Gzip: bytes.HasPrefix(userData, []byte{0x1f, 0x8b}), Envelope: len(userData)}
+	d.Size = Size{Bytes: len(userData), Limit: mime.MaxSize, Gzip: gz.Is(userData), Envelope: len(userData)}
 	total := 0
 	for i, part := range d.document.Parts {
 		d.Parts[i].Share = len(part.Body)
 		if d.Size.Gzip || part.Encoded && strings.HasPrefix(part.DeclaredType, "application/") && part.DeclaredType != part.Type {
-			d.Parts[i].Share = part.CompressedSize()
+			d.Parts[i].Share = parts.CompressedSize(part)
 		}
 		total += d.Parts[i].Share
 	}
@@ -178,12 +179,8 @@ func isForFirstInstance(part mime.Part) bool {
 	return part.LaunchIndex == "" || part.LaunchIndex == "0"
 }
 
-func carriesPlan(part mime.Part) bool {
-	return part.Type == mime.TypeBoothook && plan.IsBoothook(part.Body)
-}
-
 func (d *describer) readPlan() {
-	i := slices.IndexFunc(d.document.Parts, func(part mime.Part) bool { return carriesPlan(part) && !part.Dropped })
+	i := slices.IndexFunc(d.document.Parts, func(part mime.Part) bool { return parts.IsPlan(part) && !part.Dropped })
 	if i < 0 {
 		return
 	}

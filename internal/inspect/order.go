@@ -6,7 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/liftoff/liftoff/internal/parts"
 	"github.com/liftoff/liftoff/internal/plan"
+	"github.com/liftoff/liftoff/internal/plural"
 	"github.com/liftoff/liftoff/internal/yamlx"
 	"github.com/liftoff/liftoff/mime"
 )
@@ -77,7 +79,7 @@ func module(stage, key string, items []*yamlx.Node, noun string, details ...stri
 	if len(items) == 0 {
 		return nil
 	}
-	return []Action{{Stage: stage, Kind: "module", Name: key, Detail: list(append([]string{count(len(items), noun)}, details...))}}
+	return []Action{{Stage: stage, Kind: "module", Name: key, Detail: list(append([]string{plural.Count(len(items), noun)}, details...))}}
 }
 
 func byName(actions []Action) []Action {
@@ -101,7 +103,7 @@ func (d *describer) detail(i int, kind string) string {
 	part := d.document.Parts[i]
 	var details []string
 	switch {
-	case carriesPlan(part):
+	case parts.IsPlan(part):
 		details = append(details, "starts the agent")
 	case kind == "boothook":
 		details = append(details, "every boot")
@@ -187,11 +189,4 @@ func stepDetail(step plan.Step) string {
 
 func list(words []string) string {
 	return strings.Join(slices.DeleteFunc(words, func(word string) bool { return word == "" }), ", ")
-}
-
-func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", n, noun)
 }

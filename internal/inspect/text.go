@@ -9,6 +9,7 @@ import (
 
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/plan"
+	"github.com/liftoff/liftoff/internal/plural"
 	"github.com/liftoff/liftoff/internal/printable"
 	"github.com/liftoff/liftoff/internal/yamlx"
 )
@@ -36,7 +37,7 @@ func (r Report) Text(colour bool) (string, error) {
 	}
 	if r.Plan != nil {
 		written, err := yamlx.Write(mapping(planPairs(*r.Plan, func(step plan.Step) yamlx.Pair {
-			return pair("file", text("("+count(len(step.Script), "byte")+")"))
+			return pair("file", text("("+plural.Count(len(step.Script), "byte")+")"))
 		})...))
 		if err != nil {
 			return "", err

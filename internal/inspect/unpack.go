@@ -14,6 +14,7 @@ import (
 	"github.com/liftoff/liftoff/internal/cloudconfig"
 	"github.com/liftoff/liftoff/internal/eks"
 	"github.com/liftoff/liftoff/internal/nodeconfig"
+	"github.com/liftoff/liftoff/internal/parts"
 	"github.com/liftoff/liftoff/internal/plan"
 	"github.com/liftoff/liftoff/internal/yamlx"
 	"github.com/liftoff/liftoff/mime"
@@ -97,7 +98,7 @@ func (u *unpacker) addFile(wanted string, data []byte) *yamlx.Node {
 }
 
 func (u *unpacker) addPart(part mime.Part) error {
-	if carriesPlan(part) {
+	if parts.IsPlan(part) {
 		p, err := plan.FromBoothook(part.Body)
 		if err == nil && u.plan != nil && !reflect.DeepEqual(p, *u.plan) {
 			err = errors.New("the user data has a second plan, and a spec has room for one")

@@ -15,6 +15,7 @@ import (
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/iam"
 	"github.com/liftoff/liftoff/internal/nodeconfig"
+	"github.com/liftoff/liftoff/internal/parts"
 	"github.com/liftoff/liftoff/internal/plan"
 	"github.com/liftoff/liftoff/mime"
 )
@@ -41,7 +42,7 @@ func meaning(t *testing.T, built []byte) string {
 	}
 	var out strings.Builder
 	for _, part := range document.Parts {
-		if carriesPlan(part) {
+		if parts.IsPlan(part) {
 			p, err := plan.FromBoothook(part.Body)
 			if p.Sources = nil; err != nil {
 				t.Fatal(err)

@@ -11,6 +11,7 @@ import (
 	"github.com/pelletier/go-toml/v2"
 
 	"github.com/liftoff/liftoff/diag"
+	"github.com/liftoff/liftoff/internal/lazy"
 	"github.com/liftoff/liftoff/internal/nodeconfig"
 	"github.com/liftoff/liftoff/internal/textfile"
 	"github.com/liftoff/liftoff/internal/yamlx"
@@ -24,10 +25,10 @@ var (
 )
 
 var (
-	settingsLine = lazy(`(?m)^[ \t]*(\[+[ \t]*"?settings"?[ \t]*[.\]]|settings\.[\w."-]+[ \t]*=)`)
-	tomlStart    = lazy(`\A(\s*#.*\n)*\s*(\[|[\w."-]+[ \t]*=)`)
-	marker       = lazy(`(?i)\A\s*(#!|#cloud-|#include\s*\n|#part-handler|## *template:)`)
-	quotedHeader = lazy(`(?m)^[ \t]*\[+[ \t]*settings[\w.-]*["']`)
+	settingsLine = lazy.Regexp(`(?m)^[ \t]*(\[+[ \t]*"?settings"?[ \t]*[.\]]|settings\.[\w."-]+[ \t]*=)`)
+	tomlStart    = lazy.Regexp(`\A(\s*#.*\n)*\s*(\[|[\w."-]+[ \t]*=)`)
+	marker       = lazy.Regexp(`(?i)\A\s*(#!|#cloud-|#include\s*\n|#part-handler|## *template:)`)
+	quotedHeader = lazy.Regexp(`(?m)^[ \t]*\[+[ \t]*settings[\w.-]*["']`)
 )
 
 // IsBottlerocket reports whether data is, or is meant to be, TOML with a settings table.

@@ -57,7 +57,7 @@ func (b *bottlerocket) checkSpelling(table nodeconfig.Table, known []string) {
 	for _, key := range slices.Sorted(maps.Keys(table)) {
 		if i := slices.IndexFunc(known, func(name string) bool { return strings.EqualFold(bare(name), bare(key)) }); i < 0 {
 			if meant := suggest.Closest(key, known); meant != "" {
-				b.add(asWarning(invalidBottlerocket).At(b.at(key), `did you mean "`+meant+`"?`, "liftoff knows no Bottlerocket setting %q", key))
+				b.add(invalidBottlerocket.AsWarning().At(b.at(key), `did you mean "`+meant+`"?`, "liftoff knows no Bottlerocket setting %q", key))
 			}
 		} else if known[i] != key {
 			b.add(invalidBottlerocket.At(b.at(key), "write "+known[i], "Bottlerocket has no setting %q", key))

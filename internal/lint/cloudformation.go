@@ -7,6 +7,7 @@ import (
 
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/cfntemplate"
+	"github.com/liftoff/liftoff/internal/lazy"
 	"github.com/liftoff/liftoff/internal/lint/stack"
 	"github.com/liftoff/liftoff/internal/nodeconfig"
 	"github.com/liftoff/liftoff/internal/parts"
@@ -38,9 +39,9 @@ func launchIn(userData *cfntemplate.UserData, given nodeconfig.Launch) nodeconfi
 const evaluated = "liftoffuserdata"
 
 var (
-	citedPlace = lazy(evaluated + `:(\d+)(?::\d+)?|\bline (\d+)\b`)
+	citedPlace = lazy.Regexp(evaluated + `:(\d+)(?::\d+)?|\bline (\d+)\b`)
 	// forWindows matches the tags of EC2Launch, and the YAML of its second version.
-	forWindows = lazy(`(?i)\A(?:\s|\x{feff})*(?:<(?:script|powershell|persist|runAsLocalSystem|powershellArguments|detach)>|version:.*\s+tasks:)`)
+	forWindows = lazy.Regexp(`(?i)\A(?:\s|\x{feff})*(?:<(?:script|powershell|persist|runAsLocalSystem|powershellArguments|detach)>|version:.*\s+tasks:)`)
 )
 
 func checkEvaluated(value *cfntemplate.Value, launch nodeconfig.Launch, standalone bool) diag.Findings {

@@ -16,7 +16,7 @@ func (c *Checker) addCommands(kind script.Kind, list *yamlx.Node) {
 	var entries []*yamlx.Node
 	var firstLines []int
 	line := 1
-	for _, entry := range items(list) {
+	for _, entry := range list.List() {
 		command := commandLine(entry)
 		if command == "" {
 			continue
@@ -30,19 +30,9 @@ func (c *Checker) addCommands(kind script.Kind, list *yamlx.Node) {
 	}
 	locate := func(line, _ int) diag.Position {
 		i := max(sort.SearchInts(firstLines, line+1)-1, 0)
-		return lineOf(entries[i], line-firstLines[i]+1)
+		return entries[i].LineAt(line - firstLines[i] + 1)
 	}
 	c.scripts = append(c.scripts, script.Script{Kind: kind, Text: []byte(text.String()), Locate: locate, EntryLines: firstLines})
-}
-
-// lineOf locates a line of a scalar's text, counted from 1.
-func lineOf(scalar *yamlx.Node, line int) diag.Position {
-	at := scalar.At
-	if scalar.Literal {
-		// The block starts below its |, at an indentation that the tree does not keep.
-		at.Line, at.Column = at.Line+line, 0
-	}
-	return at
 }
 
 func commandLine(entry *yamlx.Node) string {

@@ -13,6 +13,7 @@ import (
 	"github.com/liftoff/liftoff/internal/cloudconfig"
 	"github.com/liftoff/liftoff/internal/lint/script"
 	"github.com/liftoff/liftoff/internal/nodeconfig"
+	"github.com/liftoff/liftoff/internal/parts"
 	"github.com/liftoff/liftoff/internal/plan"
 	"github.com/liftoff/liftoff/internal/yamlx"
 	"github.com/liftoff/liftoff/mime"
@@ -48,7 +49,7 @@ type copiedFile struct {
 // AddPart takes a part that is not cloud-config.
 func (c *Checker) AddPart(part mime.Part, locate yamlx.Locator) {
 	switch {
-	case part.Type == mime.TypeBoothook && plan.IsBoothook(part.Body):
+	case parts.IsPlan(part):
 		return
 	case part.Type == mime.TypeBoothook:
 		c.scripts = append(c.scripts, script.Script{Kind: script.Boothook, Text: part.Body, Locate: locate})
@@ -89,10 +90,10 @@ func (c *Checker) addTree(config cloudconfig.Config, text []byte, locate yamlx.L
 		c.addCommands(script.Bootcmd, root.Get("bootcmd"))
 		c.addCommands(script.Runcmd, root.Get("runcmd"))
 	}
-	for _, entry := range items(root.Get("write_files")) {
+	for _, entry := range root.Get("write_files").List() {
 		c.addWrittenFile(entry)
 		if content := entry.Get("content"); content != nil {
-			c.findings = append(c.findings, findSettings([]byte(content.Text), func(line, _ int) diag.Position { return lineOf(content, line) })...)
+			c.findings = append(c.findings, findSettings([]byte(content.Text), func(line, _ int) diag.Position { return content.LineAt(line) })...)
 		}
 	}
 }
@@ -146,13 +147,6 @@ func (c *Checker) Findings(strict bool) diag.Findings {
 		findings = append(findings, script.Check(s)...)
 	}
 	return findings
-}
-
-func items(list *yamlx.Node) []*yamlx.Node {
-	if list == nil {
-		return nil
-	}
-	return list.Items
 }
 
 // textOf is empty for a node that is absent or is no scalar.

@@ -15,11 +15,12 @@ import (
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/lint"
 	"github.com/liftoff/liftoff/internal/lint/rule"
+	"github.com/liftoff/liftoff/internal/nodeconfig"
 	"github.com/liftoff/liftoff/internal/yamlx"
 )
 
 func check(text string) diag.Findings {
-	return lint.Sort(lint.UserData([]byte(text), yamlx.InFile("f")))
+	return lint.Sort(lint.UserDataFor([]byte(text), yamlx.InFile("f"), nodeconfig.Launch{}))
 }
 
 // brief lists findings as rule@line.

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/liftoff/liftoff/diag"
+	"github.com/liftoff/liftoff/internal/lazy"
 	"github.com/liftoff/liftoff/internal/lint/rule"
 	"github.com/liftoff/liftoff/internal/lint/script"
 	"github.com/liftoff/liftoff/internal/nodeconfig"
@@ -74,7 +75,7 @@ func isHarmlessOnNode(problem mime.Problem, parts []mime.Part, launch nodeconfig
 	return isRule(mime.RuleForeignPart, mime.RuleNoMarker) && IsBottlerocket(parts[problem.Part].Body)
 }
 
-var proxySetting = lazy(`(?im)^[^#\n]*\bhttps?_proxy=`)
+var proxySetting = lazy.Regexp(`(?im)^[^#\n]*\bhttps?_proxy=`)
 
 func (c *Checker) findLateProxy() diag.Findings {
 	spec := c.NodeConfig.Get("spec")
@@ -99,9 +100,9 @@ func (c *Checker) findLateProxy() diag.Findings {
 		check(file.Path, string(file.Content), func(line int) diag.Position { return file.locate(line, 0) })
 	}
 	for _, config := range c.configs {
-		for _, file := range items(config.Get("write_files")) {
+		for _, file := range config.Get("write_files").List() {
 			content := file.Get("content")
-			check(textOf(file.Get("path")), textOf(content), func(line int) diag.Position { return lineOf(content, line) })
+			check(textOf(file.Get("path")), textOf(content), func(line int) diag.Position { return content.LineAt(line) })
 		}
 	}
 	return findings

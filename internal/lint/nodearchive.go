@@ -2,7 +2,6 @@ package lint
 
 import (
 	"bytes"
-	"compress/gzip"
 	"encoding/base64"
 	"errors"
 	"io"
@@ -11,6 +10,7 @@ import (
 	"net/mail"
 	"strings"
 
+	"github.com/liftoff/liftoff/internal/gz"
 	"github.com/liftoff/liftoff/mime"
 )
 
@@ -24,10 +24,8 @@ func unwrap(data []byte) payload {
 	if decoded, err := base64.StdEncoding.DecodeString(string(bytes.TrimSpace(data))); err == nil && len(decoded) > 0 {
 		data = decoded
 	}
-	if compressed, err := gzip.NewReader(bytes.NewReader(data)); err == nil {
-		if plain, err := io.ReadAll(io.LimitReader(compressed, mime.MaxInput)); err == nil {
-			return payload{text: plain, gzipped: true}
-		}
+	if plain, err := gz.Expand(data, mime.MaxInput); err == nil {
+		return payload{text: plain, gzipped: true}
 	}
 	return payload{text: data}
 }

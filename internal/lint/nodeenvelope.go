@@ -7,6 +7,7 @@ import (
 	"unicode"
 
 	"github.com/liftoff/liftoff/diag"
+	"github.com/liftoff/liftoff/internal/lazy"
 	"github.com/liftoff/liftoff/internal/lint/rule"
 	"github.com/liftoff/liftoff/internal/nodeconfig"
 	"github.com/liftoff/liftoff/internal/textfile"
@@ -24,11 +25,6 @@ var (
 		"Karpenter keeps only each part's `Content-Type`, and makes `--//` the boundary: encodings, file names and merge rules are lost. A warning for a managed group, which also rewrites the archive.")
 )
 
-func asWarning(r rule.Rule) rule.Rule {
-	r.Severity = diag.Warning
-	return r
-}
-
 func checkSizeFor(data []byte, whole payload, launch nodeconfig.Launch, locate yamlx.Locator) diag.Findings {
 	const hint = "move large scripts to steps with a url"
 	switch size := len(whole.text); {
@@ -37,7 +33,7 @@ func checkSizeFor(data []byte, whole payload, launch nodeconfig.Launch, locate y
 	case size > mime.MaxSize:
 		return diag.Findings{tooLarge.At(locate(1, 0), hint, "the user data is %d bytes, and EC2 takes %d", size, mime.MaxSize)}
 	case size > mime.MaxSize-launch.Reserve():
-		return diag.Findings{asWarning(tooLarge).At(locate(1, 0), hint,
+		return diag.Findings{tooLarge.AsWarning().At(locate(1, 0), hint,
 			"the user data is %d bytes of %d, and %s may add %d", size, mime.MaxSize, launch.Rewriter(), launch.Reserve())}
 	}
 	return nil
@@ -48,7 +44,7 @@ func checkCompression(whole payload, launch nodeconfig.Launch, at diag.Position)
 	case whole.gzipped && launch.Rewriter() != "":
 		return diag.Findings{refusedByTarget.At(at, "leave it uncompressed", "%s does not take gzip", launch.Rewriter())}
 	case whole.gzipped && launch.Target == nodeconfig.Managed:
-		return diag.Findings{asWarning(refusedByTarget).At(at, "leave it uncompressed", "a managed group may not take gzip")}
+		return diag.Findings{refusedByTarget.AsWarning().At(at, "leave it uncompressed", "a managed group may not take gzip")}
 	}
 	return nil
 }
@@ -63,7 +59,7 @@ type envelope struct {
 
 const rebuild = "liftoff build with this --target writes a form that works"
 
-var archiveHeader = lazy(`(?im)\A(?:\W*|(?:[\w-]+:.*\n|#.*\n|\s*\n)*)\s*content-type:\s*multipart/`)
+var archiveHeader = lazy.Regexp(`(?im)\A(?:\W*|(?:[\w-]+:.*\n|#.*\n|\s*\n)*)\s*content-type:\s*multipart/`)
 
 func (e envelope) check() diag.Findings {
 	findings := checkCompression(e.whole, e.launch, e.locate(1, 0))
@@ -125,7 +121,7 @@ func (e envelope) findHidden(strict []strictPart) diag.Findings {
 	return findings
 }
 
-var strayNodePart = lazy(`(?im)^--\S+[ \t\r]*\n(?:[\w-]+:.*\n){0,8}content-type:[ \t]*application/node\.eks\.aws`)
+var strayNodePart = lazy.Regexp(`(?im)^--\S+[ \t\r]*\n(?:[\w-]+:.*\n){0,8}content-type:[ \t]*application/node\.eks\.aws`)
 
 // findSwallowed finds a NodeConfig that a wrong boundary has left at the end of the part before it.
 func findSwallowed(body []byte, locate yamlx.Locator) diag.Findings {
@@ -168,7 +164,7 @@ func (e envelope) checkRewrite(strict []strictPart) diag.Findings {
 	isIn := func(bodies [][]byte, part mime.Part) bool {
 		return slices.ContainsFunc(bodies, func(body []byte) bool { return bytes.HasSuffix(bytes.TrimSpace(body), bytes.TrimSpace(part.Body)) })
 	}
-	latest, doubtful := "", asWarning(broken)
+	latest, doubtful := "", broken.AsWarning()
 	for _, part := range e.parts {
 		switch {
 		case !part.Encoded || isNodeConfig(part):

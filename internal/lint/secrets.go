@@ -63,16 +63,16 @@ func findPasswords(root *yamlx.Node) diag.Findings {
 		}
 	}
 	consider(root.Get("password"), textOf(root.Get("password")))
-	for _, user := range slices.Concat(items(root.Get("users")), []*yamlx.Node{root.Get("user")}) {
+	for _, user := range slices.Concat(root.Get("users").List(), []*yamlx.Node{root.Get("user")}) {
 		for _, key := range []string{"plain_text_passwd", "plain-text-passwd"} {
 			consider(user.Get(key), textOf(user.Get(key)))
 		}
 	}
-	for _, user := range items(root.Get("chpasswd").Get("users")) {
+	for _, user := range root.Get("chpasswd").Get("users").List() {
 		consider(user.Get("password"), textOf(user.Get("password")))
 	}
 	list := root.Get("chpasswd").Get("list")
-	for _, entries := range slices.Concat(items(list), []*yamlx.Node{list}) {
+	for _, entries := range slices.Concat(list.List(), []*yamlx.Node{list}) {
 		for entry := range strings.FieldsSeq(textOf(entries)) {
 			_, password, _ := strings.Cut(entry, ":")
 			consider(entries, password)

@@ -1,13 +1,12 @@
 package lint
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/cloudconfig"
+	"github.com/liftoff/liftoff/internal/lazy"
 	"github.com/liftoff/liftoff/internal/lint/rule"
 	"github.com/liftoff/liftoff/internal/lint/script"
 	"github.com/liftoff/liftoff/internal/yamlx"
@@ -70,14 +69,10 @@ type outline struct {
 	line     int
 }
 
-func lazy(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
-}
-
 var (
-	tagStart = lazy(`\{[{%#]`)
-	rawStart = lazy(`^\{%[-+]?\s*raw\s*[-+]?%\}$`)
-	rawEnd   = lazy(`\{%[-+]?\s*endraw\s*[-+]?%\}`)
+	tagStart = lazy.Regexp(`\{[{%#]`)
+	rawStart = lazy.Regexp(`^\{%[-+]?\s*raw\s*[-+]?%\}$`)
+	rawEnd   = lazy.Regexp(`\{%[-+]?\s*endraw\s*[-+]?%\}`)
 	tagEnds  = map[string]string{"{{": "}}", "{%": "%}", "{#": "#}"}
 )
 

@@ -22,7 +22,7 @@ var (
 // findTraps looks for values that mean to PyYAML something other than they say.
 func findTraps(root *yamlx.Node) diag.Findings {
 	var findings diag.Findings
-	for _, file := range items(root.Get("write_files")) {
+	for _, file := range root.Get("write_files").List() {
 		findings = append(findings, checkMode(file.Get("permissions"))...)
 	}
 	for _, pair := range root.Pairs {

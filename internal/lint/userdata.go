@@ -16,12 +16,8 @@ import (
 	"github.com/liftoff/liftoff/mime"
 )
 
-// UserData checks user data as it stands, so what a build would repair is a fault.
-func UserData(data []byte, locate yamlx.Locator) diag.Findings {
-	return UserDataFor(data, locate, nodeconfig.Launch{})
-}
-
-// UserDataFor also checks it against whatever launches an EKS node with it.
+// UserDataFor checks user data as it stands, so what a build would repair is a fault.
+// The launch is zero, or says what starts an EKS node with it.
 func UserDataFor(data []byte, locate yamlx.Locator, launch nodeconfig.Launch) diag.Findings {
 	document, err := mime.Read(data)
 	if err != nil {
@@ -77,7 +73,7 @@ func (u *userData) add(part mime.Part) {
 	}
 	switch {
 	case len(bytes.TrimSpace(part.Body)) == 0:
-	case part.Type == mime.TypeBoothook && plan.IsBoothook(part.Body):
+	case parts.IsPlan(part):
 		p, err := plan.FromBoothook(part.Body)
 		if u.plan = &p; err != nil {
 			u.findings = append(u.findings, invalidPlan.At(within(1, 0), "build it again from its spec", "%v", err))

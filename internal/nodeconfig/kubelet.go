@@ -1,13 +1,12 @@
 package nodeconfig
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"unicode"
 
 	"github.com/liftoff/liftoff/diag"
+	"github.com/liftoff/liftoff/internal/lazy"
 	"github.com/liftoff/liftoff/internal/suggest"
 	"github.com/liftoff/liftoff/internal/yamlx"
 )
@@ -17,7 +16,7 @@ import (
 func flagUses(flags *yamlx.Node, name string) []*yamlx.Node {
 	var uses []*yamlx.Node
 	previous := ""
-	for _, entry := range itemsOf(flags) {
+	for _, entry := range flags.List() {
 		for word := range strings.FieldsSeq(strings.NewReplacer(`"`, "", "'", "", `\`, "").Replace(textOf(entry))) {
 			if value, joined := strings.CutPrefix(word, name+"="); joined || previous == name {
 				uses = append(uses, yamlx.String(value, entry.At))
@@ -49,7 +48,7 @@ type taintList struct {
 // taintLists are in the order in which each replaces the one before.
 func taintLists(kubelet *yamlx.Node) []taintList {
 	var lists []taintList
-	if configured := kubelet.Get("config").Get("registerWithTaints"); len(itemsOf(configured)) > 0 {
+	if configured := kubelet.Get("config").Get("registerWithTaints"); len(configured.List()) > 0 {
 		list := taintList{at: configured.At}
 		for _, item := range configured.Items {
 			if item.Kind == yamlx.Mapping {
@@ -98,7 +97,7 @@ func checkKubelet(kubelet *yamlx.Node) diag.Findings {
 func checkCommandLine(flags *yamlx.Node) diag.Findings {
 	var findings diag.Findings
 	awaitsValue := false
-	for _, entry := range itemsOf(flags) {
+	for _, entry := range flags.List() {
 		words := strings.Fields(textOf(entry))
 		switch {
 		case len(words) == 0:
@@ -115,7 +114,7 @@ func checkCommandLine(flags *yamlx.Node) diag.Findings {
 }
 
 // celTokens are the strings, the names, with a dot before or a bracket after, and the numbers of an expression.
-var celTokens = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`"[^"]*"|'[^']*'|\.?\w+\s*\(?`) })
+var celTokens = lazy.Regexp(`"[^"]*"|'[^']*'|\.?\w+\s*\(?`)
 
 // checkExpression is no CEL parser: it finds a wrong variable and an unmatched bracket.
 func checkExpression(expression *yamlx.Node) diag.Findings {

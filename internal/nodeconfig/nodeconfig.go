@@ -123,10 +123,3 @@ func textOf(node *yamlx.Node) string {
 	}
 	return node.Text
 }
-
-func itemsOf(list *yamlx.Node) []*yamlx.Node {
-	if list == nil {
-		return nil
-	}
-	return list.Items
-}

@@ -2,14 +2,13 @@ package nodeconfig
 
 import (
 	"bytes"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"unicode/utf8"
 
 	"github.com/liftoff/liftoff/diag"
+	"github.com/liftoff/liftoff/internal/lazy"
 	"github.com/liftoff/liftoff/internal/textfile"
 	"github.com/liftoff/liftoff/internal/yamlx"
 )
@@ -69,7 +68,7 @@ func firstDocument(text []byte) (first []byte, laterLine int) {
 	return text[:end], 0
 }
 
-var decimal = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[-+]?(\.\d+|\d+(\.\d*)?)([eE][-+]?\d+)?$`) })
+var decimal = lazy.Regexp(`^[-+]?(\.\d+|\d+(\.\d*)?)([eE][-+]?\d+)?$`)
 
 // asNodeadmReads respells the bare scalars on which nodeadm's YAML library and
 // yamlx differ, so that the tree means to both what it meant to nodeadm.

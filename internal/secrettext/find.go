@@ -6,7 +6,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
+
+	"github.com/liftoff/liftoff/internal/lazy"
 )
 
 // Kind is a sort of secret, worded for a message.
@@ -34,10 +35,6 @@ type pattern struct {
 	regexp func() *regexp.Regexp
 }
 
-func lazy(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
-}
-
 const (
 	// literal is a value that no shell or template will replace, and no path.
 	literal = `['"]?[^\s'"$` + "`" + `{(<%/*][^\s'"$` + "`" + `{(]{3,}['"]?(?:[\s;,]|$)`
@@ -47,18 +44,18 @@ const (
 )
 
 var patterns = []pattern{
-	{PrivateKey, []string{"private key"}, lazy(`-----BEGIN [A-Z0-9 ]*PRIVATE KEY`)},
+	{PrivateKey, []string{"private key"}, lazy.Regexp(`-----BEGIN [A-Z0-9 ]*PRIVATE KEY`)},
 	{AccessKey, []string{"akia", "asia", "secret_access_key"},
-		lazy(`\b(?:AKIA|ASIA)[A-Z2-7]{16}\b|(?i:secret_access_key)['"]?\s*[=: ]\s*['"]?[\w/+]{40}\b`)},
-	{URLPassword, []string{"://"}, lazy(`://[^\s/:@'"]+:[^\s/@'"${<*]+@`)},
-	{LoginPassword, []string{"chpasswd"}, lazy(`['" ]` + login + `\s*\|\s*(?:sudo )?chpasswd\s*(?:$|[;&#])|chpasswd\s*<<<\s*['"]?` + login + `\s*(?:$|[;&#])`)},
-	{LoginPassword, []string{"--stdin"}, lazy(`\becho\s+(?:-\w+\s+)?['"]?` + word + `\s*\|\s*(?:sudo )?passwd\s[^|;&]*--stdin|\bpasswd\s[^|;&]*--stdin[^|;&]*<<<\s*['"]?` + word + `(?:[\s;]|$)`)},
+		lazy.Regexp(`\b(?:AKIA|ASIA)[A-Z2-7]{16}\b|(?i:secret_access_key)['"]?\s*[=: ]\s*['"]?[\w/+]{40}\b`)},
+	{URLPassword, []string{"://"}, lazy.Regexp(`://[^\s/:@'"]+:[^\s/@'"${<*]+@`)},
+	{LoginPassword, []string{"chpasswd"}, lazy.Regexp(`['" ]` + login + `\s*\|\s*(?:sudo )?chpasswd\s*(?:$|[;&#])|chpasswd\s*<<<\s*['"]?` + login + `\s*(?:$|[;&#])`)},
+	{LoginPassword, []string{"--stdin"}, lazy.Regexp(`\becho\s+(?:-\w+\s+)?['"]?` + word + `\s*\|\s*(?:sudo )?passwd\s[^|;&]*--stdin|\bpasswd\s[^|;&]*--stdin[^|;&]*<<<\s*['"]?` + word + `(?:[\s;]|$)`)},
 	{Password, []string{"pass", "_pwd", "secret", "token", "api_key"},
-		lazy(`(?i)(?:^|[\s"']|--)[\w-]*(?:password|passwd|passphrase|secret|token|api_key|_pass|_pwd)=` + literal)},
+		lazy.Regexp(`(?i)(?:^|[\s"']|--)[\w-]*(?:password|passwd|passphrase|secret|token|api_key|_pass|_pwd)=` + literal)},
 }
 
 var (
-	setting    = lazy(`(?i)(?:^|[{,])\s*(?:- )?["']?[\w.-]*(?:password|passphrase|_pass)["']?\s*[:=]\s*["']?([^\s'"$` + "`" + `{(<%/*!&|>\[#][^\s'"$(]*)["']?\s*(?:$|[,;}#])`)
+	setting    = lazy.Regexp(`(?i)(?:^|[{,])\s*(?:- )?["']?[\w.-]*(?:password|passphrase|_pass)["']?\s*[:=]\s*["']?([^\s'"$` + "`" + `{(<%/*!&|>\[#][^\s'"$(]*)["']?\s*(?:$|[,;}#])`)
 	noPassword = []string{"true", "false", "yes", "no", "on", "off", "null", "none", "~", "random"}
 )
 

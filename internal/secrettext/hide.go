@@ -3,6 +3,8 @@ package secrettext
 import (
 	"slices"
 	"strings"
+
+	"github.com/liftoff/liftoff/internal/lazy"
 )
 
 // longestName bounds the search in a name, whose end says the most.
@@ -12,14 +14,14 @@ var (
 	// secretWords are cheap to look for, in lower case.
 	secretWords = []string{"passw", "passphrase", "secret", "token", "credential", "private"}
 
-	secretName = lazy(`(?i)(?:^|[-_./])(?:pass|pwd|psk|pgpass|netrc|shadow|id_[a-z0-9]+)$|(?:[-_.]|api|access|activation)key$|^(?:handle|validation_cert)$`)
+	secretName = lazy.Regexp(`(?i)(?:^|[-_./])(?:pass|pwd|psk|pgpass|netrc|shadow|id_[a-z0-9]+)$|(?:[-_.]|api|access|activation)key$|^(?:handle|validation_cert)$`)
 	// secretUse has the ways of passing a secret to a command.
-	secretUse = lazy(`(?i)-[\w-]*(?:passw|passphrase|secret|token|api-?key|auth-?key|activation-?code)[\w-]*["',]*\s+[^\s-]` +
+	secretUse = lazy.Regexp(`(?i)-[\w-]*(?:passw|passphrase|secret|token|api-?key|auth-?key|activation-?code)[\w-]*["',]*\s+[^\s-]` +
 		`|(?:pass|pwd|psk|passphrase|key|credentials?)["']?\s*[:=]\s*[^\s|]|(?:password|requirepass|secret_access_key|identified by)["',]*\s+\S` +
 		`|\b(?:chpasswd|htpasswd|sshpass)\b.*\w:\S|[|<].*\b(?:ch)?passwd(?:\s|$)|passwd\s.*<<<|\b(?:htpasswd|sshpass)\b|authorization:|-password-stdin|\bbearer\s` +
 		`|\b(?:mysql\w*|mariadb|login|useradd|usermod)\b.*[\s"']-p|\s(?:-u|--user)["',= ]*[^\s:]+:\S|\$(?:[156y]|2[aby])\$[\w./=]+\$|hooks\.slack\.com/`)
-	heredoc     = lazy(`<<-?\s*["'\\]?(\w+)`)
-	looksSecret = lazy(`(?i)(?:passw|secret|token|_key\b)[\w-]*['"]?\s*[:=]\s*[^\s\[|]|[A-Za-z0-9+/]{60}|[?&](?:X-Amz-)?Signature=`)
+	heredoc     = lazy.Regexp(`<<-?\s*["'\\]?(\w+)`)
+	looksSecret = lazy.Regexp(`(?i)(?:passw|secret|token|_key\b)[\w-]*['"]?\s*[:=]\s*[^\s\[|]|[A-Za-z0-9+/]{60}|[?&](?:X-Amz-)?Signature=`)
 )
 
 // MayShow reports whether a line of a user's file is fit to print. It errs on the

@@ -2,10 +2,10 @@ package selfsignal
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
+
+	"github.com/liftoff/liftoff/internal/lazy"
 )
 
 // launchers run the command that follows their own options.
@@ -79,9 +79,7 @@ func asksForHelp(arguments []string) bool {
 	return slices.ContainsFunc(arguments, func(word string) bool { return word == "--help" || word == "-h" || word == "--version" })
 }
 
-var mention = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?:^|[^\w.-])(?:cfn-signal|liftoff["',\s]+(?:signal|exec))(?:$|[^\w.-])`)
-})
+var mention = lazy.Regexp(`(?:^|[^\w.-])(?:cfn-signal|liftoff["',\s]+(?:signal|exec))(?:$|[^\w.-])`)
 
 // byText takes each mention for a call, unless its line is plainly something else.
 func byText(text string) (found []Command) {

@@ -104,7 +104,7 @@ func (r reach) config(body []byte) []Command {
 	if files := root.Get("write_files"); files != nil {
 		for _, file := range files.Items {
 			if content := file.Get("content"); content != nil {
-				found = append(found, moved(r.search().writtenFile(content.Text), func(line int) int { return lineOf(content, line) })...)
+				found = append(found, moved(r.search().writtenFile(content.Text), func(line int) int { return content.LineAt(line).Line })...)
 			}
 		}
 	}
@@ -126,16 +126,8 @@ func (r reach) entries(list *yamlx.Node) []Command {
 		text := strings.Join(words, " ")
 		script.WriteString(text + "\n")
 		for line := range strings.Count(text, "\n") + 1 {
-			written = append(written, lineOf(entry, line+1))
+			written = append(written, entry.LineAt(line+1).Line)
 		}
 	}
 	return moved(r.search().shell(script.String()), func(line int) int { return written[min(line, len(written))-1] })
-}
-
-// lineOf is where a line of a value's text was written.
-func lineOf(node *yamlx.Node, line int) int {
-	if node.Literal {
-		return node.At.Line + line
-	}
-	return node.At.Line
 }

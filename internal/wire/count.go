@@ -4,6 +4,7 @@ import (
 	"strconv"
 
 	"github.com/liftoff/liftoff/internal/cfntemplate"
+	"github.com/liftoff/liftoff/internal/plural"
 	"github.com/liftoff/liftoff/internal/yamlx"
 )
 
@@ -26,19 +27,12 @@ func (w *wiring) ensureCount(waiter resource, policy []string, launcher resource
 	hint := "remove Count, and it will follow the size of " + launcher.id
 	switch count, isFixed := integer(counts[0]); {
 	case isFixed && fixed && count > instances && launcher.id == waiter.id:
-		w.refuse(ruleCount, counts[0].At, hint, "%s waits for %d signals and starts with %s", waiter.id, count, plural(instances))
+		w.refuse(ruleCount, counts[0].At, hint, "%s waits for %d signals and starts with %s", waiter.id, count, plural.Count(instances, "instance"))
 	case isFixed && fixed && count != instances:
-		w.warn(ruleCount, counts[0].At, hint, "the Count of %s is %d, and %s starts with %s", waiter.id, count, launcher.id, plural(instances))
+		w.warn(ruleCount, counts[0].At, hint, "the Count of %s is %d, and %s starts with %s", waiter.id, count, launcher.id, plural.Count(instances, "instance"))
 	case isFixed && !fixed:
 		w.warn(ruleCount, counts[0].At, hint, "the Count of %s is fixed at %d, and the size of %s is not", waiter.id, count, launcher.id)
 	}
-}
-
-func plural(instances int) string {
-	if instances == 1 {
-		return "1 instance"
-	}
-	return strconv.Itoa(instances) + " instances"
 }
 
 // size is the number of instances that a launcher starts with, as a value for Count.

@@ -43,21 +43,8 @@ func same(a, b *yamlx.Node) bool {
 	return longForm(a).Equal(longForm(b))
 }
 
-// rebuild copies a tree from the leaves up, through a function that may change the copy.
-func rebuild(n *yamlx.Node, change func(*yamlx.Node) *yamlx.Node) *yamlx.Node {
-	copied := *n
-	copied.Items, copied.Pairs = slices.Clone(n.Items), slices.Clone(n.Pairs)
-	for i, item := range n.Items {
-		copied.Items[i] = rebuild(item, change)
-	}
-	for i, pair := range n.Pairs {
-		copied.Pairs[i].Value = rebuild(pair.Value, change)
-	}
-	return change(&copied)
-}
-
 func longForm(root *yamlx.Node) *yamlx.Node {
-	return rebuild(root, func(n *yamlx.Node) *yamlx.Node {
+	return root.Rebuild(func(n *yamlx.Node) *yamlx.Node {
 		name, argument := cfntemplate.Function(n)
 		if name == "" {
 			return n

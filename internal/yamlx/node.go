@@ -57,6 +57,37 @@ func (n *Node) Get(key string) *Node {
 	return nil
 }
 
+// List returns the items of a sequence. The receiver may be nil.
+func (n *Node) List() []*Node {
+	if n == nil {
+		return nil
+	}
+	return n.Items
+}
+
+// LineAt locates a line of a scalar's text, counted from 1.
+func (n *Node) LineAt(line int) diag.Position {
+	at := n.At
+	if n.Literal {
+		// The block starts below its |, at an indentation that the tree does not keep.
+		at.Line, at.Column = at.Line+line, 0
+	}
+	return at
+}
+
+// Rebuild copies a tree's values from the leaves up, through a function that may change the copy.
+func (n *Node) Rebuild(change func(*Node) *Node) *Node {
+	copied := *n
+	copied.Items, copied.Pairs = slices.Clone(n.Items), slices.Clone(n.Pairs)
+	for i, item := range n.Items {
+		copied.Items[i] = item.Rebuild(change)
+	}
+	for i, pair := range n.Pairs {
+		copied.Pairs[i].Value = pair.Value.Rebuild(change)
+	}
+	return change(&copied)
+}
+
 // Without returns a copy of a mapping that lacks the given keys.
 func (n *Node) Without(keys ...string) *Node {
 	rest := *n

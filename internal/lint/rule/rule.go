@@ -20,3 +20,9 @@ type Rule struct {
 func (r Rule) At(at diag.Position, hint, format string, args ...any) diag.Finding {
 	return diag.Finding{Rule: r.ID, Severity: r.Severity, Position: at, Message: fmt.Sprintf(format, args...), Hint: hint}
 }
+
+// AsWarning is the rule for a case that may yet work.
+func (r Rule) AsWarning() Rule {
+	r.Severity = diag.Warning
+	return r
+}

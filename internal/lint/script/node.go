@@ -121,7 +121,7 @@ func (w *nodeWalk) checkCall(call *syntax.CallExpr, around surroundings) {
 	case probesKubelet(cmd) && around.poll.deciding[call]:
 		w.report(waitsForKubelet, cmd.at, afterJoin, "this waits for kubelet, which starts only after this script has ended")
 	case around.looped && (probesKubelet(cmd) || asksAboutNodes(cmd)), asksAboutNodes(cmd) && cmd.has("wait"):
-		w.report(asWarning(waitsForKubelet), cmd.at, afterJoin, "this node's kubelet starts only after this script has ended, so waiting for it is in vain")
+		w.report(waitsForKubelet.AsWarning(), cmd.at, afterJoin, "this node's kubelet starts only after this script has ended, so waiting for it is in vain")
 	case (cmd.is("cfn-signal") || cmd.is("liftoff") && cmd.has("signal", "exec")) && !cmd.has("1", "false", "--exit-code=1", "--success=false"):
 		w.report(earlySignal, cmd.at, "let the agent signal, with the check node_ready", "this signals before kubelet starts, whether or not the node goes on to join")
 	}
@@ -131,14 +131,9 @@ func (w *nodeWalk) checkBootstrap(cmd command, around surroundings) {
 	if w.BeforeJoin && !around.conditional {
 		w.report(oldBootstrap, cmd.at, "remove the call, and move its settings to the NodeConfig", "bootstrap.sh only fails on Amazon Linux 2023, where nodeadm joins the node")
 	} else {
-		w.report(asWarning(oldBootstrap), cmd.at, "on Amazon Linux 2023, give a NodeConfig instead", "bootstrap.sh works only on Amazon Linux 2")
+		w.report(oldBootstrap.AsWarning(), cmd.at, "on Amazon Linux 2023, give a NodeConfig instead", "bootstrap.sh works only on Amazon Linux 2")
 	}
 	if i := slices.Index(cmd.args, "--kubelet-extra-args"); i >= 0 && i+1 < len(cmd.args) {
 		w.findings = append(w.findings, nodeconfig.CheckFlags(strings.ReplaceAll(cmd.args[i+1], "$", nodeconfig.Unfilled), w.locate(cmd.at))...)
 	}
-}
-
-func asWarning(r rule.Rule) rule.Rule {
-	r.Severity = diag.Warning
-	return r
 }

@@ -2,10 +2,10 @@ package signalflow
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
+
+	"github.com/liftoff/liftoff/internal/lazy"
 )
 
 // bodyKey tells a wait handle's JSON from any other.
@@ -122,7 +122,7 @@ func mayBeHandle(word string) bool {
 	return strings.HasPrefix(word, "http") || strings.HasPrefix(word, placeholder) || strings.HasPrefix(word, unknown)
 }
 
-var bodyStatus = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`"Status"\s*:\s*"(\w+)"`) })
+var bodyStatus = lazy.Regexp(`"Status"\s*:\s*"(\w+)"`)
 
 func readCurl(args []value, writesBody bool) (s signal, signals bool) {
 	body, file := option(args, "-d", "--data", "--data-binary", "--data-raw"), option(args, "-T", "--upload-file")

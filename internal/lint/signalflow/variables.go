@@ -2,14 +2,13 @@ package signalflow
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"unique"
 
 	"mvdan.cc/sh/v3/syntax"
 
+	"github.com/liftoff/liftoff/internal/lazy"
 	"github.com/liftoff/liftoff/internal/selfsignal"
 )
 
@@ -27,9 +26,7 @@ type survey struct {
 	writesBody bool
 }
 
-var argument = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`--(?:stack|stack-name|resource|logical-resource-id|region|unique-id|id)[ =]+\\?"?\\?\$\{?(\w+)`)
-})
+var argument = lazy.Regexp(`--(?:stack|stack-name|resource|logical-resource-id|region|unique-id|id)[ =]+\\?"?\\?\$\{?(\w+)`)
 
 func surveyOf(script Script) survey {
 	v := survey{

@@ -2,13 +2,12 @@ package stack
 
 import (
 	"bytes"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/cfntemplate"
+	"github.com/liftoff/liftoff/internal/lazy"
 	"github.com/liftoff/liftoff/internal/parts"
 	"github.com/liftoff/liftoff/internal/suggest"
 )
@@ -46,9 +45,7 @@ func (c *checker) checkBoot(b *boot) {
 }
 
 // doesNothing matches what the CDK writes for an instance that has been given no commands.
-var doesNothing = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\A(?:#![^ \n]*|<powershell>\s*</powershell>)\s*\z`)
-})
+var doesNothing = lazy.Regexp(`\A(?:#![^ \n]*|<powershell>\s*</powershell>)\s*\z`)
 
 // checkCase returns the rules that the user data's plan allows.
 func (c *checker) checkCase(b *boot, value *variant) (allowed []string) {

@@ -2,15 +2,14 @@ package stack
 
 import (
 	"bytes"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"unicode"
 
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/cfntemplate"
 	"github.com/liftoff/liftoff/internal/eks"
+	"github.com/liftoff/liftoff/internal/lazy"
 	"github.com/liftoff/liftoff/internal/lint/signalflow"
 	"github.com/liftoff/liftoff/internal/textfile"
 	"github.com/liftoff/liftoff/internal/yamlx"
@@ -20,10 +19,8 @@ import (
 const sdkCall = `signal_resource|[sS]ignalResource(Command)?\(|Send-CFNResourceSignal`
 
 var (
-	sendingBySDK = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(sdkCall) })
-	sending      = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`cfn-signal|liftoff (signal|exec)|signal-resource|` + sdkCall)
-	})
+	sendingBySDK = lazy.Regexp(sdkCall)
+	sending      = lazy.Regexp(`cfn-signal|liftoff (signal|exec)|signal-resource|` + sdkCall)
 )
 
 func callsSDK(text []byte) bool {

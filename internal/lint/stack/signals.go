@@ -92,7 +92,7 @@ func (c *checker) reportUnknown(b *boot, s signal, ownStack bool) {
 	}
 	broken := unknownResource
 	if !ownStack {
-		broken = asWarning(broken)
+		broken = broken.AsWarning()
 	}
 	c.report(broken, s.At, hint, "this signals %q, and the template has no such resource", s.Resource)
 }
@@ -102,7 +102,7 @@ func (c *checker) checkTarget(b *boot, s signal, target *cfntemplate.Resource) {
 	c.deliver(s, target.ID)
 	switch meant := c.waiterOf(b); {
 	case len(waits) > 0 && len(waits[0].Handles) > 0:
-		c.report(asWarning(handleAsResource), s.At, s.fixHandle(waits[0].Handles[0]), "%s waits on its handle, and this signals it as a resource", target.ID)
+		c.report(handleAsResource.AsWarning(), s.At, s.fixHandle(waits[0].Handles[0]), "%s waits on its handle, and this signals it as a resource", target.ID)
 	case len(waits) > 0 || target.Opaque || target.Node.Get("CreationPolicy") != nil && target.CanWait():
 	case !target.CanWait():
 		hint := "signal an instance, group or wait condition that has a CreationPolicy"
@@ -111,9 +111,9 @@ func (c *checker) checkTarget(b *boot, s signal, target *cfntemplate.Resource) {
 		}
 		c.report(notAwaited, s.At, hint, "this signals %s, and an %s cannot wait for signals", target.ID, target.Type)
 	case meant != "" && len(c.waits[meant]) > 0:
-		c.report(asWarning(notAwaited), s.At, s.fixResource(meant), "this signals %s, which does not wait for it", target.ID)
+		c.report(notAwaited.AsWarning(), s.At, s.fixResource(meant), "this signals %s, which does not wait for it", target.ID)
 	default:
-		c.report(asWarning(notAwaited), s.At, addPolicy(target.ID, s.deadline), "this signals %s, which does not wait for it", target.ID)
+		c.report(notAwaited.AsWarning(), s.At, addPolicy(target.ID, s.deadline), "this signals %s, which does not wait for it", target.ID)
 	}
 }
 
@@ -124,7 +124,7 @@ func (c *checker) checkHandle(s signal) {
 	case handle.Type == cfntemplate.WaitHandle:
 		c.deliver(s, handle.ID)
 		if len(c.waits[handle.ID]) == 0 && len(c.template.Gaps) == 0 && !c.leavesTemplate(handle.ID) {
-			c.report(asWarning(notAwaited), s.At, fmt.Sprintf("add an %s with Handle: !Ref %s", cfntemplate.WaitCondition, handle.ID),
+			c.report(notAwaited.AsWarning(), s.At, fmt.Sprintf("add an %s with Handle: !Ref %s", cfntemplate.WaitCondition, handle.ID),
 				"this signals %s, and no wait condition uses that handle", handle.ID)
 		}
 	case handle.CanWait():

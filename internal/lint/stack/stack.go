@@ -106,8 +106,3 @@ func (c *checker) skip(gap cfntemplate.Gap) {
 	c.report(NotEvaluated, gap.At, "lint what it expands to, such as the output of get-template --template-stage Processed",
 		"%s is not evaluated, so what it gives is not checked", gap.What)
 }
-
-func asWarning(r rule.Rule) rule.Rule {
-	r.Severity = diag.Warning
-	return r
-}

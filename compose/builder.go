@@ -1,0 +1,127 @@
+package compose
+
+import (
+	"bytes"
+	"fmt"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/liftoff/liftoff/diag"
+	"github.com/liftoff/liftoff/internal/cfntemplate"
+	"github.com/liftoff/liftoff/internal/cloudconfig"
+	"github.com/liftoff/liftoff/internal/lint"
+	"github.com/liftoff/liftoff/internal/nodeconfig"
+	"github.com/liftoff/liftoff/internal/plan"
+	"github.com/liftoff/liftoff/internal/textfile"
+	"github.com/liftoff/liftoff/internal/yamlx"
+	"github.com/liftoff/liftoff/mime"
+)
+
+// builder gathers one build. Without a spec, its spec stays empty.
+type builder struct {
+	options Options
+	// checkOnly means that the bytes are wanted only for their size.
+	checkOnly bool
+	// marks is nil unless refs are left for CloudFormation.
+	marks     *marks
+	checker   lint.Checker
+	spec      spec
+	specName  string
+	positions yamlx.Positions
+	folder    fs.FS
+	// home is where findings about the whole build point.
+	home   diag.Position
+	launch nodeconfig.Launch
+
+	bytesRead int
+	pieces    []piece
+	configs   []cloudconfig.Origin
+	// nodeConfigs are for nodeadm, and tomlParts for Bottlerocket.
+	nodeConfigs, tomlParts []*yamlx.Node
+	// strict is the choice that was made for user data that liftoff built before.
+	strict *bool
+	// selfSignals are the calls of cfn-signal and its like.
+	selfSignals []diag.Position
+	// inherited holds the plans found in existing user data.
+	inherited []inheritedPlan
+	// planned is the signal of the plan that was written.
+	planned plan.Signal
+	// shares is what each input adds to the result, for explaining its size.
+	shares   []share
+	findings diag.Findings
+}
+
+type inheritedPlan struct {
+	plan plan.Plan
+	at   diag.Position
+}
+
+func (b *builder) build(file File, folder fs.FS) ([]byte, diag.Findings) {
+	b.folder, b.specName, b.home = folder, file.Name, diag.Position{File: file.Name}
+	if !b.decodeSpec(file) {
+		return nil, b.findings
+	}
+	b.applyOptions()
+	b.fillRefs()
+	b.checkVariables()
+	b.completeNodeSettings()
+	for i, part := range b.spec.Parts {
+		b.addSpecPart(fmt.Sprintf("parts[%d]", i), part)
+	}
+	b.addFiles()
+	b.addAuthorizedKeys()
+	if len(b.spec.SSHAuthorizedKeys) > 0 {
+		b.checker.AddAuthorizedKeys(b.positions.At("ssh_authorized_keys"))
+	}
+	if b.spec.EKS.IsBottlerocket() {
+		return b.finishBottlerocket()
+	}
+	return b.finish()
+}
+
+func (b *builder) buildFiles(files []File) ([]byte, diag.Findings) {
+	b.applyOptions()
+	b.fillRefs()
+	// A failed export must not turn into user data that does nothing.
+	if len(files) > 0 && !slices.ContainsFunc(files, func(f File) bool { return len(bytes.TrimSpace(textfile.Decode(f.Data))) > 0 }) {
+		b.fail(mime.RuleEmptyPart, diag.Position{File: files[0].Name}, "check whatever wrote it", "the input is empty")
+		return nil, b.findings
+	}
+	if i := slices.IndexFunc(files, func(f File) bool { return cfntemplate.Is(f.Data) }); i >= 0 {
+		b.fail(mime.RuleNoMarker, diag.Position{File: files[i].Name}, "build from a spec or from scripts, and name the template with --template", "this is a CloudFormation template, not user data")
+		return nil, b.findings
+	}
+	add, finish := b.addInput, b.finish
+	if slices.ContainsFunc(files, func(f File) bool { return lint.BottlerocketText(f.Data) != nil }) {
+		add, finish = b.addTOML, b.finishBottlerocket
+	}
+	for _, file := range files {
+		add(input{name: path.Base(slashed(file.Name)), data: file.Data, locate: yamlx.InFile(file.Name)})
+	}
+	return finish()
+}
+
+func (b *builder) finish() ([]byte, diag.Findings) {
+	node := b.nodeConfigPart()
+	p, parts := b.planPart()
+	parts = slices.Concat(parts, node, b.configPart(p), b.deferredKeysPart(), b.numberedParts())
+	b.checker.Launch, b.checker.Node, b.checker.Planned = b.launch, b.isNode(), p.Version > 0
+	b.report(b.checker.Findings(b.isStrict(p))...)
+	b.checkAllowed()
+	if len(parts) == 0 {
+		parts = []mime.Part{{Type: mime.TypeCloudConfig, Body: []byte("#cloud-config\n{}\n")}}
+	}
+	if b.isRewritten() {
+		parts = b.reshape(parts)
+	}
+	if b.findings.HasErrors() {
+		return nil, b.findings
+	}
+	userData := b.fit(parts)
+	return userData, b.findings
+}
+
+// slashed reads a backslash as a separator everywhere, so that no system builds other bytes.
+func slashed(name string) string { return strings.ReplaceAll(name, `\`, "/") }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/liftoff/liftoff/internal/host"
 	"github.com/liftoff/liftoff/internal/journal"
+	"github.com/liftoff/liftoff/internal/pace"
 	"github.com/liftoff/liftoff/internal/rehearse"
 )
 
@@ -41,9 +42,7 @@ func (r *Rehearsal) interrupt(ctx context.Context) error {
 	}
 	r.hold.Close()
 	r.hold = nil
-	select {
-	case <-time.After(headStart):
-	case <-ctx.Done():
+	if !pace.Sleep(ctx, headStart) {
 		return ctx.Err()
 	}
 	if r.config.RebootDuring != "" {

@@ -13,6 +13,7 @@ import (
 	"github.com/liftoff/liftoff/internal/install"
 	"github.com/liftoff/liftoff/internal/journal"
 	"github.com/liftoff/liftoff/internal/logtail"
+	"github.com/liftoff/liftoff/internal/pace"
 	"github.com/liftoff/liftoff/internal/report"
 )
 
@@ -69,10 +70,8 @@ func (r *Rehearsal) Watch(ctx context.Context, display *Display) (Result, error)
 				return Result{}, errors.Join(ctx.Err(), err)
 			}
 		}
-		select {
-		case <-ctx.Done():
+		if !pace.Sleep(ctx, pollInterval) {
 			return Result{}, ctx.Err()
-		case <-time.After(pollInterval):
 		}
 	}
 }

@@ -3,6 +3,8 @@ package rehearse
 import (
 	"context"
 	"time"
+
+	"github.com/liftoff/liftoff/internal/pace"
 )
 
 const pollInterval = 10 * time.Millisecond
@@ -13,9 +15,7 @@ func poll(ctx context.Context, check func() (done bool, err error)) error {
 		if done, err := check(); done || err != nil {
 			return err
 		}
-		select {
-		case <-time.After(pollInterval):
-		case <-ctx.Done():
+		if !pace.Sleep(ctx, pollInterval) {
 			return context.Cause(ctx)
 		}
 	}

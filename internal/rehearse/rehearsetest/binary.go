@@ -50,7 +50,7 @@ func replaceBinary(module, path string) error {
 	next := fmt.Sprintf("%s.%d", path, os.Getpid())
 	defer os.Remove(next)
 	_ = os.Link(path, next) // Without an earlier binary, go build links a new one.
-	if _, err := goCommand(module, "build", "-buildvcs=false", "-o", next, "./cmd/liftoff"); err != nil {
+	if _, err := goCommand(module, "build", "-trimpath", "-buildvcs=false", "-o", next, "./cmd/liftoff"); err != nil {
 		return err
 	}
 	return os.Rename(next, path)

@@ -84,31 +84,22 @@ func LogicalID(reference string) string {
 	return id
 }
 
-// Mentions lists the names that a Ref, Fn::GetAtt or Fn::Sub within the node, which may be nil, gives.
-func Mentions(node *yamlx.Node) []string { return appendMentions(nil, node) }
-
-func appendMentions(names []string, node *yamlx.Node) []string {
-	if node == nil {
-		return names
-	}
-	if function, argument := Function(node); function == "Fn::Sub" {
-		var given map[string]*yamlx.Node
-		if len(argument.Items) > 0 {
-			argument, given = argument.Items[0], entries(argument.Items[len(argument.Items)-1])
-		}
-		for start, end := range variables(argument.Text) {
-			if name := variableName(argument.Text[start:end]); name != "" && given[name] == nil {
-				names = append(names, LogicalID(name))
+// Mentions lists the names that a Ref, Fn::GetAtt or Fn::Sub within the root, which may be nil, gives.
+func Mentions(root *yamlx.Node) (names []string) {
+	for node := range root.All() {
+		if function, argument := Function(node); function == "Fn::Sub" {
+			var given map[string]*yamlx.Node
+			if len(argument.Items) > 0 {
+				argument, given = argument.Items[0], entries(argument.Items[len(argument.Items)-1])
 			}
+			for start, end := range variables(argument.Text) {
+				if name := variableName(argument.Text[start:end]); name != "" && given[name] == nil {
+					names = append(names, LogicalID(name))
+				}
+			}
+		} else if name := Referent(node); name != "" {
+			names = append(names, LogicalID(name))
 		}
-	} else if name := Referent(node); name != "" {
-		names = append(names, LogicalID(name))
-	}
-	for _, item := range node.Items {
-		names = appendMentions(names, item)
-	}
-	for _, pair := range node.Pairs {
-		names = appendMentions(names, pair.Value)
 	}
 	return names
 }

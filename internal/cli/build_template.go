@@ -123,20 +123,10 @@ func refNames(names []string, pieces []compose.Piece) []string {
 // refsIn has each name of a spec's {ref: NAME}, where it first stands.
 func refsIn(spec *yamlx.Node) map[string]*yamlx.Node {
 	refs := map[string]*yamlx.Node{}
-	var search func(*yamlx.Node)
-	search = func(node *yamlx.Node) {
+	for node := range spec.All() {
 		if ref := node.Get("ref"); ref != nil && ref.Kind == yamlx.Scalar && refs[ref.Text] == nil {
 			refs[ref.Text] = ref
 		}
-		for _, item := range node.Items {
-			search(item)
-		}
-		for _, pair := range node.Pairs {
-			search(pair.Value)
-		}
-	}
-	if spec != nil {
-		search(spec)
 	}
 	return refs
 }

@@ -65,15 +65,12 @@ func checkMode(mode *yamlx.Node) diag.Findings {
 // findRetyped walks a value. asWords says that its scalars end up on a command line.
 func findRetyped(node *yamlx.Node, asWords bool) diag.Findings {
 	var findings diag.Findings
-	for _, item := range node.Items {
-		findings = append(findings, findRetyped(item, asWords)...)
-	}
-	for _, pair := range node.Pairs {
-		findings = append(findings, findRetyped(pair.Value, asWords)...)
-	}
-	if node.Kind == yamlx.Scalar && node.Plain {
-		if becomes := retypedAs(node, asWords); becomes != "" {
-			findings = append(findings, retypedValue.At(node.At, "put it in quotes", "YAML 1.1 reads this as %s", becomes))
+	for value := range node.All() {
+		if value.Kind != yamlx.Scalar || !value.Plain {
+			continue
+		}
+		if becomes := retypedAs(value, asWords); becomes != "" {
+			findings = append(findings, retypedValue.At(value.At, "put it in quotes", "YAML 1.1 reads this as %s", becomes))
 		}
 	}
 	return findings

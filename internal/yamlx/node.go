@@ -5,6 +5,7 @@ package yamlx
 
 import (
 	"crypto/sha256"
+	"iter"
 	"slices"
 	"strings"
 
@@ -73,6 +74,17 @@ func (n *Node) LineAt(line int) diag.Position {
 		at.Line, at.Column = at.Line+line, 0
 	}
 	return at
+}
+
+// All yields the node, which may be nil, and then each value within it in the order of the file.
+func (n *Node) All() iter.Seq[*Node] {
+	return func(yield func(*Node) bool) { n.walk(yield) }
+}
+
+func (n *Node) walk(yield func(*Node) bool) (more bool) {
+	return n == nil || yield(n) &&
+		!slices.ContainsFunc(n.Items, func(item *Node) bool { return !item.walk(yield) }) &&
+		!slices.ContainsFunc(n.Pairs, func(pair Pair) bool { return !pair.Value.walk(yield) })
 }
 
 // Rebuild copies a tree's values from the leaves up, through a function that may change the copy.

@@ -54,9 +54,12 @@ func mentionsSending(node *yamlx.Node) bool {
 }
 
 func anyText(node *yamlx.Node, test func(string) bool) bool {
-	return node != nil && (test(node.Text) ||
-		slices.ContainsFunc(node.Items, func(item *yamlx.Node) bool { return anyText(item, test) }) ||
-		slices.ContainsFunc(node.Pairs, func(pair yamlx.Pair) bool { return anyText(pair.Value, test) }))
+	for value := range node.All() {
+		if test(value.Text) {
+			return true
+		}
+	}
+	return false
 }
 
 // checkInit finds the signals in the cfn-init metadata of a boot's own resources.

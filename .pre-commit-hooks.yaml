@@ -4,4 +4,4 @@
   language: golang
   entry: liftoff lint
   # Set files in your own config to add templates and scripts.
-  files: (^|/)(liftoff\.ya?ml|[^/]*\.liftoff\.ya?ml|user[-_]?data(\.[a-z]+)?)$
+  files: (^|/)(liftoff\.ya?ml|[^/]*\.liftoff\.ya?ml|user[-_]?data(\.(sh|txt|ya?ml))?)$

@@ -11,4 +11,6 @@ fi
 bash scripts/install-tools.sh || true
 
 # The test cache is off because it cannot see what real boots depend on.
-go test -json -count=1 -timeout=60m "$@" ./... | go run ./scripts/testreport
+# Boots and retries mostly wait, so more run at once than there are cores, the longest first.
+cores=$(getconf _NPROCESSORS_ONLN)
+go test -json -count=1 -timeout=60m -parallel=$((2 * cores)) "$@" ./test/boot ./... | go run ./scripts/testreport

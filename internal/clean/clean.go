@@ -4,6 +4,7 @@
 package clean
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -45,5 +46,14 @@ func runningInstance(ctx context.Context, h host.Host) (string, error) {
 	} else if j != nil {
 		return j.Report.Instance, nil
 	}
-	return awsapi.RunningInstance(ctx), nil
+	return cmp.Or(awsapi.RunningInstance(ctx), sparedEarlier(h)), nil
+}
+
+// sparedEarlier lets a second cleaning keep what the first kept, though IMDS is out of reach.
+func sparedEarlier(h host.Host) string {
+	entries, _ := os.ReadDir(h.Path(journal.InstancesDir))
+	if len(entries) == 1 && h.Exists(journal.Settled(entries[0].Name())) {
+		return entries[0].Name()
+	}
+	return ""
 }

@@ -12,7 +12,7 @@ func TestCleanedInstanceForgetsItsUserDataAndStaysSilent(t *testing.T) {
 	m := alone(launch{userData: buildSpec(t, signalsWeb+`env: {WORD: xyzzy}
 steps: [{name: a, run: 'echo $WORD; ! liftoff clean 2>/srv/refusal; echo ran >>/srv/ran'}]`)}).boot(t, image)
 	m.wantVerdict(report.Success)
-	m.sh("grep 'still at work' /srv/refusal; liftoff clean; liftoff clean")
+	m.sh("grep 'still at work' /srv/refusal; liftoff clean; AWS_EC2_METADATA_SERVICE_ENDPOINT=http://127.0.0.1:1 liftoff clean")
 	if left := m.sh("find /var/lib/liftoff /etc/liftoff /var/log -path '*liftoff*' -type f -size +0"); left != "/etc/liftoff/agent.yaml" {
 		t.Errorf("left:\n%s", left)
 	}

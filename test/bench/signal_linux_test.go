@@ -2,7 +2,6 @@ package bench
 
 import (
 	"net/http/httptest"
-	"os"
 	"os/exec"
 	"slices"
 	"strconv"
@@ -17,10 +16,11 @@ import (
 func timed(b *testing.B, env []string, argv ...string) time.Duration {
 	b.Helper()
 	cmd := exec.CommandContext(b.Context(), argv[0], argv[1:]...)
-	cmd.Env, cmd.Stderr = env, os.Stderr
+	var stderr strings.Builder
+	cmd.Env, cmd.Stderr = env, &stderr
 	started := time.Now()
 	if err := cmd.Run(); err != nil {
-		b.Fatalf("%s: %v", argv[0], err)
+		b.Fatalf("%s: %v\n%s", argv[0], err, &stderr)
 	}
 	return time.Since(started)
 }

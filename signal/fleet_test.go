@@ -13,7 +13,7 @@ func TestThousandSendersAreEachCountedOnce(t *testing.T) {
 	if testing.Short() {
 		t.Skip("the rate limit alone makes this take 20 seconds")
 	}
-	t.Parallel()
+	// Not parallel: the burst would starve any test in this process that has a deadline.
 	const size = 1000
 	cloud := fakeaws.New(fakeaws.Config{})
 	stack := cloud.CreateStack(fakeaws.StackConfig{Name: "web", Resources: []fakeaws.Resource{{LogicalID: "Group", Count: size, Group: true}}})

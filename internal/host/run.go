@@ -30,6 +30,9 @@ type Tool struct {
 	Env []string
 	// Log, if set, gets both streams as they come, and must be safe for concurrent use.
 	Log io.Writer
+	// WithStderr has Run return standard error too. It follows standard output, so
+	// that neither splits a line of the other.
+	WithStderr bool
 }
 
 // ToolError is a tool that did not succeed. Its text quotes no argument and no output.
@@ -83,9 +86,15 @@ func (h Host) Run(ctx context.Context, tool Tool) (string, error) {
 	inherited := slices.DeleteFunc(os.Environ(), func(entry string) bool { return strings.HasPrefix(entry, "NOTIFY_SOCKET=") })
 	cmd.Env, cmd.WaitDelay = slices.Concat(inherited, []string{"LC_ALL=C"}, tool.Env), stopGrace
 	stopAsGroup(cmd)
-	if failure.cause = cmd.Run(); failure.cause == nil || errors.Is(failure.cause, exec.ErrWaitDelay) {
-		return stdout.String(), nil
+	failure.cause = cmd.Run()
+	both := stdout.String() + "\n" + stderr.String()
+	output := both[:stdout.Len()]
+	if tool.WithStderr {
+		output = both
 	}
-	failure.Status, failure.Output = cmd.ProcessState.ExitCode(), logtail.Lines(stdout.String()+"\n"+stderr.String())
-	return stdout.String(), failure
+	if failure.cause == nil || errors.Is(failure.cause, exec.ErrWaitDelay) {
+		return output, nil
+	}
+	failure.Status, failure.Output = cmd.ProcessState.ExitCode(), logtail.Lines(both)
+	return output, failure
 }

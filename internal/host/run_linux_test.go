@@ -39,6 +39,16 @@ func TestRunGivesInputAndEnvironment(t *testing.T) {
 	}
 }
 
+func TestRunKeepsTheLinesOfBothStreamsWhole(t *testing.T) {
+	for _, status := range []string{"0", "100"} {
+		tool := script(`printf Reading...; echo "E: absent" >&2; printf done; exit "$1"`, status)
+		tool.WithStderr = true
+		if got, err := live.Run(t.Context(), tool); got != "Reading...done\nE: absent\n" || (err == nil) != (status == "0") {
+			t.Errorf("with status %s: got %q, %v", status, got, err)
+		}
+	}
+}
+
 func TestRunSaysHowAToolFailed(t *testing.T) {
 	for _, c := range []struct {
 		host   host.Host

@@ -5,12 +5,10 @@ package standalone
 import (
 	"context"
 	"fmt"
-	"io"
 	"os"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -42,27 +40,13 @@ func (m *Machine) runWhenUnlocked(ctx context.Context, locks packageLocks, args 
 			return "", err
 		}
 		m.Waiting(args[0])
-		var both transcript
 		tool := m.packageTool(args)
-		tool.Log = io.MultiWriter(m.Log, &both)
-		_, err := m.Host.Run(ctx, tool)
-		output := both.text.String()
+		tool.Log, tool.WithStderr = m.Log, true
+		output, err := m.Host.Run(ctx, tool)
 		if err == nil || races == maxLockRaces || !slices.ContainsFunc(locks.refusals, func(text string) bool { return strings.Contains(output, text) }) {
 			return output, err
 		}
 	}
-}
-
-// transcript gathers a tool's two streams.
-type transcript struct {
-	lock sync.Mutex
-	text strings.Builder
-}
-
-func (t *transcript) Write(p []byte) (int, error) {
-	t.lock.Lock()
-	defer t.lock.Unlock()
-	return t.text.Write(p)
 }
 
 func (m *Machine) awaitLocks(ctx context.Context, locks packageLocks) error {

@@ -206,7 +206,7 @@ func TestUnreachableTargetLeavesTimeForTheRest(t *testing.T) {
 	w := newWorld(t, false)
 	w.Inject(fakeaws.Fault{Kind: fakeaws.Reset, Service: fakeaws.WaitHandle})
 	_, handle := w.handle("Ready")
-	ctx, cancel := context.WithTimeout(t.Context(), 12*time.Second)
+	ctx, cancel := context.WithTimeout(t.Context(), 6*time.Second)
 	defer cancel()
 	err := w.Send(ctx, failure, handle, group, hook)
 	if failed, ok := errors.AsType[*signal.Error](err); !ok || failed.Target != handle || errors.Is(err, signal.ErrRefused) || strings.Contains(fmt.Sprintf("%+v %#v", err, handle), "X-Amz") {
@@ -228,7 +228,8 @@ func TestAnyReasonFitsAHandle(t *testing.T) {
 		}
 		got := fake.Messages()[0]
 		kept, cut := strings.CutSuffix(got.Reason, "...")
-		if !utf8.ValidString(got.Reason) || got.Data != data || !strings.HasPrefix(reason, kept) || kept == "" || (!cut && kept != reason) {
+		shortened := cut && kept != "" && strings.HasPrefix(reason, kept)
+		if !utf8.ValidString(got.Reason) || got.Data != data || (got.Reason != reason && !shortened) {
 			t.Fatalf("got %+v", got)
 		}
 	})

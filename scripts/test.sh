@@ -10,6 +10,9 @@ fi
 # A test whose tool is missing says so itself, and under CI=true it fails.
 bash scripts/install-tools.sh || true
 
+# Property tests draw the same inputs on every run, so that a failure points at the change.
+export RAPID_SEED=${RAPID_SEED:-1}
+
 # The test cache is off because it cannot see what real boots depend on.
 # Boots and retries mostly wait, so more run at once than there are cores, the longest first.
 cores=$(getconf _NPROCESSORS_ONLN)

@@ -2,12 +2,9 @@ package cfnvalue_test
 
 import (
 	"encoding/base64"
-	"flag"
 	"maps"
-	"os"
 	"regexp"
 	"strings"
-	"testing"
 	"testing/fstest"
 
 	"pgregory.net/rapid"
@@ -18,11 +15,6 @@ import (
 	"github.com/liftoff/liftoff/internal/yamlx"
 	"github.com/liftoff/liftoff/mime"
 )
-
-func TestMain(m *testing.M) {
-	_ = flag.Set("rapid.seed", "1") // The command line may still choose another.
-	os.Exit(m.Run())
-}
 
 // values are what a stack has for each ref.
 type values map[string]string

@@ -3,7 +3,6 @@ package wire
 import (
 	"encoding/json"
 	"errors"
-	"flag"
 	"fmt"
 	"io/fs"
 	"os"
@@ -113,11 +112,6 @@ func TestLayoutSurvives(t *testing.T) {
 			}
 		}
 	}
-}
-
-func TestMain(m *testing.M) {
-	_ = flag.Set("rapid.seed", "1") // The command line may still choose another.
-	os.Exit(m.Run())
 }
 
 // drawTemplate writes an instance among awkward neighbours, and numbers its comments.

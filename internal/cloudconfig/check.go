@@ -14,6 +14,7 @@ import (
 // The rules of the findings that Check reports.
 const (
 	RuleMisspeltKey   = "misspelt-key"
+	RuleMisplacedKey  = "misplaced-key"
 	RuleUnknownKey    = yamlx.RuleUnknownKey
 	RuleDeprecatedKey = "deprecated-key"
 	RuleWrongType     = "wrong-type"

@@ -5,6 +5,21 @@
 # "#if FEATURE..." and "#end" only if the plan has one of the features. It fills
 # each NAME='' line, or drops it if the plan has no such value.
 state=/var/lib/liftoff/instances/$INSTANCE_ID
+# User data may move or hide /var, so each record has a second copy.
+spare=/etc/liftoff/instances/$INSTANCE_ID
+has() { [ -e "$state/$1" ] || [ -e "$spare/$1" ]; }
+# keep NAME stores its input in whichever folders can be written.
+keep() {
+	mkdir -p "$state" "$spare"
+	tee "$state/$1" "$spare/$1"
+	sync "$state/$1" "$spare/$1"
+} >/dev/null 2>&1
+# No module has run before the boothooks of a first boot.
+#if download
+# Under noexec, bootcmd runs this instead, and some have: only older ones count then.
+[ -x "$0" ] || set -- ! -newer /run/cloud-init/.instance-id
+#end
+old=$(find "/var/lib/cloud/instances/$INSTANCE_ID/sem" -name 'config_*' "$@" 2>/dev/null)
 #if node
 # The gate outlives the boot, and only the agent opens it. It is closed ahead of the
 # exits below, since a baked agent may have failed already. nodeadm-run waits, unless
@@ -16,14 +31,14 @@ gate() {
 		printf '[Service]\nTimeoutStartSec=infinity\nExecStartPre=/bin/sh -c "%s"\n' "grep -s ^i- /run/cloud-init/.instance-id | grep -qvx $INSTANCE_ID && rm -f $g; [ -e $g ] && echo liftoff keeps this node out of the cluster until its parts and steps succeed: see liftoff status; while [ -e $g ]; do sleep .5; done" >$n/$f &&
 		sync "$g" $k/$f $n/$f && systemctl daemon-reload
 }
-if [ ! -e "/var/lib/cloud/instances/$INSTANCE_ID/sem/config_keys_to_console" ] && [ ! -e "$state/ungated" ] && systemctl cat nodeadm-run >/dev/null 2>&1; then
+if [ ! "$old" ] && ! has ungated && systemctl cat nodeadm-run >/dev/null 2>&1; then
 	gate || systemctl stop --no-block nodeadm-run
 	systemctl stop --no-block kubelet
 fi
 #end
+has settled || has boothook-failure && exit
 # An instance that cloud-init has set up without the agent is not new.
-[ -e "/var/lib/cloud/instances/$INSTANCE_ID/sem/config_keys_to_console" ] && [ ! -e "$state/journal.json" ] && { mkdir -p "$state" && touch "$state/settled"; exit; }
-[ -e "$state/settled" ] || [ -e "$state/boothook-failure" ] && exit
+[ "$old" ] && ! has journal.json && { keep settled </dev/null; exit 0; }
 #if escape
 # escape URL does to an S3 key what the composer does where it knows the URL.
 escape() {
@@ -141,9 +156,8 @@ abandon() {
 # so that no later boot can follow this FAILURE with SUCCESS.
 fail() {
 	why=$(printf %s "$1${out:+: $out}" | tr -c ' !#-[]-~' ' ' | sed 's,[^ ]*://[^ ]*,URL,g' | cut -c-400)
-	mkdir -p "$state"
-	echo "$why" >"$state/boothook-failure"
-	touch "$state/settled"
+	echo "$why" | keep boothook-failure
+	keep settled </dev/null
 	echo "liftoff: FAILURE: $why" | tee /dev/console >&2
 	#if handle
 	retry call "$handle" '' -XPUT -HContent-Type: \

@@ -36,8 +36,16 @@ Resources:
 
               #!/bin/sh
               state=/var/lib/liftoff/instances/$INSTANCE_ID
-              [ -e "/var/lib/cloud/instances/$INSTANCE_ID/sem/config_keys_to_console" ] && [ ! -e "$state/journal.json" ] && { mkdir -p "$state" && touch "$state/settled"; exit; }
-              [ -e "$state/settled" ] || [ -e "$state/boothook-failure" ] && exit
+              spare=/etc/liftoff/instances/$INSTANCE_ID
+              has() { [ -e "$state/$1" ] || [ -e "$spare/$1" ]; }
+              keep() {
+              mkdir -p "$state" "$spare"
+              tee "$state/$1" "$spare/$1"
+              sync "$state/$1" "$spare/$1"
+              } >/dev/null 2>&1
+              old=$(find "/var/lib/cloud/instances/$INSTANCE_ID/sem" -name 'config_*' "$@" 2>/dev/null)
+              has settled || has boothook-failure && exit
+              [ "$old" ] && ! has journal.json && { keep settled </dev/null; exit 0; }
               stack=$(echo ${StackIdBase64} | base64 -d)
               resource='Server'
               call() {
@@ -72,9 +80,8 @@ Resources:
               }
               fail() {
               why=$(printf %s "$1${Dollar}{out:+: $out}" | tr -c ' !#-[]-~' ' ' | sed 's,[^ ]*://[^ ]*,URL,g' | cut -c-400)
-              mkdir -p "$state"
-              echo "$why" >"$state/boothook-failure"
-              touch "$state/settled"
+              echo "$why" | keep boothook-failure
+              keep settled </dev/null
               echo "liftoff: FAILURE: $why" | tee /dev/console >&2
               retry tell_stack
               exit 1

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,11 +15,20 @@ import (
 const (
 	tokenHeader    = "X-Aws-Ec2-Metadata-Token"
 	tokenTTLHeader = "X-Aws-Ec2-Metadata-Token-Ttl-Seconds"
+	tokenItem      = "api/token"
 	maxTokenTTL    = 21600
 )
 
+// imdsVersion begins every path. All versions serve the same items.
+var imdsVersion = regexp.MustCompile(`^/(latest|\d{4}-\d\d-\d\d)/`)
+
+func imdsItem(path string) (item string, ok bool) {
+	version := imdsVersion.FindString(path)
+	return path[len(version):], version != ""
+}
+
 func (c *Cloud) routeIMDS(r *request) (operation, bool) {
-	item, ok := strings.CutPrefix(r.URL.Path, "/latest/")
+	item, ok := imdsItem(r.URL.Path)
 	return operation{
 		service: IMDS,
 		action:  r.URL.Path,
@@ -27,13 +37,32 @@ func (c *Cloud) routeIMDS(r *request) (operation, bool) {
 			switch {
 			case r.instance == nil:
 				return imdsStatus(http.StatusForbidden)
-			case item == "api/token":
-				return r.instance.issueToken(r)
+			case item == tokenItem:
+				return r.instance.issueToken(r.Request)
+			case !time.Now().Before(r.instance.tokens[r.Header.Get(tokenHeader)]):
+				return imdsStatus(http.StatusUnauthorized)
 			default:
-				return r.instance.readMetadata(r, item)
+				return r.instance.readMetadata(r.Request, item)
 			}
 		},
 	}, ok
+}
+
+// ServeDatasource is IMDS for cloud-init alone, which asks for a token only on AWS
+// hardware. It needs none, and its requests are neither recorded nor struck by
+// faults, so that Calls and Inject are about the code under test.
+func (i *Instance) ServeDatasource(w http.ResponseWriter, r *http.Request) {
+	answer := imdsStatus(http.StatusNotFound)
+	i.cloud.mu.Lock()
+	if item, ok := imdsItem(r.URL.Path); item == tokenItem {
+		answer = i.issueToken(r)
+	} else if ok {
+		answer = i.readMetadata(r, item)
+	}
+	i.cloud.mu.Unlock()
+	maps.Copy(w.Header(), answer.header)
+	w.WriteHeader(answer.status)
+	_, _ = w.Write(answer.body) // A client that has left is its own concern.
 }
 
 // ExpireTokens ends every IMDS session of the instance.
@@ -43,7 +72,7 @@ func (i *Instance) ExpireTokens() {
 	clear(i.tokens)
 }
 
-func (i *Instance) issueToken(r *request) reply {
+func (i *Instance) issueToken(r *http.Request) reply {
 	ttl, err := strconv.Atoi(r.Header.Get(tokenTTLHeader))
 	switch {
 	case r.Method != http.MethodPut:
@@ -60,27 +89,53 @@ func (i *Instance) issueToken(r *request) reply {
 	return answer
 }
 
-func (i *Instance) readMetadata(r *request, item string) reply {
-	if !time.Now().Before(i.tokens[r.Header.Get(tokenHeader)]) {
-		return imdsStatus(http.StatusUnauthorized)
-	}
+func (i *Instance) readMetadata(r *http.Request, item string) reply {
 	if r.Method != http.MethodGet && r.Method != http.MethodHead {
 		return imdsStatus(http.StatusMethodNotAllowed)
 	}
-	value, ok := i.metadata()[strings.TrimSuffix(item, "/")]
-	if !ok {
-		return imdsStatus(http.StatusNotFound)
+	items, item := i.metadata(), strings.TrimSuffix(item, "/")
+	if value, ok := items[item]; ok {
+		return textReply(http.StatusOK, value)
 	}
-	return textReply(http.StatusOK, value)
+	if names := listFolder(items, item); len(names) > 0 {
+		return textReply(http.StatusOK, strings.Join(names, "\n"))
+	}
+	return imdsStatus(http.StatusNotFound)
 }
 
-// metadata returns every item by its path under /latest/.
+// listFolder returns the names in a folder. That of a further folder ends in a slash.
+func listFolder(items map[string]string, folder string) []string {
+	entries := map[string]string{}
+	for path := range items {
+		rest, ok := strings.CutPrefix(path, folder+"/")
+		if name, _, isFolder := strings.Cut(rest, "/"); ok && isFolder {
+			entries[name] = name + "/"
+		} else if ok && entries[name] == "" {
+			entries[name] = name
+		}
+	}
+	return slices.Sorted(maps.Values(entries))
+}
+
+// metadata returns every item by its path under a version.
 func (i *Instance) metadata() map[string]string {
+	const (
+		address = "10.0.0.10"
+		mac     = "02:00:0a:00:00:0a"
+		card    = "meta-data/network/interfaces/macs/" + mac
+	)
 	partition, domain := i.cloud.partition()
 	items := map[string]string{
 		"dynamic/instance-identity/document":    i.document,
 		"dynamic/instance-identity/signature":   foldLines(i.signature, 76),
 		"meta-data/instance-id":                 i.config.ID,
+		"meta-data/ami-id":                      "ami-0123456789abcdef0",
+		"meta-data/instance-type":               "t3.micro",
+		"meta-data/hostname":                    Hostname,
+		"meta-data/local-ipv4":                  address,
+		"meta-data/mac":                         mac,
+		card + "/device-number":                 "0",
+		card + "/vpc-id":                        "vpc-0123456789abcdef0",
 		"meta-data/ami-launch-index":            "0",
 		"meta-data/local-hostname":              Hostname,
 		"meta-data/placement/region":            i.cloud.region,

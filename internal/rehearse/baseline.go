@@ -1,7 +1,7 @@
 package rehearse
 
 import (
-	"fmt"
+	"errors"
 	"os"
 	"strings"
 
@@ -10,11 +10,9 @@ import (
 
 const hostname = "ip-10-0-0-10"
 
-// Its file is read last. With NoCloud as its only datasource, cloud-init never dials the real metadata
-// address. The rest keeps it from warning about what a container lacks. locale is
-// quoted because 22.4 warns about a boolean.
-const cloudInitBaseline = `datasource_list: [NoCloud]
-network: {config: disabled}
+// cloudInitBaseline keeps cloud-init from warning about what a container lacks.
+// locale is quoted because 22.4 warns about a boolean.
+const cloudInitBaseline = `network: {config: disabled}
 locale: "false"
 ssh_genkeytypes: [ed25519]
 `
@@ -31,13 +29,18 @@ const maskedUnits = `
 	amazon-ssm-agent.service ec2-instance-connect.service ec2-instance-connect-harvest-hostkeys.service hibinit-agent.service`
 
 func (g *Guest) prepareDisk(config Config) error {
-	if err := g.writeFiles(baseline(config)); err != nil {
+	root, err := os.OpenRoot(g.Root())
+	if err != nil {
 		return err
 	}
-	if err := g.maskUnits(); err != nil {
+	defer root.Close()
+	if err := config.Image.layDifferences(root); err != nil {
 		return err
 	}
-	if err := g.writeFiles(config.Files); err != nil {
+	if err := errors.Join(writeFiles(root, baseline(config)), maskUnits(root), forgetDatasources(root)); err != nil {
+		return err
+	}
+	if err := writeFiles(root, config.Files); err != nil {
 		return err
 	}
 	if config.Prepare == nil {
@@ -48,44 +51,29 @@ func (g *Guest) prepareDisk(config Config) error {
 
 func baseline(config Config) map[string]File {
 	environment := "[Manager]\nDefaultEnvironment=" + strings.Join(fakeaws.Env(Endpoint), " ") + "\n"
+	hosts := "127.0.0.1 localhost " + hostname + "\n"
 	files := map[string]File{
 		"/etc/hostname": {Data: []byte(hostname + "\n")},
-		"/etc/hosts":    {Data: []byte("127.0.0.1 localhost " + hostname + "\n")},
+		"/etc/hosts":    {Data: []byte(hosts)},
 
-		"/etc/cloud/cloud.cfg.d/zz-rehearse.cfg":      {Data: []byte(cloudInitBaseline)},
+		"/etc/cloud/cloud.cfg.d/zz-rehearse.cfg":      {Data: []byte(strings.Join(datasourceSettings(config.NoCloud), "\n") + "\n" + cloudInitBaseline)},
 		"/etc/systemd/system.conf.d/90-rehearse.conf": {Data: []byte(environment)},
 	}
 	if config.NoCloudInit {
 		files["/etc/cloud/cloud-init.disabled"] = File{}
 	}
 	if config.Online {
+		files["/etc/hosts"] = File{Data: []byte(hosts + resolverProbes)}
 		files["/etc/resolv.conf"] = File{Data: []byte("nameserver " + nameServer + "\n")}
 	}
 	return files
 }
 
-func (g *Guest) maskUnits() error {
-	root, err := os.OpenRoot(g.Root())
-	if err != nil {
-		return err
-	}
-	defer root.Close()
+func maskUnits(root *os.Root) error {
 	for unit := range strings.FieldsSeq(maskedUnits) {
 		if err := root.Symlink("/dev/null", "etc/systemd/system/"+unit); err != nil && !os.IsExist(err) {
 			return err
 		}
 	}
 	return nil
-}
-
-// seed gives cloud-init what IMDS gives everyone else.
-func seed(instance *fakeaws.Instance) map[string]File {
-	metadata := fmt.Sprintf("instance-id: %q\nlocal-hostname: %s\n", instance.ID(), fakeaws.Hostname)
-	if key := instance.PublicKey(); key != "" {
-		metadata += fmt.Sprintf("public-keys: [%q]\n", key)
-	}
-	return map[string]File{
-		"/var/lib/cloud/seed/nocloud/meta-data": {Data: []byte(metadata)},
-		"/var/lib/cloud/seed/nocloud/user-data": {Data: instance.UserData(), Mode: 0o600},
-	}
 }

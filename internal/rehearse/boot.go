@@ -20,7 +20,7 @@ type boot struct {
 	cgroup string
 }
 
-func (k *keeper) startBoot(number int, noExec []string, online bool, console io.Writer) (*boot, error) {
+func (k *keeper) startBoot(number int, kernelArgument string, noExec []string, online bool, console io.Writer) (*boot, error) {
 	cgroup, err := k.openCgroup("boot-" + strconv.Itoa(number))
 	if err != nil {
 		return nil, err
@@ -38,7 +38,7 @@ func (k *keeper) startBoot(number int, noExec []string, online bool, console io.
 		"--register=no", "--keep-unit", "--settings=no", "--link-journal=no", "--resolv-conf=off", "--timezone=off",
 		"--console=read-only", // a real /dev/console, in the place of the serial port
 		network, "--setenv=SYSTEMD_COLORS=0",
-		"--", "/bin/sh", "-c", initScript, "init",
+		"--", "/bin/sh", "-c", initScript, "init", kernelArgument,
 	}, noExec...)...)
 	// With /tmp left alone it is on disk or in memory, as the image has it.
 	cmd.Env = []string{systemPath, "TERM=dumb", "SYSTEMD_NSPAWN_TMPFS_TMP=0"}

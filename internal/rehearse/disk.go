@@ -64,6 +64,10 @@ func (g *Guest) writeFiles(files map[string]File) error {
 		return err
 	}
 	defer root.Close()
+	return writeFiles(root, files)
+}
+
+func writeFiles(root *os.Root, files map[string]File) error {
 	for name, file := range files {
 		name, mode := strings.TrimPrefix(name, "/"), cmp.Or(file.Mode, 0o644)
 		if err := root.MkdirAll(path.Dir(name), 0o755); err != nil {

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"net/http"
 	"os"
+	"strings"
 	"sync"
 	"time"
 
@@ -31,6 +32,7 @@ type Config struct {
 	// Prepare then runs on the disk's root folder; see Guest.Root.
 	Prepare func(root string) error
 
+	NoCloud     bool     // has cloud-init read a seed on the disk, and not IMDS
 	NoCloudInit bool     // disables cloud-init
 	Online      bool     // gives it a way out, but none to link-local addresses or the host's loopback
 	NoExec      []string // folders to mount noexec, from the first moment of each boot
@@ -44,6 +46,7 @@ type File struct {
 
 // Guest is a machine with a disk of its own. It is safe for concurrent use.
 type Guest struct {
+	noCloud    bool
 	noExec     []string
 	keeper     *keeper
 	execCgroup *os.File
@@ -75,7 +78,7 @@ func Boot(ctx context.Context, config Config) (*Guest, error) {
 	if err != nil {
 		return nil, err
 	}
-	g := &Guest{noExec: config.NoExec, keeper: keeper, instance: config.Instance}
+	g := &Guest{noCloud: config.NoCloud, noExec: config.NoExec, keeper: keeper, instance: config.Instance}
 	g.close = sync.OnceValue(g.remove)
 	if err := g.setUp(ctx, config); err != nil {
 		return nil, errors.Join(err, g.Close())
@@ -87,8 +90,7 @@ func (g *Guest) setUp(ctx context.Context, config Config) (err error) {
 	if g.execCgroup, err = g.keeper.openCgroup("exec"); err != nil {
 		return err
 	}
-	aws := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { g.Instance().ServeHTTP(w, r) })
-	if err := g.serve(ctx, endpointAddress, aws); err != nil {
+	if err := g.serve(ctx, endpointAddress, http.HandlerFunc(g.serveAWS)); err != nil {
 		return err
 	}
 	for port, handler := range config.Handlers {
@@ -116,6 +118,14 @@ func (g *Guest) serve(ctx context.Context, address string, handler http.Handler)
 	g.servers = append(g.servers, server)
 	go func() { _ = server.Serve(listener) }() // Serve ends, with an error, on Close.
 	return nil
+}
+
+func (g *Guest) serveAWS(w http.ResponseWriter, r *http.Request) {
+	if strings.HasPrefix(r.URL.Path, datasourcePath+"/") {
+		http.StripPrefix(datasourcePath, http.HandlerFunc(g.Instance().ServeDatasource)).ServeHTTP(w, r)
+		return
+	}
+	g.Instance().ServeHTTP(w, r)
 }
 
 // Instance returns the instance that the guest now is.

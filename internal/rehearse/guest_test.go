@@ -70,7 +70,7 @@ func TestCleanBootSignalsTheStack(t *testing.T) {
 		}
 		wantOutput(t, guest, "cloud-init status", "status: done")
 		wantOutput(t, guest, "systemctl is-system-running --wait || systemctl --failed", "running")
-		wantOutput(t, guest, "ls /sys/class/net; ip route", "lo")
+		wantOutput(t, guest, "ip -brief link show up | cut -d' ' -f1; ip route", "lo")
 		wantFile(t, guest, "/var/lib/cloud/data/instance-id", instance.ID()+"\n")
 		if !strings.Contains(guest.Console(), "signalled\n") {
 			t.Error("the console lacks the script's line")

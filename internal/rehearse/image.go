@@ -18,22 +18,29 @@ import (
 const (
 	Debian12 = "debian:12" // cloud-init 22.4, close to Amazon Linux 2023's
 	Debian13 = "debian:13" // cloud-init 25.1
+
+	// These two are not Amazon Linux. They are Debian 12, set up as it is known to be.
+	AL2023Like = "al2023-like"
+	EKSLike    = "eks-like"
 )
 
 // Image is a root file system with systemd and cloud-init. Guests never change it.
 type Image struct {
 	Name string
-	Root string // the folder that holds it
+	Root string // the folder that holds it; for AL2023Like and EKSLike, plain Debian 12
 }
 
-// ImageNames lists the images that LoadImage can build.
+// ImageNames lists the plain Debians.
 func ImageNames() []string { return []string{Debian12, Debian13} }
+
+// builtIn lists the images that LoadImage can build.
+var builtIn = []string{Debian12, Debian13, AL2023Like, EKSLike}
 
 // recipe returns the arguments of mmdebstrap that decide what is in an image.
 func recipe(name string) ([]string, error) {
 	suite, ok := map[string]string{Debian12: "bookworm", Debian13: "trixie"}[name]
 	if !ok {
-		return nil, fmt.Errorf("no image is named %q: choose %s", name, strings.Join(ImageNames(), " or "))
+		return nil, fmt.Errorf("no image is named %q: choose one of %s", name, strings.Join(builtIn, ", "))
 	}
 	return []string{
 		"--variant=apt",
@@ -51,6 +58,11 @@ func recipe(name string) ([]string, error) {
 // there it is built first, which takes about a minute and writes to progress.
 // Concurrent callers, in any process, share one build.
 func LoadImage(ctx context.Context, name string, progress io.Writer) (Image, error) {
+	if image := (Image{Name: name}); image.ImitatesAmazonLinux() {
+		debian, err := LoadImage(ctx, Debian12, progress)
+		image.Root = debian.Root
+		return image, err
+	}
 	args, err := recipe(name)
 	if err != nil {
 		return Image{}, err
@@ -145,7 +157,7 @@ func hostApt(ctx context.Context) (options, mirrors []string) {
 }
 
 // Command returns a command that runs a program as root in a throwaway view of
-// the image, without booting it. The view has no network, and what the program
+// Root, without booting it. The view has no network, and what the program
 // writes there is discarded.
 func (i Image) Command(ctx context.Context, name string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, "sh", append([]string{"-c", diskScript + viewScript, "liftoff-view", name}, args...)...)

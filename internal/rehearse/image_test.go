@@ -32,7 +32,7 @@ print(sys.stdin.read(), socket.if_nameindex(), os.getenv("AWS_SECRET_ACCESS_KEY"
 
 func TestUnknownImageNamesTheChoices(t *testing.T) {
 	_, err := rehearse.LoadImage(t.Context(), "debian:9", io.Discard)
-	if err == nil || !strings.Contains(err.Error(), "debian:12 or debian:13") {
+	if err == nil || !strings.Contains(err.Error(), "debian:12, debian:13, al2023-like, eks-like") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -18,6 +18,9 @@ remove_guest() {
 }
 
 ip link set lo up
+# The Ec2 datasource warns unless there is a network card, which is all that a kernel
+# without veth costs. Both ends are down and in the guest, so it leads nowhere.
+ip link add eth0 type veth peer name veth0 2>/dev/null || :
 # A host with the hybrid layout looks like any other to the guest.
 if [ "$hierarchy" != /sys/fs/cgroup ]; then
 	mount -n --bind "$hierarchy" /sys/fs/cgroup

@@ -14,15 +14,15 @@ import (
 	"strings"
 )
 
-// OpenImage takes one of ImageNames, a root folder, or a tar of one in any
+// OpenImage takes a name that LoadImage knows, a root folder, or a tar of one in any
 // compression that tar knows. A tar is unpacked into the cache, once.
 func OpenImage(ctx context.Context, nameOrPath string, progress io.Writer) (Image, error) {
-	if slices.Contains(ImageNames(), nameOrPath) {
+	if slices.Contains(builtIn, nameOrPath) {
 		return LoadImage(ctx, nameOrPath, progress)
 	}
 	info, err := os.Stat(nameOrPath)
 	if errors.Is(err, fs.ErrNotExist) {
-		return Image{}, fmt.Errorf("no image is named %q: choose %s, or give the path of a root folder or a tar", nameOrPath, strings.Join(ImageNames(), " or "))
+		return Image{}, fmt.Errorf("no image is named %q: choose one of %s, or give the path of a root folder or a tar", nameOrPath, strings.Join(builtIn, ", "))
 	} else if err != nil {
 		return Image{}, err
 	}

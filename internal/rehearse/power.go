@@ -42,10 +42,12 @@ func (g *Guest) powerOn(instance *fakeaws.Instance) error {
 
 // launch starts the next boot. The caller holds mu.
 func (g *Guest) launch() error {
-	if err := g.writeFiles(seed(g.instance)); err != nil {
-		return err
+	if g.noCloud {
+		if err := g.writeFiles(seed(g.instance)); err != nil {
+			return err
+		}
 	}
-	boot, err := g.keeper.startBoot(g.boots+1, g.noExec, g.uplink != nil, &g.console)
+	boot, err := g.keeper.startBoot(g.boots+1, kernelArgument(g.noCloud), g.noExec, g.uplink != nil, &g.console)
 	if err != nil {
 		return err
 	}

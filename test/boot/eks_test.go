@@ -50,7 +50,7 @@ func (n node) guest() rehearse.Config {
 		},
 		Prepare: func(root string) error {
 			for _, name := range append(n.enabled, "nodeadm-config.service", "nodeadm-run.service") {
-				if err := os.Symlink(unitDir+name, filepath.Join(root, unitDir, "multi-user.target.wants", name)); err != nil {
+				if err := os.Symlink(unitDir+name, filepath.Join(root, unitDir, "multi-user.target.wants", name)); err != nil && !os.IsExist(err) {
 					return err
 				}
 			}

@@ -2,6 +2,7 @@ package boot
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -61,19 +62,30 @@ func onBoth(t *testing.T, test func(t *testing.T, image rehearse.Image)) {
 	rehearsetest.EachImage(t, test)
 }
 
-func (l launch) boot(t *testing.T, image rehearse.Image) machine {
-	t.Helper()
+// inAccount launches the instance, in a new account unless the test has prepared one.
+func (l launch) inAccount() (*account, *fakeaws.Instance) {
 	if l.account == nil {
 		l.account = newAccount()
 	}
 	l.instance.Stack, l.instance.UserData = l.account.stack, l.userData
-	config := l.guest
-	config.Image, config.Instance = image, l.account.cloud.Launch(l.instance)
-	config.Files = map[string]rehearse.File{}
-	maps.Copy(config.Files, l.guest.Files)
+	return l.account, l.account.cloud.Launch(l.instance)
+}
+
+// files are what the launch puts on the disk.
+func (l launch) files() map[string]rehearse.File {
+	files := map[string]rehearse.File{}
+	maps.Copy(files, l.guest.Files)
 	if l.defaults != "" {
-		config.Files["/etc/liftoff/agent.yaml"] = rehearse.File{Data: []byte(l.defaults)}
+		files["/etc/liftoff/agent.yaml"] = rehearse.File{Data: []byte(l.defaults)}
 	}
+	return files
+}
+
+func (l launch) boot(t *testing.T, image rehearse.Image) machine {
+	t.Helper()
+	account, instance := l.inAccount()
+	config := l.guest
+	config.Image, config.Instance, config.Files = image, instance, l.files()
 	binary := rehearsetest.Binary(t)
 	config.Prepare = func(root string) error {
 		if !l.noAgent {
@@ -86,7 +98,7 @@ func (l launch) boot(t *testing.T, image rehearse.Image) machine {
 		}
 		return nil
 	}
-	return machine{rehearsetest.Boot(t, config), l.account, t}
+	return machine{rehearsetest.Boot(t, config), account, t}
 }
 
 // liftoff runs the binary on the host, where no AWS answers.
@@ -209,8 +221,32 @@ func (m machine) wantFile(name, content string) {
 	}
 }
 
+// restart boots the disk again as the same instance.
 func (m machine) restart() {
 	m.t.Helper()
 	m.must(m.Shutdown(rehearsetest.Context(m.t)))
 	m.must(m.Start(rehearsetest.Context(m.t)))
+}
+
+// clone boots the disk as a new instance, as if that had been launched from an
+// image of this one. Of l.guest only Files and Prepare count. m's account keeps
+// what it has heard, and its guest is the clone from then on.
+func (m machine) clone(l launch) machine {
+	m.t.Helper()
+	ctx := rehearsetest.Context(m.t)
+	// A cloud-init that hangs is given up on, and a guest that is off needs no wait.
+	const ended = `until jobs=$(systemctl list-jobs) && ! echo "$jobs" | grep -q ' cloud-'; do sleep 0.1; done`
+	_, _ = m.Exec(ctx, "timeout", "30", "sh", "-c", ended)
+	m.must(m.Shutdown(ctx))
+	for name, file := range l.files() {
+		m.must(m.WriteFile(name, file))
+	}
+	if l.guest.Prepare != nil {
+		m.must(l.guest.Prepare(m.Root()))
+	}
+	// Every account numbers its instances alike.
+	l.instance.ID = cmp.Or(l.instance.ID, fmt.Sprintf("i-0c10e%012x", m.Boots()))
+	account, instance := l.inAccount()
+	m.must(m.StartAs(rehearsetest.Context(m.t), instance))
+	return machine{m.Guest, account, m.t}
 }

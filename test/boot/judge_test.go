@@ -103,8 +103,7 @@ func TestJudgeMaskedFinalStage(t *testing.T) {
 
 func TestJudgeFallbackDatasource(t *testing.T) {
 	judged("#!/bin/sh\ntouch /srv/a\n").
-		withImageFile("/etc/cloud/cloud.cfg.d/zzz-fallback.cfg", "datasource_list: [NoCloud, None]\n").
-		withImageFile("/etc/systemd/system/cloud-init-local.service.d/no-seed.conf", "[Service]\nExecStartPre=/bin/rm -r /var/lib/cloud/seed\n").
+		withImageFile("/etc/cloud/cloud.cfg.d/zzz-fallback.cfg", "datasource: {Ec2: {max_wait: 0}}\n").
 		boot(t, onOne(t)).wantBrokenRule("user-data-unread", "fallback")
 }
 

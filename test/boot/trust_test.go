@@ -1,7 +1,6 @@
 package boot
 
 import (
-	"encoding/base64"
 	"fmt"
 	"net/http"
 	"testing"
@@ -46,7 +45,6 @@ func TestPlanGivenToAnOldInstanceDoesNothing(t *testing.T) {
 	m.must(m.WaitCloudInit(ctx))
 	built := buildSpec(t, signalsWeb+`parts: [{content: "#cloud-config\nbootcmd: ['false', touch /srv/edited]"}]`)
 	m.Instance().SetUserData(built)
-	m.sh("echo " + base64.StdEncoding.EncodeToString(built) + " | base64 -d >/var/lib/cloud/seed/nocloud/user-data; rm /var/lib/cloud/instance/obj.pkl")
 	m.restart()
 	m.must(m.WaitCloudInit(ctx))
 	m.wantFile("/srv/edited", "")

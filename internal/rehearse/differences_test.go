@@ -1,0 +1,52 @@
+package rehearse_test
+
+import (
+	"testing"
+
+	"github.com/liftoff/liftoff/internal/rehearse"
+	"github.com/liftoff/liftoff/internal/rehearse/rehearsetest"
+)
+
+func TestImitationsHaveAmazonLinuxsDifferences(t *testing.T) {
+	t.Parallel()
+	const userData = `#cloud-config
+yum_repos: {local: {name: local, baseurl: "file:///srv"}}
+power_state: {mode: poweroff}
+`
+	for name, own := range map[string]struct{ packageModules, kubelet string }{
+		rehearse.AL2023Like: {"1", "inactive"},
+		rehearse.EKSLike:    {"0", "active"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			ctx := rehearsetest.Context(t)
+			guest := rehearsetest.Boot(t, rehearse.Config{Image: rehearsetest.Image(t, name), Instance: launch(userData)})
+			if warnings := rehearsetest.CloudInitWarnings(t, guest); len(warnings) > 0 {
+				t.Errorf("cloud-init warned: %q", warnings)
+			}
+			wantOutput(t, guest, "systemctl is-system-running --wait || systemctl --failed", "running")
+			for script, want := range map[string]string{
+				"cloud-init query platform":                  "ec2",
+				"id -Gn ec2-user | xargs -n1 | sort | xargs": "adm ec2-user systemd-journal wheel",
+				"readlink /bin/sh":                           "bash",
+				"systemctl is-active sshd ssh | xargs":       "active inactive",
+				"ls /etc/yum.repos.d":                        "local.repo",
+				"systemctl is-active kubelet || :":           own.kubelet,
+
+				"grep -c package-update /etc/cloud/cloud.cfg || :":              own.packageModules,
+				"systemctl show -p After cloud-final | grep -c multi-user || :": "0",
+				"grep -c -e init-local -e cc_apt /var/log/cloud-init.log || :":  "0",
+			} {
+				wantOutput(t, guest, script, want)
+			}
+
+			// The image's condition cancels the power_state, and the first boot's status lives on.
+			rehearsetest.Shell(t, guest, `while pgrep -x cloud-init; do sleep 0.1; done
+				sed -i 's/"errors": \[\]/"errors": ["of the first boot"]/' /var/lib/cloud/data/status.json`)
+			wantOutput(t, guest, "systemctl is-system-running", "running")
+			must(t, guest.Shutdown(ctx))
+			must(t, guest.Start(ctx))
+			must(t, guest.WaitCloudInit(ctx))
+			rehearsetest.Shell(t, guest, "grep 'of the first boot' /run/cloud-init/result.json")
+		})
+	}
+}

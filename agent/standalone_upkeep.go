@@ -56,7 +56,7 @@ func (a *agent) keepUp(ctx context.Context, note func(string)) *stages {
 		}
 	}
 	if slices.ContainsFunc(s.findings, func(f report.Finding) bool { return f.Rule == settings.RuleUnsupported && a.isFatal(f) }) {
-		return nil
+		s.list = s.machine.OnlyLaunchKeyLogin()
 	}
 	accepted := a.entry(report.Stage, "local").State != "" && !slices.ContainsFunc(s.findings, a.isFatal)
 	s.machine.Note = note

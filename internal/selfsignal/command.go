@@ -27,7 +27,8 @@ func (s *search) signals(words []string) []Command {
 		program, rest := path.Base(word), words[i+1:]
 		switch {
 		case program == cfnSignal, program == liftoff && len(rest) > 0 && (rest[0] == "signal" || rest[0] == "exec"),
-			s.reach == wide && (program == "aws" || program == "curl"):
+			s.reach == wide && (program == "aws" || program == "curl"),
+			s.reach == placing && slices.Contains(placers, program):
 			if asksForHelp(rest) {
 				return nil
 			}
@@ -35,7 +36,7 @@ func (s *search) signals(words []string) []Command {
 		case program == "trap":
 			var found []Command
 			for _, action := range rest {
-				found = append(found, s.shell(action)...)
+				found = append(found, s.shellAfter(action, trapsOnlyErrors(rest))...)
 			}
 			return found
 		case program == "eval":

@@ -1,5 +1,5 @@
 // Package selfsignal finds the places where user data sends its own signal,
-// with cfn-signal, liftoff signal or liftoff exec.
+// with cfn-signal, liftoff signal or liftoff exec, and where it gives itself a cfn-signal.
 package selfsignal
 
 import (
@@ -46,12 +46,23 @@ func MaySignal(text string) bool {
 type reach int
 
 const (
+	// narrow finds cfn-signal, liftoff signal and liftoff exec.
 	narrow reach = iota
+	// wide also finds aws and curl.
 	wide
+	// placing also finds the commands that make files and folders.
+	placing
 )
 
 func (r reach) worthReading(text string) bool {
-	return r == narrow && mentionsSignal(text) || r == wide && MaySignal(text)
+	switch r {
+	case wide:
+		return MaySignal(text)
+	case placing:
+		return strings.Contains(text, "cfn") || strings.Contains(text, "/aws")
+	default:
+		return mentionsSignal(text)
+	}
 }
 
 func (r reach) parts(parts []mime.Part) (commands []Command) {

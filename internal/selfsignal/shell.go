@@ -1,6 +1,7 @@
 package selfsignal
 
 import (
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -33,10 +34,14 @@ type search struct {
 	// variables holds the values that name a signalling program, and in a wide
 	// search all others too.
 	variables map[string]string
-	depth     int
+	// failed has the expansions that surely give the exit status of a failure.
+	failed map[*syntax.ParamExp]bool
+	depth  int
 }
 
-func (r reach) search() *search { return &search{reach: r, variables: map[string]string{}} }
+func (r reach) search() *search {
+	return &search{reach: r, variables: map[string]string{}, failed: map[*syntax.ParamExp]bool{}}
+}
 
 func isShell(program string) bool {
 	return slices.Contains([]string{"sh", "bash", "dash", "ash", "ksh", "zsh"}, path.Base(program))
@@ -64,7 +69,10 @@ func (s *search) writtenFile(text string) (found []Command) {
 	return found
 }
 
-func (s *search) shell(text string) (found []Command) {
+func (s *search) shell(text string) []Command { return s.shellAfter(text, false) }
+
+// shellAfter is told whether the text runs only straight after a failure.
+func (s *search) shellAfter(text string, failure bool) (found []Command) {
 	if len(s.variables) == 0 && !s.reach.worthReading(text) {
 		return nil
 	}
@@ -77,6 +85,14 @@ func (s *search) shell(text string) (found []Command) {
 	}
 	s.depth++
 	defer func() { s.depth-- }()
+	var skipped map[*syntax.Stmt]bool
+	switch s.reach {
+	case narrow:
+		maps.Copy(s.failed, failedStatuses(file, text, failure))
+	case placing:
+		skipped = onlyWithoutCFNSignal(file, text)
+	case wide:
+	}
 	// Twice, since a function or a trap may use a variable that is set below it.
 	for node := range syntax.Preorder(file) {
 		if assign, ok := node.(*syntax.Assign); ok {
@@ -84,7 +100,9 @@ func (s *search) shell(text string) (found []Command) {
 		}
 	}
 	for node := range syntax.Preorder(file) {
-		if statement, ok := node.(*syntax.Stmt); ok {
+		if loop, ok := node.(*syntax.WordIter); ok && s.reach == placing {
+			s.rememberLoop(loop)
+		} else if statement, ok := node.(*syntax.Stmt); ok && !skipped[statement] {
 			found = append(found, s.statement(statement)...)
 		}
 	}
@@ -106,6 +124,8 @@ func (s *search) remember(assign *syntax.Assign) {
 	name := assign.Name.Value
 	value = value[:min(len(value), maxValue)]
 	switch earlier := s.variables[name]; {
+	case s.reach == narrow && mayChangeOutcome(earlier, value):
+		s.variables[name] = withAnyOptions(earlier, value)
 	case mentionsSignal(value):
 		s.variables[name] = value
 	case s.reach == narrow || mentionsSignal(earlier):
@@ -182,13 +202,28 @@ func (s *search) text(word *syntax.Word) string {
 }
 
 func (s *search) parameter(parameter *syntax.ParamExp) string {
-	if parameter.Param != nil && s.variables[parameter.Param.Value] != "" {
-		return s.variables[parameter.Param.Value]
+	switch name := nameOf(parameter); {
+	case s.failed[parameter]:
+		return "1"
+	case s.variables[name] != "":
+		return s.variables[name]
+	case s.reach == narrow && (name == "@" || name == "*"):
+		return anyOptions
+	case parameter.Exp == nil:
+		return Unknown
 	}
-	if parameter.Exp != nil { // ${SIGNAL:-cfn-signal}
-		return s.text(parameter.Exp.Word)
+	fallback := s.text(parameter.Exp.Word) // ${SIGNAL:-cfn-signal}
+	if s.reach == narrow {
+		return onlyAsProgram(fallback)
 	}
-	return Unknown
+	return fallback
+}
+
+func nameOf(parameter *syntax.ParamExp) string {
+	if parameter.Param == nil {
+		return ""
+	}
+	return parameter.Param.Value
 }
 
 // LookedUp is the program that $(which NAME) and its like find, or else Unknown.

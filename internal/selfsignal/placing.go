@@ -1,0 +1,138 @@
+package selfsignal
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/liftoff/liftoff/mime"
+)
+
+const (
+	awsFolder = "/opt/aws"
+	awsBin    = awsFolder + "/bin"
+)
+
+// placers make files and folders, or say where.
+var placers = []string{"ln", "cp", "mkdir", "cd"}
+
+// Makes lists which of cfn-signal's usual places, and of the folders /opt/aws and
+// /opt/aws/bin, the parts make with a command that goes wrong if the name is taken.
+func Makes(parts []mime.Part) (names []string) {
+	folder, part := "/", 0
+	for _, command := range placing.parts(parts) {
+		if command.Part != part {
+			folder, part = "/", command.Part
+		}
+		call := readPlacer(command.Words[1:], folder)
+		switch program := path.Base(command.Words[0]); {
+		case len(call.operands) == 0:
+		case program == "cd":
+			folder = call.resolve(call.operands[0])
+		case program == "mkdir" && !call.has('p', "--parents"):
+			for _, operand := range call.operands {
+				names = append(names, call.resolve(operand))
+			}
+		case program == "ln" && call.linksFolder():
+			names = append(names, call.resolve(call.target))
+		case program == "ln" && !call.has('f', "--force"), program == "cp":
+			// cp would write through a link.
+			names = append(names, call.placeOfCFNSignal())
+		}
+	}
+	// A folder comes before what is in it.
+	usual := []string{awsFolder, awsBin, awsBin + "/" + cfnSignal, "/usr/bin/" + cfnSignal}
+	return slices.DeleteFunc(usual, func(name string) bool { return !slices.Contains(names, name) })
+}
+
+// placer is the arguments of one of the placers, and the folder in which it runs.
+type placer struct {
+	folder            string
+	options, operands []string
+	// sources and target are the operands as ln and cp take them.
+	sources []string
+	target  string
+}
+
+func readPlacer(arguments []string, folder string) placer {
+	p := placer{folder: folder}
+	for i := 0; i < len(arguments); i++ {
+		word := arguments[i]
+		if target, ok := strings.CutPrefix(word, "--target-directory="); ok {
+			p.target = target
+		} else if !strings.HasPrefix(word, "-") {
+			p.operands = append(p.operands, word)
+		} else if p.options = append(p.options, word); word[1:] != "" && word[1] != '-' && strings.HasSuffix(word, "t") && i+1 < len(arguments) {
+			i++
+			p.target = arguments[i]
+		}
+	}
+	switch last := len(p.operands) - 1; {
+	case p.target != "":
+		p.sources = p.operands
+	case last > 0:
+		p.sources, p.target = p.operands[:last], p.operands[last]
+	default:
+		p.sources, p.target = p.operands, "."
+	}
+	return p
+}
+
+func (p placer) has(letter rune, long string) bool {
+	return slices.ContainsFunc(p.options, func(word string) bool {
+		return word == long || !strings.HasPrefix(word, "--") && strings.ContainsRune(word, letter)
+	})
+}
+
+func (p placer) resolve(name string) string {
+	if !path.IsAbs(name) {
+		name = path.Join(p.folder, name)
+	}
+	if name = path.Clean(name); name == "/bin" || strings.HasPrefix(name, "/bin/") {
+		return "/usr" + name
+	}
+	return name
+}
+
+// linksFolder reports ln -s /usr/local/bin /opt/aws/bin, which would land inside a folder that is there.
+func (p placer) linksFolder() bool {
+	return len(p.sources) == 1 && path.Base(p.sources[0]) == "bin" && p.resolve(p.target) == awsBin
+}
+
+// placeOfCFNSignal is where the command puts something called cfn-signal, if it does.
+func (p placer) placeOfCFNSignal() string {
+	target := p.resolve(p.target)
+	if path.Base(target) == cfnSignal {
+		return target
+	}
+	if path.Base(target) == Unknown { // $(basename "$helper")
+		target = path.Dir(target)
+	}
+	if slices.ContainsFunc(p.sources, func(source string) bool { return mayBeCFNSignal(p.resolve(source), target) }) {
+		return path.Join(target, cfnSignal)
+	}
+	return ""
+}
+
+// mayBeCFNSignal takes a bare * for it only where one of the folders speaks for that.
+func mayBeCFNSignal(pattern, target string) bool {
+	matches, _ := path.Match(path.Base(pattern), cfnSignal)
+	if before, rest, braced := strings.Cut(path.Base(pattern), "{"); braced {
+		choices, after, _ := strings.Cut(rest, "}")
+		matches = slices.ContainsFunc(strings.Split(choices, ","), func(choice string) bool { return before+choice+after == cfnSignal })
+	}
+	return matches && (target == awsBin || strings.Contains(pattern, "cfn") || strings.HasPrefix(pattern, awsBin))
+}
+
+// rememberLoop gives a loop's variable the value that concerns cfn-signal, as in
+// for helper in cfn-init cfn-signal, or in init signal.
+func (s *search) rememberLoop(loop *syntax.WordIter) {
+	s.variables[loop.Name.Value] = Unknown
+	for _, item := range loop.Items {
+		if text := s.text(item); text == "signal" || mayBeCFNSignal(text, "") {
+			s.variables[loop.Name.Value] = text
+		}
+	}
+}

@@ -26,8 +26,10 @@ type userData struct {
 	hasNodeConfig bool
 	// namesStack is whether the stack comes from the plan, not from the image.
 	namesStack bool
-	// signalsItself is whether there is no plan, and a script sends a signal.
+	// signalsItself is whether there is no plan, and a script may send SUCCESS.
 	signalsItself bool
+	// makes is which of cfn-signal's usual links and folders the scripts make.
+	makes []string
 	// boothook is the one that carries the plan.
 	boothook []byte
 	// plans counts those that are known. mayIncludePlan is whether there is none
@@ -43,6 +45,7 @@ var errNewPlan = errors.New("the user data includes a plan")
 // error can be signalled.
 func (a *agent) takePlan() (unreadable error) {
 	unreadable = guarded(a.log, a.loadPlan)
+	a.makeWayForScripts()
 	a.connect()
 	return unreadable
 }
@@ -75,7 +78,8 @@ func (a *agent) readUserData() (found plan.Plan, err error) {
 		plans = plansIn(document.Parts)
 	}
 	a.userData.plans, a.userData.mayIncludePlan = len(plans), includes && len(plans) == 0
-	a.userData.signalsItself = len(plans) == 0 && len(selfsignal.Calls(document.Parts)) > 0
+	a.userData.signalsItself = len(plans) == 0 && selfsignal.MaySendSuccess(document.Parts)
+	a.userData.makes = selfsignal.Makes(document.Parts)
 	if len(plans) > 0 {
 		a.userData.boothook = plans[0]
 		found, err = plan.FromBoothook(plans[0])

@@ -89,13 +89,10 @@ func (a *agent) runParts(ctx context.Context) error {
 	return a.awaitSystem(ctx)
 }
 
-// heedSentFailure believes a script that has signalled FAILURE and then exited 0.
+// heedSentFailure believes a script that has signalled FAILURE, or botched its
+// signal, and then exited 0.
 func (a *agent) heedSentFailure() error {
-	if !a.host.Exists(journal.SentFailure) {
-		return nil
-	}
-	return a.weigh([]report.Finding{{Rule: ruleSentFailure,
-		Summary: "a script signalled FAILURE itself, with cfn-signal, liftoff signal or liftoff exec"}})
+	return a.weigh(ownSignalFindings(a.host, a.journal.Report.Instance))
 }
 
 func (a *agent) withDeadline(ctx context.Context, spent time.Duration) (context.Context, context.CancelFunc) {

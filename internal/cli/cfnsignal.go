@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
-	"os"
 	"time"
 
 	"github.com/spf13/pflag"
@@ -44,6 +43,7 @@ func cfnSignal(args []string, stdout, stderr io.Writer) int {
 		return 0
 	} else if err != nil {
 		fmt.Fprintf(stderr, "%s\ncfn-signal: error: %s\n", cfnSignalUsage, printable.Line(maskHandles(err.Error())))
+		tellAgentUnsent("cfn-signal", err)
 		return exitUsage
 	}
 	f.message.Status = outcome.status()
@@ -59,6 +59,7 @@ func cfnSignal(args []string, stdout, stderr io.Writer) int {
 func sendAsCFNSignal(f *signalFlags, handleURL string, stdout, stderr io.Writer) string {
 	target, err := cfnSignalTarget(f.stack, handleURL)
 	if err != nil {
+		tellAgentUnsent("cfn-signal", err)
 		return "Error: " + err.Error() + "\n" + cfnSignalUsage
 	}
 	options, err := f.options(newLogger(stderr, slog.LevelError), cfnSignalPatience)
@@ -66,6 +67,7 @@ func sendAsCFNSignal(f *signalFlags, handleURL string, stdout, stderr io.Writer)
 		err = resolveInstance(&options)
 	}
 	if err != nil {
+		tellAgentUnsent("cfn-signal", err)
 		return "Error: " + err.Error()
 	}
 	options.LikeCFNSignal = true
@@ -73,9 +75,9 @@ func sendAsCFNSignal(f *signalFlags, handleURL string, stdout, stderr io.Writer)
 	ctx, cancel := context.WithTimeout(context.Background(), longestStackWait)
 	defer cancel()
 	err = signal.New(options).Send(ctx, f.message, target)
+	tellAgentIfHeard(err)
 	if errors.Is(err, signal.ErrNotWaiting) && f.message.Status == signal.Success {
-		// Where no agent runs there is no such folder, and nobody to tell.
-		_ = os.WriteFile(journal.RefusedSuccess, nil, 0o644)
+		leaveForAgent(journal.RefusedSuccess, "")
 	}
 	switch failure, _ := errors.AsType[*signal.Error](err); {
 	case err == nil && handleURL != "":

@@ -5,14 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"os"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/liftoff/liftoff/internal/journal"
 	"github.com/liftoff/liftoff/internal/printable"
 	"github.com/liftoff/liftoff/signal"
 )
@@ -81,6 +79,7 @@ func (c *courier) send(ctx context.Context, message signal.Signal) error {
 	ctx, cancel := context.WithTimeout(ctx, c.timeout)
 	defer cancel()
 	sent := c.sender.Send(ctx, message, c.targets...)
+	tellAgentIfHeard(sent)
 	failures, several := sent.(interface{ Unwrap() []error })
 	if !several {
 		return sent
@@ -91,6 +90,9 @@ func (c *courier) send(ctx context.Context, message signal.Signal) error {
 		text := fmt.Sprintf("%s no longer waits for a signal, which is routine on a scale-out: %s", failure.Target, failure.Message)
 		if !errors.Is(err, signal.ErrNotWaiting) {
 			text, result = fmt.Sprintf("%s was not delivered: %v%s", message.Status, err, flagsToPass(failure)), exitWith(exitFailed)
+			if len(c.targets) == 1 && flagsToPass(failure) != "" {
+				tellAgentUnsent(c.cmd.CommandPath(), errors.New(text))
+			}
 		}
 		c.cmd.PrintErrln("liftoff:", printable.Line(text))
 	}
@@ -111,12 +113,4 @@ func flagsToPass(failure *signal.Error) string {
 		return ""
 	}
 	return "; pass " + strings.Join(missing, " and ")
-}
-
-// tellAgent keeps the agent from calling a boot a SUCCESS that a script has called
-// a FAILURE. Where no agent runs there is no such folder, and nobody to tell.
-func tellAgent(status signal.Status) {
-	if status == signal.Failure {
-		_ = os.WriteFile(journal.SentFailure, nil, 0o644)
-	}
 }

@@ -27,7 +27,7 @@ and a launch hook gets heartbeats while the command runs.
 It exits as the command did (124 after --timeout), or 1 if the command succeeded and
 the signal was not delivered.`,
 		Example: "  liftoff exec --stack web --resource WebGroup --timeout 10m -- /opt/app/install.sh",
-		RunE: action(func(cmd *cobra.Command, args []string) error {
+		RunE: signalAction(func(cmd *cobra.Command, args []string) error {
 			// Parsing stops at the first argument, so flags may still follow a handle.
 			for len(args) > 0 && cmd.ArgsLenAtDash() != 0 && isHandle(args[0]) {
 				delivery.handles = append(delivery.handles, args[0])
@@ -48,6 +48,7 @@ the signal was not delivered.`,
 			return runAndSignal(cmd.Context(), courier, wrapped.Command{Args: args, Limit: limit, Stdout: os.Stdout, Stderr: os.Stderr})
 		}),
 	}
+	cmd.SetFlagErrorFunc(signalFlagError)
 	cmd.Flags().SetInterspersed(false)
 	delivery.register(cmd.Flags(), "signal-timeout")
 	cmd.Flags().DurationVar(&limit, "timeout", 0, "end the command and signal FAILURE after this `TIME`")

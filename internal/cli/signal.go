@@ -18,7 +18,7 @@ A stack that no longer waits is routine on every scale-out, and exits 0.`,
 		Example: `  liftoff signal -e $? --stack web --resource WebGroup
   liftoff signal -e $? --reason 'no database' "$HANDLE_URL"
   liftoff signal -e $? --lifecycle-hook launching`,
-		RunE: action(func(cmd *cobra.Command, args []string) error {
+		RunE: signalAction(func(cmd *cobra.Command, args []string) error {
 			delivery.handles = append(delivery.handles, args...)
 			courier, err := delivery.courier(cmd)
 			if err != nil {
@@ -28,6 +28,7 @@ A stack that no longer waits is routine on every scale-out, and exits 0.`,
 			return courier.send(cmd.Context(), delivery.message)
 		}),
 	}
+	cmd.SetFlagErrorFunc(signalFlagError)
 	cmd.Flags().SortFlags = false
 	outcome.register(cmd.Flags())
 	delivery.register(cmd.Flags(), "timeout")

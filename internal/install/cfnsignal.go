@@ -3,6 +3,8 @@ package install
 import (
 	"fmt"
 	"os"
+	"path"
+	"strings"
 	"syscall"
 
 	"github.com/liftoff/liftoff/internal/host"
@@ -68,4 +70,36 @@ func UnlinkCFNSignal(h host.Host) (notes []string, err error) {
 	_ = syscall.Rmdir(h.Path("/opt/aws/bin"))
 	_ = syscall.Rmdir(h.Path("/opt/aws"))
 	return notes, nil
+}
+
+// MakeWay frees a name that only LinkCFNSignal has taken, for a script that makes
+// it too: one of the links, or a folder that holds nothing else. It reports whether it has.
+func MakeWay(h host.Host, name string) (bool, error) {
+	for _, place := range cfnSignalPlaces {
+		if !strings.HasPrefix(place.name+"/", name+"/") || !holdsOnly(h, name, place.name) {
+			continue
+		}
+		// If AWS's own was moved aside, the name was taken before liftoff came.
+		if target, _ := os.Readlink(h.Path(place.name)); target != Binary || h.Exists(place.name+asideSuffix) {
+			continue
+		}
+		for doomed := place.name; len(doomed) >= len(name); doomed = path.Dir(doomed) {
+			if err := os.Remove(h.Path(doomed)); err != nil {
+				return false, err
+			}
+		}
+		return true, nil
+	}
+	return false, nil
+}
+
+// holdsOnly reports whether top is the file, or real folders that lead to nothing else.
+func holdsOnly(h host.Host, top, file string) bool {
+	for folder := path.Dir(file); len(folder) >= len(top); folder = path.Dir(folder) {
+		entries, _ := os.ReadDir(h.Path(folder))
+		if info, err := os.Lstat(h.Path(folder)); err != nil || !info.IsDir() || len(entries) != 1 {
+			return false
+		}
+	}
+	return true
 }

@@ -1,0 +1,51 @@
+//go:build linux
+
+package agent
+
+import (
+	"bytes"
+
+	"github.com/liftoff/liftoff/internal/host"
+	"github.com/liftoff/liftoff/internal/install"
+	"github.com/liftoff/liftoff/internal/journal"
+	"github.com/liftoff/liftoff/internal/report"
+)
+
+const (
+	ruleUnsentSignal = "signal-not-sent"
+
+	// awsSignalLog is where AWS's own cfn-signal notes each signal to a stack.
+	awsSignalLog = "/var/log/cfn-init.log"
+)
+
+// ownSignalFindings is what the scripts' own signals say against the boot.
+func ownSignalFindings(h host.Host, instance string) (findings []report.Finding) {
+	if why, err := h.ReadFile(journal.UnsentSignal); err == nil {
+		findings = append(findings, report.Finding{Rule: ruleUnsentSignal, LastOutput: string(why), LogTail: []string{string(why)},
+			Summary: "a script called cfn-signal, liftoff signal or liftoff exec, which ended without sending a signal"})
+	}
+	// The id keeps out the lines of an image's builder.
+	log, _ := h.ReadFile(awsSignalLog)
+	if h.Exists(journal.SentFailure) || bytes.Contains(log, []byte("with unique ID "+instance+" and status FAILURE")) {
+		findings = append(findings, report.Finding{Rule: ruleSentFailure,
+			Summary: "a script signalled FAILURE itself, with cfn-signal, liftoff signal or liftoff exec"})
+	}
+	return findings
+}
+
+// makeWayForScripts removes the cfn-signal links of liftoff's that would make a
+// script fail with "File exists". After the first start, a link may be the script's.
+func (a *agent) makeWayForScripts() {
+	if !a.host.IsLive() || a.journal.Report.Verdict != report.Pending || a.journal.Boot > 1 || a.restarted {
+		return
+	}
+	for _, name := range a.userData.makes {
+		if freed, err := install.MakeWay(a.host, name); err != nil {
+			a.log.Warn("cannot make way for the user data", "path", name, "cause", err)
+		} else if freed {
+			a.amend(func(j *journal.Journal) {
+				j.Report.Note("liftoff removed its own " + name + ", since the user data makes that")
+			})
+		}
+	}
+}

@@ -1,0 +1,34 @@
+//go:build linux
+
+package agent
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/liftoff/liftoff/internal/host"
+	"github.com/liftoff/liftoff/internal/journal"
+)
+
+func TestOwnSignalFindings(t *testing.T) {
+	const logged = "[DEBUG] Signaling resource Node in stack web with unique ID "
+	for name, c := range map[string]struct{ file, text, want string }{
+		"our FAILURE":           {journal.SentFailure, "", ruleSentFailure},
+		"a call that sent none": {journal.UnsentSignal, "why", ruleUnsentSignal + "why"},
+		"AWS's FAILURE":         {awsSignalLog, logged + "i-1 and status FAILURE\n", ruleSentFailure},
+		"AWS's SUCCESS":         {awsSignalLog, logged + "i-1 and status SUCCESS\n", ""},
+		"the builder's FAILURE": {awsSignalLog, logged + "i-2 and status FAILURE\n", ""},
+	} {
+		h := host.Host{Root: t.TempDir()}
+		if err := h.WriteFile(c.file, []byte(c.text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		var got strings.Builder
+		for _, finding := range ownSignalFindings(h, "i-1") {
+			got.WriteString(finding.Rule + finding.LastOutput)
+		}
+		if got.String() != c.want {
+			t.Errorf("%s: got %q, want %q", name, &got, c.want)
+		}
+	}
+}

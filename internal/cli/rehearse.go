@@ -36,6 +36,9 @@ func newRehearseCommand() *cobra.Command {
 		Long: `Boots the user data on real systemd and cloud-init, in a container whose AWS is a
 stand-in. It needs root on Linux. A container is no sandbox for hostile code.
 
+The images al2023-like and eks-like are not Amazon Linux. They are Debian 12 with
+cloud-init set up as it is there, and have no dnf, SELinux or real nodeadm.
+
 A spec is built, and so are several files. One file boots just as it is.
 Exits 0 for SUCCESS and 1 for FAILURE.`,
 		Example: `  sudo liftoff rehearse web.yaml --online
@@ -45,7 +48,7 @@ Exits 0 for SUCCESS and 1 for FAILURE.`,
 		RunE: action(flags.run),
 	}
 	f, config := cmd.Flags(), &flags.config
-	f.StringVar(&flags.image, "image", rehearse.Debian12, "the `IMAGE`: debian:12, debian:13, a root folder or a tar")
+	f.StringVar(&flags.image, "image", rehearse.Debian12, "the `IMAGE`: debian:12, debian:13, al2023-like, eks-like, a root folder or a tar")
 	f.BoolVar(&config.Standalone, "standalone", false, "disable cloud-init, so that the agent runs the stages")
 	f.BoolVar(&config.Online, "online", false, "give the guest outbound access, through slirp4netns")
 	f.StringVar(&flags.resource, "resource", "", "the logical `ID` whose user data a template boots, or that plain files are built to signal")
@@ -92,6 +95,9 @@ func (f *rehearseFlags) run(cmd *cobra.Command, args []string) (err error) {
 		}
 	}()
 	image, err := rehearse.OpenImage(ctx, f.image, cmd.ErrOrStderr())
+	if err == nil && image.ImitatesAmazonLinux() {
+		image, err = image.BootedBefore(ctx, cmd.ErrOrStderr())
+	}
 	if err == nil {
 		err = r.Start(ctx, image)
 	}

@@ -52,6 +52,36 @@ func TestAbsentItemsAre404(t *testing.T) {
 	}
 }
 
+func TestFoldersAreListed(t *testing.T) {
+	instance := fakeaws.New(fakeaws.Config{}).Launch(fakeaws.InstanceConfig{PublicKey: "ssh-ed25519 AAAA", Role: &fakeaws.Role{Name: "web"}})
+	for folder, want := range map[string]string{
+		"meta-data/placement":      "availability-zone\nregion",
+		"meta-data/iam/":           "security-credentials/",
+		"meta-data/public-keys/":   "0=launch",
+		"meta-data/public-keys/0/": "openssh-key",
+		"dynamic":                  "instance-identity/",
+	} {
+		_, listing := metadata(instance, folder)
+		equal(t, folder, listing, want)
+	}
+}
+
+func TestOnlyTheDatasourceNeedsNoToken(t *testing.T) {
+	const dated = "/2021-03-23/meta-data/instance-id"
+	cloud := fakeaws.New(fakeaws.Config{})
+	instance := cloud.Launch(fakeaws.InstanceConfig{})
+	status, _ := call(instance, http.MethodGet, dated)
+	equal(t, "without a token", status, http.StatusUnauthorized)
+	_, token := call(instance, http.MethodPut, "/latest/api/token", ttlHeader, "60")
+	_, id := call(instance, http.MethodGet, dated, tokenHeader, token)
+	equal(t, "with one", id, instance.ID())
+
+	cloud.Inject(fakeaws.Fault{Kind: fakeaws.ServerError})
+	_, id = call(http.HandlerFunc(instance.ServeDatasource), http.MethodGet, dated)
+	equal(t, "from the datasource", id, instance.ID())
+	equal(t, "calls on record", len(cloud.Calls()), 3)
+}
+
 func TestTokenRequests(t *testing.T) {
 	w := newWorld("")
 	for ttl, want := range map[string]int{"": 400, "0": 400, "x": 400, "21601": 400, "1": 200, "21600": 200} {

@@ -7,6 +7,7 @@ import (
 	"context"
 	"net/http"
 	"os"
+	"strings"
 	"time"
 
 	"github.com/liftoff/liftoff/internal/fakeaws"
@@ -59,6 +60,8 @@ type Rehearsal struct {
 
 	// Guest is set once Start has succeeded.
 	Guest *rehearse.Guest
+	// builderLastLine ends the output that the image holds of earlier boots.
+	builderLastLine string
 	// hold keeps the step that is to be interrupted from starting unseen.
 	hold *os.File
 }
@@ -76,11 +79,18 @@ func New(config Config) (*Rehearsal, error) {
 // Start boots the guest, with this very program as its agent.
 func (r *Rehearsal) Start(ctx context.Context, image rehearse.Image) (err error) {
 	r.config.Standalone = r.config.Standalone || !image.HasCloudInit()
+	if image.ImitatesAmazonLinux() {
+		r.notes = append(r.notes, image.Name+" is not Amazon Linux: it is Debian 12 with cloud-init set up as it is there, and has no dnf, SELinux or real nodeadm")
+	}
 	r.Guest, err = rehearse.Boot(ctx, rehearse.Config{
 		Image: image, Instance: r.instance, NoCloudInit: r.config.Standalone, Online: r.config.Online,
 		Handlers: map[int]http.Handler{handlePort: http.HandlerFunc(r.serveHandle)},
 		Prepare:  func(root string) error { return r.bake(ctx, root) },
 	})
+	if err == nil {
+		output := strings.TrimSpace(r.Guest.LogEnd(cloudInitOutput))
+		r.builderLastLine = output[strings.LastIndexByte(output, '\n')+1:]
+	}
 	return err
 }
 

@@ -17,6 +17,8 @@ const (
 	neverFinished = "deadline-passed"
 )
 
+const cloudInitOutput = "/var/log/cloud-init-output.log"
+
 // Result is the agent's report, with the verdict that the stack would reach where one waits.
 type Result struct {
 	report.Report
@@ -64,7 +66,10 @@ func (r *Rehearsal) result(boot report.Report) Result {
 // scriptOutput is for a failure that no script's exit status shows, so that the agent has no tail.
 func (r *Rehearsal) scriptOutput() []string {
 	const banner = "Cloud-init v. "
-	output := r.Guest.LogEnd("/var/log/cloud-init-output.log")
+	output := r.Guest.LogEnd(cloudInitOutput)
+	if _, own, found := strings.Cut(output, r.builderLastLine); found {
+		output = own
+	}
 	if _, final, found := strings.Cut(output, "running 'modules:final'"); found {
 		_, output, _ = strings.Cut(final, "\n")
 	}

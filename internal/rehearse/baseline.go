@@ -1,6 +1,7 @@
 package rehearse
 
 import (
+	"context"
 	"errors"
 	"os"
 	"strings"
@@ -28,7 +29,12 @@ const maskedUnits = `
 	systemd-networkd-wait-online.service NetworkManager-wait-online.service snapd.seeded.service pollinate.service
 	amazon-ssm-agent.service ec2-instance-connect.service ec2-instance-connect-harvest-hostkeys.service hibinit-agent.service`
 
-func (g *Guest) prepareDisk(config Config) error {
+func (g *Guest) prepareDisk(ctx context.Context, config Config) error {
+	if state := config.Image.builderState; state != "" {
+		if err := copyBuilderState(ctx, state, g.Root()); err != nil {
+			return err
+		}
+	}
 	root, err := os.OpenRoot(g.Root())
 	if err != nil {
 		return err

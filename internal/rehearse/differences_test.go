@@ -1,6 +1,7 @@
 package rehearse_test
 
 import (
+	"io"
 	"testing"
 
 	"github.com/liftoff/liftoff/internal/rehearse"
@@ -49,4 +50,19 @@ power_state: {mode: poweroff}
 			rehearsetest.Shell(t, guest, "grep 'of the first boot' /run/cloud-init/result.json")
 		})
 	}
+}
+
+func TestImageThatBootedBeforeHoldsItsBuildersState(t *testing.T) {
+	t.Parallel()
+	ctx := rehearsetest.Context(t)
+	image, err := rehearsetest.Image(t, rehearse.AL2023Like).BootedBefore(ctx, io.Discard)
+	must(t, err)
+	instance := launch("#!/bin/sh\ngrep -c 'finished at' /var/log/cloud-init-output.log >/srv/earlier; cp /var/lib/cloud/data/result.json /srv\n")
+	guest := rehearsetest.Boot(t, rehearse.Config{Image: image, Instance: instance})
+	if warnings := rehearsetest.CloudInitWarnings(t, guest); len(warnings) > 0 {
+		t.Errorf("cloud-init warned: %q", warnings)
+	}
+	wantFile(t, guest, "/srv/earlier", "1\n")
+	wantFile(t, guest, "/var/lib/cloud/data/previous-instance-id", rehearse.BuilderID+"\n")
+	wantOutput(t, guest, "ls /srv/result.json /var/lib/cloud/instances/*/obj.pkl", "/srv/result.json\n/var/lib/cloud/instances/"+instance.ID()+"/obj.pkl")
 }

@@ -103,7 +103,7 @@ func (g *Guest) setUp(ctx context.Context, config Config) (err error) {
 			return err
 		}
 	}
-	if err := g.prepareDisk(config); err != nil {
+	if err := g.prepareDisk(ctx, config); err != nil {
 		return fmt.Errorf("preparing the guest's disk: %w", err)
 	}
 	return g.Start(ctx)

@@ -16,7 +16,7 @@ import (
 
 // The images that LoadImage can build.
 const (
-	Debian12 = "debian:12" // cloud-init 22.4, close to Amazon Linux 2023's
+	Debian12 = "debian:12" // cloud-init 22.4
 	Debian13 = "debian:13" // cloud-init 25.1
 
 	// These two are not Amazon Linux. They are Debian 12, set up as it is known to be.
@@ -28,6 +28,8 @@ const (
 type Image struct {
 	Name string
 	Root string // the folder that holds it; for AL2023Like and EKSLike, plain Debian 12
+
+	builderState string // see BootedBefore
 }
 
 // ImageNames lists the plain Debians.

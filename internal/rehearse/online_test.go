@@ -27,6 +27,7 @@ func TestOnlineGuestHasNoWayToTheHostsSecrets(t *testing.T) {
 	if environments := rehearsetest.Shell(t, guest, "cat /proc/[0-9]*/environ || true"); !strings.Contains(environments, rehearse.Endpoint) || strings.Contains(environments, "of-the-host") {
 		t.Errorf("the guest's processes have %q", environments)
 	}
+	wantOutput(t, guest, "getent hosts example.invalid. | cut -d' ' -f1", "127.0.0.2")
 	rehearsetest.Shell(t, guest, "systemctl is-system-running --wait; ! systemd-run --wait -q ip route del prohibit 169.254.0.0/16; ip route | grep -q 169.254")
 }
 
@@ -74,7 +75,7 @@ func TestImageFromAFolderOrATar(t *testing.T) {
 	if image, err := rehearse.OpenImage(ctx, debian.Root, &progress); err != nil || !image.HasCloudInit() {
 		t.Errorf("got %+v, %v", image, err)
 	}
-	for path, want := range map[string]string{"debian:11": "debian:12 or debian:13", dir: "has no /lib/systemd/systemd", "guest.go": "cannot be unpacked"} {
+	for path, want := range map[string]string{"debian:11": "debian:12, debian:13, al2023-like, eks-like", dir: "has no /lib/systemd/systemd", "guest.go": "cannot be unpacked"} {
 		if _, err := rehearse.OpenImage(ctx, path, &progress); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", path, err, want)
 		}

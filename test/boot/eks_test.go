@@ -120,6 +120,17 @@ checks: [{command: grep kubelet /srv/order}]
 	m.must(err)
 }
 
+func TestEKSLikeImageTakesANodeOrPlainUserData(t *testing.T) {
+	t.Parallel()
+	image := rehearsetest.Image(t, rehearse.EKSLike)
+	m := launch{userData: buildSpec(t, managedNode+`
+steps: [{name: early, run: '! systemctl is-active kubelet'}]
+checks: [{unit: kubelet.service}]
+`)}.boot(t, image)
+	m.wantVerdict(report.Success)
+	judged("#!/bin/sh\nid ec2-user\n").boot(t, image).wantVerdict(report.Success)
+}
+
 func TestFailedScriptKeepsTheNodeOutButNotItsClone(t *testing.T) {
 	t.Parallel()
 	guest := node{config: "true", kubelet: goodKubelet, enabled: []string{"kubelet.service"}}.guest()

@@ -94,6 +94,7 @@ func TestJudgeKilledCloudInit(t *testing.T) {
 func TestJudgeMaskedFinalStage(t *testing.T) {
 	onBoth(t, func(t *testing.T, image rehearse.Image) {
 		l := judged("#!/bin/sh\ntouch /srv/a\n")
+		l.guest.NoCloud = true
 		l.guest.Prepare = func(root string) error {
 			return os.Symlink("/dev/null", filepath.Join(root, "etc/systemd/system/cloud-final.service"))
 		}

@@ -17,6 +17,7 @@ import (
 	"github.com/liftoff/liftoff/internal/fakeaws"
 	"github.com/liftoff/liftoff/internal/rehearse"
 	"github.com/liftoff/liftoff/internal/rehearse/rehearsetest"
+	"github.com/liftoff/liftoff/internal/report"
 )
 
 // rehearsal is the command, in dir. It starts stand-ins of its own.
@@ -136,6 +137,7 @@ func TestRehearse(t *testing.T) {
 		{"serves.sh --standalone", 0, []string{"CREATE_COMPLETE", "had not finished"}},
 		{"hangs.sh --standalone --timeout 3s", 1, []string{"deadline of 3s"}},
 		{"touch.sh commands.cfg --resource Web --image debian:13", 1, []string{"with cloud-init", "runcmd entry 1 of commands.cfg", "[Web]"}},
+		{"touch.sh --standalone --image al2023-like", 0, []string{"Booting al2023-like", "al2023-like is not Amazon Linux"}},
 		{"stack.yaml --standalone --resource Good", 0, []string{"took the place of Bucket;"}},
 		{"stack.yaml --standalone --resource Good --set Word=bye", 1, []string{"Received FAILURE signal"}},
 		{"stack.yaml --standalone --resource Misnamed", 1, []string{"[no-signal]", "Other"}},
@@ -148,13 +150,22 @@ func TestRehearse(t *testing.T) {
 		{"touch.sh --keep new/..", 2, []string{"not empty"}},
 		{"steps.yaml", 2, []string{"--secret TOKEN=VALUE"}},
 		{steps + "--fail-step onec", 2, []string{`did you mean "once"`}},
-		{"touch.sh --image debian:11", 1, []string{"debian:12 or debian:13"}},
+		{"touch.sh --image debian:11", 1, []string{"debian:12, debian:13, al2023-like, eks-like"}},
 	} {
 		t.Run(c.args, func(t *testing.T) {
 			t.Parallel()
 			rehearsetest.Image(t, rehearse.Debian13)
 			wantRehearsal(t, rehearsal(t, rehearsalFolder(t), c.args), c.status, c.words...)
 		})
+	}
+}
+
+func TestRehearsalQuotesNoOutputOfTheBuilder(t *testing.T) {
+	t.Parallel()
+	out, _ := rehearsal(t, rehearsalFolder(t), "honest.sh --standalone --image al2023-like --json").Output()
+	var result report.Report
+	if err := json.Unmarshal(out, &result); err != nil || len(result.LogTail) == 0 || !strings.Contains(result.LogTail[0], "cfn-init") {
+		t.Errorf("want a tail that begins with the script's output, got %v: %s", err, out)
 	}
 }
 

@@ -56,7 +56,7 @@ func TestScriptsRunInTheOrderGiven(t *testing.T) {
 			want += name + "\n"
 		}
 		spec += "steps: [{name: b, run: echo b >>/srv/order}, {name: a, run: echo a >>/srv/order}]\n"
-		m := launch{userData: buildSpec(t, signalsWeb+spec)}.boot(t, image)
+		m := launch{guest: rehearse.Config{NoCloud: true}, userData: buildSpec(t, signalsWeb+spec)}.boot(t, image)
 		m.wantVerdict(report.Success)
 		m.wantFile("/srv/order", want+"runcmd\nb\na\n")
 	})

@@ -9,6 +9,8 @@ import (
 	"github.com/liftoff/liftoff/internal/install"
 	"github.com/liftoff/liftoff/internal/journal"
 	"github.com/liftoff/liftoff/internal/report"
+	"github.com/liftoff/liftoff/internal/selfsignal"
+	"github.com/liftoff/liftoff/mime"
 )
 
 const (
@@ -35,17 +37,23 @@ func ownSignalFindings(h host.Host, instance string) (findings []report.Finding)
 
 // makeWayForScripts removes the cfn-signal links of liftoff's that would make a
 // script fail with "File exists". After the first start, a link may be the script's.
-func (a *agent) makeWayForScripts() {
+func (a *agent) makeWayForScripts(parts []mime.Part) {
 	if !a.host.IsLive() || a.journal.Report.Verdict != report.Pending || a.journal.Boot > 1 || a.restarted {
 		return
 	}
-	for _, name := range a.userData.makes {
-		if freed, err := install.MakeWay(a.host, name); err != nil {
-			a.log.Warn("cannot make way for the user data", "path", name, "cause", err)
-		} else if freed {
+	for _, name := range selfsignal.Makes(parts) {
+		freed, err := install.MakeWay(a.host, name)
+		if freed {
 			a.amend(func(j *journal.Journal) {
 				j.Report.Note("liftoff removed its own " + name + ", since the user data makes that")
 			})
+		}
+		// Or the script's link would lead nowhere, in place of one that worked.
+		if freed && selfsignal.LinksToUninstalled(parts) {
+			err = install.StandInForPip(a.host)
+		}
+		if err != nil {
+			a.log.Warn("cannot make way for the user data", "path", name, "cause", err)
 		}
 	}
 }

@@ -28,8 +28,6 @@ type userData struct {
 	namesStack bool
 	// signalsItself is whether there is no plan, and a script may send SUCCESS.
 	signalsItself bool
-	// makes is which of cfn-signal's usual links and folders the scripts make.
-	makes []string
 	// boothook is the one that carries the plan.
 	boothook []byte
 	// plans counts those that are known. mayIncludePlan is whether there is none
@@ -45,7 +43,6 @@ var errNewPlan = errors.New("the user data includes a plan")
 // error can be signalled.
 func (a *agent) takePlan() (unreadable error) {
 	unreadable = guarded(a.log, a.loadPlan)
-	a.makeWayForScripts()
 	a.connect()
 	return unreadable
 }
@@ -79,7 +76,7 @@ func (a *agent) readUserData() (found plan.Plan, err error) {
 	}
 	a.userData.plans, a.userData.mayIncludePlan = len(plans), includes && len(plans) == 0
 	a.userData.signalsItself = len(plans) == 0 && selfsignal.MaySendSuccess(document.Parts)
-	a.userData.makes = selfsignal.Makes(document.Parts)
+	a.makeWayForScripts(document.Parts)
 	if len(plans) > 0 {
 		a.userData.boothook = plans[0]
 		found, err = plan.FromBoothook(plans[0])

@@ -10,6 +10,9 @@ import (
 	"github.com/liftoff/liftoff/internal/host"
 )
 
+// pipPlace is where pip puts AWS's own, ahead of /usr/bin on the PATH.
+const pipPlace = "/usr/local/bin/cfn-signal"
+
 // asideSuffix marks a cfn-signal that liftoff has replaced.
 const asideSuffix = ".aws"
 
@@ -19,8 +22,7 @@ var cfnSignalPlaces = []struct {
 }{
 	{"/opt/aws/bin/cfn-signal", true},
 	{"/usr/bin/cfn-signal", true},
-	// pip puts AWS's own here, ahead of /usr/bin on the PATH.
-	{"/usr/local/bin/cfn-signal", false},
+	{pipPlace, false},
 }
 
 // LinkCFNSignal gives the binary the name cfn-signal where templates look for it.
@@ -91,6 +93,14 @@ func MakeWay(h host.Host, name string) (bool, error) {
 		return true, nil
 	}
 	return false, nil
+}
+
+// StandInForPip links cfn-signal where pip would put it, unless something is there.
+func StandInForPip(h host.Host) error {
+	if h.Exists(pipPlace) {
+		return nil
+	}
+	return h.Symlink(Binary, pipPlace)
 }
 
 // holdsOnly reports whether top is the file, or real folders that lead to nothing else.

@@ -58,12 +58,12 @@ func option(word string) (name, value string, needsValue bool) {
 	return "", "", false
 }
 
-func isExitCode(name string) bool {
-	return name == "-e" || strings.HasPrefix(name, "--e") && strings.HasPrefix("--exit-code", name)
-}
+func isExitCode(name string) bool { return name == "-e" || abbreviates(name, "--e", "--exit-code") }
 
-func isSuccess(name string) bool {
-	return name == "-s" || strings.HasPrefix(name, "--su") && strings.HasPrefix("--success", name)
+func isSuccess(name string) bool { return name == "-s" || abbreviates(name, "--su", "--success") }
+
+func abbreviates(name, shortest, whole string) bool {
+	return strings.HasPrefix(name, shortest) && strings.HasPrefix(whole, name)
 }
 
 func hasOutcome(text string) bool {

@@ -79,6 +79,21 @@ func TestWhatAScriptMakes(t *testing.T) {
 	}
 }
 
+func TestLinksToUninstalled(t *testing.T) {
+	const link = "ln -s /usr/local/bin/cfn-* /opt/aws/bin/"
+	for text, want := range map[string]bool{
+		link: true,
+		"pip install aws-cfn-bootstrap.tar.gz; " + link: false,
+		"cat own >/usr/local/bin/cfn-signal; " + link:   false,
+		"ln -s /opt/venv/bin/cfn-signal /opt/aws/bin/":  false,
+		"ln -s /opt/aws/bin/cfn-signal /usr/local/bin/": false,
+	} {
+		if got := selfsignal.LinksToUninstalled(script(text)); got != want {
+			t.Errorf("%q: got %t", text, got)
+		}
+	}
+}
+
 func FuzzWhatAScriptDoes(f *testing.F) {
 	for _, text := range slices.Concat(onlyFailing, maySucceed, []string{"which cfn-signal || ln -st /opt/aws/bin cfn-{a,b}"}) {
 		f.Add(text)
@@ -88,7 +103,7 @@ func FuzzWhatAScriptDoes(f *testing.F) {
 			t.Error("there is no call to send it")
 		}
 		for _, name := range selfsignal.Makes(script(text)) {
-			if !strings.HasPrefix("/opt/aws/bin/cfn-signal", name) && name != "/usr/bin/cfn-signal" {
+			if !slices.Contains([]string{"/opt/aws", "/opt/aws/bin", "/opt/aws/bin/cfn-signal", "/usr/bin/cfn-signal"}, name) {
 				t.Errorf("%s is no place of cfn-signal's", name)
 			}
 		}

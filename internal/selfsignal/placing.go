@@ -13,6 +13,8 @@ import (
 const (
 	awsFolder = "/opt/aws"
 	awsBin    = awsFolder + "/bin"
+	// pipBin is where pip puts AWS's own cfn-signal.
+	pipBin = "/usr/local/bin"
 )
 
 // placers make files and folders, or say where.
@@ -45,6 +47,26 @@ func Makes(parts []mime.Part) (names []string) {
 	// A folder comes before what is in it.
 	usual := []string{awsFolder, awsBin, awsBin + "/" + cfnSignal, "/usr/bin/" + cfnSignal}
 	return slices.DeleteFunc(usual, func(name string) bool { return !slices.Contains(names, name) })
+}
+
+// LinksToUninstalled reports whether the parts link to what pip would have put in
+// /usr/local/bin, and show no sign of putting anything there.
+func LinksToUninstalled(parts []mime.Part) bool {
+	links, mentions := 0, 0
+	for _, command := range placing.parts(parts) {
+		for _, source := range readPlacer(command.Words[1:], "/").sources {
+			if path.Base(command.Words[0]) == "ln" && strings.HasPrefix(source, pipBin) {
+				links++
+			}
+		}
+	}
+	for _, part := range parts {
+		if strings.Contains(string(part.Body), "cfn-bootstrap") {
+			return false
+		}
+		mentions += strings.Count(string(part.Body), pipBin)
+	}
+	return links > 0 && links >= mentions
 }
 
 // placer is the arguments of one of the placers, and the folder in which it runs.

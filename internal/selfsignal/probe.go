@@ -52,10 +52,12 @@ func (p probing) branches(statement *syntax.Stmt) (taken, skipped []*syntax.Stmt
 			skipped = append(skipped, other.Then...)
 		}
 	case *syntax.BinaryCmd:
-		if command.Op == syntax.AndStmt {
+		switch command.Op {
+		case syntax.AndStmt:
 			condition, taken = command.X, []*syntax.Stmt{command.Y}
-		} else if command.Op == syntax.OrStmt {
+		case syntax.OrStmt:
 			condition, skipped = command.X, []*syntax.Stmt{command.Y}
+		default:
 		}
 	}
 	switch source := p.lastTest(condition); {

@@ -50,6 +50,11 @@ ln -s /opt/aws/bin/cfn-signal /usr/bin/cfn-signal
 	m.wantFile("/srv/called", "own\n")
 }
 
+func TestScriptLinksToACFNSignalThatItNoLongerInstalls(t *testing.T) {
+	const script = "#!/bin/bash -e\nmkdir -p /opt/aws/bin\nln -s /usr/local/bin/cfn-* /opt/aws/bin/\n/opt/aws/bin/cfn-signal -e $?"
+	launch{defaults: signalsWeb, userData: []byte(script + toWeb)}.boot(t, onOne(t)).wantVerdict(report.Success)
+}
+
 func TestStandaloneRefusalLetsOnlyTheLaunchKeyIn(t *testing.T) {
 	image := onOne(t)
 	public, private := sshKey(t)

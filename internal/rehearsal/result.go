@@ -66,15 +66,20 @@ func (r *Rehearsal) result(boot report.Report) Result {
 // scriptOutput is for a failure that no script's exit status shows, so that the agent has no tail.
 func (r *Rehearsal) scriptOutput() []string {
 	const banner = "Cloud-init v. "
-	output := r.Guest.LogEnd(cloudInitOutput)
-	if _, own, found := strings.Cut(output, r.builderLastLine); found {
+	output := sinceFinalStage(r.Guest.LogEnd(cloudInitOutput), r.builderLastLine)
+	output += r.Guest.LogEnd("/var/log/liftoff/stages/script-*.log")
+	return slices.DeleteFunc(logtail.Lines(output), func(line string) bool { return strings.HasPrefix(line, banner) })
+}
+
+// sinceFinalStage cuts off the builder's boots, and this instance's earlier stages.
+func sinceFinalStage(output, builderLastLine string) string {
+	if _, own, found := strings.Cut(output, builderLastLine); found {
 		output = own
 	}
 	if _, final, found := strings.Cut(output, "running 'modules:final'"); found {
 		_, output, _ = strings.Cut(final, "\n")
 	}
-	output += r.Guest.LogEnd("/var/log/liftoff/stages/script-*.log")
-	return slices.DeleteFunc(logtail.Lines(output), func(line string) bool { return strings.HasPrefix(line, banner) })
+	return output
 }
 
 // overrule keeps what the agent found, as the reason behind the stack's.

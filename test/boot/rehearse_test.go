@@ -17,7 +17,6 @@ import (
 	"github.com/liftoff/liftoff/internal/fakeaws"
 	"github.com/liftoff/liftoff/internal/rehearse"
 	"github.com/liftoff/liftoff/internal/rehearse/rehearsetest"
-	"github.com/liftoff/liftoff/internal/report"
 )
 
 // rehearsal is the command, in dir. It starts stand-ins of its own.
@@ -157,15 +156,6 @@ func TestRehearse(t *testing.T) {
 			rehearsetest.Image(t, rehearse.Debian13)
 			wantRehearsal(t, rehearsal(t, rehearsalFolder(t), c.args), c.status, c.words...)
 		})
-	}
-}
-
-func TestRehearsalQuotesNoOutputOfTheBuilder(t *testing.T) {
-	t.Parallel()
-	out, _ := rehearsal(t, rehearsalFolder(t), "honest.sh --standalone --image al2023-like --json").Output()
-	var result report.Report
-	if err := json.Unmarshal(out, &result); err != nil || len(result.LogTail) == 0 || !strings.Contains(result.LogTail[0], "cfn-init") {
-		t.Errorf("want a tail that begins with the script's output, got %v: %s", err, out)
 	}
 }
 

@@ -24,17 +24,20 @@ const (
 // at the top, and the nested ones of the commonly used modules. A near miss of a
 // known key is an Error. Any other unknown key, which an image may have added, and
 // a value of the wrong type are Warnings, unless that keeps commands from running.
-// A deprecated key is a Note.
+// A top-level key that is indented under another is an Error if its work is sure to
+// be lost, and otherwise a Warning. A deprecated key is a Note.
 //
 // alsoKnown has further keys to accept, as paths such as "write_files.owner" or
 // "disk_setup.*.layout". No finding shows a value.
 func Check(config Config, alsoKnown ...string) diag.Findings {
-	c := checker{alsoKnown: alsoKnown}
+	c := checker{config: config, alsoKnown: alsoKnown}
 	c.checkKeys("", config.mapping())
+	c.findSwallowed()
 	return c.findings
 }
 
 type checker struct {
+	config    Config
 	alsoKnown []string
 	findings  diag.Findings
 }
@@ -48,15 +51,19 @@ func (c *checker) checkInside(path string, value *yamlx.Node) {
 	switch {
 	case knownKeys()[path+".*"] != nil:
 		for _, pair := range value.Pairs {
-			c.checkKeys(path+".*", pair.Value)
+			// Any name may stand before a mapping here.
+			if pair.Value.Kind == yamlx.Mapping || !c.misplaced(path, pair) {
+				c.checkKeys(path+".*", pair.Value)
+			}
 		}
-	case knownKeys()[path] == nil:
+	// As a mapping, users has the users' names for keys.
+	case knownKeys()[path] == nil, path == "users" && value.Kind == yamlx.Mapping:
+		c.findMisplaced(path, value)
 	case value.Kind == yamlx.Sequence:
 		for _, item := range value.Items {
 			c.checkKeys(path, item)
 		}
-	// As a mapping, users has the users' names for keys.
-	case path != "users":
+	default:
 		c.checkKeys(path, value)
 	}
 }
@@ -68,7 +75,7 @@ func (c *checker) checkKeys(under string, mapping *yamlx.Node) {
 		allowed, known := knownKeys()[under][name]
 		if !known {
 			if !slices.Contains(c.alsoKnown, path) {
-				c.unknown(under, pair.Key)
+				c.unknown(under, pair)
 			}
 			continue
 		}
@@ -99,14 +106,14 @@ func asRead(under, key string) string {
 	return key
 }
 
-func (c *checker) unknown(under string, key *yamlx.Node) {
-	where := ""
+func (c *checker) unknown(under string, pair yamlx.Pair) {
+	key, where := pair.Key, ""
 	if under != "" {
 		where = " in " + strings.TrimSuffix(under, ".*")
 	}
 	if meant := nearMiss(key.Text, slices.Sorted(maps.Keys(knownKeys()[under]))); meant != "" {
 		c.report(diag.Error, RuleMisspeltKey, key.At, `did you mean "`+meant+`"?`, "cloud-init ignores the key %q%s", key.Text, where)
-	} else if under != yumRepo {
+	} else if !c.misplaced(under, pair) && under != yumRepo {
 		c.report(diag.Warning, RuleUnknownKey, key.At, "remove it, unless the image or another tool reads it", "cloud-init does not know the key %.40q%s", key.Text, where)
 	}
 }

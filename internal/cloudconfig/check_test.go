@@ -76,7 +76,8 @@ func FuzzCheck(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		config, _ := parse("a.yaml", text)
 		for _, found := range cloudconfig.Check(config) {
-			if (found.Severity == diag.Error) != (found.Rule == cloudconfig.RuleMisspeltKey) || found.Line == 0 {
+			either := found.Rule == cloudconfig.RuleMisplacedKey
+			if !either && (found.Severity == diag.Error) != (found.Rule == cloudconfig.RuleMisspeltKey) || found.Line == 0 {
 				t.Errorf("%q gives %s", text, found)
 			}
 		}

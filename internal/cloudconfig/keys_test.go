@@ -18,8 +18,8 @@ import (
 var validatorScript string
 
 // validatorKeys has the JSON types that cloud-init takes, by path and key.
-func validatorKeys(t *testing.T, image rehearse.Image) map[string]map[string][]string {
-	request, _ := json.Marshal(slices.Sorted(maps.Keys(knownKeys())))
+func validatorKeys(t *testing.T, image rehearse.Image, paths []string) map[string]map[string][]string {
+	request, _ := json.Marshal(paths)
 	var stderr strings.Builder
 	cmd := rehearsetest.Command(t, image, "python3", "-c", validatorScript)
 	cmd.Stdin, cmd.Stderr = bytes.NewReader(request), &stderr
@@ -35,7 +35,7 @@ func TestKeyTableAgreesWithTheRealValidator(t *testing.T) {
 	named := map[string]forms{"string": textForm, "boolean": boolForm, "integer": intForm, "array": listForm, "object": mapForm}
 	confirmed := map[string]forms{}
 	rehearsetest.EachImage(t, func(t *testing.T, image rehearse.Image) {
-		for under, keys := range validatorKeys(t, image) {
+		for under, keys := range validatorKeys(t, image, slices.Sorted(maps.Keys(knownKeys()))) {
 			for key, types := range keys {
 				name := asRead(under, key)
 				path := yamlx.Join(under, name)
@@ -60,6 +60,33 @@ func TestKeyTableAgreesWithTheRealValidator(t *testing.T) {
 			beyond := ours == anyForm || under == "ssh_keys" || path == "rpi" || path == "write_files.permissions"
 			if theirs, known := confirmed[path]; !beyond && theirs != ours {
 				t.Errorf("%s: we take %s; known to a validator: %t, as %s", path, ours, known, theirs)
+			}
+		}
+	}
+}
+
+func TestNoNestedKeyOfTheRealValidatorIsMisplaced(t *testing.T) {
+	samples := map[string]string{"string": "a", "boolean": "true", "integer": "1", "array": "[a]", "object": "{a: b}"}
+	rehearsetest.EachImage(t, func(t *testing.T, image rehearse.Image) {
+		for under, keys := range validatorKeys(t, image, append(slices.Sorted(maps.Keys(knownKeys()[""])), "")) {
+			for key, types := range keys {
+				for _, jsonType := range types {
+					text := under + ": {" + key + ": " + samples[jsonType] + "}"
+					config, _ := Parse(Source{Text: []byte(text)})
+					if found := Check(config).String(); strings.Contains(found, RuleMisplacedKey) {
+						t.Errorf("%s gives %s", text, found)
+					}
+				}
+			}
+		}
+	})
+}
+
+func TestEveryKeyOfAModuleIsKnown(t *testing.T) {
+	for _, m := range modules {
+		for key := range strings.FieldsSeq(m.keys) {
+			if knownKeys()[""][key] == 0 {
+				t.Errorf("%s has the unknown key %s", m.names, key)
 			}
 		}
 	}

@@ -74,7 +74,7 @@ func NotRun(user, image Config, ran func(module string) bool) diag.Findings {
 	for _, pair := range user.mapping().Pairs {
 		for _, m := range modulesAskedBy(pair.Key.Text, pair.Value, user) {
 			if lists.omit(m) && (ran == nil || !slices.ContainsFunc(m.allNames(), ran)) {
-				findings = append(findings, lists.explain(m, pair.Key, image))
+				findings = append(findings, lists.explain(m, pair, image))
 			}
 		}
 	}
@@ -118,10 +118,10 @@ func (l listsInForce) imageListOf(m module) string {
 	return ""
 }
 
-func (l listsInForce) explain(m module, key *yamlx.Node, image Config) diag.Finding {
-	name, subject := m.allNames()[0], key.Text
-	if name == deferredFiles.names {
-		subject += " with defer"
+func (l listsInForce) explain(m module, asking yamlx.Pair, image Config) diag.Finding {
+	name, subject, at := m.allNames()[0], asking.Key.Text, asking.Key.At
+	if m == deferredFiles {
+		subject, at = "write_files with defer", asking.Value.Items[slices.IndexFunc(asking.Value.Items, isDeferred)].At
 	}
 	list := l.imageListOf(m)
 	_, imageKnown := l.image[m.list]
@@ -129,7 +129,7 @@ func (l listsInForce) explain(m module, key *yamlx.Node, image Config) diag.Find
 	if list == "" {
 		list = m.list
 	}
-	f := finding(diag.Error, RuleModuleNotRun, key.At, fmt.Sprintf("add %s to that list, or remove the list", name),
+	f := finding(diag.Error, RuleModuleNotRun, at, fmt.Sprintf("add %s to that list, or remove the list", name),
 		"%s does nothing: the user data's %s replaces the image's, and lacks the module %s", subject, list, name)
 	if imageLacks {
 		f.Message, f.Hint = fmt.Sprintf("%s does nothing: the image does not run the module %s", subject, name), "do that work in runcmd or a script"
@@ -137,10 +137,10 @@ func (l listsInForce) explain(m module, key *yamlx.Node, image Config) diag.Find
 	distro := image.root.Get("system_info").Get("distro")
 	switch {
 	case m.scope != everywhere && imageLacks, m.scope == amazonOnly && distro != nil && distro.Text != "amazon":
-		f.Severity, f.Message, f.Hint = diag.Note, subject+" does nothing here: it is meant for another distribution", ""
+		f.Severity, f.Message, f.Hint = diag.Note, subject+" does nothing on this image, and is taken to be meant for another distribution", ""
 	case m.scope != everywhere && l.imageListOf(m) == "":
 		f.Severity = diag.Warning
-	case name == deferredFiles.names && imageLacks && l.imageListOf(sinceDeferral) == "":
+	case m == deferredFiles && imageLacks && l.imageListOf(sinceDeferral) == "":
 		f.Severity, f.Message = diag.Warning, "the image does not run the module "+name+", so a file with defer is written early or not at all"
 	}
 	return f

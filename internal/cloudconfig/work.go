@@ -105,7 +105,7 @@ func modulesAskedBy(key string, value *yamlx.Node, config Config) []module {
 	if key == "write_files" {
 		for _, file := range value.Items {
 			m := earlyFiles
-			if isSet(file.Get("defer")) {
+			if isDeferred(file) {
 				m = deferredFiles
 			}
 			if !slices.Contains(asked, m) {
@@ -120,6 +120,8 @@ func modulesAskedBy(key string, value *yamlx.Node, config Config) []module {
 	}
 	return asked
 }
+
+func isDeferred(file *yamlx.Node) bool { return isSet(file.Get("defer")) }
 
 func asksForWork(key string, value *yamlx.Node, config Config) bool {
 	isOff := func(setting string) bool { return value.Get(setting) != nil && !isSet(value.Get(setting)) }

@@ -53,14 +53,19 @@ func Read(userData []byte, locate yamlx.Locator, instance Instance) (Work, diag.
 		merged, unchecked = merged.Strict(r.configs...)
 		lost = append(lost, unchecked...)
 	}
-	read, refused := settings.Read(merged.Tree(), instance.Image...)
-	// That a key is misspelt says more than that it is not supported.
+	// An image's condition is for its own power_state, and must not cancel the user's.
+	read, refused := settings.Read(merged.WithPowerCondition().Tree(), instance.Image...)
+	// That a key is misspelt or misplaced says more than that it is not supported.
 	refused = slices.DeleteFunc(refused, func(refusal diag.Finding) bool {
 		return slices.ContainsFunc(r.findings, func(f diag.Finding) bool {
-			return f.Rule == cloudconfig.RuleMisspeltKey && f.Position == refusal.Position
+			return isAboutAStrayKey(f) && f.Position == refusal.Position
 		})
 	})
 	return Work{r.programs, merged, read}, slices.Concat(r.findings, refused, lost)
+}
+
+func isAboutAStrayKey(f diag.Finding) bool {
+	return f.Rule == cloudconfig.RuleMisspeltKey || f.Rule == cloudconfig.RuleMisplacedKey
 }
 
 type reader struct {
@@ -145,12 +150,12 @@ func (r *reader) addConfig(part mime.Part, locate yamlx.Locator) {
 	}
 	// What only PyYAML refuses is no fault here. Of Check's, settings finds the rest.
 	findings = slices.DeleteFunc(findings, func(f diag.Finding) bool { return yamlx.IsStrictRule(f.Rule) })
-	misspelt := slices.DeleteFunc(cloudconfig.Check(config), func(f diag.Finding) bool { return f.Rule != cloudconfig.RuleMisspeltKey })
+	stray := slices.DeleteFunc(cloudconfig.Check(config), func(f diag.Finding) bool { return !isAboutAStrayKey(f) })
 	for i, finding := range findings {
 		if finding.Rule == yamlx.RuleSyntax {
 			findings[i].Message = part.Name + " is invalid YAML: " + strings.TrimPrefix(finding.Message, "invalid YAML: ")
 		}
 	}
-	r.findings = slices.Concat(r.findings, findings, misspelt)
+	r.findings = slices.Concat(r.findings, findings, stray)
 	r.configs = append(r.configs, cloudconfig.Origin{Name: part.Name, Config: config})
 }

@@ -26,6 +26,7 @@ func TestRefusals(t *testing.T) {
 	files := map[string]string{"loop": "#include\nloop\nloop\n", "ntp": "#cloud-config\nntp: {}\n"}
 	for userData, want := range map[string]string{
 		"#cloud-config\nruncmd: [a]\nsnap: {}\n":                    `f:3:1 standalone-unsupported the key "snap"`,
+		"#cloud-config\nwrite_files:\n- path: /a\n  runcmd: [b]\n":  "f:4:3 misplaced-key",
 		"#cloud-config\nrun_cmd: [a]\n":                             "f:2:1 misspelt-key",
 		"#cloud-config\nruncmd:\n- echo a: b\n":                     "f:3:3 invalid-value runcmd[0]",
 		"#cloud-config\npower_state: {mode: reboot, force: true}\n": `standalone-unsupported the key "power_state.force"`,
@@ -42,6 +43,22 @@ func TestRefusals(t *testing.T) {
 			t.Errorf("%q is accepted: %v", userData, findings)
 		} else if f := findings[0]; !strings.Contains(fmt.Sprint(f.Position, " ", f.Rule, " ", f.Message), want) {
 			t.Errorf("%q: got %+v, want %s", userData, f, want)
+		}
+	}
+}
+
+func TestAMisplacedKeyThatAsksForNothingIsNoRefusal(t *testing.T) {
+	if _, findings := read("#cloud-config\nwrite_files:\n- path: /a\n  runcmd: []\n", nil); len(findings) != 1 || findings.HasErrors() {
+		t.Errorf("got %v", findings)
+	}
+}
+
+func TestTheImagesConditionIsOnlyForItsOwnPowerState(t *testing.T) {
+	image, _ := yamlx.Parse([]byte("power_state: {mode: reboot, condition: test -f /run/a}"), yamlx.InFile("image"))
+	for config, want := range map[string]string{"power_state: {mode: reboot}": "", "{}": "test -f /run/a"} {
+		work, findings := Read([]byte("#cloud-config\n"+config), yamlx.InFile("f"), Instance{Image: []*yamlx.Node{image}})
+		if power := work.Settings.Power; len(findings) > 0 || power.Mode != "reboot" || strings.TrimSpace(power.Condition) != want {
+			t.Errorf("%s: got %+v, %v", config, power, findings)
 		}
 	}
 }

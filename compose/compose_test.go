@@ -91,7 +91,8 @@ func golden(t *testing.T, name string, got []byte) {
 
 func TestBuiltBytesDoNotChange(t *testing.T) {
 	site, findings := compose.Spec(compose.File{Name: "spec.yaml", Data: []byte(readFile(t, "testdata/site/spec.yaml"))}, os.DirFS("testdata/site"), compose.Options{})
-	if len(findings) > 0 {
+	// The site has both packages and a NodeConfig.
+	if len(findings) != 1 || findings[0].Rule != "module-not-run" {
 		t.Fatal(findings)
 	}
 	compressed := mustBuild(t, script+noise(300))

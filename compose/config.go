@@ -1,9 +1,11 @@
 package compose
 
 import (
+	"bytes"
 	"cmp"
 	"slices"
 
+	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/cloudconfig"
 	"github.com/liftoff/liftoff/internal/plan"
 	"github.com/liftoff/liftoff/internal/standalone/settings"
@@ -49,6 +51,8 @@ func (b *builder) configPart(p plan.Plan) []mime.Part {
 		_, findings = settings.Read(merged.Tree())
 		b.report(findings...)
 	}
+	merged = b.securePowerState(merged)
+	b.checker.Merged = merged
 	if b.isStrict(p) {
 		merged, findings = merged.Strict(b.configs...)
 		b.report(findings...)
@@ -64,6 +68,22 @@ func (b *builder) configPart(p plan.Plan) []mime.Part {
 		b.fail(ruleUnwritable, b.home, "", "%v", err)
 	}
 	return []mime.Part{{Type: mime.TypeCloudConfig, Body: body}}
+}
+
+// securePowerState keeps the image's condition from merging into a power_state that
+// has none. It holds back where a part that only the instance merges may bring one,
+// which an earlier condition would beat, and where allow asks for the bytes as they are.
+func (b *builder) securePowerState(merged cloudconfig.Config) cloudconfig.Config {
+	at, open := merged.OpenPowerState()
+	mayBringOne := func(p piece) bool {
+		return (p.RenderedType() == mime.TypeCloudConfig || p.Type == mime.TypeJSONPatch) && bytes.Contains(p.Body, []byte("power_state"))
+	}
+	if !open || slices.ContainsFunc(b.pieces, mayBringOne) || slices.Contains(b.spec.Allow, cloudconfig.RuleCancelledPowerState) {
+		return merged
+	}
+	b.reportRepair(newFinding(diag.Note, cloudconfig.RuleCancelledPowerState, at, "",
+		"power_state gets condition: true, without which it does nothing on Amazon Linux 2023"))
+	return merged.WithPowerCondition()
 }
 
 func (b *builder) isStrict(p plan.Plan) bool {

@@ -115,7 +115,7 @@ func TestMergingLosesNothingSilently(t *testing.T) {
 		{runs, template + "  runcmd: [b]"}:                        "replaced-key",
 		{runs, template + "runcmd : [b]"}:                         "replaced-key",
 		{runs, template + "runcmd: [b]\nmerge_how: list(append)"}: "invalid-merge-rule",
-		{runs, template + "output:\n  runcmd: b"}:                 "",
+		{runs, template + "device_aliases:\n  runcmd: b"}:         "",
 		{config + "users: default", config + "users: [bob]"}:      "",
 		{config + "groups: a,b", config + "groups: c"}:            "",
 	} {

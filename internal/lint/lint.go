@@ -30,6 +30,13 @@ type Checker struct {
 	Planned bool
 	// NodeConfig is the merged one, if any. A proxy in it is set in time.
 	NodeConfig *yamlx.Node
+	// Merged is what the cloud-config parts come to together.
+	Merged cloudconfig.Config
+
+	// mergesMore says that the instance merges more into it, which may change what runs.
+	mergesMore bool
+	// scriptModules are the modules that the scripts need.
+	scriptModules []string
 
 	configs []*yamlx.Node
 	scripts []script.Script
@@ -58,6 +65,7 @@ func (c *Checker) AddPart(part mime.Part, locate yamlx.Locator) {
 	case part.IsScript():
 		c.scripts = append(c.scripts, script.Script{Kind: script.Part, Text: part.Body, Locate: locate})
 	}
+	c.noteForModules(part, locate)
 	c.findings = append(c.findings, findSecrets(part.Body, locate)...)
 	c.findings = append(c.findings, findSwallowed(part.Body, locate)...)
 }
@@ -141,7 +149,7 @@ func (c *Checker) noteUnit(name string, content []byte) {
 // Findings ends the gathering. strict says that the composer has the exit status
 // of each runcmd and bootcmd entry checked.
 func (c *Checker) Findings(strict bool) diag.Findings {
-	findings := slices.Concat(c.findings, c.findEarlyOwners(), c.findKeysWithoutUser(), c.findLateProxy())
+	findings := slices.Concat(c.findings, c.findEarlyOwners(), c.findKeysWithoutUser(), c.findLateProxy(), c.findUndone())
 	for _, s := range c.scripts {
 		s.EntriesChecked, s.Planned, s.Units, s.BeforeJoin = strict, c.Planned, c.units, c.Node
 		findings = append(findings, script.Check(s)...)

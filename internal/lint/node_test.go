@@ -124,7 +124,7 @@ func TestNodeMistakes(t *testing.T) {
 		{"quoted-printable", archive(scriptPart("echo caf=C3=A9", "Content-Transfer-Encoding: quoted-printable")), karpenter, "lost-in-rewrite?"},
 		{"boundary in a body", archive(scriptPart("cat <<E\n--//\nE")), karpenter, "lost-in-rewrite"},
 		{"order by name", archive(named("b"), named("a")), karpenter, "lost-in-rewrite?"},
-		{"bare cloud-config", "#cloud-config\npackages: [jq]\n", karpenter, "refused-by-target"},
+		{"bare cloud-config", "#cloud-config\ntimezone: UTC\n", karpenter, "refused-by-target"},
 		{"bare script", "#!/bin/sh\ntrue\n", karpenter, ""},
 		{"lower case", "mime-version" + archive(scriptPart("true"))[12:], karpenter, "refused-by-target"},
 

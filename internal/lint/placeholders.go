@@ -60,6 +60,9 @@ var aboutForm = []string{
 	commandNotText.ID, selfSignal.ID, lateProxy.ID, refusedByTarget.ID, lostInRewrite.ID, settings.RuleUnsupported, "unknown-node-key",
 }
 
+// aboutAbsence are the rules for something missing, which a placeholder may bring.
+var aboutAbsence = []string{"missing-cluster", cloudconfig.RuleModuleNotRun, scriptNotRun.ID, cancelledPower.ID}
+
 func (t openText) holdsForAnyValue(f diag.Finding) bool {
 	line := t.line(f.Line)
 	among := func(rules ...[]rule.Rule) bool {
@@ -74,7 +77,7 @@ func (t openText) holdsForAnyValue(f diag.Finding) bool {
 		return true
 	case f.Rule == yamlx.RuleSyntax || f.Rule == script.RuleSyntax:
 		return !t.inserts
-	case cfntemplate.StartsWithPlaceholder(line), f.Rule == "missing-cluster" && t.inserts:
+	case cfntemplate.StartsWithPlaceholder(line), t.inserts && slices.Contains(aboutAbsence, f.Rule):
 		return false
 	case among(script.Rules(), script.NodeRules()):
 		return !strings.HasPrefix(line, "#!") || !t.IsOpenOn(f.Line)

@@ -38,7 +38,7 @@ func Groups() []Group {
 // InstanceRules are the further ids that allow can name: those of the agent's
 // findings about cloud-init.
 func InstanceRules() []string {
-	return strings.Fields(`script-failed boothook-failed script-not-run failure-signalled module-failed module-warning part-dropped part-garbled
+	return strings.Fields(`script-failed boothook-failed failure-signalled module-failed module-warning part-dropped part-garbled
 		user-data-unread include-failed cloud-init-interrupted cloud-init-stopped`)
 }
 
@@ -113,7 +113,7 @@ func configRules() []rule.Rule {
 		errorRule(cloudconfig.RuleMisspeltKey, "A key is a near miss of one that cloud-init knows, so it is ignored."),
 		errorRule(cloudconfig.RuleMisplacedKey, "A top-level key is indented under another, where cloud-init ignores it. It is a warning if the key asks for nothing, or may be meant as text or as another program's setting."),
 		errorRule(cloudconfig.RuleModuleNotRun, "A key asks for work whose [module does not run](#modules-that-do-not-run): the user data's own module list leaves it out, or the image's does."),
-		warningRule(cloudconfig.RuleCancelledPowerState, "A `power_state` has no `condition`, so on Amazon Linux 2023 it takes the image's and does nothing. It is an error where the image is known to be that one. A build adds `condition: true`."),
+		scriptNotRun, cancelledPower,
 		errorRule(yamlx.RuleUnknownKey, "In a spec, an error. In cloud-config a warning, as an image may add keys."),
 		errorRule(cloudconfig.RuleWrongType, "A value is not of a type that its key takes. It is an error only for `runcmd` and `bootcmd`."),
 		noteRule(cloudconfig.RuleDeprecatedKey, "A key still works, but makes `cloud-init status` exit 2 from 23.4."),

@@ -41,6 +41,7 @@ func checkTemplate(part mime.Part, inPart yamlx.Locator) diag.Findings {
 		var config cloudconfig.Config
 		config, findings = cloudconfig.Parse(cloudconfig.Source{Text: text, Locate: locate})
 		c.addTree(config, text, locate)
+		findings = append(findings, findUndoneApart(config)...)
 	}
 	filled := map[int]bool{}
 	for _, line := range t.filledLines {

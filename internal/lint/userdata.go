@@ -53,7 +53,9 @@ func UserDataFor(data []byte, locate yamlx.Locator, launch nodeconfig.Launch) di
 			u.findings = append(u.findings, selfSignal.At(at, "remove the call: the agent signals", "this signals the stack, and so does the plan in the same user data"))
 		}
 	}
-	findings := slices.Concat(u.findings, cloudconfig.Replaced(u.configs...), u.checker.Findings(false))
+	var replaced diag.Findings
+	u.checker.Merged, replaced = cloudconfig.MergeAsCloudInit(u.configs...)
+	findings := slices.Concat(u.findings, replaced, u.checker.Findings(false))
 	return slices.DeleteFunc(findings, func(f diag.Finding) bool { return u.plan != nil && slices.Contains(u.plan.Allow, f.Rule) })
 }
 
@@ -87,6 +89,8 @@ func (u *userData) add(part mime.Part) {
 		u.checker.AddConfig(config, part.Body, within)
 		if part.LaunchIndex == "" {
 			u.configs = append(u.configs, config)
+		} else {
+			u.checker.noteForModules(part, within)
 		}
 	default:
 		u.checker.AddPart(part, within)

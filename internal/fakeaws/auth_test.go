@@ -43,7 +43,7 @@ func errorCode(err error) string {
 }
 
 func TestSDKSignalsWithTheInstanceRole(t *testing.T) {
-	w := newWorld("", fakeaws.Resource{LogicalID: "Server"})
+	w := newWorld("", fakeaws.Resource{LogicalID: "Server", WaitCondition: true})
 	endpoint := serve(t, w.Launch(fakeaws.InstanceConfig{Role: &fakeaws.Role{Name: "web", Allow: []fakeaws.Permission{maySignalWeb}}}))
 	role := ec2rolecreds.New(func(o *ec2rolecreds.Options) { o.Client = imdsClient(endpoint) })
 	must(t, sdkSignal(t.Context(), endpoint, w.Region(), role))

@@ -7,6 +7,7 @@ import (
 	"net"
 	"net/http"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -22,6 +23,7 @@ const (
 	Delay        FaultKind = "delay"         // the call is served after Fault.Delay, unless the client has left
 	IMDSDown     FaultKind = "imds-down"     // Reset, for IMDS only
 	IMDSDisabled FaultKind = "imds-disabled" // HTTP 403, for IMDS only
+	NoRoleYet    FaultKind = "no-role-yet"   // HTTP 404, for the role in IMDS only
 )
 
 // Fault makes matching calls go wrong.
@@ -44,7 +46,7 @@ type activeFault struct {
 // Inject adds a fault, and returns a function that removes it. Where several
 // faults match a call, the one injected first strikes.
 func (c *Cloud) Inject(fault Fault) (remove func()) {
-	if fault.Kind == IMDSDown || fault.Kind == IMDSDisabled {
+	if fault.Kind == IMDSDown || fault.Kind == IMDSDisabled || fault.Kind == NoRoleYet {
 		fault.Service = IMDS
 	}
 	active := &activeFault{Fault: fault}
@@ -95,6 +97,7 @@ func (f *activeFault) matches(call Call) bool {
 	return (f.Times == 0 || f.struck < f.Times) &&
 		(f.Service == "" || f.Service == call.Service) &&
 		(f.Action == "" || f.Action == call.Action) &&
+		(f.Kind != NoRoleYet || strings.Contains(call.Action, "/meta-data/iam/")) &&
 		(f.When == nil || f.When(call))
 }
 
@@ -112,6 +115,8 @@ func (c *Cloud) perform(ctx context.Context, op operation, fault Fault) reply {
 		return reply{}
 	case IMDSDisabled:
 		return imdsStatus(http.StatusForbidden)
+	case NoRoleYet:
+		return imdsStatus(http.StatusNotFound)
 	case Throttle:
 		return op.refuse(refusal(http.StatusBadRequest, codeThrottling, "Rate exceeded"))
 	case ServerError:

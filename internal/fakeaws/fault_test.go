@@ -27,7 +27,7 @@ func TestFaultsAsTheSDKSeesThem(t *testing.T) {
 		{fakeaws.Fault{Kind: fakeaws.DropReply}, "request send failed", 1},
 	} {
 		t.Run(string(c.fault.Kind), func(t *testing.T) {
-			w := newWorld("", fakeaws.Resource{LogicalID: "Server", Count: 2})
+			w := newWorld("", fakeaws.Resource{LogicalID: "Server", Count: 2, WaitCondition: true})
 			endpoint, keys := serve(t, w), static(w.CreateUser("ops", maySignalWeb))
 			c.fault.Times = 1
 			w.Inject(c.fault)

@@ -35,6 +35,9 @@ type HandleMessage struct {
 func (s *Stack) NewHandle(condition string) *Handle {
 	s.cloud.mu.Lock()
 	defer s.cloud.mu.Unlock()
+	if r := s.find(condition); r != nil && !r.Group {
+		r.WaitCondition = true
+	}
 	h := &Handle{
 		stack:     s,
 		condition: condition,

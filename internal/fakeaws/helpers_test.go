@@ -95,8 +95,12 @@ func newWorld(status fakeaws.Status, resources ...fakeaws.Resource) world {
 	return world{cloud, stack, cloud.Launch(fakeaws.InstanceConfig{Stack: stack})}
 }
 
+// signal first launches the instance that id names, if it has that form.
 func (w world) signal(t *testing.T, resource, id, status string) string {
 	t.Helper()
+	if strings.HasPrefix(id, "i-") {
+		w.Launch(fakeaws.InstanceConfig{ID: id, Stack: w.stack})
+	}
 	return send(t, w, cfnV1(identity(w.instance)), signalQuery("web", resource, id, status))
 }
 

@@ -12,7 +12,11 @@ type Resource struct {
 	Count     int           // signals to wait for; default 1
 	Timeout   time.Duration // default 5 minutes
 
-	// Group makes it an Auto Scaling group, which words its failures differently.
+	// WaitCondition makes it count any unique id, as does having a handle. Any other
+	// resource accepts a signal that is not under an instance's id, and ignores it.
+	WaitCondition bool
+	// Group makes it an Auto Scaling group, which words its failures differently, and
+	// waits for signals again when an update is rolled back.
 	Group bool
 	// MinSuccessfulInstancesPercent is 100 when nil. Setting it implies Group.
 	MinSuccessfulInstancesPercent *int
@@ -42,6 +46,8 @@ func (s *Stack) addResource(config Resource) {
 	switch {
 	case config.Status != "" && config.Status != s.phase.waiting:
 		r.status = config.Status
+	case s.status == UpdateRollbackInProgress && !config.Group:
+		r.status = s.phase.complete
 	case !config.NotStarted && s.waiting():
 		s.start(r)
 	}
@@ -98,6 +104,8 @@ func (s *Stack) count(signal Signal) *apiError {
 		return invalid("Resource %s does not exist for stack %s", signal.Resource, s.name)
 	case r.status != s.phase.waiting:
 		return invalid("Resource %s is in %s state and can not be signaled.", r.LogicalID, r.status)
+	case !r.WaitCondition && s.cloud.instances[signal.UniqueID] == nil:
+		return nil
 	case r.received[signal.UniqueID] != "" && signal.Status != Failure:
 		return invalid("Signal with ID %s for resource %s already exists.  Signals may only be updated with a FAILURE status.",
 			signal.UniqueID, r.LogicalID)

@@ -23,6 +23,7 @@ const (
 	UpdateFailed             Status = "UPDATE_FAILED"
 	UpdateRollbackInProgress Status = "UPDATE_ROLLBACK_IN_PROGRESS"
 	UpdateRollbackComplete   Status = "UPDATE_ROLLBACK_COMPLETE"
+	UpdateRollbackFailed     Status = "UPDATE_ROLLBACK_FAILED"
 )
 
 // The statuses of a signal.
@@ -36,7 +37,8 @@ type StackConfig struct {
 	Name      string
 	Resources []Resource
 	// Status is CreateInProgress by default. That and UpdateInProgress wait for
-	// signals; in any other state the stack stays as it is and refuses them.
+	// signals, as do the groups of UpdateRollbackInProgress. In any other state the
+	// stack stays as it is and refuses them.
 	Status Status
 	// AnyName has the stack answer its instances whatever they call it. AnyResource
 	// has its one resource take the id in the first signal.
@@ -74,17 +76,22 @@ type Stack struct {
 	changed              chan struct{} // closed and replaced on every change
 }
 
-// A phase names the states of a create or of an update.
+// A phase names the states of a create, an update or an update's rollback.
 type phase struct {
-	verb                                               string
-	waiting, complete, failed, rollingBack, rolledBack Status
+	verb                      string
+	busy, done                Status // of the stack
+	waiting, complete, failed Status // of a resource
 }
 
 func phaseOf(status Status) phase {
-	if status == UpdateInProgress {
-		return phase{"update", UpdateInProgress, UpdateComplete, UpdateFailed, UpdateRollbackInProgress, UpdateRollbackComplete}
+	switch status {
+	case UpdateInProgress:
+		return phase{"update", status, UpdateComplete, UpdateInProgress, UpdateComplete, UpdateFailed}
+	case UpdateRollbackInProgress:
+		return phase{"update", status, UpdateRollbackComplete, UpdateInProgress, UpdateComplete, UpdateFailed}
+	default:
+		return phase{"create", CreateInProgress, CreateComplete, CreateInProgress, CreateComplete, CreateFailed}
 	}
-	return phase{"create", CreateInProgress, CreateComplete, CreateFailed, RollbackInProgress, RollbackComplete}
 }
 
 // CreateStack adds a stack. Its resources' timeouts start now.
@@ -179,7 +186,7 @@ func (s *Stack) waitUntil(ctx context.Context, condition func() bool) error {
 	}
 }
 
-func (s *Stack) waiting() bool { return s.status == s.phase.waiting }
+func (s *Stack) waiting() bool { return s.status == s.phase.busy }
 
 func (s *Stack) receive(signal Signal) *apiError {
 	refused := s.count(signal)
@@ -194,7 +201,7 @@ func (s *Stack) receive(signal Signal) *apiError {
 func (s *Stack) completeIfDone() {
 	unfinished := func(r *resource) bool { return r.status != s.phase.complete }
 	if s.waiting() && !slices.ContainsFunc(s.resources, unfinished) {
-		s.setStatus(s.phase.complete, "")
+		s.setStatus(s.phase.done, "")
 	}
 }
 
@@ -205,8 +212,30 @@ func (s *Stack) rollBack(failed *resource, reason string) {
 			s.setResourceStatus(r, s.phase.failed, "Resource "+s.phase.verb+" cancelled")
 		}
 	}
-	s.setStatus(s.phase.rollingBack, fmt.Sprintf("The following resource(s) failed to %s: [%s].", s.phase.verb, failed.LogicalID))
-	s.setStatus(s.phase.rolledBack, "")
+	summary := fmt.Sprintf("The following resource(s) failed to %s: [%s].", s.phase.verb, failed.LogicalID)
+	switch s.status {
+	case UpdateInProgress:
+		s.rollBackUpdate(summary)
+	case UpdateRollbackInProgress:
+		s.setStatus(UpdateRollbackFailed, summary)
+	default:
+		s.setStatus(RollbackInProgress, summary)
+		s.setStatus(RollbackComplete, "")
+	}
+}
+
+// rollBackUpdate replaces the instances of each group that the update had reached.
+func (s *Stack) rollBackUpdate(reason string) {
+	s.phase = phaseOf(UpdateRollbackInProgress)
+	s.setStatus(s.phase.busy, reason)
+	for _, r := range s.resources {
+		if reached := r.timeout != nil; reached && r.Group {
+			s.start(r)
+		} else {
+			r.status = s.phase.complete
+		}
+	}
+	s.completeIfDone()
 }
 
 func (s *Stack) setStatus(status Status, reason string) {

@@ -77,6 +77,44 @@ func TestRepeatedSignal(t *testing.T) {
 	equal(t, "after a failure", w.stack.Status(), fakeaws.UpdateRollbackComplete)
 }
 
+func TestOnlyAWaitConditionCountsAnyID(t *testing.T) {
+	for resource, want := range map[fakeaws.Resource]fakeaws.Status{
+		{}:                    fakeaws.CreateInProgress,
+		{Group: true}:         fakeaws.CreateInProgress,
+		{WaitCondition: true}: fakeaws.CreateComplete,
+	} {
+		resource.LogicalID = "Server"
+		w := newWorld("", resource)
+		equal(t, "refusal", w.signal(t, "Server", "web", fakeaws.Success), "")
+		equal(t, fmt.Sprintf("%+v", resource), w.stack.Status(), want)
+	}
+}
+
+func TestRollbackOfAnUpdateWaitsForTheGroup(t *testing.T) {
+	for status, want := range map[string]fakeaws.Status{
+		fakeaws.Success: fakeaws.UpdateRollbackComplete,
+		fakeaws.Failure: fakeaws.UpdateRollbackFailed,
+		"silence":       fakeaws.UpdateRollbackFailed,
+	} {
+		for _, from := range []fakeaws.Status{fakeaws.UpdateInProgress, fakeaws.UpdateRollbackInProgress} {
+			synctest.Test(t, func(t *testing.T) {
+				w := newWorld(from, fakeaws.Resource{LogicalID: "Group", Group: true}, fakeaws.Resource{LogicalID: "Server"})
+				if from == fakeaws.UpdateInProgress {
+					equal(t, "the update's signal", w.signal(t, "Group", "i-0", fakeaws.Failure), "")
+				}
+				equal(t, "status", w.stack.Status(), fakeaws.UpdateRollbackInProgress)
+				contains(t, w.signal(t, "Server", "i-1", fakeaws.Success), "can not be signaled")
+				if status != "silence" {
+					equal(t, "the rollback's signal", w.signal(t, "Group", "i-1", status), "")
+				}
+				got, err := w.stack.Wait(t.Context())
+				must(t, err)
+				equal(t, "after "+status, got, want)
+			})
+		}
+	}
+}
+
 func TestResourcesWaitInTurn(t *testing.T) {
 	w := newWorld("", fakeaws.Resource{LogicalID: "First"}, fakeaws.Resource{LogicalID: "Second", NotStarted: true})
 	contains(t, w.signal(t, "Second", "i-1", fakeaws.Success), "Resource Second does not exist for stack web")

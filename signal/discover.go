@@ -67,10 +67,14 @@ func (s *Sender) Discover(ctx context.Context) (Stack, error) {
 type unreadableTagsError struct{ cause error }
 
 func (e *unreadableTagsError) Error() string {
-	return fmt.Sprintf("cannot read this instance's tags: %v (set MetadataOptions.InstanceMetadataTags to enabled, or give its role ec2:DescribeTags)", e.cause)
+	return fmt.Sprintf("cannot read this instance's tags: %v (give its role ec2:DescribeTags or, if no tag's key has a slash or a space, set MetadataOptions.InstanceMetadataTags to enabled)", e.cause)
 }
 
-func (e *unreadableTagsError) Unwrap() []error { return []error{e.cause, ErrRefused} }
+func (e *unreadableTagsError) Unwrap() error { return e.cause }
+
+func (e *unreadableTagsError) Is(target error) bool {
+	return target == ErrRefused && !awsapi.Transient(e.cause)
+}
 
 func (s *Sender) stackTags(ctx context.Context) (map[string]string, error) {
 	tags := map[string]string{}

@@ -56,7 +56,7 @@ func explain(target Target, err error) error {
 		failure = &Error{Err: err}
 	}
 	failure.Target = target
-	if errors.Is(failure.Err, awsapi.ErrNoRole) || errors.Is(failure.Err, ErrNoStack) {
+	if lacksRole(failure.Err) || errors.Is(failure.Err, ErrNoStack) {
 		failure.kind = ErrRefused
 	} else if _, metadata := errors.AsType[*awsapi.MetadataError](failure.Err); metadata && awsapi.Transient(failure.Err) {
 		failure.Hint = "this must run on an EC2 instance; inside a container, IMDS needs a hop limit of 2"
@@ -70,6 +70,9 @@ func explain(target Target, err error) error {
 	}
 	return failure
 }
+
+// lacksRole is false for a role that may still come.
+func lacksRole(err error) bool { return errors.Is(err, awsapi.ErrNoRole) && !awsapi.Transient(err) }
 
 // needing names the permission behind a refusal, or behind the lack of a role.
 func needing(permission string, err error) error {

@@ -57,7 +57,7 @@ func (t LifecycleHook) deliver(ctx context.Context, s *Sender, signal Signal) er
 		return err
 	})
 	if says(err, noActiveAction) {
-		return &Error{Err: err, Hint: "the hook has another name, has ended, or was added after this instance was launched"}
+		return &Error{Err: err, Hint: "the hook has another name, was added after this instance was launched, or has ended: heartbeats hold it for 100 times its timeout at most"}
 	}
 	return needing("autoscaling:CompleteLifecycleAction", err)
 }
@@ -71,9 +71,10 @@ func (s *Sender) hasLeftHook(ctx context.Context, instanceID string, lostAt time
 	return !strings.HasSuffix(member.State, "Pending") && !strings.HasSuffix(member.State, "Pending:Wait")
 }
 
-// Heartbeat keeps a hook from timing out while work goes on. It returns nil when
-// ctx ends, or an [*Error] as soon as AWS refuses for good. The caller's role
-// needs autoscaling:RecordLifecycleActionHeartbeat.
+// Heartbeat keeps a hook from timing out while work goes on, which AWS allows for
+// 100 times the hook's timeout and 48 hours at most. It returns nil when ctx ends,
+// or an [*Error] as soon as AWS refuses for good. The caller's role needs
+// autoscaling:RecordLifecycleActionHeartbeat.
 func (s *Sender) Heartbeat(ctx context.Context, hook LifecycleHook) error {
 	params, err := hook.params(ctx, s)
 	for err == nil && ctx.Err() == nil {

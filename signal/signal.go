@@ -36,7 +36,8 @@ const (
 // Signal is one message.
 type Signal struct {
 	Status Status
-	// ID tells this sender from others. The default is the instance id.
+	// ID tells this sender from others. The default is the instance id, which is
+	// the only one that an instance or a group counts. A wait condition takes any.
 	ID string
 	// Reason and Data reach only a [Handle]. The reason is cut to fit.
 	Reason, Data string
@@ -111,7 +112,8 @@ func New(options Options) *Sender {
 // before the stack rolls back, and last to whatever ends the instance.
 //
 // It retries what may pass, such as throttling or a network that is not up yet,
-// until ctx ends (five minutes if ctx has no deadline). Each target that was not
+// until ctx ends (five minutes if ctx has no deadline). A target that needs the
+// instance's role waits a minute for it to appear. Each target that was not
 // reached adds an [*Error] to the result, as [errors.Join] does.
 func (s *Sender) Send(ctx context.Context, signal Signal, targets ...Target) error {
 	if signal.Status != Success && signal.Status != Failure {
@@ -167,6 +169,7 @@ func (s *Sender) uniqueID(ctx context.Context, signal Signal, needsMetadata bool
 	if full, _ := net.DefaultResolver.LookupCNAME(lookup, name); full != "" {
 		name = strings.TrimSuffix(full, ".")
 	}
+	s.aws.Logger().Warn("IMDS names no instance, so the signal's id is the host's name, which only a wait condition counts", "id", name)
 	return name, err
 }
 

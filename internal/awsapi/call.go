@@ -28,7 +28,7 @@ func (c *Client) CloudFormation(ctx context.Context) (*cloudformation.Client, er
 	if err != nil {
 		return nil, err
 	}
-	if _, err := c.credentials(ctx); err != nil {
+	if _, err := c.config.Credentials.Retrieve(ctx); err != nil {
 		return nil, err
 	}
 	return cloudformation.New(cloudformation.Options{
@@ -89,7 +89,7 @@ func (c *Client) signed(ctx context.Context, service Service, method string, tar
 	if err != nil {
 		return nil, err
 	}
-	credentials, err := c.credentials(ctx)
+	credentials, err := c.config.Credentials.Retrieve(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -11,6 +11,7 @@ import (
 	"log/slog"
 	"net/http"
 	"sync"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/feature/ec2/imds"
@@ -25,6 +26,8 @@ type Config struct {
 	MetadataEndpoint string
 	// Credentials sign requests. The default is the instance's role.
 	Credentials aws.CredentialsProvider
+	// RoleWait is how long a role that IMDS does not serve is waited for. The default is a minute.
+	RoleWait time.Duration
 	// Identity spares the calls to IMDS for it.
 	Identity Identity
 	// HTTPClient carries everything but the calls to IMDS.

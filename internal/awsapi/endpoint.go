@@ -56,7 +56,7 @@ func (c *Client) Endpoint(ctx context.Context, service Service) (*url.URL, error
 
 func (s Service) host(ctx context.Context, region string, fips, dualStack bool) (string, error) {
 	prefix := s.name
-	// These two keep the plain domain for IPv6, and have FIPS hosts of their own in GovCloud.
+	// These two mostly keep the plain domain for IPv6, and have FIPS hosts of their own in GovCloud.
 	if s == S3 || s == SecretsManager {
 		if fips {
 			prefix += "-fips"
@@ -64,7 +64,8 @@ func (s Service) host(ctx context.Context, region string, fips, dualStack bool) 
 		if dualStack && s == S3 {
 			prefix += ".dualstack"
 		}
-		fips, dualStack = false, false
+		moves := strings.HasPrefix(region, "eusc-") || strings.Contains(region, "-iso") || fips && strings.HasPrefix(region, "cn-")
+		fips, dualStack = false, dualStack && s == SecretsManager && moves
 	}
 	// The SDK knows each partition's domain, and the services share it.
 	resolved, err := cloudformation.NewDefaultEndpointResolverV2().ResolveEndpoint(ctx, cloudformation.EndpointParameters{

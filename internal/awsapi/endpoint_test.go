@@ -37,6 +37,26 @@ func TestEndpointsOfEveryPartition(t *testing.T) {
 	}
 }
 
+func TestSecretsManagerOnDualStack(t *testing.T) {
+	for region, domains := range map[string][2]string{
+		"us-east-1":       {"amazonaws.com", "amazonaws.com"},
+		"us-gov-west-1":   {"amazonaws.com", "amazonaws.com"},
+		"cn-north-1":      {"amazonaws.com.cn", "api.amazonwebservices.com.cn"},
+		"eusc-de-east-1":  {"api.amazonwebservices.eu", "api.amazonwebservices.eu"},
+		"us-iso-east-1":   {"api.aws.ic.gov", "api.aws.ic.gov"},
+		"us-isob-east-1":  {"api.aws.scloud", "api.aws.scloud"},
+		"eu-isoe-west-1":  {"api.cloud-aws.adc-e.uk", "api.cloud-aws.adc-e.uk"},
+		"us-isof-south-1": {"api.aws.hci.ic.gov", "api.aws.hci.ic.gov"},
+	} {
+		for i, name := range []string{"secretsmanager", "secretsmanager-fips"} {
+			want := name + "." + region + "." + domains[i]
+			if got, err := SecretsManager.host(t.Context(), region, i == 1, true); err != nil || got != want {
+				t.Errorf("got %s, %v; want %s", got, err, want)
+			}
+		}
+	}
+}
+
 func TestServiceVariableBeatsTheGeneralOne(t *testing.T) {
 	t.Setenv("AWS_ENDPOINT_URL", "http://127.0.0.1:1")
 	t.Setenv("AWS_ENDPOINT_URL_CLOUDFORMATION", "http://127.0.0.1:2")

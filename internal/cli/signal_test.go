@@ -47,7 +47,7 @@ func TestSignalFindsItsStack(t *testing.T) {
 			})
 		}
 	}
-	setup{}.start(t).signal().want(t, 1, "pass --stack", "--resource", "InstanceMetadataTags", "ec2:DescribeTags")
+	setup{}.start(t).signal("--timeout", "2s").want(t, 1, "pass --stack", "--resource", "InstanceMetadataTags", "ec2:DescribeTags")
 	setup{instance: fakeaws.InstanceConfig{Role: role()}}.start(t).signal("--stack", "web").want(t, 1, "pass --resource", "ec2:DescribeTags")
 }
 
@@ -78,7 +78,7 @@ func TestDefiniteRefusalNamesWhatIsMissing(t *testing.T) {
 		{role(), []string{"--stack", "other", "--resource", "Group"}, "role needs cloudformation:SignalResource"},
 		{nil, []string{"--stack", "wbe", "--resource", "Group"}, "name and region"},
 		{nil, with(toGroup, "--access-key", "mistyped", "--secret-key", "x"), "check the access key"},
-		{nil, hook, "autoscaling:CompleteLifecycleAction"},
+		{nil, with(hook, "--timeout", "2s"), "autoscaling:CompleteLifecycleAction"},
 		{role(), hook, "role needs autoscaling:DescribeAutoScalingInstances"},
 		{role("ec2:DescribeTags"), hook, "role needs autoscaling:CompleteLifecycleAction"},
 		{role(), []string{"-e1", "--mark-unhealthy"}, "role needs autoscaling:SetInstanceHealth"},

@@ -36,7 +36,7 @@ func (f *signalFlags) register(flags *pflag.FlagSet) {
 	flags.SortFlags = false
 	flags.StringVar(&f.stack.Name, "stack", "", "the stack's `NAME` or ARN")
 	flags.StringVar(&f.stack.Resource, "resource", "", "the logical `ID` of the resource that waits")
-	flags.StringVarP(&f.message.ID, "id", "i", "", "the signal's unique `ID` (default: the instance id)")
+	flags.StringVarP(&f.message.ID, "id", "i", "", "the signal's unique `ID` (default: the instance id); only a wait condition counts any other")
 	flags.StringVarP(&f.message.Reason, "reason", "r", "", "the `TEXT` of the stack event; only a handle shows it")
 	flags.StringVarP(&f.message.Data, "data", "d", "", "`TEXT` for the wait condition's Data attribute")
 	flags.StringVar(&f.region, "region", "", "the stack's `REGION` (default: the instance's)")

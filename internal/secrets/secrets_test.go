@@ -5,6 +5,7 @@ import (
 	"net/http/httptest"
 	"strings"
 	"testing"
+	"time"
 
 	"pgregory.net/rapid"
 
@@ -19,7 +20,7 @@ func launch(t *testing.T, cloud *fakeaws.Cloud, role *fakeaws.Role) *awsapi.Clie
 	t.Helper()
 	server := httptest.NewServer(cloud.Launch(fakeaws.InstanceConfig{Role: role}))
 	t.Cleanup(server.Close)
-	return awsapi.New(awsapi.Config{Endpoint: server.URL, MetadataEndpoint: server.URL})
+	return awsapi.New(awsapi.Config{Endpoint: server.URL, MetadataEndpoint: server.URL, RoleWait: time.Second})
 }
 
 func reader() *fakeaws.Role {
@@ -35,6 +36,7 @@ func TestFetch(t *testing.T) {
 	cloud.PutParameter("/prod/key", "two")
 	cloud.Inject(fakeaws.Fault{Kind: fakeaws.Throttle, Service: fakeaws.SecretsManager, Times: 1})
 	cloud.Inject(fakeaws.Fault{Kind: fakeaws.Reset, Service: fakeaws.SSM, Times: 1})
+	cloud.Inject(fakeaws.Fault{Kind: fakeaws.NoRoleYet, Times: 2})
 	client := launch(t, cloud, reader())
 	for secret, want := range map[plan.Secret]string{
 		{SecretsManager: text("db"), Key: "password"}:              `a"é`,

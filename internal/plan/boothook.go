@@ -29,11 +29,18 @@ func (p Plan) Boothook() ([]byte, error) {
 	return fmt.Appendf(nil, "%s%s%s\n", assemble(p.boothookFeatures(), p.boothookValues()), marker, encoded), nil
 }
 
+func (a Agent) hasUnknownURL() bool {
+	return slices.ContainsFunc([]Download{a.Download, a.AMD64, a.ARM64}, func(d Download) bool { return d.URL.Mark != "" })
+}
+
+func (a Agent) mayUseS3() bool {
+	return a.hasUnknownURL() ||
+		slices.ContainsFunc([]Download{a.Download, a.AMD64, a.ARM64}, func(d Download) bool { return strings.HasPrefix(d.curlURL(), s3Scheme) })
+}
+
 func (p Plan) boothookFeatures() map[string]bool {
 	signal, agent := p.Signal, p.Agent
-	downloads := []Download{agent.Download, agent.AMD64, agent.ARM64}
-	unknownURL := slices.ContainsFunc(downloads, func(d Download) bool { return d.URL.Mark != "" })
-	fromS3 := unknownURL || slices.ContainsFunc(downloads, func(d Download) bool { return strings.HasPrefix(d.curlURL(), s3Scheme) })
+	fromS3 := agent.mayUseS3()
 	return map[string]bool{
 		"stack":     signal.Stack.IsSet() || signal.Discover,
 		"discover":  signal.Discover,
@@ -46,7 +53,7 @@ func (p Plan) boothookFeatures() map[string]bool {
 		"baked":     agent == Agent{},
 		"download":  agent != Agent{},
 		"s3":        fromS3,
-		"escape":    unknownURL,
+		"escape":    agent.hasUnknownURL(),
 		"x86_64":    agent.AMD64.URL.IsSet(),
 		"aarch64":   agent.ARM64.URL.IsSet(),
 	}
@@ -66,6 +73,11 @@ func (p Plan) boothookValues() map[string]string {
 	if p.Agent != (Agent{}) {
 		working := WorkingTime(cmp.Or(time.Duration(p.Signal.Timeout), DefaultTimeout))
 		values["limit"] = shellValue(strconv.FormatInt(int64(max(working/time.Second, 1)), 10))
+		values["pauses"] = shellValue("1 2 4 8 15")
+		if p.Agent.mayUseS3() {
+			// That makes the minute for which the agent, too, waits for a role.
+			values["pauses"] = shellValue("1 2 4 8 15 30")
+		}
 	}
 	if p.Proxy.IsSet() {
 		direct := []Value{{Text: alwaysDirect}}

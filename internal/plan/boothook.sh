@@ -36,9 +36,6 @@ if [ ! "$old" ] && ! has ungated && systemctl cat nodeadm-run >/dev/null 2>&1; t
 	systemctl stop --no-block kubelet
 fi
 #end
-has settled || has boothook-failure && exit
-# An instance that cloud-init has set up without the agent is not new.
-[ "$old" ] && ! has journal.json && { keep settled </dev/null; exit 0; }
 #if escape
 # escape URL does to an S3 key what the composer does where it knows the URL.
 escape() {
@@ -56,6 +53,7 @@ resource=''
 handle=''
 hook=''
 limit=''
+pauses=''
 url=''
 sum=''
 url_x86_64=''
@@ -78,49 +76,88 @@ call() {
 	printf 'url="%s"\n%s\n' "$u" "$c" | curl -q -gfsSK- -m10 "$@"
 }
 #end
-#if stack handle hook unhealthy
-retry() {
-	for p in 1 2 4 8 15; do
-		"$@" 2>/dev/null && return
-		sleep $p
-	done
-	"$@"
-}
+#if stack handle hook unhealthy download
+began=0
+spent() { echo $(($(cut -d. -f1 /proc/uptime) - began)); }
 #end
 
 #if stack role
+is() { echo "$2" | grep -qix "$1"; }
 imds() {
-	e=${AWS_EC2_METADATA_SERVICE_ENDPOINT:-http://169.254.169.254}
+	e=169.254.169.254
+	is ipv6 "$AWS_EC2_METADATA_SERVICE_ENDPOINT_MODE" && e='[fd00:ec2::254]'
+	e=${AWS_EC2_METADATA_SERVICE_ENDPOINT:-http://$e}
 	e=${e%/}/latest
 	t=$(call "$e/api/token" '' --noproxy \* -XPUT -HX-aws-ec2-metadata-token-ttl-seconds:60) &&
 		call "$e/$1" "header=X-aws-ec2-metadata-token:$t" --noproxy \*
 }
-# locate SERVICE [REGION] sets region and api.
+# locate SERVICE ITS_OWN_URL [REGION] sets service, region and api, by the agent's rules.
 locate() {
-	region=${2:-$(imds meta-data/placement/region)} &&
-		api=${AWS_ENDPOINT_URL:-https://$1.$region.$(imds meta-data/services/domain)} &&
-		api=${api%/}
+	#if role
+	service=$1
+	#end
+	h=$1
+	region=${3:-$(imds meta-data/placement/region)} && z=$(imds meta-data/services/domain) || return
+	is true "$AWS_USE_FIPS_ENDPOINT" && h=$1-fips
+	case $1.$region.$(is true "$AWS_USE_DUALSTACK_ENDPOINT" && echo 6) in
+	#if s3
+	s3.*.6) h=$h.dualstack ;;
+	s3.*) ;;
+	#end
+	*6) z=$(echo "$z" | sed -E 's/^amazonaws.com$|^c2s|^csp/api.aws/;s/^amazonaws/api.amazonwebservices/;s/^sc2s.*/api.aws.scloud/;s/^cloud/api.&-aws/') ;;
+	*.us-gov-*) h=$1 ;;
+	esac
+	api=${2:-${AWS_ENDPOINT_URL:-https://$h.$region.$z}}
+	api=${api%/}
 }
 #end
 
 #if role
+# Signature Version 4 is made here, since curl before 7.86 leaves the token out of it.
+# Keys pass only through the shell's own printf, so no command line shows them.
+digest() { sha256sum | cut -c-64; }
+hex() { printf %s "$1" | od -An -v -tx1 | tr -d ' \n'; }
+# bytes HEX MASK
+bytes() {
+	for b in $(printf %s "$1" | sed 's/../0x& /g'); do
+		b=$((b ^ $2))
+		printf %b "\\0$((b / 64))$((b / 8 % 8))$((b % 8))"
+	done
+}
 key() { printf %s "$keys" | sed -n 's/.*"'"$1"'" *: *"\([^"]*\).*/\1/p'; }
-# signed SERVICE PATH [OPTION...] calls the api with the instance's role.
+# signed PATH FORM [OPTION...] calls the api with the instance's role: a GET, if FORM is empty.
 signed() {
-	s=$1 p=meta-data/iam/security-credentials/ u=$api/$2
+	u=$api/$1 form=$2 e=meta-data/iam/security-credentials/ v=GET
 	shift 2
-	r=$(imds $p) && keys=$(imds "$p$r") &&
-		call "$u" "user=$(key AccessKeyId):$(key SecretAccessKey)
-		header=X-Amz-Security-Token:$(key Token)" --aws-sigv4 "aws:amz:$region:$s" "$@"
+	[ "$form" ] && v=POST && set -- -d "$form" "$@"
+	keys=$(r=$(imds $e) && imds "$e$r") || { echo "(asking for the instance's IAM role)" >&2; return 1; }
+	h=${u#*://} d=$(date -u +%Y%m%dT%H%M%SZ) x=$(printf %s "$form" | digest) k=$(hex "AWS4$(key SecretAccessKey)")
+	scope=${d%T*}/$region/$service/aws4_request names='host;x-amz-content-sha256;x-amz-date;x-amz-security-token'
+	q=$(printf 'host:%s\nx-amz-content-sha256:%s\nx-amz-date:%s\nx-amz-security-token:%s' "${h%%/*}" "$x" "$d" "$(key Token)")
+	# Each turn is an HMAC, whose result is the next key. The last is the signature.
+	for x in "${d%T*}" "$region" "$service" aws4_request \
+		"$(printf 'AWS4-HMAC-SHA256\n%s\n%s\n' "$d" "$scope" && printf '%s\n/%s\n\n%s\n\n%s\n%s' $v "${h#*/}" "$q" "$names" "$x" | digest)"; do
+		k=$(printf %-128s "$k" | tr ' ' 0)
+		k=$({ bytes "$k" 92 && bytes "$({ bytes "$k" 54 && printf %s "$x"; } | digest)" 0; } | digest)
+	done
+	call "$u" "$(printf 'Authorization: AWS4-HMAC-SHA256 Credential=%s, SignedHeaders=%s, Signature=%s\n%s' "$(key AccessKeyId)/$scope" "$names" "$k" "$q" | sed 's/.*/header="&"/')" --path-as-is "$@"
 }
 #end
 
 #if discover
 tag() {
-	imds "meta-data/tags/instance/$1" || {
-		locate ec2 && signed ec2 '' -d "Action=DescribeTags&Version=2016-11-15&Filter.1.Name=resource-id&Filter.1.Value.1=$INSTANCE_ID" |
+	imds "meta-data/tags/instance/$1" 2>/dev/null || {
+		locate ec2 "$AWS_ENDPOINT_URL_EC2" && signed '' "Action=DescribeTags&Version=2016-11-15&Filter.1.Name=resource-id&Filter.1.Value.1=$INSTANCE_ID" |
 			tr -d ' \n' | sed -n "s,.*<key>$1</key><value>\([^<]*\).*,\1,p" | grep .
 	}
+}
+#end
+
+# Each function that tells a target takes further options for its last call.
+#if handle
+tell_handle() {
+	call "$handle" '' -XPUT -HContent-Type: \
+		-d '{"Status":"FAILURE","Reason":"'"$why"'","Data":"","UniqueId":"'"$INSTANCE_ID"'"}' "$@"
 }
 #end
 
@@ -130,27 +167,82 @@ tell_stack() {
 	stack=${stack:-$(tag aws:cloudformation:stack-id)} &&
 		resource=${resource:-$(tag aws:cloudformation:logical-id)} || return
 	#end
-	d=$(imds dynamic/instance-identity/document) && s=$(imds dynamic/instance-identity/signature) && locate cloudformation &&
+	d=$(imds dynamic/instance-identity/document) && s=$(imds dynamic/instance-identity/signature) &&
+		locate cloudformation "$AWS_ENDPOINT_URL_CLOUDFORMATION" &&
 		call "$api/" "header=\"Authorization: CFN_V1 $(printf %s "$d" | base64 -w0):$(printf %s "$s" | tr -d ' \r\n')\"" \
 			-A 'CfnTools/2.0 (liftoff)' -H 'Accept: application/json' -Gd 'Action=SignalResource&ContentType=JSON' \
 			--data-urlencode "LogicalResourceId=$resource" --data-urlencode "StackName=$stack" \
-			-d "Status=FAILURE&UniqueId=$INSTANCE_ID&Version=2010-05-15"
+			-d "Status=FAILURE&UniqueId=$INSTANCE_ID&Version=2010-05-15" "$@"
 }
 #end
 
 #if hook unhealthy
-scaling() { locate autoscaling && signed autoscaling '' -d Version=2011-01-01 "$@"; }
+# scaling ACTION_AND_FORM [OPTION...]
+scaling() {
+	a=$1
+	shift
+	locate autoscaling "$AWS_ENDPOINT_URL_AUTO_SCALING" && signed '' "Version=2011-01-01&Action=$a" "$@"
+}
+#end
+
+#if unhealthy
+unhealthy() { scaling "SetInstanceHealth&HealthStatus=Unhealthy&ShouldRespectGracePeriod=false&InstanceId=$INSTANCE_ID" "$@"; }
 #end
 
 #if hook
+encode() { hex "$1" | sed 's/../%&/g'; }
 abandon() {
-	g=$(imds meta-data/tags/instance/aws:autoscaling:groupName ||
-		scaling -d "Action=DescribeAutoScalingInstances&InstanceIds.member.1=$INSTANCE_ID" |
-		sed -n 's/.*<AutoScalingGroupName>\([^<]*\).*/\1/;T;s/&amp;/\&/g;p')
-	scaling -d "Action=CompleteLifecycleAction&LifecycleActionResult=ABANDON&InstanceId=$INSTANCE_ID" \
-		--data-urlencode "AutoScalingGroupName=$g" --data-urlencode "LifecycleHookName=$hook"
+	g=$(imds meta-data/tags/instance/aws:autoscaling:groupName 2>/dev/null ||
+		scaling "DescribeAutoScalingInstances&InstanceIds.member.1=$INSTANCE_ID" |
+		sed -n 's/.*<AutoScalingGroupName>\([^<]*\).*/\1/;T;s/&amp;/\&/g;p' | grep .) &&
+		scaling "CompleteLifecycleAction&LifecycleActionResult=ABANDON&InstanceId=$INSTANCE_ID&AutoScalingGroupName=$(encode "$g")&LifecycleHookName=$(encode "$hook")" "$@"
 }
 #end
+
+#if stack handle hook unhealthy
+# try FUNCTION sets again, unless its target has the signal or will never take it. A
+# refusal, or nothing found, may only mean that a role, tag, hook or resource is late.
+try() {
+	case $told in *$1*) return ;; esac
+	case $("$1" --no-fail -w '=%{http_code}' 2>&1) in
+	*=2?? | *'not be signaled'* | *'has expired'*) ;;
+	*Throttling*) false ;;
+	'' | *=40? | *'error: 40'[34]*) [ "$round" -gt 12 ] ;;
+	*) false ;;
+	esac && told=$told$1 || again=1
+}
+# tell gives each target one attempt in each round, so that none starves another. The
+# record lets the next boot go on, if this one is cut short.
+tell() {
+	echo "$why" | keep boothook-owed
+	round=0 told='' end=$(($(spent) + 600))
+	while round=$((round + 1)) again=''; do
+		#if handle
+		try tell_handle
+		#end
+		#if stack
+		try tell_stack
+		#end
+		# These end the instance, so the others have the first rounds to themselves.
+		#if unhealthy
+		[ "$again" ] && [ $round -lt 9 ] || try unhealthy
+		#end
+		#if hook
+		[ "$again" ] && [ $round -lt 9 ] || try abandon
+		#end
+		[ "$again" ] && [ $round -lt 60 ] && [ "$(spent)" -lt $end ] || break
+		p=$((round < 10 ? round : 10))
+		sleep $((p + $(od -An -N1 -tu1 /dev/urandom) % p))
+	done
+	rm -f "$state/boothook-owed" "$spare/boothook-owed"
+}
+# As with the agent, a signal expires after 12 hours.
+why=$(find "$state" "$spare" -name boothook-owed -mmin -720 -exec cat {} \; -quit 2>/dev/null)
+[ "$why" ] && tell
+#end
+has settled || has boothook-failure && exit
+# An instance that cloud-init has set up without the agent is not new.
+[ "$old" ] && ! has journal.json && { keep settled </dev/null; exit 0; }
 
 # fail CAUSE adds $out, made safe for JSON and rid of URLs. The record comes first,
 # so that no later boot can follow this FAILURE with SUCCESS.
@@ -159,33 +251,33 @@ fail() {
 	echo "$why" | keep boothook-failure
 	keep settled </dev/null
 	echo "liftoff: FAILURE: $why" | tee /dev/console >&2
-	#if handle
-	retry call "$handle" '' -XPUT -HContent-Type: \
-		-d '{"Status":"FAILURE","Reason":"'"$why"'","Data":"","UniqueId":"'"$INSTANCE_ID"'"}'
-	#end
-	#if stack
-	retry tell_stack
-	#end
-	#if unhealthy
-	retry scaling -d "Action=SetInstanceHealth&HealthStatus=Unhealthy&ShouldRespectGracePeriod=false&InstanceId=$INSTANCE_ID"
-	#end
-	#if hook
-	retry abandon
+	#if stack handle hook unhealthy
+	tell
 	#end
 	exit 1
 }
 
+#if s3
+# bucket [REGION] sets api to the bucket's. FIPS hosts take its name only in front, and
+# S3's certificate covers only a plain label there.
+bucket() {
+	locate s3 "$AWS_ENDPOINT_URL_S3" "$1" || return
+	case $AWS_ENDPOINT_URL_S3$AWS_ENDPOINT_URL${object%%/*} in
+	*[!a-z0-9-]*) api=$api/${object%%/*} ;;
+	*) api=https://${object%%/*}.${api#*//} ;;
+	esac
+}
+#end
 #if download
-spent() { echo $(($(cut -d. -f1 /proc/uptime) - began)); }
 download() {
 	m=$((limit - $(spent)))
 	set -- -m$((m > 90 ? 90 : m < 1 ? 1 : m)) -y15 -Y9999 --connect-timeout 10 -o "$agent"
 	#if s3
 	case $url in s3://*)
-		u=${url#s3://}
-		# Any answer names the bucket's region. Older curl does not hash the body by itself.
-		locate s3 && locate s3 "$(call "$api/${u%%/*}" '' -I --no-fail | sed -n 's/^x-amz-bucket-region: *\([a-z0-9-]*\).*/\1/Ip')" &&
-			signed s3 "${url#s3://}" -H "x-amz-content-sha256:$(sha256sum </dev/null | cut -c-64)" "$@"
+		object=${url#s3://}
+		# Any answer names the bucket's region.
+		bucket '' && bucket "$(call "$api" '' -I --no-fail | sed -n 's/^x-amz-bucket-region: *\([a-z0-9-]*\).*/\1/Ip')" &&
+			signed "${object#*/}" '' "$@"
 		return
 		;;
 	esac
@@ -213,9 +305,9 @@ if ! installed; then
 	# The one folder that is sure to allow execution. The agent installs itself from there.
 	agent=/usr/bin/.liftoff
 	trap 'rm -f $agent' EXIT
-	began=$(cut -d. -f1 /proc/uptime)
+	began=$(spent)
 	# The last pause never fits.
-	for p in 1 2 4 8 15 $limit; do
+	for p in $pauses $limit; do
 		out=$(download 2>&1) && break
 		[ $(($(spent) + p)) -lt "$limit" ] || fail 'cannot download the liftoff agent'
 		sleep "$p"

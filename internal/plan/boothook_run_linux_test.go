@@ -25,7 +25,11 @@ type bench struct {
 	// shell and curl are the programs under test.
 	shell, curl string
 	noExec      bool
+	env         []string
 }
+
+// stockTools, with curl and sleep, are all that the boothook may expect of an image.
+var stockTools = strings.Fields("base64 cat chmod cut date find grep mkdir od rm sed sha256sum sync tee tr uname")
 
 func newBench(t *testing.T, instance fakeaws.InstanceConfig) *bench {
 	t.Helper()
@@ -38,17 +42,30 @@ func newBench(t *testing.T, instance fakeaws.InstanceConfig) *bench {
 	server := httptest.NewServer(b.instance)
 	t.Cleanup(server.Close)
 	b.url = server.URL
-	for _, name := range strings.Fields("base64 cat chmod cut date find grep mkdir od rm sed sha256sum sync tee tr uname") {
+	b.write("tools/sleep", "#!/bin/sh\ncd "+b.root+"\necho $1 >>pauses\nread now <proc/uptime\necho $((now + $1)) >proc/uptime\n")
+	for _, name := range stockTools {
 		program, err := exec.LookPath(name)
 		b.must(err)
-		b.write("tools/"+name, "#!/bin/sh\necho \"$*\" >>"+b.root+"/commands\nexec "+program+" \"$@\"\n")
+		b.must(os.Symlink(program, b.path("tools/"+name)))
 	}
-	b.write("tools/sleep", "#!/bin/sh\ncd "+b.root+"\necho $1 >>pauses\nread now <proc/uptime\necho $((now + $1)) >proc/uptime\n")
 	b.write("proc/uptime", "0\n")
 	b.write("dev/console", "")
 	b.write("usr/bin/.keep", "")
 	b.write("run/cloud-init/.instance-id", b.instance.ID())
 	return b
+}
+
+// recordCommands has every program add its arguments to the file "commands".
+func (b *bench) recordCommands() {
+	for _, name := range stockTools {
+		program, _ := exec.LookPath(name)
+		b.must(os.Remove(b.path("tools/" + name)))
+		b.record(name, program)
+	}
+}
+
+func (b *bench) record(name, program string) {
+	b.write("tools/"+name, "#!/bin/sh\necho \"$*\" >>"+b.path("commands")+"\nexec "+program+" \"$@\"\n")
 }
 
 func (b *bench) must(err error) {
@@ -102,9 +119,10 @@ func (b *bench) boot(p Plan) bool {
 	if b.noExec {
 		b.must(os.Chmod(b.path("boothook"), 0o644))
 	}
-	b.write("tools/curl", "#!/bin/sh\necho \"$*\" >>"+b.root+"/commands\nexec "+b.curl+" \"$@\"\n")
+	b.record("curl", b.curl)
 	cmd := exec.CommandContext(b.t.Context(), b.shell, b.path("boothook"))
 	cmd.Env = append(fakeaws.Env(b.url), "INSTANCE_ID="+b.instance.ID(), "PATH="+b.path("tools"))
+	cmd.Env = append(cmd.Env, b.env...)
 	out, err := cmd.CombinedOutput()
 	if b.t.Logf("%s", out); strings.Contains(string(out), "not found") {
 		b.t.Error("the boothook wants a program that is not on the list")

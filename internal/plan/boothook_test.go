@@ -62,7 +62,7 @@ func TestEveryBoothookPassesShellcheck(t *testing.T) {
 	needProgram(t, "shellcheck")
 	for name, p := range boothookVariants() {
 		body, _ := p.Boothook()
-		// SC2317 takes a function that only retry calls for unreachable.
+		// SC2317 takes a function that only try calls for unreachable.
 		cmd := exec.CommandContext(t.Context(), "shellcheck", "--exclude=SC2317,SC2329", "-")
 		cmd.Stdin = strings.NewReader(string(body))
 		if out, err := cmd.CombinedOutput(); err != nil {

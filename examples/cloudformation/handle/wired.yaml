@@ -43,28 +43,48 @@ Resources:
               sync "$state/$1" "$spare/$1"
               } >/dev/null 2>&1
               old=$(find "/var/lib/cloud/instances/$INSTANCE_ID/sem" -name 'config_*' "$@" 2>/dev/null)
-              has settled || has boothook-failure && exit
-              [ "$old" ] && ! has journal.json && { keep settled </dev/null; exit 0; }
               handle=$(echo ${BootHandleBase64} | base64 -d)
               call() {
               u=$(printf %s "$1" | tr -d '\n' | sed 's/["\]/\\&/g') c=$2
               shift 2
               printf 'url="%s"\n%s\n' "$u" "$c" | curl -q -gfsSK- -m10 "$@"
               }
-              retry() {
-              for p in 1 2 4 8 15; do
-              "$@" 2>/dev/null && return
-              sleep $p
-              done
-              "$@"
+              began=0
+              spent() { echo $(($(cut -d. -f1 /proc/uptime) - began)); }
+              tell_handle() {
+              call "$handle" '' -XPUT -HContent-Type: \
+              -d '{"Status":"FAILURE","Reason":"'"$why"'","Data":"","UniqueId":"'"$INSTANCE_ID"'"}' "$@"
               }
+              try() {
+              case $told in *$1*) return ;; esac
+              case $("$1" --no-fail -w '=%{http_code}' 2>&1) in
+              *=2?? | *'not be signaled'* | *'has expired'*) ;;
+              *Throttling*) false ;;
+              '' | *=40? | *'error: 40'[34]*) [ "$round" -gt 12 ] ;;
+              *) false ;;
+              esac && told=$told$1 || again=1
+              }
+              tell() {
+              echo "$why" | keep boothook-owed
+              round=0 told='' end=$(($(spent) + 600))
+              while round=$((round + 1)) again=''; do
+              try tell_handle
+              [ "$again" ] && [ $round -lt 60 ] && [ "$(spent)" -lt $end ] || break
+              p=$((round < 10 ? round : 10))
+              sleep $((p + $(od -An -N1 -tu1 /dev/urandom) % p))
+              done
+              rm -f "$state/boothook-owed" "$spare/boothook-owed"
+              }
+              why=$(find "$state" "$spare" -name boothook-owed -mmin -720 -exec cat {} \; -quit 2>/dev/null)
+              [ "$why" ] && tell
+              has settled || has boothook-failure && exit
+              [ "$old" ] && ! has journal.json && { keep settled </dev/null; exit 0; }
               fail() {
               why=$(printf %s "$1${Dollar}{out:+: $out}" | tr -c ' !#-[]-~' ' ' | sed 's,[^ ]*://[^ ]*,URL,g' | cut -c-400)
               echo "$why" | keep boothook-failure
               keep settled </dev/null
               echo "liftoff: FAILURE: $why" | tee /dev/console >&2
-              retry call "$handle" '' -XPUT -HContent-Type: \
-              -d '{"Status":"FAILURE","Reason":"'"$why"'","Data":"","UniqueId":"'"$INSTANCE_ID"'"}'
+              tell
               exit 1
               }
               installed() { command -v liftoff >/dev/null; }

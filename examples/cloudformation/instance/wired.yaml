@@ -44,8 +44,6 @@ Resources:
               sync "$state/$1" "$spare/$1"
               } >/dev/null 2>&1
               old=$(find "/var/lib/cloud/instances/$INSTANCE_ID/sem" -name 'config_*' "$@" 2>/dev/null)
-              has settled || has boothook-failure && exit
-              [ "$old" ] && ! has journal.json && { keep settled </dev/null; exit 0; }
               stack=$(echo ${StackIdBase64} | base64 -d)
               resource='Server'
               call() {
@@ -53,37 +51,66 @@ Resources:
               shift 2
               printf 'url="%s"\n%s\n' "$u" "$c" | curl -q -gfsSK- -m10 "$@"
               }
-              retry() {
-              for p in 1 2 4 8 15; do
-              "$@" 2>/dev/null && return
-              sleep $p
-              done
-              "$@"
-              }
+              began=0
+              spent() { echo $(($(cut -d. -f1 /proc/uptime) - began)); }
+              is() { echo "$2" | grep -qix "$1"; }
               imds() {
-              e=${!AWS_EC2_METADATA_SERVICE_ENDPOINT:-http://169.254.169.254}
+              e=169.254.169.254
+              is ipv6 "$AWS_EC2_METADATA_SERVICE_ENDPOINT_MODE" && e='[fd00:ec2::254]'
+              e=${Dollar}{AWS_EC2_METADATA_SERVICE_ENDPOINT:-http://$e}
               e=${!e%/}/latest
               t=$(call "$e/api/token" '' --noproxy \* -XPUT -HX-aws-ec2-metadata-token-ttl-seconds:60) &&
               call "$e/$1" "header=X-aws-ec2-metadata-token:$t" --noproxy \*
               }
               locate() {
-              region=${Dollar}{2:-$(imds meta-data/placement/region)} &&
-              api=${Dollar}{AWS_ENDPOINT_URL:-https://$1.$region.$(imds meta-data/services/domain)} &&
+              h=$1
+              region=${Dollar}{3:-$(imds meta-data/placement/region)} && z=$(imds meta-data/services/domain) || return
+              is true "$AWS_USE_FIPS_ENDPOINT" && h=$1-fips
+              case $1.$region.$(is true "$AWS_USE_DUALSTACK_ENDPOINT" && echo 6) in
+              *6) z=$(echo "$z" | sed -E 's/^amazonaws.com$|^c2s|^csp/api.aws/;s/^amazonaws/api.amazonwebservices/;s/^sc2s.*/api.aws.scloud/;s/^cloud/api.&-aws/') ;;
+              *.us-gov-*) h=$1 ;;
+              esac
+              api=${Dollar}{2:-${Dollar}{AWS_ENDPOINT_URL:-https://$h.$region.$z}}
               api=${!api%/}
               }
               tell_stack() {
-              d=$(imds dynamic/instance-identity/document) && s=$(imds dynamic/instance-identity/signature) && locate cloudformation &&
+              d=$(imds dynamic/instance-identity/document) && s=$(imds dynamic/instance-identity/signature) &&
+              locate cloudformation "$AWS_ENDPOINT_URL_CLOUDFORMATION" &&
               call "$api/" "header=\"Authorization: CFN_V1 $(printf %s "$d" | base64 -w0):$(printf %s "$s" | tr -d ' \r\n')\"" \
               -A 'CfnTools/2.0 (liftoff)' -H 'Accept: application/json' -Gd 'Action=SignalResource&ContentType=JSON' \
               --data-urlencode "LogicalResourceId=$resource" --data-urlencode "StackName=$stack" \
-              -d "Status=FAILURE&UniqueId=$INSTANCE_ID&Version=2010-05-15"
+              -d "Status=FAILURE&UniqueId=$INSTANCE_ID&Version=2010-05-15" "$@"
               }
+              try() {
+              case $told in *$1*) return ;; esac
+              case $("$1" --no-fail -w '=%{http_code}' 2>&1) in
+              *=2?? | *'not be signaled'* | *'has expired'*) ;;
+              *Throttling*) false ;;
+              '' | *=40? | *'error: 40'[34]*) [ "$round" -gt 12 ] ;;
+              *) false ;;
+              esac && told=$told$1 || again=1
+              }
+              tell() {
+              echo "$why" | keep boothook-owed
+              round=0 told='' end=$(($(spent) + 600))
+              while round=$((round + 1)) again=''; do
+              try tell_stack
+              [ "$again" ] && [ $round -lt 60 ] && [ "$(spent)" -lt $end ] || break
+              p=$((round < 10 ? round : 10))
+              sleep $((p + $(od -An -N1 -tu1 /dev/urandom) % p))
+              done
+              rm -f "$state/boothook-owed" "$spare/boothook-owed"
+              }
+              why=$(find "$state" "$spare" -name boothook-owed -mmin -720 -exec cat {} \; -quit 2>/dev/null)
+              [ "$why" ] && tell
+              has settled || has boothook-failure && exit
+              [ "$old" ] && ! has journal.json && { keep settled </dev/null; exit 0; }
               fail() {
               why=$(printf %s "$1${Dollar}{out:+: $out}" | tr -c ' !#-[]-~' ' ' | sed 's,[^ ]*://[^ ]*,URL,g' | cut -c-400)
               echo "$why" | keep boothook-failure
               keep settled </dev/null
               echo "liftoff: FAILURE: $why" | tee /dev/console >&2
-              retry tell_stack
+              tell
               exit 1
               }
               installed() { command -v liftoff >/dev/null; }

@@ -67,6 +67,7 @@ checks: [{http: {ref: URL}}, {tcp: {ref: Address}}]
 report: {s3: {ref: Object}, log_group: {ref: Name}}
 `, `signal: {stack: {ref: "AWS::StackId"}, resource: {ref: Name}, handle: {ref: Handle}, lifecycle_hook: {ref: Word}}
 proxy: {http: {ref: URL}, no_proxy: [a b, {ref: Word}, é]}
+`, signals + `proxy: {http: {ref: URL}}
 agent: {url: {ref: URL}, sha256: {ref: Sum}, arm64: {url: {ref: Object}, sha256: {ref: Sum}}}
 `}
 

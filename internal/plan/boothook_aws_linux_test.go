@@ -200,8 +200,10 @@ func TestNextBootGoesOnWithAFailureThatWasCutShort(t *testing.T) {
 		mend()
 		b.age(stateFolder+"boothook-owed", age)
 		b.age(spareFolder+"boothook-owed", age)
-		if !b.boot(p) || !b.boot(p) || len(b.stack.Signals()) != signals {
-			t.Errorf("after %s the stack got %+v", age, b.stack.Signals())
+		for boot := 2; boot <= 3; boot++ {
+			if !b.boot(p) || len(b.stack.Signals()) != signals {
+				t.Errorf("after %s and boot %d the stack got %+v", age, boot, b.stack.Signals())
+			}
 		}
 	}
 }

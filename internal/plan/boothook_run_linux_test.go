@@ -169,7 +169,7 @@ func TestBoothookRunByBootcmdIgnoresThisBootsModules(t *testing.T) {
 		b.write(semaphore, "")
 		b.age(semaphore, age)
 		p := boothookVariants()["download"]
-		p.Agent.Download.URL.Text = b.url + "/missing"
+		p.Agent.URL.Text = b.url + "/missing"
 		if b.boot(p); (len(b.stack.Signals()) == 1) != acts {
 			t.Errorf("at the age of %s the stack got %+v", age, b.stack.Signals())
 		}

@@ -10,7 +10,6 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -18,13 +17,16 @@ import (
 
 	"github.com/liftoff/liftoff/internal/awsapi"
 	"github.com/liftoff/liftoff/internal/cloudinit"
+	"github.com/liftoff/liftoff/internal/delivery"
 	"github.com/liftoff/liftoff/internal/gate"
 	"github.com/liftoff/liftoff/internal/host"
+	"github.com/liftoff/liftoff/internal/install"
 	"github.com/liftoff/liftoff/internal/journal"
+	"github.com/liftoff/liftoff/internal/pace"
 	"github.com/liftoff/liftoff/internal/plan"
 	"github.com/liftoff/liftoff/internal/printable"
 	"github.com/liftoff/liftoff/internal/report"
-	"github.com/liftoff/liftoff/signal"
+	"github.com/liftoff/liftoff/internal/verdict"
 )
 
 // holdLimit is how long sshd waits for an agent that cannot reach IMDS, or that is
@@ -47,6 +49,10 @@ type Options struct {
 //
 // Ending ctx means that the agent is being stopped. Run then records where it
 // was, and takes up to half a minute to send a verdict that is already certain.
+// On a running system it also has systemd resume whatever is still owed.
+//
+// An instance that has a launch hook may be taken into a warm pool at any time. On
+// a running system, Run watches for that after SUCCESS, until ctx ends.
 //
 // Each step runs under a second copy of the calling program, which importing
 // this package diverts before its main function starts.
@@ -65,9 +71,8 @@ type agent struct {
 	// metadata is only for IMDS, which the plan's proxy does not concern.
 	metadata *awsapi.Client
 
-	// started and ranBefore make the running time.
-	started   time.Time
-	ranBefore time.Duration
+	clock   pace.Clock
+	started time.Time
 
 	// plan includes the image's defaults.
 	plan     plan.Plan
@@ -75,9 +80,9 @@ type agent struct {
 	secrets  map[string]string
 
 	// These go through the plan's proxy.
-	proxy  func(*http.Request) (*url.URL, error)
-	aws    *awsapi.Client
-	sender *signal.Sender
+	proxy   func(*http.Request) (*url.URL, error)
+	aws     *awsapi.Client
+	courier *delivery.Courier
 
 	// stages is set once the user data has been read, where there is no cloud-init.
 	stages *stages
@@ -86,9 +91,8 @@ type agent struct {
 	released  atomic.Bool
 	restarted bool
 
-	// lock guards the journal, which steps that run side by side share.
-	lock    sync.Mutex
-	journal *journal.Journal
+	// journal is set once the instance is known.
+	journal *journal.Recorder
 	// damage is why an earlier journal could not be read.
 	damage error
 }
@@ -102,52 +106,97 @@ func newAgent(h host.Host, options Options) *agent {
 		host:     h,
 		log:      options.Logger,
 		metadata: awsapi.New(awsapi.Config{MetadataEndpoint: options.MetadataEndpoint, Logger: options.Logger}),
+		clock:    pace.System{},
 		started:  time.Now(),
 	}
 }
 
 func (a *agent) run(ctx context.Context) error {
 	defer a.ready()
+	journal.RestoreMarks(a.host)
 	if cloudinit.Active(ctx, a.host) {
 		a.ready()
+	}
+	defer awaitOtherAgent(ctx, a.host, a.ready)()
+	if ctx.Err() != nil {
+		return nil
 	}
 	impatience := time.AfterFunc(holdLimit, a.ready)
 	defer impatience.Stop()
 	a.announce("waiting for the instance metadata")
 	if err := a.identify(ctx); err != nil {
 		if ctx.Err() != nil {
+			a.arrangeReturn(ctx)
 			return nil
 		}
 		return err
 	}
-	defer func() { _ = a.record(func(j *journal.Journal) { j.Running = false }) }()
 	gate.ForgetOthers(a.host, a.journal.Report.Instance)
 	if a.journal.Report.Adopted {
+		a.rest()
 		a.announce(a.journal.Report.Summary)
 		return nil
 	}
 
-	unreadable := a.takePlan()
-	if a.journal.Report.Verdict == report.Pending {
+	unreadable, later := a.takePlan(), a.journal.IsSettled() && !a.restarted
+	if !a.journal.IsSettled() {
 		// The deadline bounds the work.
 		impatience.Stop()
-		err := a.work(ctx, unreadable)
-		for errors.Is(err, errNewPlan) {
-			err = a.work(ctx, a.takePlan())
-		}
-		if errors.Is(err, errPaused) {
-			a.announce("stopped before a verdict; the next start resumes")
-			return nil
-		}
-		a.noticeWarmPool(ctx, a.lifecycleTarget)
+		a.reachVerdict(ctx, unreadable)
+	}
+	if a.journal.IsSettled() {
+		a.deliver(ctx, later)
+	}
+	a.leave(ctx)
+	return nil
+}
+
+// reachVerdict returns without one only if the agent is being stopped.
+func (a *agent) reachVerdict(ctx context.Context, unreadable error) {
+	err := a.work(ctx, unreadable)
+	for errors.Is(err, errNewPlan) {
+		err = a.work(ctx, a.takePlan())
+	}
+	if !errors.Is(err, verdict.ErrPaused) {
+		a.courier.NoticePool(ctx)
 		a.conclude(err)
 	}
+}
+
+// deliver does all that follows the verdict. later is whether an earlier boot reached it.
+func (a *agent) deliver(ctx context.Context, later bool) {
+	owed := a.courier.Owes()
 	a.tellAndKeepUp(ctx)
-	if a.journal.InWarmPool && a.journal.Report.Verdict == report.Success {
-		a.leaveWarmPool(ctx)
+	if later && !owed {
+		a.courier.NoticeReuse(ctx)
 	}
-	a.announce(headline(a.journal.Report))
-	return nil
+	if ctx.Err() == nil && !a.courier.Owes() {
+		a.rest()
+	}
+	a.courier.ServePool(ctx, a.host.IsLive(), func(ctx context.Context) error {
+		return guarded(a.log, func() error { return a.checkForService(ctx) })
+	})
+}
+
+// rest says that the agent has no work in hand, so that liftoff clean may go ahead.
+func (a *agent) rest() {
+	if a.journal.Running {
+		// The journal then only counts one crash too many.
+		_ = a.journal.Record(func(j *journal.Journal) { j.Running = false })
+	}
+	_ = install.CancelResumption(a.host) // One more start would find nothing to do.
+}
+
+func (a *agent) leave(ctx context.Context) {
+	a.rest()
+	if !a.journal.IsSettled() || ctx.Err() != nil && a.courier.Owes() {
+		a.arrangeReturn(ctx)
+	}
+	if a.journal.IsSettled() {
+		a.announce(headline(a.journal.Report))
+	} else {
+		a.announce("stopped before a verdict; the next start resumes")
+	}
 }
 
 // ready lets the units start that are ordered after the agent's, sshd among them.

@@ -19,6 +19,7 @@ import (
 	"github.com/liftoff/liftoff/internal/plan"
 	"github.com/liftoff/liftoff/internal/shell"
 	"github.com/liftoff/liftoff/internal/step"
+	"github.com/liftoff/liftoff/internal/verdict"
 )
 
 const (
@@ -32,7 +33,7 @@ func (a *agent) runChecks(ctx context.Context) error {
 	if len(a.plan.Checks) == 0 {
 		return nil
 	}
-	return a.asStage("checks", func() error { return a.awaitChecks(ctx) })
+	return a.journal.AsStage("checks", func() error { return a.awaitChecks(ctx) })
 }
 
 // awaitChecks tries every check in each round: they must all hold at once.
@@ -48,10 +49,10 @@ func (a *agent) awaitChecks(ctx context.Context) error {
 				continue
 			}
 			if kube.Final(seen[i]) {
-				return failf(ruleCheck, "%s cannot hold: %s", describeCheck(c, i), a.mask(seen[i].Error()))
+				return verdict.Failf(verdict.RuleCheck, "%s cannot hold: %s", describeCheck(c, i), a.mask(seen[i].Error()))
 			}
 			if waiting = i; c.Timeout > 0 && time.Since(started) >= time.Duration(c.Timeout) {
-				cause := failf(ruleCheck, "%s did not hold within %s: %s", describeCheck(c, i), c.Timeout, a.mask(seen[i].Error()))
+				cause := verdict.Failf(verdict.RuleCheck, "%s did not hold within %s: %s", describeCheck(c, i), c.Timeout, a.mask(seen[i].Error()))
 				cause.LogTail = a.checkTail(ctx, i)
 				return cause
 			}

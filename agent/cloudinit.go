@@ -16,11 +16,16 @@ import (
 // every boot before the verdict, since steps need the system that it sets up.
 func (a *agent) followCloudInit(ctx context.Context) error {
 	a.announce("following cloud-init")
+	var began int
+	a.journal.Amend(func(j *journal.Journal) { began = j.CloudInitBoot })
+	earlier, finished := began != 0 && began < a.journal.Boot, a.journal.Entry(report.Stage, "final").State == report.Done
 	watcher := cloudinit.Watch(ctx, cloudinit.Config{
 		Host:          a.host,
 		UserData:      a.journal.UserData,
 		Sources:       a.plan.Sources,
-		Unfinished:    a.cloudInitUnfinished(),
+		Clock:         a.clock,
+		Judged:        earlier && finished,
+		Unfinished:    earlier && !finished,
 		SignalsItself: a.userData.signalsItself,
 	})
 	defer watcher.Close()
@@ -55,20 +60,12 @@ func (a *agent) followCloudInit(ctx context.Context) error {
 	}
 }
 
-// cloudInitUnfinished reports whether an earlier boot ended in mid-work.
-func (a *agent) cloudInitUnfinished() bool {
-	a.lock.Lock()
-	defer a.lock.Unlock()
-	began := a.journal.CloudInitBoot
-	return began != 0 && began < a.journal.Boot && a.journal.Report.Entry(report.Stage, "final").State != report.Done
-}
-
 // recordStages puts the stages on the timeline as they first run. A stage that
 // has ended stays as it was when later boots repeat it.
 func (a *agent) recordStages(seen cloudinit.Observation, failed bool) error {
 	var changed []report.Entry
 	for i, stage := range seen.Stages {
-		entry := a.entry(report.Stage, stage.Name)
+		entry := a.journal.Entry(report.Stage, stage.Name)
 		state := report.Running
 		if last := i == len(seen.Stages)-1; last && failed {
 			state = report.Failed
@@ -78,21 +75,21 @@ func (a *agent) recordStages(seen cloudinit.Observation, failed bool) error {
 		if entry.State == report.Done || entry.State == state {
 			continue
 		}
-		began := max(a.elapsed()-stage.StartedAgo, 0)
+		began := max(a.journal.Elapsed()-stage.StartedAgo, 0)
 		if entry.State == "" {
 			entry.Start = report.InSeconds(began)
 		}
 		if entry.State = state; stage.Finished {
-			entry.End = min(report.InSeconds(began+stage.Took), a.now())
+			entry.End = min(report.InSeconds(began+stage.Took), a.journal.Now())
 		} else if state == report.Failed {
-			entry.End = a.now()
+			entry.End = a.journal.Now()
 		}
 		changed = append(changed, entry)
 	}
 	if len(changed) == 0 {
 		return nil
 	}
-	return a.record(func(j *journal.Journal) {
+	return a.journal.Record(func(j *journal.Journal) {
 		for _, entry := range changed {
 			j.Report.Record(entry)
 		}

@@ -8,38 +8,28 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/liftoff/liftoff/internal/report"
+	"github.com/liftoff/liftoff/internal/host"
 )
 
-type consoleWriter struct{ agent *agent }
+// console is the serial console, which a machine need not have.
+type console struct{ host host.Host }
 
-func (w consoleWriter) Write(text []byte) (int, error) {
-	w.agent.writeConsole(string(text))
+func (c console) Write(text []byte) (int, error) {
+	c.show(string(text))
 	return len(text), nil
 }
 
-const consoleLimit = time.Second
-
-// writeConsole ignores errors: a machine need not have a console.
-func (a *agent) writeConsole(text string) {
-	console, err := os.OpenFile(a.host.Path("/dev/console"), os.O_WRONLY|os.O_APPEND|syscall.O_NOCTTY|syscall.O_NONBLOCK, 0)
+func (c console) show(text string) {
+	const limit = time.Second
+	device, err := os.OpenFile(c.host.Path("/dev/console"), os.O_WRONLY|os.O_APPEND|syscall.O_NOCTTY|syscall.O_NONBLOCK, 0)
 	if err != nil {
 		return
 	}
-	defer console.Close()
-	_ = console.SetWriteDeadline(time.Now().Add(consoleLimit))
+	defer device.Close()
+	_ = device.SetWriteDeadline(time.Now().Add(limit))
 	var prefixed strings.Builder
 	for line := range strings.Lines(text) {
 		prefixed.WriteString("liftoff: " + line)
 	}
-	_, _ = console.WriteString("\n" + prefixed.String())
-}
-
-// forConsole drops the output unless the spec allows it there: the agent cannot
-// mask a secret that a script fetched itself.
-func (a *agent) forConsole(r report.Report) report.Report {
-	if allowed := a.plan.Report.LogTail; allowed == nil || !*allowed {
-		r.Cause, r.LogTail = r.Summary, nil
-	}
-	return r
+	_, _ = device.WriteString("\n" + prefixed.String())
 }

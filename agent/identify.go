@@ -11,6 +11,7 @@ import (
 
 	"github.com/liftoff/liftoff/internal/awsapi"
 	"github.com/liftoff/liftoff/internal/cloudinit"
+	"github.com/liftoff/liftoff/internal/install"
 	"github.com/liftoff/liftoff/internal/journal"
 	"github.com/liftoff/liftoff/internal/report"
 )
@@ -33,9 +34,11 @@ var ErrNotEC2 = errors.New("this does not seem to be an EC2 instance")
 // identify finds out which instance this is, and opens its journal.
 func (a *agent) identify(ctx context.Context) error {
 	// A damaged copy is no loss: the stored journal is read instead.
-	if a.journal, _ = journal.ThisBoot(a.host); a.journal != nil {
-		a.ranBefore, a.restarted = a.journal.Report.Elapsed.Duration(), true
-		_ = a.record(func(j *journal.Journal) {
+	if j, _ := journal.ThisBoot(a.host); j != nil {
+		// The stack's clock has run on during a pause.
+		a.keep(j, install.PausedFor(a.host))
+		a.restarted = true
+		_ = a.journal.Record(func(j *journal.Journal) {
 			if j.Running {
 				j.Crashes++
 			}
@@ -59,7 +62,7 @@ func (a *agent) identify(ctx context.Context) error {
 		if j := a.journalWithoutIMDS(); j != nil {
 			return a.beginBoot(j)
 		}
-		if a.elapsed() > contactLimit {
+		if time.Since(a.started) > contactLimit {
 			return fmt.Errorf("%w: %w", ErrNotEC2, err)
 		}
 		a.log.Debug("no contact yet", "error", err)
@@ -69,15 +72,17 @@ func (a *agent) identify(ctx context.Context) error {
 // journalWithoutIMDS never goes by the disk alone, which may be a clone's.
 func (a *agent) journalWithoutIMDS() *journal.Journal {
 	id := cloudinit.InstanceID(a.host)
-	if id == "" && a.elapsed() >= networkWait {
+	if id == cloudinit.FallbackID || id == "" && time.Since(a.started) >= networkWait {
 		tag, _ := a.host.ReadFile(assetTag)
 		id = strings.TrimSpace(string(tag))
 	}
 	if id == "" {
 		return nil
 	}
-	j, _ := journal.Load(a.host, id)
-	return j
+	if j, _ := journal.Load(a.host, id); j != nil && (!j.Abridged || j.IsSettled()) {
+		return j
+	}
+	return nil
 }
 
 // contact returns the journal of the instance that IMDS names.
@@ -99,7 +104,7 @@ func (a *agent) contact(ctx context.Context) (*journal.Journal, error) {
 		j.UserData = userData
 		if a.damage = damaged; damaged == nil && cloudinit.SetUpEarlier(a.host, instance.ID) {
 			j.Adopt("cloud-init set this instance up in an earlier boot, of which there is no journal")
-		} else if a.host.Exists(journal.Settled(instance.ID)) {
+		} else if journal.Settled.IsSet(a.host, instance.ID) {
 			j.Adopt("one was reached in an earlier boot, and its journal has been cleaned away or lost")
 		} else if inactive := damaged == nil && !cloudinit.Active(ctx, a.host); inactive && cloudinit.HasRunFor(a.host, instance.ID) {
 			j.Adopt("cloud-init set this instance up before it was disabled")
@@ -107,6 +112,9 @@ func (a *agent) contact(ctx context.Context) (*journal.Journal, error) {
 			// Under a trial root, the system's tools would change this machine.
 			j.Standalone = inactive && a.host.IsLive()
 		}
+	case j.Abridged:
+		j.UserData, j.Abridged = userData, false
+		j.Report.Note("the user data has removed or hidden " + journal.InstancesDir + ", so the agent went by its spare journal")
 	case !j.Report.Adopted && string(userData) != string(j.UserData):
 		j.Report.Note("the user data has been edited since the first boot; the edit changes nothing here")
 	}
@@ -123,14 +131,19 @@ func (a *agent) contact(ctx context.Context) (*journal.Journal, error) {
 	return j, err
 }
 
+// keep makes j the agent's journal. Its running time gains that of this start, and spent.
+func (a *agent) keep(j *journal.Journal, spent time.Duration) {
+	a.journal = journal.NewRecorder(j, spent+time.Since(a.started), a.host, a.clock, a.log)
+}
+
 func (a *agent) beginBoot(j *journal.Journal) error {
-	a.journal, a.ranBefore = j, j.Report.Elapsed.Duration()+a.downloadTime()
+	a.keep(j, a.downloadTime())
 	// If this fails so does the next change, which the verdict then reports.
-	_ = a.record(func(j *journal.Journal) {
+	_ = a.journal.Record(func(j *journal.Journal) {
 		j.Running = true
 		if j.Boot++; j.Boot == 1 && !j.Report.Adopted {
 			j.ReserveSpace(a.host)
-			j.Report.Record(report.Entry{Kind: report.Stage, Name: "detect", State: report.Done, End: a.now()})
+			j.Report.Record(report.Entry{Kind: report.Stage, Name: "detect", State: report.Done, End: a.journal.Now()})
 		}
 	})
 	_ = j.MarkCurrent(a.host)

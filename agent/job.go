@@ -47,7 +47,7 @@ func (a *agent) bareJob(name, userName string, variables map[string]string) (ste
 	job := step.Job{
 		Program: a.host.Path(journal.Program(a.journal.Report.Instance, name)),
 		Dir:     a.host.Root,
-		Log:     a.logOf(name),
+		Log:     a.beginLog(name),
 		Secrets: slices.Collect(maps.Values(a.secrets)),
 	}
 	env := map[string]string{"PATH": "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"}
@@ -114,6 +114,16 @@ func writeProgram(path, text string) error {
 }
 
 func (a *agent) logOf(name string) string { return a.host.Path(journal.LogDir + "/" + name + ".log") }
+
+// beginLog returns the path of a log, from which it has set aside what an earlier
+// boot or the image's builder left there.
+func (a *agent) beginLog(name string) string {
+	if begun := journal.RunDir + "/logs/" + name; !a.host.Exists(begun) {
+		step.SetAside(a.logOf(name))
+		_ = a.host.WriteFile(begun, nil, 0o600) // Without it, only more is set aside.
+	}
+	return a.logOf(name)
+}
 
 func (a *agent) tail(name string) []string {
 	lines := step.Tail(a.logOf(name))

@@ -14,6 +14,7 @@ import (
 	"github.com/liftoff/liftoff/internal/journal"
 	"github.com/liftoff/liftoff/internal/pace"
 	"github.com/liftoff/liftoff/internal/report"
+	"github.com/liftoff/liftoff/internal/verdict"
 )
 
 const (
@@ -29,7 +30,7 @@ func (a *agent) isGated() bool { return a.host.Exists(gate.File(a.journal.Report
 
 // watchNodeadm returns a context that ends when a nodeadm unit fails.
 func (a *agent) watchNodeadm(ctx context.Context) (_ context.Context, stop func()) {
-	ignored := slices.Contains(a.plan.Allow, ruleNodeadm)
+	ignored := slices.Contains(a.plan.Allow, verdict.RuleNodeadm)
 	return a.endingOn(ctx, func(ctx context.Context) *unitError {
 		if !ignored {
 			health, err := a.host.Systemd.Health(ctx, nodeadmRun)
@@ -45,7 +46,7 @@ func (a *agent) watchNodeadm(ctx context.Context) (_ context.Context, stop func(
 func (a *agent) failedNodeadm(ctx context.Context) *unitError {
 	for _, unit := range []string{nodeadmConfig, nodeadmRun} {
 		if activity, err := a.host.Systemd.Activity(ctx, unit); err == nil && activity.State == "failed" && !activity.Queued {
-			return &unitError{ruleNodeadm, unit, "failed"}
+			return &unitError{verdict.RuleNodeadm, unit, "failed"}
 		}
 	}
 	return nil
@@ -57,17 +58,17 @@ func (a *agent) watchKubelet(ctx context.Context) (_ context.Context, stop func(
 	before := ^uint32(0)
 	return a.endingOn(ctx, func(ctx context.Context) *unitError {
 		health, err := a.host.Systemd.Health(ctx, kubelet)
-		if err != nil || slices.Contains(a.plan.Allow, ruleKubelet) {
+		if err != nil || slices.Contains(a.plan.Allow, verdict.RuleKubelet) {
 			return nil
 		}
 		if before = min(before, health.Restarts); health.Restarts-before >= crashLoop {
-			return &unitError{ruleKubelet, kubelet, fmt.Sprintf("keeps crashing, and has been restarted %d times", health.Restarts)}
+			return &unitError{verdict.RuleKubelet, kubelet, fmt.Sprintf("keeps crashing, and has been restarted %d times", health.Restarts)}
 		}
 		// Until nodeadm-run has ended, it may yet start a kubelet that has failed.
 		if health.State == "failed" {
 			if run, err := a.host.Systemd.Health(ctx, nodeadmRun); err == nil && run.Completed {
 				if now, _ := a.host.Systemd.Activity(ctx, kubelet); now.State == "failed" {
-					return &unitError{ruleKubelet, kubelet, "failed"}
+					return &unitError{verdict.RuleKubelet, kubelet, "failed"}
 				}
 			}
 		}
@@ -80,7 +81,7 @@ func (a *agent) joinAndCheck(ctx context.Context) error {
 	if a.isGated() {
 		a.log.Info("the parts and steps have succeeded, so the node may join")
 		if err := gate.Open(a.host, a.journal.Report.Instance); err != nil {
-			return failf(ruleJournal, "the agent cannot let the node join: %v", err)
+			return verdict.Failf(verdict.RuleJournal, "the agent cannot let the node join: %v", err)
 		}
 	}
 	joins, err := a.awaitsNodeadm(ctx)
@@ -92,7 +93,7 @@ func (a *agent) joinAndCheck(ctx context.Context) error {
 	ctx, stop := a.watchKubelet(ctx)
 	defer stop()
 	a.announce("waiting for nodeadm and the kubelet")
-	if err := a.asStage("join", func() error { return a.awaitJoin(ctx) }); err != nil {
+	if err := a.journal.AsStage("join", func() error { return a.awaitJoin(ctx) }); err != nil {
 		return err
 	}
 	return a.runChecks(ctx)
@@ -108,7 +109,7 @@ func (a *agent) awaitsNodeadm(ctx context.Context) (bool, error) {
 		case err == nil && health.Exists:
 			return asked || activity.Busy() || health.Completed || a.failedNodeadm(ctx) != nil, nil
 		case err == nil && asked:
-			return false, a.record(func(j *journal.Journal) {
+			return false, a.journal.Record(func(j *journal.Journal) {
 				j.Report.Note("this image has no " + nodeadmRun + ", so no join was held back or awaited")
 			})
 		case err == nil, errors.Is(err, host.ErrNoSystemd):
@@ -137,14 +138,14 @@ func (a *agent) awaitJoin(ctx context.Context) error {
 		case err != nil || activity.Busy():
 		case health.Completed:
 			down := check.Unit(ctx, a.host.Systemd, kubelet)
-			if down == nil || slices.Contains(a.plan.Allow, ruleKubelet) {
+			if down == nil || slices.Contains(a.plan.Allow, verdict.RuleKubelet) {
 				return nil
 			}
 			unit, doing = kubelet, "was not up: "+down.Error()
 		case health.State != "activating" && a.shutdown(ctx) == host.StayingUp:
 			fault := a.failedNodeadm(ctx)
 			if fault == nil {
-				fault = &unitError{ruleNodeadm, nodeadmRun, "has not run and is not going to; it may be disabled, or systemd may have dropped it to break an ordering cycle"}
+				fault = &unitError{verdict.RuleNodeadm, nodeadmRun, "has not run and is not going to; it may be disabled, or systemd may have dropped it to break an ordering cycle"}
 			}
 			return a.weigh([]report.Finding{a.explain(ctx, fault)})
 		}

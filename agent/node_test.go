@@ -19,6 +19,7 @@ import (
 	"github.com/liftoff/liftoff/internal/host"
 	"github.com/liftoff/liftoff/internal/plan"
 	"github.com/liftoff/liftoff/internal/report"
+	"github.com/liftoff/liftoff/internal/verdict"
 )
 
 // frozenUnits is a systemd in which nothing moves, and whose multi-user.target never comes.
@@ -76,16 +77,16 @@ func TestNodeVerdicts(t *testing.T) {
 	}{
 		"joined":          {units: units{nodeadmRun: done, kubelet: up}},
 		"no nodeadm":      {words: "has no nodeadm-run"},
-		"run failed":      {units: units{nodeadmRun: failed}, rule: ruleNodeadm, words: "nodeadm-run.service failed"},
-		"allowed":         {units: units{nodeadmRun: failed}, plan: plan.Plan{Allow: []string{ruleNodeadm}}, words: "allowed: nodeadm-run"},
-		"run dropped":     {units: units{nodeadmRun: {State: "inactive"}, kubelet: up}, rule: ruleNodeadm, words: "ordering cycle"},
-		"run hangs":       {units: units{nodeadmRun: starting, kubelet: up}, rule: ruleDeadline, words: "nodeadm-run.service was still starting"},
-		"config hangs":    {units: units{nodeadmConfig: starting, nodeadmRun: {}}, inCloudInit: true, held: true, rule: ruleDeadline, words: "nodeadm-config.service was running"},
-		"kubelet gave up": {units: units{nodeadmRun: done, kubelet: failed}, rule: ruleKubelet, words: "kubelet.service failed"},
-		"step failed":     {units: units{nodeadmRun: starting}, plan: plan.Plan{Steps: []plan.Step{{Name: "a", Run: "false"}}}, held: true, rule: ruleStep, words: "kept out"},
+		"run failed":      {units: units{nodeadmRun: failed}, rule: verdict.RuleNodeadm, words: "nodeadm-run.service failed"},
+		"allowed":         {units: units{nodeadmRun: failed}, plan: plan.Plan{Allow: []string{verdict.RuleNodeadm}}, words: "allowed: nodeadm-run"},
+		"run dropped":     {units: units{nodeadmRun: {State: "inactive"}, kubelet: up}, rule: verdict.RuleNodeadm, words: "ordering cycle"},
+		"run hangs":       {units: units{nodeadmRun: starting, kubelet: up}, rule: verdict.RuleDeadline, words: "nodeadm-run.service was still starting"},
+		"config hangs":    {units: units{nodeadmConfig: starting, nodeadmRun: {}}, inCloudInit: true, held: true, rule: verdict.RuleDeadline, words: "nodeadm-config.service was running"},
+		"kubelet gave up": {units: units{nodeadmRun: done, kubelet: failed}, rule: verdict.RuleKubelet, words: "kubelet.service failed"},
+		"step failed":     {units: units{nodeadmRun: starting}, plan: plan.Plan{Steps: []plan.Step{{Name: "a", Run: "false"}}}, held: true, rule: verdict.RuleStep, words: "kept out"},
 		"ready":           {units: units{nodeadmRun: done, kubelet: up}, plan: plan.Plan{Checks: []plan.Check{{NodeReady: true}, {NodeRegistered: true}}}, server: "https"},
-		"cannot be ready": {units: units{nodeadmRun: done, kubelet: up}, plan: plan.Plan{Checks: []plan.Check{{NodeReady: true}}}, server: "ftp", rule: ruleCheck, words: "node_ready cannot hold"},
-		"never ready":     {units: units{nodeadmRun: done, kubelet: up}, plan: plan.Plan{Checks: []plan.Check{{NodeReady: true, Timeout: 1}}}, rule: ruleCheck, words: "node_ready"},
+		"cannot be ready": {units: units{nodeadmRun: done, kubelet: up}, plan: plan.Plan{Checks: []plan.Check{{NodeReady: true}}}, server: "ftp", rule: verdict.RuleCheck, words: "node_ready cannot hold"},
+		"never ready":     {units: units{nodeadmRun: done, kubelet: up}, plan: plan.Plan{Checks: []plan.Check{{NodeReady: true, Timeout: 1}}}, rule: verdict.RuleCheck, words: "node_ready"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -96,7 +97,7 @@ func TestNodeVerdicts(t *testing.T) {
 				}
 			}
 			c.plan.Version, c.plan.Node, c.plan.Signal.Timeout = 1, true, plan.Duration(time.Minute)
-			if c.rule == ruleDeadline {
+			if c.rule == verdict.RuleDeadline {
 				c.plan.Signal.Timeout = plan.Duration(time.Second)
 			}
 			boothook, err := c.plan.Boothook()

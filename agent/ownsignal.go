@@ -10,12 +10,11 @@ import (
 	"github.com/liftoff/liftoff/internal/journal"
 	"github.com/liftoff/liftoff/internal/report"
 	"github.com/liftoff/liftoff/internal/selfsignal"
+	"github.com/liftoff/liftoff/internal/verdict"
 	"github.com/liftoff/liftoff/mime"
 )
 
 const (
-	ruleUnsentSignal = "signal-not-sent"
-
 	// awsSignalLog is where AWS's own cfn-signal notes each signal to a stack.
 	awsSignalLog = "/var/log/cfn-init.log"
 )
@@ -23,13 +22,13 @@ const (
 // ownSignalFindings is what the scripts' own signals say against the boot.
 func ownSignalFindings(h host.Host, instance string) (findings []report.Finding) {
 	if why, err := h.ReadFile(journal.UnsentSignal); err == nil {
-		findings = append(findings, report.Finding{Rule: ruleUnsentSignal, LastOutput: string(why), LogTail: []string{string(why)},
+		findings = append(findings, report.Finding{Rule: verdict.RuleUnsentSignal, LastOutput: string(why), LogTail: []string{string(why)},
 			Summary: "a script called cfn-signal, liftoff signal or liftoff exec, which ended without sending a signal"})
 	}
 	// The id keeps out the lines of an image's builder.
 	log, _ := h.ReadFile(awsSignalLog)
 	if h.Exists(journal.SentFailure) || bytes.Contains(log, []byte("with unique ID "+instance+" and status FAILURE")) {
-		findings = append(findings, report.Finding{Rule: ruleSentFailure,
+		findings = append(findings, report.Finding{Rule: verdict.RuleSentFailure,
 			Summary: "a script signalled FAILURE itself, with cfn-signal, liftoff signal or liftoff exec"})
 	}
 	return findings
@@ -44,7 +43,7 @@ func (a *agent) makeWayForScripts(parts []mime.Part) {
 	for _, name := range selfsignal.Makes(parts) {
 		freed, err := install.MakeWay(a.host, name)
 		if freed {
-			a.amend(func(j *journal.Journal) {
+			a.journal.Amend(func(j *journal.Journal) {
 				j.Report.Note("liftoff removed its own " + name + ", since the user data makes that")
 			})
 		}

@@ -8,14 +8,15 @@ import (
 
 	"github.com/liftoff/liftoff/internal/host"
 	"github.com/liftoff/liftoff/internal/journal"
+	"github.com/liftoff/liftoff/internal/verdict"
 )
 
 func TestOwnSignalFindings(t *testing.T) {
 	const logged = "[DEBUG] Signaling resource Node in stack web with unique ID "
 	for name, c := range map[string]struct{ file, text, want string }{
-		"our FAILURE":           {journal.SentFailure, "", ruleSentFailure},
-		"a call that sent none": {journal.UnsentSignal, "why", ruleUnsentSignal + "why"},
-		"AWS's FAILURE":         {awsSignalLog, logged + "i-1 and status FAILURE\n", ruleSentFailure},
+		"our FAILURE":           {journal.SentFailure, "", verdict.RuleSentFailure},
+		"a call that sent none": {journal.UnsentSignal, "why", verdict.RuleUnsentSignal + "why"},
+		"AWS's FAILURE":         {awsSignalLog, logged + "i-1 and status FAILURE\n", verdict.RuleSentFailure},
 		"AWS's SUCCESS":         {awsSignalLog, logged + "i-1 and status SUCCESS\n", ""},
 		"the builder's FAILURE": {awsSignalLog, logged + "i-2 and status FAILURE\n", ""},
 	} {

@@ -12,6 +12,7 @@ import (
 	"github.com/liftoff/liftoff/internal/parts"
 	"github.com/liftoff/liftoff/internal/plan"
 	"github.com/liftoff/liftoff/internal/selfsignal"
+	"github.com/liftoff/liftoff/internal/verdict"
 	"github.com/liftoff/liftoff/internal/yamlx"
 	"github.com/liftoff/liftoff/mime"
 )
@@ -56,7 +57,7 @@ func (a *agent) loadPlan() error {
 	found, badPlan := a.readUserData()
 	a.plan, a.userData.namesStack = found.WithDefaults(defaults), found.Signal.Stack.IsSet()
 	if badPlan != nil {
-		return failf(rulePlan, "%v", badPlan)
+		return verdict.Failf(verdict.RulePlan, "%v", badPlan)
 	}
 	return badDefaults
 }
@@ -95,7 +96,7 @@ func (a *agent) noticePlans(expanded []mime.Part) error {
 		return nil
 	}
 	// If this fails so does the next change, which the plan's targets then hear of.
-	_ = a.record(func(j *journal.Journal) { j.Plans = plans })
+	_ = a.journal.Record(func(j *journal.Journal) { j.Plans = plans })
 	return errNewPlan
 }
 
@@ -118,7 +119,7 @@ func (a *agent) readDefaults() (plan.Defaults, error) {
 	if errors.Is(err, fs.ErrNotExist) {
 		return defaults, nil
 	} else if err != nil {
-		return defaults, failf(ruleDefaults, "%v", err)
+		return defaults, verdict.Failf(verdict.RuleDefaults, "%v", err)
 	}
 	positions, findings := yamlx.Decode(defaultsFile, data, &defaults)
 	for _, problem := range defaults.Validate() {
@@ -126,7 +127,7 @@ func (a *agent) readDefaults() (plan.Defaults, error) {
 	}
 	for _, finding := range findings {
 		if finding.Severity == diag.Error {
-			return defaults, failf(ruleDefaults, "%s: %s (%s)", finding.Position, finding.Message, finding.Hint)
+			return defaults, verdict.Failf(verdict.RuleDefaults, "%s: %s (%s)", finding.Position, finding.Message, finding.Hint)
 		}
 	}
 	return defaults, nil

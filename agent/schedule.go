@@ -8,7 +8,9 @@ import (
 	"slices"
 
 	"github.com/liftoff/liftoff/internal/host"
+	"github.com/liftoff/liftoff/internal/journal"
 	"github.com/liftoff/liftoff/internal/report"
+	"github.com/liftoff/liftoff/internal/verdict"
 )
 
 // errSiblingFailed stops the steps that are running when another has failed.
@@ -34,7 +36,7 @@ func (a *agent) runSteps(outer context.Context) error {
 		}
 		err := <-ended
 		running--
-		if err != nil && (result == nil || errors.Is(result, errPaused)) && !errors.Is(err, errSiblingFailed) {
+		if err != nil && (result == nil || errors.Is(result, verdict.ErrPaused)) && !errors.Is(err, errSiblingFailed) {
 			result = err
 			stopRest(errSiblingFailed)
 		}
@@ -46,21 +48,20 @@ func (a *agent) runSteps(outer context.Context) error {
 }
 
 func (a *agent) isDone(steps ...string) bool {
-	return !slices.ContainsFunc(steps, func(name string) bool { return a.entry(report.Step, name).State != report.Done })
+	return !slices.ContainsFunc(steps, func(name string) bool { return a.journal.Entry(report.Step, name).State != report.Done })
 }
 
 // rebootDue holds from the end of a step with reboot: true until the next boot,
 // even if the agent is restarted in between.
-func (a *agent) rebootDue() bool {
-	a.lock.Lock()
-	defer a.lock.Unlock()
-	return a.journal.RebootEnds == a.journal.Boot
+func (a *agent) rebootDue() (due bool) {
+	a.journal.Amend(func(j *journal.Journal) { due = j.RebootEnds == j.Boot })
+	return due
 }
 
 func (a *agent) reboot(ctx context.Context) error {
 	a.announce("rebooting, as the user data has asked")
 	if err := a.host.Systemd.Reboot(ctx); err != nil && ctx.Err() == nil && a.shutdown(ctx) == host.StayingUp {
-		return failf(ruleStep, "cannot reboot: %v", err)
+		return verdict.Failf(verdict.RuleStep, "cannot reboot: %v", err)
 	}
 	<-ctx.Done()
 	return a.cutShort(ctx, "the reboot that was asked for was pending", nil)

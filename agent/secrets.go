@@ -9,6 +9,7 @@ import (
 
 	"github.com/liftoff/liftoff/internal/mask"
 	"github.com/liftoff/liftoff/internal/secrets"
+	"github.com/liftoff/liftoff/internal/verdict"
 )
 
 // fetchSecrets holds each secret that a step names, in memory only. Those of
@@ -29,7 +30,7 @@ func (a *agent) fetchSecrets(ctx context.Context) error {
 		case ctx.Err() != nil:
 			return a.cutShort(ctx, "secret "+name+" was being fetched: "+err.Error(), nil)
 		case needed[name]:
-			return failf(ruleSecret, "cannot fetch secret %s: %v", name, err)
+			return verdict.Failf(verdict.RuleSecret, "cannot fetch secret %s: %v", name, err)
 		}
 	}
 	return nil

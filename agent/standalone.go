@@ -10,6 +10,7 @@ import (
 	"github.com/liftoff/liftoff/internal/journal"
 	"github.com/liftoff/liftoff/internal/report"
 	"github.com/liftoff/liftoff/internal/standalone"
+	"github.com/liftoff/liftoff/internal/verdict"
 )
 
 // isStandalone holds only while cloud-init stays off, so that nothing runs twice.
@@ -33,7 +34,7 @@ func (a *agent) runStages(ctx context.Context) error {
 	if err := a.weigh(s.findings); err != nil {
 		return err
 	}
-	s.machine.Note = func(text string) { a.amend(func(j *journal.Journal) { j.Report.Note(text) }) }
+	s.machine.Note = func(text string) { a.journal.Amend(func(j *journal.Journal) { j.Report.Note(text) }) }
 	if err := a.holdNodeadm(ctx); err != nil {
 		return err
 	}
@@ -52,9 +53,9 @@ func (a *agent) runStage(ctx context.Context, s *stages, stage standalone.Stage)
 		return err
 	}
 	a.announce("running the " + stage.Name + " stage")
-	first := a.entry(report.Stage, stage.Name).State != report.Done
+	first := a.journal.Entry(report.Stage, stage.Name).State != report.Done
 	if first {
-		if err := a.update(report.Stage, stage.Name, func(e *report.Entry) { e.State = report.Running }); err != nil {
+		if err := a.journal.Update(report.Stage, stage.Name, func(e *report.Entry) { e.State = report.Running }); err != nil {
 			return err
 		}
 	}
@@ -63,9 +64,9 @@ func (a *agent) runStage(ctx context.Context, s *stages, stage standalone.Stage)
 			return err
 		}
 	}
-	a.amend(func(j *journal.Journal) {
+	a.journal.Amend(func(j *journal.Journal) {
 		if entry := j.Report.Entry(report.Stage, stage.Name); first {
-			entry.State, entry.End = report.Done, a.now()
+			entry.State, entry.End = report.Done, a.journal.Now()
 			j.Report.Record(entry)
 		}
 	})
@@ -97,12 +98,12 @@ func (a *agent) judgeTask(ctx context.Context, s *stages, task standalone.Task) 
 	case a.hasRun(task):
 		return nil
 	case a.wasInterrupted(task):
-		cause := failf(ruleInterrupted, "%s was interrupted: the machine was rebooted or lost power, or the agent was restarted (to reboot on purpose, use power_state or a step's reboot)", a.describe(task))
+		cause := verdict.Failf(verdict.RuleInterrupted, "%s was interrupted: the machine was rebooted or lost power, or the agent was restarted (to reboot on purpose, use power_state or a step's reboot)", a.describe(task))
 		cause.LogTail = a.tail(logName(task))
 		return cause
 	}
 	err := a.runTask(ctx, s, task)
-	if _, fatal := errors.AsType[*failure](err); fatal {
+	if _, fatal := errors.AsType[*verdict.Failure](err); fatal {
 		return err
 	}
 	switch {
@@ -118,5 +119,5 @@ func (a *agent) judgeTask(ctx context.Context, s *stages, task standalone.Task) 
 		s.failed = task.Name
 		return err
 	}
-	return a.record(func(j *journal.Journal) { j.NoteTask(task.Name, true) })
+	return a.journal.Record(func(j *journal.Journal) { j.NoteTask(task.Name, true) })
 }

@@ -19,6 +19,7 @@ import (
 	"github.com/liftoff/liftoff/internal/report"
 	"github.com/liftoff/liftoff/internal/standalone"
 	"github.com/liftoff/liftoff/internal/standalone/intake"
+	"github.com/liftoff/liftoff/internal/verdict"
 	"github.com/liftoff/liftoff/internal/yamlx"
 	"github.com/liftoff/liftoff/mime"
 )
@@ -52,7 +53,7 @@ func (s *stages) doing() string {
 func (a *agent) readStages(ctx context.Context) (*stages, error) {
 	instance, launchIndex, err := a.describeInstance(ctx)
 	s := &stages{}
-	image, findings := standalone.ImageConfig(a.host)
+	image, findings := cloudinit.ImageConfig(a.host)
 	if err == nil {
 		work, problems := intake.Read(a.journal.UserData, yamlx.InFile("user data"), intake.Instance{
 			Fetch: func(url string) ([]byte, error) { return a.include(ctx, url) }, LaunchIndex: launchIndex, Image: image})
@@ -60,7 +61,7 @@ func (a *agent) readStages(ctx context.Context) (*stages, error) {
 	}
 	s.machine = &standalone.Machine{
 		Host: a.host, Instance: instance, Settings: s.work.Settings, Env: a.plan.Proxy.Environment(),
-		Console:      consoleWriter{a},
+		Console:      console{a.host},
 		Waiting:      func(what string) { s.waitingFor.Store(&what) },
 		SSHDReleased: func() bool { return a.restarted || a.released.Load() },
 	}
@@ -73,7 +74,7 @@ func (a *agent) readStages(ctx context.Context) (*stages, error) {
 	if ctx.Err() != nil {
 		return nil, a.cutShort(ctx, "the metadata and includes were being fetched", nil)
 	} else if err != nil {
-		return nil, failf(cloudinit.RuleUserDataUnread, "%v", err)
+		return nil, verdict.Failf(cloudinit.RuleUserDataUnread, "%v", err)
 	}
 	s.list, s.findings = s.machine.Stages(s.work.Programs), cloudinit.FromDiags(findings)
 	return s, nil
@@ -101,9 +102,8 @@ func (a *agent) describeInstance(ctx context.Context) (_ standalone.Instance, la
 
 // optionalMetadata asks IMDS for an item once for each instance.
 func (a *agent) optionalMetadata(ctx context.Context, item string) (string, error) {
-	a.lock.Lock()
-	value, known := a.journal.Metadata[item]
-	a.lock.Unlock()
+	value, known := "", false
+	a.journal.Amend(func(j *journal.Journal) { value, known = j.Metadata[item] })
 	if known {
 		return value, nil
 	}
@@ -111,7 +111,7 @@ func (a *agent) optionalMetadata(ctx context.Context, item string) (string, erro
 	if err != nil && !errors.Is(err, awsapi.ErrNoMetadata) {
 		return "", err
 	}
-	a.amend(func(j *journal.Journal) {
+	a.journal.Amend(func(j *journal.Journal) {
 		if j.Metadata == nil {
 			j.Metadata = map[string]string{}
 		}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/liftoff/liftoff/internal/journal"
 	"github.com/liftoff/liftoff/internal/standalone"
+	"github.com/liftoff/liftoff/internal/verdict"
 	"github.com/liftoff/liftoff/mime"
 )
 
@@ -30,7 +31,7 @@ func (a *agent) closeGate(ctx context.Context) error {
 	defer cancel()
 	task := standalone.Task{Name: "gate", Frequency: standalone.PerBoot, Repeatable: true, Program: &mime.Part{Body: a.userData.boothook}}
 	if err := a.runProgram(ctx, task); err != nil {
-		return failf(ruleBoothook, "the boothook that keeps the node out of its cluster %v", err)
+		return verdict.Failf(verdict.RuleBoothook, "the boothook that keeps the node out of its cluster %v", err)
 	}
 	return nil
 }
@@ -41,7 +42,7 @@ func (a *agent) holdNodeadm(ctx context.Context) error {
 	if !a.userData.hasNodeConfig || a.plan.Node || !a.userData.needsCloudInit {
 		return nil
 	}
-	const dropIn = "[Service]\nTimeoutStartSec=infinity\nExecStartPre=/bin/sh -c 'while [ -e " + nodeadmHold + " ]; do sleep .1; done'\n"
+	const dropIn = "[Service]\nTimeoutStartSec=0\nExecStartPre=/bin/sh -c 'while [ -e " + nodeadmHold + " ]; do sleep .1; done'\n"
 	if err := a.host.WriteFile(nodeadmHold, nil, 0o644); err != nil {
 		return err
 	}

@@ -20,15 +20,15 @@ import (
 	"github.com/liftoff/liftoff/internal/report"
 	"github.com/liftoff/liftoff/internal/standalone"
 	"github.com/liftoff/liftoff/internal/step"
+	"github.com/liftoff/liftoff/internal/verdict"
 	"github.com/liftoff/liftoff/mime"
 )
 
 var errGoingDown = errors.New("ended as the machine was going down (to reboot on purpose, use power_state or a step's reboot)")
 
-func (a *agent) lastRun(task standalone.Task) journal.TaskRun {
-	a.lock.Lock()
-	defer a.lock.Unlock()
-	return a.journal.Tasks[task.Name]
+func (a *agent) lastRun(task standalone.Task) (run journal.TaskRun) {
+	a.journal.Amend(func(j *journal.Journal) { run = j.Tasks[task.Name] })
+	return run
 }
 
 // hasRun reports whether the task has ended as often as its frequency asks.
@@ -65,8 +65,9 @@ func (a *agent) runTask(ctx context.Context, s *stages, task standalone.Task) er
 	}
 	a.log.Debug("running " + task.Name)
 	s.waitingFor.Store(nil)
+	log := a.beginLog(logName(task))
 	if !task.Repeatable || task.Program != nil {
-		if err := a.record(func(j *journal.Journal) { j.NoteTask(task.Name, false) }); err != nil {
+		if err := a.journal.Record(func(j *journal.Journal) { j.NoteTask(task.Name, false) }); err != nil {
 			return err
 		}
 	}
@@ -74,10 +75,10 @@ func (a *agent) runTask(ctx context.Context, s *stages, task standalone.Task) er
 	if task.Program != nil {
 		err = a.runProgram(ctx, task)
 	} else {
-		log := step.OpenLog(a.logOf(logName(task)))
-		s.machine.Log = log
+		output := step.OpenLog(log)
+		s.machine.Log = output
 		err = task.Action(ctx)
-		log.Close()
+		output.Close()
 	}
 	reboots := errors.Is(err, standalone.ErrReboot)
 	if err != nil && !reboots {
@@ -89,8 +90,8 @@ func (a *agent) runTask(ctx context.Context, s *stages, task standalone.Task) er
 		}
 	}
 	if task.Repeatable && task.Program == nil && !reboots {
-		a.amend(ended)
-	} else if unstored := a.record(ended); unstored != nil {
+		a.journal.Amend(ended)
+	} else if unstored := a.journal.Record(ended); unstored != nil {
 		return unstored
 	}
 	return err
@@ -143,7 +144,7 @@ func (a *agent) taskFailure(s *stages, task standalone.Task, err error) report.F
 	finding.LastOutput = logtail.Last(finding.LogTail)
 	switch {
 	case errors.Is(err, errGoingDown):
-		finding.Rule = ruleInterrupted
+		finding.Rule = verdict.RuleInterrupted
 	case a.userData.signalsItself && err.Error() == "exited with status 1" && a.host.Exists(journal.RefusedSuccess) && cloudinit.EndsWithSignal(task.Program.Body):
 		return report.Finding{Harmless: true, Summary: a.describe(task) + " exited with status 1 only because the stack no longer waits for its signal"}
 	case task.Name == standalone.BootCommands:

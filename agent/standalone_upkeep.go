@@ -18,7 +18,7 @@ import (
 func (a *agent) tellAndKeepUp(ctx context.Context) {
 	if !a.isStandalone(ctx) {
 		a.ready()
-		a.tell(ctx)
+		a.courier.Tell(ctx)
 		return
 	}
 	// As under cloud-init, only the gate keeps a node out after a failure.
@@ -26,14 +26,14 @@ func (a *agent) tellAndKeepUp(ctx context.Context) {
 	var notes []string
 	done := make(chan *stages)
 	go func() { done <- a.keepUp(ctx, func(text string) { notes = append(notes, text) }) }()
-	a.tell(ctx)
+	a.courier.Tell(ctx)
 	s := <-done
 	if s != nil && a.journal.VerdictBoot == a.journal.Boot {
 		for _, task := range s.machine.Closing() {
 			a.tryTask(ctx, s, task)
 		}
 	}
-	_ = a.record(func(j *journal.Journal) {
+	_ = a.journal.Record(func(j *journal.Journal) {
 		for _, note := range notes {
 			a.log.Warn(note)
 			j.Report.Note(fmt.Sprintf("in boot %d: %s", j.Boot, note))
@@ -55,10 +55,10 @@ func (a *agent) keepUp(ctx context.Context, note func(string)) *stages {
 			return nil
 		}
 	}
-	if slices.ContainsFunc(s.findings, func(f report.Finding) bool { return f.Rule == settings.RuleUnsupported && a.isFatal(f) }) {
+	if slices.ContainsFunc(s.findings, func(f report.Finding) bool { return f.Rule == settings.RuleUnsupported && a.allowed().Fatal(f) }) {
 		s.list = s.machine.OnlyLaunchKeyLogin()
 	}
-	accepted := a.entry(report.Stage, "local").State != "" && !slices.ContainsFunc(s.findings, a.isFatal)
+	accepted := a.journal.Entry(report.Stage, "local").State != "" && !slices.ContainsFunc(s.findings, a.allowed().Fatal)
 	s.machine.Note = note
 	for _, stage := range s.list {
 		if (later && accepted || stage.Name == "local" && !accepted) && a.awaitTurn(ctx, stage) != nil {
@@ -68,7 +68,7 @@ func (a *agent) keepUp(ctx context.Context, note func(string)) *stages {
 			switch {
 			case task.GivesAccess && task.Name == s.failed:
 				// Or the next boot would replace host keys and passwords that are in use.
-				a.amend(func(j *journal.Journal) { j.NoteTask(task.Name, true) })
+				a.journal.Amend(func(j *journal.Journal) { j.NoteTask(task.Name, true) })
 			case task.GivesAccess, later && accepted && task.Frequency == standalone.PerBoot:
 				a.tryTask(ctx, s, task)
 			}
@@ -91,6 +91,6 @@ func (a *agent) tryTask(ctx context.Context, s *stages, task standalone.Task) {
 	}
 	if err := guarded(a.log, func() error { return a.runTask(ctx, s, task) }); err != nil && ctx.Err() == nil {
 		s.machine.Note(a.taskFailure(s, task, err).Summary)
-		_ = a.record(func(j *journal.Journal) { j.NoteTask(task.Name, true) })
+		_ = a.journal.Record(func(j *journal.Journal) { j.NoteTask(task.Name, true) })
 	}
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/liftoff/liftoff/internal/plan"
 	"github.com/liftoff/liftoff/internal/report"
 	"github.com/liftoff/liftoff/internal/step"
+	"github.com/liftoff/liftoff/internal/verdict"
 )
 
 const (
@@ -26,14 +27,14 @@ const (
 // runStep makes the attempts that the step has left. Each is journalled before it
 // starts, so a crash can lose an attempt but never add one.
 func (a *agent) runStep(ctx context.Context, s plan.Step) error {
-	if entry := a.entry(report.Step, s.Name); entry.State == report.Failed {
+	if entry := a.journal.Entry(report.Step, s.Name); entry.State == report.Failed {
 		return a.failStep(s, entry.Detail)
 	} else if entry.Attempts > s.Retries {
 		return a.failStep(s, "was interrupted by a reboot, a power loss or a restart of the agent, and has no retries left (to reboot on purpose, set reboot: true)")
 	}
 	for pause := firstRetryPause; ; pause = min(2*pause, maxRetryPause) {
 		err := a.attempt(ctx, s)
-		if _, fatal := errors.AsType[*failure](err); fatal {
+		if _, fatal := errors.AsType[*verdict.Failure](err); fatal {
 			return err
 		}
 		switch {
@@ -43,7 +44,7 @@ func (a *agent) runStep(ctx context.Context, s plan.Step) error {
 			return a.finishStep(s)
 		case ctx.Err() != nil:
 			return a.stepCutShort(ctx, s)
-		case a.entry(report.Step, s.Name).Attempts > s.Retries:
+		case a.journal.Entry(report.Step, s.Name).Attempts > s.Retries:
 			return a.failStep(s, err.Error())
 		}
 		a.log.Warn("trying a step again", "step", s.Name, "cause", a.mask(err.Error()), "pause", pause)
@@ -54,14 +55,14 @@ func (a *agent) runStep(ctx context.Context, s plan.Step) error {
 }
 
 // attempt's error completes a sentence that starts with the step's name, unless
-// it is a *failure.
+// it is a *verdict.Failure.
 func (a *agent) attempt(ctx context.Context, s plan.Step) error {
 	a.announce("running step " + s.Name)
 	job, unprepared := a.prepare(ctx, s)
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	if err := a.update(report.Step, s.Name, func(e *report.Entry) { e.State, e.Attempts = report.Running, e.Attempts+1 }); err != nil {
+	if err := a.journal.Update(report.Step, s.Name, func(e *report.Entry) { e.State, e.Attempts = report.Running, e.Attempts+1 }); err != nil {
 		return err
 	}
 	if unprepared != nil {
@@ -81,7 +82,7 @@ func (a *agent) prepare(ctx context.Context, s plan.Step) (step.Job, error) {
 		job.Interpreter = strictShell
 	}
 	if s.URL.IsSet() {
-		if err := a.update(report.Step, s.Name, func(e *report.Entry) { e.State = report.Running }); err != nil {
+		if err := a.journal.Update(report.Step, s.Name, func(e *report.Entry) { e.State = report.Running }); err != nil {
 			return job, err
 		}
 		err = a.download(ctx, s, job.Program)
@@ -95,9 +96,9 @@ func (a *agent) prepare(ctx context.Context, s plan.Step) (step.Job, error) {
 }
 
 func (a *agent) finishStep(s plan.Step) error {
-	return a.record(func(j *journal.Journal) {
+	return a.journal.Record(func(j *journal.Journal) {
 		entry := j.Report.Entry(report.Step, s.Name)
-		entry.State, entry.End = report.Done, a.now()
+		entry.State, entry.End = report.Done, a.journal.Now()
 		if j.Report.Record(entry); s.Reboot {
 			j.RebootEnds = j.Boot
 		}
@@ -106,10 +107,10 @@ func (a *agent) finishStep(s plan.Step) error {
 
 func (a *agent) failStep(s plan.Step, how string) error {
 	how = a.mask(how)
-	cause := failf(ruleStep, "step %s %s", s.Name, how)
+	cause := verdict.Failf(verdict.RuleStep, "step %s %s", s.Name, how)
 	// The step's failure says more than a journal that cannot hold it.
-	_ = a.update(report.Step, s.Name, func(e *report.Entry) {
-		if e.State, e.End, e.Detail = report.Failed, a.now(), how; e.Attempts > 1 {
+	_ = a.journal.Update(report.Step, s.Name, func(e *report.Entry) {
+		if e.State, e.End, e.Detail = report.Failed, a.journal.Now(), how; e.Attempts > 1 {
 			cause.Summary += fmt.Sprintf(", on attempt %d", e.Attempts)
 		}
 	})

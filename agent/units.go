@@ -25,7 +25,7 @@ func (f *unitError) Error() string { return f.unit + " " + f.how }
 // endingOn returns a context whose cause is the first fault that look finds.
 func (a *agent) endingOn(ctx context.Context, look func(context.Context) *unitError) (_ context.Context, stop func()) {
 	watched, cancel := context.WithCancelCause(ctx)
-	stopLooking := every(ctx, unitInterval, func() {
+	stopLooking := pace.Every(ctx, unitInterval, func() {
 		// A shutdown fails the units that it interrupts.
 		if fault := look(ctx); fault != nil && a.shutdown(ctx) == host.StayingUp {
 			cancel(fault)

@@ -12,8 +12,10 @@ import (
 	"github.com/liftoff/liftoff/internal/cloudinit"
 	"github.com/liftoff/liftoff/internal/install"
 	"github.com/liftoff/liftoff/internal/journal"
+	"github.com/liftoff/liftoff/internal/pace"
 	"github.com/liftoff/liftoff/internal/plan"
 	"github.com/liftoff/liftoff/internal/report"
+	"github.com/liftoff/liftoff/internal/verdict"
 )
 
 const (
@@ -26,11 +28,11 @@ const (
 var errDeadline = errors.New("the deadline passed")
 
 // work does all that comes before the verdict. It returns nil for SUCCESS,
-// errPaused, errNewPlan, or why the boot failed.
+// verdict.ErrPaused, errNewPlan, or why the boot failed.
 func (a *agent) work(ctx context.Context, unreadable error) error {
-	defer a.prepareDelivery(ctx)()
-	if cause, err := a.host.ReadFile(journal.BoothookFailure(a.journal.Report.Instance)); err == nil {
-		return failf(ruleBoothook, "%s", bytes.TrimSpace(cause))
+	defer a.courier.Prepare(ctx)()
+	if cause, failed := journal.ReadBoothookFailure(a.host, a.journal.Report.Instance); failed {
+		return verdict.Failf(verdict.RuleBoothook, "%s", bytes.TrimSpace(cause))
 	}
 	if (a.plan.Node || unreadable != nil) && a.isStandalone(ctx) {
 		if err := a.closeGate(ctx); err != nil {
@@ -41,9 +43,9 @@ func (a *agent) work(ctx context.Context, unreadable error) error {
 	case unreadable != nil && !a.userData.mayIncludePlan:
 		return unreadable
 	case a.damage != nil:
-		return failf(ruleJournal, "what has run is not known: %v", a.damage)
+		return verdict.Failf(verdict.RuleJournal, "what has run is not known: %v", a.damage)
 	case a.journal.Crashes >= maxCrashes:
-		return failf(ruleCrash, "the agent has crashed or been killed %d times; see journalctl -u liftoff", a.journal.Crashes)
+		return verdict.Failf(verdict.RuleCrash, "the agent has crashed or been killed %d times; see journalctl -u liftoff", a.journal.Crashes)
 	}
 	if a.plan.Version > 0 {
 		// The boothook does this in time for scripts, but only where it can run.
@@ -51,18 +53,18 @@ func (a *agent) work(ctx context.Context, unreadable error) error {
 			return err
 		}
 	}
-	ctx, cancel := a.withDeadline(ctx, a.elapsed())
+	ctx, cancel := a.withDeadline(ctx, a.journal.Elapsed())
 	defer cancel()
 	ctx, stopWatching := a.watchNodeadm(ctx)
 	defer stopWatching()
-	defer every(ctx, tickInterval, func() { _ = a.record(func(*journal.Journal) {}) })()
+	defer pace.Every(ctx, tickInterval, func() { _ = a.journal.Record(func(*journal.Journal) {}) })()
 
 	// Broken defaults wait for an included plan, which may name whom to tell.
 	readable := func(context.Context) error { return unreadable }
 	for _, phase := range []func(context.Context) error{a.runParts, readable, a.fetchSecrets, a.runSteps, a.joinAndCheck} {
 		err := guarded(a.log, func() error { return phase(ctx) })
 		// A pause may be a reboot, which would take the evidence with it.
-		if err == nil || errors.Is(err, errPaused) {
+		if err == nil || errors.Is(err, verdict.ErrPaused) {
 			err = cmp.Or(a.heedSentFailure(), err)
 		}
 		if err != nil {
@@ -83,8 +85,8 @@ func (a *agent) runParts(ctx context.Context) error {
 	}
 	// Nobody runs them, as when a script has disabled cloud-init. Steps can still
 	// run if no part is left undone.
-	if a.userData.needsCloudInit && a.entry(report.Stage, "final").State != report.Done {
-		return failf(ruleNoCloudInit, "cloud-init is absent or disabled, so nothing will run the parts of the user data")
+	if a.userData.needsCloudInit && a.journal.Entry(report.Stage, "final").State != report.Done {
+		return verdict.Failf(verdict.RuleNoCloudInit, "cloud-init is absent or disabled, so nothing will run the parts of the user data")
 	}
 	return a.awaitSystem(ctx)
 }
@@ -93,6 +95,29 @@ func (a *agent) runParts(ctx context.Context) error {
 // signal, and then exited 0.
 func (a *agent) heedSentFailure() error {
 	return a.weigh(ownSignalFindings(a.host, a.journal.Report.Instance))
+}
+
+// checkForService is for an instance that is leaving a warm pool.
+func (a *agent) checkForService(ctx context.Context) error {
+	ctx, cancel := a.withDeadline(ctx, 0)
+	defer cancel()
+	// cloud-init is not judged again, but its per-boot work comes before service.
+	if err := a.awaitUnits(ctx, "multi-user.target", "cloud-final.service"); err != nil || len(a.plan.Checks) == 0 {
+		return err
+	}
+	if err := a.fetchSecrets(ctx); err != nil {
+		return err
+	}
+	return a.awaitChecks(ctx)
+}
+
+// timeLeft is the running time until the deadline, if the verdict still has one.
+func (a *agent) timeLeft() (left time.Duration, limited bool) {
+	timeout := time.Duration(a.plan.Signal.Timeout)
+	if timeout == 0 || a.journal.IsSettled() {
+		return 0, false
+	}
+	return plan.WorkingTime(timeout) - a.journal.Elapsed(), true
 }
 
 func (a *agent) withDeadline(ctx context.Context, spent time.Duration) (context.Context, context.CancelFunc) {

@@ -20,20 +20,20 @@ import (
 // their user data, scripts, logs, the plan's env and the gates of EKS nodes.
 //
 // Making an image may reboot a running instance, which must not then run its user
-// data and signal again. So that one keeps two empty files, and its id is returned.
+// data and signal again. So that one keeps two empty marks, and its id is returned.
 func Forget(ctx context.Context, h host.Host) (spared string, err error) {
 	if h.IsLive() {
 		if spared, err = runningInstance(ctx, h); err != nil {
 			return "", err
 		}
 	}
-	var errs []error
-	for _, name := range []string{journal.InstancesDir, journal.LastInstance, journal.RunDir, journal.LogDir, install.EnvFile} {
+	errs := []error{install.CancelResumption(h)}
+	for _, name := range []string{journal.InstancesDir, journal.SpareDir, journal.LastInstance, journal.RunDir, journal.LogDir, install.EnvFile} {
 		errs = append(errs, os.RemoveAll(h.Path(name)))
 	}
 	gate.ForgetOthers(h, "")
 	if spared != "" {
-		errs = append(errs, h.WriteFile(journal.Settled(spared), nil, 0o644), h.WriteFile(journal.Ungated(spared), nil, 0o644))
+		errs = append(errs, journal.Settled.Keep(h, spared), journal.Ungated.Keep(h, spared))
 	}
 	return spared, errors.Join(errs...)
 }
@@ -42,7 +42,7 @@ func Forget(ctx context.Context, h host.Host) (spared string, err error) {
 func runningInstance(ctx context.Context, h host.Host) (string, error) {
 	// A journal that cannot be read is removed like any other.
 	if j, _ := journal.ThisBoot(h); j != nil && j.Running {
-		return "", errors.New("the agent is still at work, and would write its journal again: wait with liftoff status --wait, or run systemctl stop liftoff")
+		return "", errors.New("the agent is still at work, and would write its journal again: wait with liftoff status --wait, or run systemctl stop liftoff && liftoff clean")
 	} else if j != nil {
 		return j.Report.Instance, nil
 	}
@@ -52,7 +52,7 @@ func runningInstance(ctx context.Context, h host.Host) (string, error) {
 // sparedEarlier lets a second cleaning keep what the first kept, though IMDS is out of reach.
 func sparedEarlier(h host.Host) string {
 	entries, _ := os.ReadDir(h.Path(journal.InstancesDir))
-	if len(entries) == 1 && h.Exists(journal.Settled(entries[0].Name())) {
+	if len(entries) == 1 && journal.Settled.IsSet(h, entries[0].Name()) {
 		return entries[0].Name()
 	}
 	return ""

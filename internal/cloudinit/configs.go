@@ -84,20 +84,12 @@ func (w *Watcher) checkKeys(config cloudconfig.Config) diag.Findings {
 	return found
 }
 
-// mergedConfig is what cloud-init made of the parts, without the image's config.
-func (w *Watcher) mergedConfig() cloudconfig.Config {
-	text, _ := w.Host.ReadFile(w.ownDir() + "/cloud-config.txt")
-	config, _ := cloudconfig.Parse(cloudconfig.Source{Text: text,
-		Locate: func(int, int) diag.Position { return diag.Position{File: "cloud-config"} }})
-	return config
-}
-
 // judgeMergedConfig checks the keys of the parts that only cloud-init could read.
 func (w *Watcher) judgeMergedConfig() []report.Finding {
-	if !w.unparsedConfig || w.status.Network.Finished == 0 {
+	if !w.unparsedConfig || !w.status.hasFinished(networkStage) {
 		return nil
 	}
 	w.unparsedConfig = false
 	// Notes on the other parts would only come twice.
-	return slices.DeleteFunc(FromDiags(w.checkKeys(w.mergedConfig())), func(f report.Finding) bool { return f.Harmless })
+	return slices.DeleteFunc(FromDiags(w.checkKeys(w.userConfig())), func(f report.Finding) bool { return f.Harmless })
 }

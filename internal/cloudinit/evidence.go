@@ -3,6 +3,7 @@
 package cloudinit
 
 import (
+	"maps"
 	"os"
 	"path"
 	"slices"
@@ -24,12 +25,15 @@ func (w *Watcher) judgeEvidence() []report.Finding {
 		return nil
 	}
 	w.judgedEvidence = true
-	for _, stage := range w.status.stages()[1:] {
-		if stage.Start == 0 {
-			return []report.Finding{{Rule: ruleStopped, Summary: "cloud-init skipped its " + stage.name + " stage; its unit may be masked"}}
-		} else if stage.Finished == 0 {
-			return []report.Finding{w.killed(stage.name)}
+	for _, stage := range allStages[1:] {
+		if !w.status.hasBegun(stage) && w.ownHistory().thisBoot.banners[stage] == "" {
+			return []report.Finding{{Rule: ruleStopped, Summary: "nothing shows that cloud-init ran its " + stage.String() + " stage; its unit may be masked"}}
+		} else if !w.status.hasFinished(stage) && !w.stateRemoved() {
+			return []report.Finding{w.unfinished(stage)}
 		}
+	}
+	if w.Judged {
+		return nil
 	}
 
 	var found []report.Finding
@@ -57,7 +61,8 @@ func (w *Watcher) expectedScripts(home scriptHome) []string {
 		}
 	}
 	if home.partType == mime.TypeScript {
-		// runcmd, and what a template gave, show only here.
+		// runcmd, and what a template gave, show only in the log and in the folder.
+		names = slices.AppendSeq(names, maps.Keys(w.ownHistory().stored))
 		stored, _ := os.ReadDir(w.Host.Path(home.folder))
 		for _, entry := range stored {
 			if entry.Type().IsRegular() && !w.madeByScript(path.Join(home.folder, entry.Name())) {
@@ -91,6 +96,10 @@ func (w *Watcher) whyNotRun(script, module string) string {
 	case !w.Host.Exists(script) && !h.witnessed[module] && w.moduleHasRun(module):
 		// It may have deleted itself, and there is no log to say otherwise.
 		return ""
+	case !w.Host.Exists(script) && w.stateRemoved():
+		return removedState
+	case !w.Host.Exists(script) && h.stored[path.Base(script)]:
+		return "it was removed from " + path.Dir(script) + " before its turn"
 	case !w.Host.Exists(script):
 		return "cloud-init did not store it"
 	case !executable(w.Host.Path(script)):
@@ -98,6 +107,9 @@ func (w *Watcher) whyNotRun(script, module string) string {
 	case h.witnessed[module]:
 		return "cloud-init's " + module + " module passed it over"
 	case !w.moduleHasRun(module):
+		if _, own := w.userConfig().LeavesOut(module); own {
+			return "the user data's cloud_final_modules replaces the image's, and lacks the module " + module
+		}
 		return "this image's cloud-init does not run the " + module + " module"
 	}
 	return ""
@@ -105,12 +117,12 @@ func (w *Watcher) whyNotRun(script, module string) string {
 
 // moduleHasRun looks for the semaphore, which a per-boot module does not leave.
 func (w *Watcher) moduleHasRun(module string) bool {
-	return module == "scripts_per_boot" || w.Host.Exists(w.ownDir()+"/sem/config_"+module) || w.Host.Exists(cloudDir+"/sem/config_"+module+".once")
+	return module == "scripts_per_boot" || w.ownHistory().started[module] || w.hasSemaphore(module)
 }
 
 // finishedEarlier reports whether an earlier boot got through all the scripts.
 func (w *Watcher) finishedEarlier() bool {
-	return w.ownHistory().completedEarlier || w.closedEarlier()
+	return w.Judged || w.ownHistory().completedEarlier || w.closedEarlier()
 }
 
 // finishedUnlogged reports whether one did so in a part of the log that is lost,
@@ -119,7 +131,10 @@ func (w *Watcher) finishedUnlogged() bool {
 	return w.closedEarlier() && !w.ownHistory().witnessed[closingModule]
 }
 
-func (w *Watcher) closedEarlier() bool { return SetUpEarlier(w.Host, InstanceID(w.Host)) }
+// closingModule runs once for each instance, after every script, on every distribution.
+const closingModule = "keys_to_console"
+
+func (w *Watcher) closedEarlier() bool { return ranEarlier(w.Host, InstanceID(w.Host), closingModule) }
 
 // executable is the test that cloud-init makes, which fails under noexec.
 func executable(path string) bool { return unix.Access(path, unix.X_OK) == nil }

@@ -8,6 +8,10 @@ import (
 	"io"
 	"os"
 	"slices"
+	"strings"
+	"time"
+
+	"github.com/liftoff/liftoff/internal/pace"
 )
 
 // follower reads the log by its name, since user data may rotate it, empty it or
@@ -15,11 +19,18 @@ import (
 // has open, so earlier files are followed too.
 type follower struct {
 	path  string
+	clock pace.Clock
 	files []*openLog
 	// origin has the file in which each record was first seen. A new file may
 	// start with a copy of the old, which must not be taken for another boot.
 	origin map[uint64]*openLog
 	seed   maphash.Seed
+	// lastLook is zero until the first look has ended.
+	lastLook time.Time
+}
+
+func newFollower(path string, clock pace.Clock) follower {
+	return follower{path: path, clock: clock, origin: map[uint64]*openLog{}, seed: maphash.MakeSeed()}
 }
 
 type openLog struct {
@@ -29,6 +40,8 @@ type openLog struct {
 
 // follow passes on the new records, and calls gap where some may be missing.
 func (f *follower) follow(each func(record), gap func()) {
+	began := f.clock.Now()
+	defer func() { f.lastLook = began }()
 	f.files = slices.DeleteFunc(f.files, func(log *openLog) bool {
 		if !log.emptied() {
 			f.read(log, each)
@@ -44,23 +57,53 @@ func (f *follower) follow(each func(record), gap func()) {
 	}
 	if file, err := os.Open(f.path); err == nil {
 		gap()
-		log := &openLog{file, recordReader{source: bufio.NewReader(file)}}
+		log := &openLog{File: file, records: recordReader{source: bufio.NewReader(file)}}
 		f.files = append(f.files, log)
-		f.read(log, each)
+		f.readInherited(log, each)
 	}
 }
 
-func (f *follower) read(log *openLog, each func(record)) {
-	if f.origin == nil {
-		f.origin, f.seed = map[uint64]*openLog{}, maphash.MakeSeed()
-	}
+// readInherited reads what a file holds when it appears. Unless it was there at the
+// first look, a stage in it is ours only if it began since the last look: a volume
+// may come with the log of another boot, or of another instance.
+func (f *follower) readInherited(log *openLog, each func(record)) {
+	// A banner has whole seconds, and is made a moment before it is written.
+	const slack = 2 * time.Second
+	foreign := false
 	log.records.read(func(r record) {
-		key := maphash.String(f.seed, r.firstLine)
-		if first, seen := f.origin[key]; !seen || first == log {
-			f.origin[key] = log
-			each(r)
+		if _, seen := f.origin[f.key(r)]; seen {
+			foreign = false
+		} else if began, isBanner := bannerTime(r.message); isBanner && !f.lastLook.IsZero() {
+			foreign = began.Before(f.lastLook.Add(-slack)) || began.After(f.clock.Now().Add(slack))
+		}
+		if !foreign {
+			f.pass(log, r, each)
 		}
 	})
+}
+
+func (f *follower) read(log *openLog, each func(record)) {
+	log.records.read(func(r record) { f.pass(log, r, each) })
+}
+
+func (f *follower) pass(log *openLog, r record, each func(record)) {
+	key := f.key(r)
+	if first, seen := f.origin[key]; !seen || first == log {
+		f.origin[key] = log
+		each(r)
+	}
+}
+
+func (f *follower) key(r record) uint64 { return maphash.String(f.seed, r.firstLine) }
+
+func bannerTime(message string) (began time.Time, isBanner bool) {
+	if !patterns().stageStart.MatchString(message) {
+		return time.Time{}, false
+	}
+	_, rest, _ := strings.Cut(message, "' at ")
+	text, _, _ := strings.Cut(rest, ". Up ")
+	began, err := time.Parse(time.RFC1123Z, text)
+	return began, err == nil
 }
 
 func (l *openLog) is(named os.FileInfo) bool {

@@ -16,13 +16,13 @@ import (
 type history struct {
 	instanceID string
 
-	// stage, module and script are what is running now.
-	stage, module, script string
-	// boot counts the boots in the log, and previous is its latest message.
+	// place is what is running now.
+	place
+	// boot counts the boots in the log, of which thisBoot is the last.
 	boot     int
+	thisBoot loggedBoot
+	// previous is the latest message.
 	previous string
-	// consuming is whether this boot has stored the user data and begun on its parts.
-	consuming bool
 	// lastScript is the latest to have started in this stage, running or not.
 	lastScript string
 	// unwinding is whether the module has ended by an exception, not yet caught.
@@ -30,18 +30,44 @@ type history struct {
 	// completed is whether any boot has reached the end of the final stage, and
 	// completedEarlier whether one before this has.
 	completed, completedEarlier bool
-	// packageReboot is whether cloud-init itself is about to reboot in mid-stage,
-	// and rebootedForPackages whether it has ever done so.
-	packageReboot, rebootedForPackages bool
-	power                              powerRequest
+	// rebootedForPackages is whether cloud-init has ever rebooted in mid-stage.
+	rebootedForPackages bool
 
-	// ran has the path of each script that was started.
-	ran map[string]bool
-	// witnessed has each module whose whole run is in the log.
-	witnessed map[string]bool
-	gapInLog  bool
+	// stored has the name of each user script that was written, and ran the
+	// scriptKey of each script that was started.
+	stored, ran map[string]bool
+	// started has each module that began, and witnessed each whose whole run is in the log.
+	started, witnessed map[string]bool
+	gapInModule        bool
 
 	events []event
+}
+
+// place is a point in cloud-init's work.
+type place struct {
+	stage          stage
+	module, script string
+}
+
+// loggedBoot is what holds for one boot only. A boot begins where the log goes back
+// to an earlier stage, since not every image runs the first.
+type loggedBoot struct {
+	latest stage
+	// banners has the line with which each stage began, here and in the output.
+	banners perStage[string]
+	// skipped and cutOff are set only where the log is sure, having no gap.
+	skipped, cutOff perStage[bool]
+	hasGap          bool
+	// lastPlace is where each stage was when its last record was written.
+	lastPlace perStage[place]
+
+	// consuming is whether cloud-init has stored the user data and begun on its parts.
+	consuming bool
+	// ranEveryModule is whether the final stage has got through its list.
+	ranEveryModule bool
+	// packageReboot is whether cloud-init itself is about to reboot in mid-stage.
+	packageReboot bool
+	power         powerRequest
 }
 
 // powerRequest is what power_state has asked for in this boot.
@@ -64,15 +90,17 @@ const (
 // event is something in the log that may bear on the verdict.
 type event struct {
 	kind eventKind
-	// stage, module and script are where it happened.
-	stage, module, script string
-	boot                  int
+	// place, boot and the banner of its stage are where it happened.
+	place
+	boot   int
+	banner string
 	// file logged text, straight after the message previous.
 	file, text, previous string
 }
 
 type logPatterns struct {
-	instance, stageStart, moduleStart, finish, running, failedCommand, moduleError, signalled, power, forked, consuming, packageReboot, deprecation *regexp.Regexp
+	instance, stageStart, moduleStart, finish, storing, running, consuming, modulesRun *regexp.Regexp
+	failedCommand, moduleError, signalled, deprecation, power, forked, packageReboot   *regexp.Regexp
 }
 
 var patterns = sync.OnceValue(func() logPatterns {
@@ -82,6 +110,8 @@ var patterns = sync.OnceValue(func() logPatterns {
 		moduleStart:   regexp.MustCompile(`^start: [\w-]+/config-([\w-]+): `),
 		finish:        regexp.MustCompile(`^finish: ([\w-]+)(/[\w/-]+)?: (.*)`),
 		running:       regexp.MustCompile(`^Running command \['(/[^']*/(?:scripts|boothooks)/[^']+)'\]`),
+		storing:       regexp.MustCompile(`^Writing to /\S*/instances?/(?:[^/ ]+/)?scripts/([^/ ]+) - `),
+		modulesRun:    regexp.MustCompile(`^Ran \d+ modules with \d+ failures`),
 		failedCommand: regexp.MustCompile(`(?m)^Command: \['(/[^']*/(?:scripts|boothooks)/[^']+)'\]\nExit code: `),
 		moduleError:   regexp.MustCompile(`^Running module ([\w-]+) \(.*\) failed`),
 		// 25.1 writes the stack over the start of its own message.
@@ -93,21 +123,6 @@ var patterns = sync.OnceValue(func() logPatterns {
 		forked:        regexp.MustCompile(`^Forked child (\d+) who will run callback run_after_pid_gone`),
 	}
 })
-
-// stageName translates the names in the log's banners and in its finish events.
-func stageName(logged string) string {
-	switch logged {
-	case "init-local":
-		return "local"
-	case "init", "init-network":
-		return "network"
-	case "modules:config", "modules-config":
-		return "config"
-	case "modules:final", "modules-final":
-		return "final"
-	}
-	return ""
-}
 
 // moduleName evens out the dashes that module names had before 23.3.
 func moduleName(logged string) string { return strings.ReplaceAll(logged, "-", "_") }
@@ -123,7 +138,8 @@ func (h *history) add(r record) {
 		h.module, h.script, h.unwinding = "", "", false
 		// The warning comes first, and the traceback in a record of its own.
 		if r.level == "DEBUG" {
-			h.events = append(h.events, event{kind: moduleFailed, stage: h.stage, module: moduleName(failedModule[1]), text: r.message})
+			h.events = append(h.events, event{kind: moduleFailed, place: place{stage: h.stage, module: moduleName(failedModule[1])},
+				boot: h.boot, banner: h.thisBoot.banners[h.stage], text: r.message})
 		}
 	case p.signalled.MatchString(r.message):
 		h.interrupt()
@@ -144,41 +160,59 @@ func (h *history) trackPosition(message string) (matched bool) {
 	p := patterns()
 	if m := p.instance.FindStringSubmatch(message); m != nil {
 		if m[1] != h.instanceID {
-			*h = history{instanceID: m[1], stage: h.stage}
+			*h = history{instanceID: m[1], place: place{stage: h.stage}, thisBoot: h.thisBoot}
 		}
 	} else if m := p.stageStart.FindStringSubmatch(message); m != nil {
-		h.beginStage(stageName(m[1]))
+		h.beginStage(stageNamed(m[1]), message)
 	} else if m := p.moduleStart.FindStringSubmatch(message); m != nil {
-		h.module, h.script, h.gapInLog, h.unwinding = moduleName(m[1]), "", false, false
+		h.module, h.script, h.gapInModule, h.unwinding = moduleName(m[1]), "", false, false
+		mark(&h.started, h.module)
 	} else if m := p.finish.FindStringSubmatch(message); m != nil {
-		h.finish(stageName(m[1]), m[2], m[3])
+		h.finish(stageNamed(m[1]), m[2], m[3])
 	} else if m := p.running.FindStringSubmatch(message); m != nil {
 		h.script, h.lastScript = m[1], m[1]
 		mark(&h.ran, scriptKey(m[1]))
+	} else if m := p.storing.FindStringSubmatch(message); m != nil {
+		mark(&h.stored, m[1])
 	} else if p.consuming.MatchString(message) {
-		h.consuming = true
+		h.thisBoot.consuming = true
+	} else if p.modulesRun.MatchString(message) {
+		h.thisBoot.ranEveryModule = h.stage == finalStage
 	} else {
 		return false
 	}
+	h.thisBoot.lastPlace[h.stage] = h.place
 	return true
 }
 
-func (h *history) beginStage(stage string) {
-	if stage == "local" {
-		h.interrupt()
-		h.packageReboot, h.power, h.completedEarlier = false, powerRequest{}, h.completed
-		h.boot, h.consuming = h.boot+1, false
-	}
-	if stage != "" {
-		h.stage, h.module, h.script, h.lastScript = stage, "", "", ""
-	}
-}
-
-func (h *history) finish(stage, child, outcome string) {
-	if stage == "" {
+func (h *history) beginStage(next stage, banner string) {
+	if next == noStage {
 		return
 	}
-	if h.module != "" && child != "" && !h.gapInLog && !strings.HasSuffix(outcome, "previously ran") {
+	if next <= h.thisBoot.latest {
+		h.interrupt()
+		h.boot, h.thisBoot, h.completedEarlier = h.boot+1, loggedBoot{}, h.completed
+	}
+	b := &h.thisBoot
+	if b.latest == noStage {
+		// A log that begins later than the network stage has lost its start.
+		b.skipped[localStage], b.hasGap = next == networkStage, next > networkStage
+	} else if !b.hasGap {
+		b.cutOff[b.latest] = h.stage == b.latest
+		b.skipped[configStage] = next == finalStage && b.latest == networkStage
+	}
+	b.latest, b.banners[next] = next, banner
+	h.place, h.lastScript = place{stage: next}, ""
+}
+
+// noteGap says that records may be missing here.
+func (h *history) noteGap() { h.gapInModule, h.thisBoot.hasGap = true, true }
+
+func (h *history) finish(stage stage, child, outcome string) {
+	if stage == noStage {
+		return
+	}
+	if h.module != "" && child != "" && !h.gapInModule && !strings.HasSuffix(outcome, "previously ran") {
 		mark(&h.witnessed, h.module)
 	}
 	if child == "" && h.unwinding {
@@ -190,28 +224,28 @@ func (h *history) finish(stage, child, outcome string) {
 	}
 	h.module, h.script = "", ""
 	if child == "" {
-		h.completed = h.completed || (stage == "final" && h.stage == stage && !h.packageReboot)
-		h.stage = ""
+		h.completed = h.completed || (stage == finalStage && h.stage == stage && !h.thisBoot.packageReboot)
+		h.stage = noStage
 	}
 }
 
 // interrupt ends the open stage before its time. The local stage runs nothing of
 // the user's, and after one whole pass nothing is left that runs only once.
 func (h *history) interrupt() {
-	if h.stage != "" && h.stage != "local" && !h.completed && !h.packageReboot {
+	if h.stage > localStage && !h.completed && !h.thisBoot.packageReboot {
 		h.note(interrupted, record{})
 	}
-	h.stage, h.module, h.script, h.unwinding = "", "", "", false
+	h.place, h.unwinding = place{}, false
 }
 
 func (h *history) trackPower(message string) (matched bool) {
 	p := patterns()
 	if m := p.power.FindStringSubmatch(message); m != nil {
-		h.power = powerRequest{asked: true, reboot: strings.HasPrefix(m[1], "shutdown -r ") || strings.HasPrefix(m[1], "reboot")}
+		h.thisBoot.power = powerRequest{asked: true, reboot: strings.HasPrefix(m[1], "shutdown -r ") || strings.HasPrefix(m[1], "reboot")}
 	} else if m := p.forked.FindStringSubmatch(message); m != nil {
-		h.power.helper, _ = strconv.Atoi(m[1])
+		h.thisBoot.power.helper, _ = strconv.Atoi(m[1])
 	} else if p.packageReboot.MatchString(message) {
-		h.packageReboot, h.rebootedForPackages = true, true
+		h.thisBoot.packageReboot, h.rebootedForPackages = true, true
 	} else {
 		return false
 	}
@@ -220,7 +254,7 @@ func (h *history) trackPower(message string) (matched bool) {
 
 func (h *history) note(kind eventKind, r record) {
 	h.events = append(h.events, event{
-		kind: kind, stage: h.stage, module: h.module, script: h.script, boot: h.boot,
+		kind: kind, place: h.place, boot: h.boot, banner: h.thisBoot.banners[h.stage],
 		file: r.file, text: r.message, previous: h.previous,
 	})
 }

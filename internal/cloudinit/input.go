@@ -4,6 +4,7 @@ package cloudinit
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -17,27 +18,37 @@ import (
 // judgeInput reads the user data that cloud-init was given, once it has stored it.
 // That the file exists is not enough: each boot writes it anew, in place.
 func (w *Watcher) judgeInput() []report.Finding {
-	if w.judgedInput || (!w.ownHistory().consuming && w.status.Network.Finished == 0) {
+	if w.judgedInput || (!w.ownHistory().thisBoot.consuming && !w.status.hasFinished(networkStage)) {
 		return nil
 	}
 	given, unread := w.Host.ReadFile(w.ownDir() + "/user-data.txt")
-	if unread != nil && len(w.status.Network.Errors) > 0 {
+	if unread != nil && len(w.status.stages[networkStage].Errors) > 0 {
 		// The stage's own error says more.
 		return nil
 	}
 	w.judgedInput = true
 	// The EC2 datasource may undo a layer of base64, so its copy need not be equal.
-	fromElsewhere := w.status.Datasource != "" && !strings.Contains(w.status.Datasource, "Ec2")
+	fromElsewhere := w.status.datasource != "" && !strings.Contains(w.status.datasource, "Ec2")
 	switch differs := !bytes.Equal(given, w.UserData); {
-	case InstanceID(w.Host) == "iid-datasource-none":
+	case InstanceID(w.Host) == FallbackID && w.Judged:
+		// The user data may have blocked IMDS.
+		return []report.Finding{note("cloud-init could not reach its datasource after the reboot, and used the fallback")}
+	case InstanceID(w.Host) == FallbackID:
 		return []report.Finding{{Rule: RuleUserDataUnread,
 			Summary: "cloud-init could not reach its datasource and used the fallback, which has no user data and no SSH key"}}
 	case differs && w.finishedEarlier():
 		// An edit since the first boot changes nothing.
 		given = w.UserData
+	case unread != nil && w.ownHistory().thisBoot.consuming:
+		// It was stored, and user data has since removed or hidden it.
+		given = w.UserData
 	case differs && len(w.UserData) > 0 && (len(given) == 0 || fromElsewhere):
+		if w.judgedInput = w.status.hasFinished(networkStage); !w.judgedInput {
+			// The status does not name the datasource yet.
+			return nil
+		}
 		return []report.Finding{{Rule: RuleUserDataUnread,
-			Summary: "cloud-init did not read this instance's user data; its datasource is " + gist(w.status.Datasource)}}
+			Summary: "cloud-init did not read this instance's user data; its datasource is " + cmp.Or(gist(w.status.datasource), "not recorded")}}
 	}
 	return w.judgeDocument(given)
 }

@@ -4,13 +4,18 @@ package cloudinit
 
 import (
 	"context"
+	"io/fs"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/liftoff/liftoff/internal/host"
 )
 
 const cloudDir = "/var/lib/cloud"
+
+// FallbackID is what cloud-init calls an instance whose datasource it cannot reach.
+const FallbackID = "iid-datasource-none"
 
 // Active reports whether cloud-init runs in this boot. Its generator has decided
 // that before any unit starts.
@@ -37,18 +42,25 @@ func HasRunFor(h host.Host, instanceID string) bool {
 	return h.Exists(folderOf(instanceID))
 }
 
-// closingModule runs once for each instance, after every script, on every distribution.
-const closingModule = "keys_to_console"
+// SetUpEarlier reports whether cloud-init got past the instance's boothooks in an
+// earlier boot. Any module will do: user data can replace each list of them.
+func SetUpEarlier(h host.Host, instanceID string) bool { return ranEarlier(h, instanceID, "*") }
 
-// SetUpEarlier reports whether cloud-init got through the instance's scripts in an
-// earlier boot. Its boot-finished file cannot tell, as each boot removes that.
-func SetUpEarlier(h host.Host, instanceID string) bool {
-	semaphore, err := os.Stat(h.Path(folderOf(instanceID) + "/sem/config_" + closingModule))
-	if err != nil {
-		return false
+// ranEarlier reports whether a module that matches a pattern left its semaphore in an
+// earlier boot. Its time alone cannot tell, as user data may set the clock back. The
+// semaphore for reading the user data is written before any of that runs.
+func ranEarlier(h host.Host, instanceID, pattern string) bool {
+	semaphores := os.DirFS(h.Path(folderOf(instanceID) + "/sem"))
+	older := func(name string) bool {
+		semaphore, err := fs.Stat(semaphores, name)
+		if err != nil {
+			return false
+		}
+		thisBoot, err := os.Stat(h.Path(instanceIDFile))
+		return err != nil || semaphore.ModTime().Before(thisBoot.ModTime())
 	}
-	thisBoot, err := os.Stat(h.Path(instanceIDFile))
-	return err != nil || semaphore.ModTime().Before(thisBoot.ModTime())
+	modules, _ := fs.Glob(semaphores, "config_"+pattern)
+	return slices.ContainsFunc(modules, older) && older("consume_data")
 }
 
 // folderOf is cloud-init's folder for an instance. The instance link is not used,

@@ -44,7 +44,9 @@ func (w *Watcher) judgeLog(ctx context.Context) []report.Finding {
 	// Judging an event may read more of the log.
 	for w.judgedEvents < len(h.events) {
 		e := h.events[w.judgedEvents]
-		w.judgedEvents++
+		if w.judgedEvents++; w.Judged && e.boot < h.boot {
+			continue
+		}
 		switch e.kind {
 		case scriptFailed:
 			w.explained[e.module] = true
@@ -55,7 +57,7 @@ func (w *Watcher) judgeLog(ctx context.Context) []report.Finding {
 			}
 			found = append(found, w.scriptFailure(e))
 		case moduleFailed:
-			found = append(found, w.moduleFailure(e.module, exceptionIn(e.text))...)
+			found = append(found, w.moduleFailure(e.module, exceptionIn(e.text), e.banner)...)
 		case interrupted:
 			w.Unfinished = false
 			found = append(found, w.judgeStop(ctx, e)...)
@@ -67,7 +69,7 @@ func (w *Watcher) judgeLog(ctx context.Context) []report.Finding {
 	}
 	// A power cut can take the end of the log with it, but not of the journal.
 	if w.Unfinished && !h.completed && !h.rebootedForPackages && !w.finishedUnlogged() {
-		found = append(found, w.interruption("the machine went down", "", "", ""))
+		found = append(found, w.interruption("the machine went down", place{}, nil))
 	}
 	w.Unfinished = false
 	return found
@@ -78,12 +80,12 @@ func (w *Watcher) judgeStop(ctx context.Context, e event) []report.Finding {
 	if w.finishedUnlogged() {
 		return nil
 	} else if e.boot < w.history.boot {
-		return []report.Finding{w.interruption("the machine went down", e.stage, e.module, e.script)}
+		return []report.Finding{w.interruption("the machine went down", e.place, w.outputOf(e.banner))}
 	} else if shutdown, _ := w.Host.Systemd.Shutdown(ctx); shutdown != host.StayingUp {
 		return w.Interrupted(shutdown)
 	}
 	return []report.Finding{{Rule: ruleStopped, LogTail: w.OutputTail(),
-		Summary: "cloud-init was stopped by a signal during " + w.describePlace(e.stage, e.module, e.script)}}
+		Summary: "cloud-init was stopped by a signal during " + w.describePlace(e.place)}}
 }
 
 // Interrupted judges a shutdown that begins now. Unless the user data asked for
@@ -91,7 +93,7 @@ func (w *Watcher) judgeStop(ctx context.Context, e event) []report.Finding {
 func (w *Watcher) Interrupted(shutdown host.Shutdown) []report.Finding {
 	w.readLog()
 	h := w.ownHistory()
-	if shutdown == host.StayingUp || w.status.Network.Start == 0 && h.stage != "network" || h.packageReboot || h.power.asked || w.finishedEarlier() {
+	if shutdown == host.StayingUp || !w.status.hasBegun(networkStage) && h.stage != networkStage || h.thisBoot.packageReboot || h.thisBoot.power.asked || w.finishedEarlier() {
 		return nil
 	}
 	what := map[host.Shutdown]string{host.Rebooting: "the machine was rebooted", host.PoweringOff: "the machine was powered off"}[shutdown]
@@ -100,15 +102,15 @@ func (w *Watcher) Interrupted(shutdown host.Shutdown) []report.Finding {
 		return []report.Finding{{Rule: ruleInterrupted, LogTail: w.OutputTail(),
 			Summary: fmt.Sprintf("%s before cloud-init had finished; the last to run was %s (%s)", what, w.describeScript(h.lastScript), rebootHint)}}
 	}
-	return []report.Finding{w.interruption(what, h.stage, h.module, h.script)}
+	return []report.Finding{w.interruption(what, h.place, w.OutputTail())}
 }
 
-func (w *Watcher) interruption(what, stage, module, script string) report.Finding {
+func (w *Watcher) interruption(what string, at place, output []string) report.Finding {
 	when := " before cloud-init had finished"
-	if place := w.describePlace(stage, module, script); place != "" {
+	if place := w.describePlace(at); place != "" {
 		when = " during " + place
 	}
-	return report.Finding{Rule: ruleInterrupted, LogTail: w.OutputTail(),
+	return report.Finding{Rule: ruleInterrupted, LogTail: output,
 		Summary: fmt.Sprintf("%s%s, and cloud-init does not resume (%s)", what, when, rebootHint)}
 }
 
@@ -118,14 +120,15 @@ var moduleError = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompi
 // judgeStatus reports the errors that the log has not already explained.
 func (w *Watcher) judgeStatus() []report.Finding {
 	var found []report.Finding
-	for _, stage := range w.status.stages() {
-		for _, text := range stage.Errors {
+	logged := w.ownHistory().thisBoot
+	for _, stage := range allStages {
+		for _, text := range w.status.stages[stage].Errors {
 			if m := moduleError().FindStringSubmatch(text); m != nil {
-				found = append(found, w.moduleFailure(moduleName(m[1]), strings.ReplaceAll(m[2], `\n`, "\n"))...)
+				found = append(found, w.moduleFailure(moduleName(m[1]), strings.ReplaceAll(m[2], `\n`, "\n"), logged.banners[stage])...)
 			} else if !w.explained[text] {
 				w.explained[text] = true
-				what := "cloud-init's " + stage.name + " stage"
-				if w.hasIncludes && stage.name == "network" && !w.ownHistory().consuming {
+				what := "cloud-init's " + stage.String() + " stage"
+				if w.hasIncludes && stage == networkStage && !logged.consuming {
 					what = "no part of the user data ran, as an #include"
 				}
 				found = append(found, failureOf(what, text))
@@ -135,19 +138,19 @@ func (w *Watcher) judgeStatus() []report.Finding {
 	return found
 }
 
-func (w *Watcher) moduleFailure(module, exception string) []report.Finding {
+func (w *Watcher) moduleFailure(module, exception, banner string) []report.Finding {
 	if w.explained[module] {
 		return nil
 	}
 	w.explained[module] = true
 	finding := failureOf("cloud-init's "+module+" module", exception)
 	if module == "bootcmd" && strings.Contains(exception, "Command: ") {
-		finding.LogTail = w.outputOf("'init'")
+		finding.LogTail = w.outputOf(banner)
 		finding.LastOutput = logtail.Last(finding.LogTail)
 		return []report.Finding{w.commandListFailure("bootcmd", exception, finding)}
 	}
 	if strings.Contains(exception, "Command: ") || strings.HasPrefix(module, "scripts_") {
-		finding.LogTail = append(w.OutputTail(), finding.LogTail...)
+		finding.LogTail = append(w.outputOf(banner), finding.LogTail...)
 	}
 	return []report.Finding{finding}
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/liftoff/liftoff/internal/host"
 	"github.com/liftoff/liftoff/internal/journal"
+	"github.com/liftoff/liftoff/internal/pace"
 	"github.com/liftoff/liftoff/internal/rehearse"
 	"github.com/liftoff/liftoff/internal/rehearse/rehearsetest"
 	"github.com/liftoff/liftoff/internal/report"
@@ -26,7 +27,11 @@ const (
 func findingsFor(t *testing.T, config Config, files map[string]string) (failures []report.Finding) {
 	t.Helper()
 	config.Host, _ = host.At(t.TempDir())
-	files[instanceIDFile] = "i-1"
+	config.Clock = pace.System{}
+	if err := config.Host.WriteFile(instanceIDFile, []byte("i-1"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	files[cloudDir+"/data/instance-id"] = "i-1"
 	files[logFile] = bootOf("i-1") + logOf("start: init-network/consume-user-data: reading") + files[logFile]
 	for name, content := range files {
 		if err := config.Host.WriteFile(name, []byte(content), 0o600); err != nil {
@@ -107,7 +112,7 @@ func TestRefusedSignalIsExcusedOnlyWhereItEndedTheScript(t *testing.T) {
 }
 
 func TestCopiedLogIsReadOnceAndTheOldFileStillFollowed(t *testing.T) {
-	f := follower{path: filepath.Join(t.TempDir(), "log")}
+	f := newFollower(filepath.Join(t.TempDir(), "log"), pace.System{})
 	defer f.close()
 	var got []string
 	after := func(err error) {

@@ -3,7 +3,10 @@
 package cloudinit
 
 import (
+	"context"
+	"os"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -25,23 +28,40 @@ var (
 	})
 )
 
-// OutputTail returns the last that scripts have printed in the latest stage.
-func (w *Watcher) OutputTail() []string { return w.outputOf("") }
+// OutputTail returns the last that scripts have printed in this boot's latest stage.
+func (w *Watcher) OutputTail() []string {
+	logged := w.ownHistory().thisBoot
+	return w.outputOf(logged.banners[logged.latest])
+}
 
-// outputOf returns the same for the latest stage whose banner has a name in it.
-func (w *Watcher) outputOf(name string) []string {
+// outputOf returns the same for the stage that began with a banner. Where the log
+// has none to give, it takes the output's last stage if that can be this boot's.
+func (w *Watcher) outputOf(banner string) []string {
 	// The output reaches its log through tee.
 	const teeDelay = 15 * time.Millisecond
-	time.Sleep(teeDelay)
+	w.Clock.Sleep(context.Background(), teeDelay)
 	output := logtail.End(w.Host.Path(outputFile))
-	stages, latest := stageBanner().Split(output, -1), 0
-	for i, banner := range stageBanner().FindAllString(output, -1) {
-		if strings.Contains(banner, name) {
-			latest = i + 1
-		}
+	banners := stageBanner().FindAllString(output, -1)
+	index := slices.Index(banners, banner) + 1
+	switch {
+	case index > 0:
+	case !w.writtenInThisBoot(outputFile):
+		return nil
+	case banner == "":
+		index = len(banners)
+	case len(output) < logtail.Window && len(banners) > 0:
+		// The file is whole, and has other stages only.
+		return nil
 	}
-	printed := afterScripts().Split(stages[latest], 2)[0]
+	printed := afterScripts().Split(stageBanner().Split(output, -1)[index], 2)[0]
 	return logtail.Lines(mask.URLs(ownOutput().ReplaceAllString(printed, "")))
+}
+
+// writtenInThisBoot reports whether a file has changed since cloud-init identified the instance.
+func (w *Watcher) writtenInThisBoot(name string) bool {
+	identified, err := os.Stat(w.Host.Path(instanceIDFile))
+	file, fileErr := os.Stat(w.Host.Path(name))
+	return err == nil && fileErr == nil && !file.ModTime().Before(identified.ModTime())
 }
 
 // capturedOutput is a boothook's output, which older versions put in the log.

@@ -37,9 +37,9 @@ func (w *Watcher) scriptFailure(e event) report.Finding {
 	if captured := capturedOutput(e.text); len(captured) > 0 {
 		finding.LogTail, finding.LastOutput = captured, logtail.Last(captured)
 	} else {
-		finding.LogTail = w.OutputTail()
+		finding.LogTail = w.outputOf(e.banner)
 		// Scripts share one output log, so its end may be a later script's.
-		if w.readLog(); w.history.lastScript == e.script {
+		if w.readLog(); w.history.lastScript == e.script && e.boot == w.history.boot {
 			finding.LastOutput = logtail.Last(finding.LogTail)
 		}
 	}
@@ -96,14 +96,14 @@ func (w *Watcher) describeScript(script string) string {
 	return "script " + name
 }
 
-func (w *Watcher) describePlace(stage, module, script string) string {
+func (w *Watcher) describePlace(at place) string {
 	switch {
-	case script != "":
-		return w.describeScript(script)
-	case module != "":
-		return "cloud-init's " + module + " module"
-	case stage != "":
-		return "cloud-init's " + stage + " stage"
+	case at.script != "":
+		return w.describeScript(at.script)
+	case at.module != "":
+		return "cloud-init's " + at.module + " module"
+	case at.stage != noStage:
+		return "cloud-init's " + at.stage.String() + " stage"
 	}
 	return ""
 }

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/liftoff/liftoff/internal/host"
-	"github.com/liftoff/liftoff/internal/pace"
 	"github.com/liftoff/liftoff/internal/report"
 )
 
@@ -27,13 +26,12 @@ type lostUnit struct {
 // watchUnits asks systemd apart from the other witnesses, since it may be slow
 // to answer. Whichever stage dies, the final one then runs or is given up.
 func (w *Watcher) watchUnits(ctx context.Context) {
-	for pace.Sleep(ctx, unitInterval) {
+	for w.Clock.Sleep(ctx, unitInterval) {
 		lost := findLostUnit(ctx, w.Host.Systemd)
-		if lost == nil {
-			continue
-		}
 		// A shutdown cancels every job, and is judged by itself.
-		if shutdown, err := w.Host.Systemd.Shutdown(ctx); err == nil && shutdown == host.StayingUp {
+		if lost == nil {
+			w.lostUnit.Store(nil)
+		} else if shutdown, err := w.Host.Systemd.Shutdown(ctx); err == nil && shutdown == host.StayingUp {
 			w.lostUnit.Store(lost)
 		}
 	}
@@ -51,17 +49,19 @@ func findLostUnit(ctx context.Context, systemd host.Systemd) *lostUnit {
 
 // judgeUnits is for a boot that has no result yet.
 func (w *Watcher) judgeUnits(lost *lostUnit) []report.Finding {
-	stages := w.status.stages()
-	for i, stage := range stages {
-		overtaken := i+1 < len(stages) && stages[i+1].Start != 0
+	for _, stage := range allStages {
+		overtaken := stage < finalStage && w.status.hasBegun(stage+1)
 		// Without its final unit, an earlier stage may still be at work.
-		died := lost != nil && (lost.name == mainUnit || stage.name == "final")
-		if stage.Start != 0 && stage.Finished == 0 && (overtaken || died) {
-			return []report.Finding{w.killed(stage.name)}
+		died := lost != nil && (lost.name == mainUnit || stage == finalStage)
+		if w.status.hasBegun(stage) && !w.status.hasFinished(stage) && (overtaken || died) {
+			return []report.Finding{w.unfinished(stage)}
 		}
 	}
-	if lost == nil {
+	switch {
+	case lost == nil:
 		return nil
+	case w.stateRemoved():
+		return []report.Finding{w.unfinished(w.sieve.reached)}
 	}
 	return []report.Finding{{
 		Rule:    ruleStopped,
@@ -69,10 +69,25 @@ func (w *Watcher) judgeUnits(lost *lostUnit) []report.Finding {
 	}}
 }
 
-func (w *Watcher) killed(stage string) report.Finding {
-	place := "its " + stage + " stage"
-	if h := w.ownHistory(); h.stage == stage {
-		place = w.describePlace(h.stage, h.module, h.script)
+// unfinished says what is missing, and no more: why is for the system's journal to tell.
+func (w *Watcher) unfinished(stage stage) report.Finding {
+	h := w.ownHistory()
+	summary := fmt.Sprintf("cloud-init's %s stage has ended without recording a result", stage)
+	if w.stateRemoved() {
+		summary = fmt.Sprintf("cloud-init's %s stage could not record a result, as %s", stage, removedState)
 	}
-	return report.Finding{Rule: ruleStopped, Summary: "cloud-init was killed during " + place, LogTail: w.OutputTail()}
+	switch last := h.thisBoot.lastPlace[stage]; {
+	case last.script != "" || last.module != "":
+		summary += "; its log ends during " + w.describePlace(last)
+	case h.lastScript != "":
+		summary += "; the last to run was " + w.describeScript(h.lastScript)
+	}
+	return report.Finding{Rule: ruleStopped, Summary: summary + " (see journalctl -u 'cloud-*')", LogTail: w.outputOf(h.thisBoot.banners[stage])}
+}
+
+const removedState = "a script has removed cloud-init's state in " + cloudDir + ", as cloud-init clean does"
+
+// stateRemoved looks for the file that cloud-init writes just before this boot's own.
+func (w *Watcher) stateRemoved() bool {
+	return w.Host.Exists(instanceIDFile) && !w.Host.Exists(cloudDir+"/data/instance-id")
 }

@@ -167,7 +167,7 @@ func (w *Watcher) keyGivenUp(e event) string {
 	module := strings.TrimSuffix(e.module, "_deferred")
 	for _, row := range givingUp {
 		if row.module == module && slices.ContainsFunc(strings.Split(row.phrases, "|"), func(phrase string) bool { return strings.Contains(e.text, phrase) }) &&
-			slices.Contains(w.mergedConfig().Keys(), row.key) {
+			slices.Contains(w.userConfig().Keys(), row.key) {
 			return row.key
 		}
 	}

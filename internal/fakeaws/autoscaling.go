@@ -53,6 +53,13 @@ func (i *Instance) BeginLifecycleAction() {
 	i.lifecycle.Target, i.lifecycle.Waiting = "InService", true
 }
 
+// ReturnToPool scales in a group that reuses its instances. state is as Group.WarmState.
+func (i *Instance) ReturnToPool(state string) {
+	i.cloud.mu.Lock()
+	defer i.cloud.mu.Unlock()
+	i.lifecycle.Target = state
+}
+
 func (c *Cloud) routeAutoScaling(r *request) (operation, bool) {
 	action := r.params.Get("Action")
 	perform := map[string]func(*request) reply{

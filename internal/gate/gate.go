@@ -23,7 +23,7 @@ func File(instanceID string) string { return path.Join(folder, prefix+instanceID
 
 // Open lets the node join, in this boot and in every later one.
 func Open(h host.Host, instanceID string) error {
-	if err := h.WriteFile(journal.Ungated(instanceID), nil, 0o644); err != nil {
+	if err := journal.Ungated.Keep(h, instanceID); err != nil {
 		return err
 	}
 	return h.Remove(File(instanceID))

@@ -155,6 +155,13 @@ func (b *systemBus) Start(ctx context.Context, unit string) error {
 	})
 }
 
+func (b *systemBus) QueueRestart(ctx context.Context, unit string) error {
+	_, err := query(ctx, b, func(ctx context.Context, conn *dbus.Conn) (int, error) {
+		return conn.RestartUnitContext(ctx, unit, "replace", nil)
+	})
+	return err
+}
+
 func (b *systemBus) Reboot(ctx context.Context) error {
 	_, err := query(ctx, b, func(ctx context.Context, conn *dbus.Conn) (int, error) {
 		return conn.StartUnitContext(ctx, "reboot.target", "replace-irreversibly", nil)

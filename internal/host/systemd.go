@@ -18,6 +18,8 @@ type Systemd interface {
 	Reload(ctx context.Context) error
 	// Start returns when the unit has started, or has failed to.
 	Start(ctx context.Context, unit string) error
+	// QueueRestart returns at once.
+	QueueRestart(ctx context.Context, unit string) error
 	Reboot(ctx context.Context) error
 }
 
@@ -60,4 +62,5 @@ func (noSystemd) Health(context.Context, string) (Health, error)     { return He
 func (noSystemd) Shutdown(context.Context) (Shutdown, error)         { return StayingUp, ErrNoSystemd }
 func (noSystemd) Reload(context.Context) error                       { return ErrNoSystemd }
 func (noSystemd) Start(context.Context, string) error                { return ErrNoSystemd }
+func (noSystemd) QueueRestart(context.Context, string) error         { return ErrNoSystemd }
 func (noSystemd) Reboot(context.Context) error                       { return ErrNoSystemd }

@@ -37,7 +37,7 @@ func Adopt(ctx context.Context, h host.Host) (string, error) {
 	if id == "" {
 		return "Neither IMDS nor cloud-init names an instance here, so none is marked as adopted.", nil
 	}
-	if h.Exists(journal.StoredAt(id)) {
+	if kept, damaged := journal.Load(h, id); kept != nil || damaged != nil {
 		return "Kept the journal of " + id + ".", nil
 	}
 	j := journal.New(id)

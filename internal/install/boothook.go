@@ -15,7 +15,6 @@ import (
 	"github.com/liftoff/liftoff/internal/journal"
 	"github.com/liftoff/liftoff/internal/pace"
 	"github.com/liftoff/liftoff/internal/plan"
-	"github.com/liftoff/liftoff/internal/report"
 	"github.com/liftoff/liftoff/internal/shell"
 )
 
@@ -32,7 +31,7 @@ const (
 // FromBoothook does the boothook's work on an instance that has the binary: it
 // writes EnvFile before any script needs it, and sees that the agent runs.
 func FromBoothook(ctx context.Context, h host.Host, instanceID string, boothook []byte) error {
-	if j, _ := journal.Load(h, instanceID); j != nil && (j.Standalone || j.Report.Adopted || j.Report.Verdict != report.Pending) {
+	if j, _ := journal.Load(h, instanceID); j != nil && (j.Standalone || j.IsSettled()) {
 		return nil
 	}
 	// A plan that cannot be read is the agent's to report.
@@ -49,7 +48,8 @@ func FromBoothook(ctx context.Context, h host.Host, instanceID string, boothook 
 			return err
 		}
 	}
-	if err := startAgent(ctx, h.Systemd); err != nil {
+	// An agent whose unit has been masked resumes under another.
+	if err := startAgent(ctx, h.Systemd); err != nil && !h.Exists(resumeFile) {
 		return err
 	}
 	awaitFirstContact(ctx, h)

@@ -66,4 +66,4 @@ func UnitFiles(h host.Host) error {
 func Enable(h host.Host) error { return h.Symlink(unitFile, unitLink) }
 
 // Disable undoes Enable.
-func Disable(h host.Host) error { return h.Remove(unitLink) }
+func Disable(h host.Host) error { return errors.Join(h.Remove(unitLink), CancelResumption(h)) }

@@ -6,14 +6,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
-	"path/filepath"
-	"strings"
 	"time"
 
 	"github.com/liftoff/liftoff/internal/awsapi"
-	"github.com/liftoff/liftoff/internal/host"
 	"github.com/liftoff/liftoff/internal/report"
 )
 
@@ -25,6 +20,10 @@ const Version = 1
 type Journal struct {
 	Version int           `json:"version"`
 	Report  report.Report `json:"report"`
+	// Revision counts the saves, and so tells the newer of two copies.
+	Revision int `json:"revision,omitempty"`
+	// Abridged marks a copy without Identity, UserData and Plans.
+	Abridged bool `json:"abridged,omitempty"`
 
 	// Identity and UserData are from the first contact with IMDS. The user data
 	// holds the plan, and later edits to it change nothing.
@@ -53,6 +52,8 @@ type Journal struct {
 	Published bool `json:"published,omitempty"`
 	// InWarmPool is whether the launch hook is to be completed once more.
 	InWarmPool bool `json:"in_warm_pool,omitempty"`
+	// PoolKeepsMemory is whether the pool hands its instances back without a boot.
+	PoolKeepsMemory bool `json:"pool_keeps_memory,omitempty"`
 
 	VerdictAt   time.Time `json:"verdict_at,omitzero"`
 	VerdictBoot int       `json:"verdict_boot,omitempty"`
@@ -82,41 +83,6 @@ func New(instanceID string) *Journal {
 	}}
 }
 
-// Load returns the stored journal of an instance, or nil if it has none.
-func Load(h host.Host, instanceID string) (*Journal, error) { return read(h, StoredAt(instanceID)) }
-
-// ThisBoot returns the journal as last saved since the machine started, or nil.
-func ThisBoot(h host.Host) (*Journal, error) { return read(h, thisBoot) }
-
-// Current returns the journal to show for a host, or nil. On a running system
-// that is only ever this boot's: what is on its disk may be the image's.
-func Current(h host.Host) (*Journal, error) {
-	if j, err := ThisBoot(h); j != nil || err != nil || h.IsLive() {
-		return j, err
-	}
-	instanceID, err := h.ReadFile(LastInstance)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil //nolint:nilnil // Having no journal is not an error.
-	} else if err != nil {
-		return nil, err
-	}
-	return Load(h, strings.TrimSpace(string(instanceID)))
-}
-
-func read(h host.Host, name string) (*Journal, error) {
-	data, err := h.ReadFile(name)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil //nolint:nilnil // Having no journal is not an error.
-	} else if err != nil {
-		return nil, err
-	}
-	j, err := Parse(data)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", h.Path(name), err)
-	}
-	return j, nil
-}
-
 // ErrTooNew means that a later release wrote the journal.
 var ErrTooNew = errors.New("the journal was written by a newer liftoff")
 
@@ -135,32 +101,8 @@ func Parse(data []byte) (*Journal, error) {
 	return &j, nil
 }
 
-// Save stores the journal durably. Even when that fails, the rest of this boot
-// sees the new state.
-func (j *Journal) Save(h host.Host) error {
-	data, err := json.Marshal(j)
-	if err != nil {
-		return err
-	}
-	// This boot's copy is first, so that a restart never finds it the older one.
-	id := j.Report.Instance
-	err = errors.Join(h.WriteFile(thisBoot, data, 0o600), h.WriteFile(StoredAt(id), data, 0o600))
-	if (j.Report.Adopted || j.Report.Verdict != report.Pending) && !h.Exists(Settled(id)) {
-		j.ReleaseSpace(h)
-		// Its readers only lose a shortcut without it.
-		_ = os.WriteFile(h.Path(Settled(id)), nil, 0o644)
-	}
-	if j.Report.Adopted {
-		// The boothook also goes by cloud-init's own record of an earlier boot.
-		_ = os.WriteFile(h.Path(Ungated(id)), nil, 0o644)
-	}
-	return err
-}
-
-// MarkCurrent makes this the journal that Current finds on a stopped disk.
-func (j *Journal) MarkCurrent(h host.Host) error {
-	return h.WriteFile(LastInstance, []byte(j.Report.Instance+"\n"), 0o644)
-}
+// IsSettled reports whether the instance has its verdict, or will never get one.
+func (j *Journal) IsSettled() bool { return j.Report.Adopted || j.Report.Verdict != report.Pending }
 
 // Adopt marks an instance whose first boot is not the agent's to judge.
 func (j *Journal) Adopt(why string) {
@@ -168,19 +110,3 @@ func (j *Journal) Adopt(why string) {
 	j.Report.Summary = "no verdict will be given: " + why
 	j.Report.Cause = j.Report.Summary
 }
-
-func (j *Journal) ballast(h host.Host) string {
-	return h.Path(InstanceDir(j.Report.Instance) + "/ballast")
-}
-
-// ReserveSpace keeps room for a verdict on a disk that the boot may fill. On one
-// that is already full it does nothing, and Save says so.
-func (j *Journal) ReserveSpace(h host.Host) {
-	const size = 256 << 10
-	if os.MkdirAll(filepath.Dir(j.ballast(h)), 0o755) == nil {
-		_ = os.WriteFile(j.ballast(h), make([]byte, size), 0o600)
-	}
-}
-
-// ReleaseSpace gives that room back.
-func (j *Journal) ReleaseSpace(h host.Host) { _ = os.Remove(j.ballast(h)) }

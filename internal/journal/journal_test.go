@@ -46,3 +46,38 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
+
+func TestVerdictOutlivesWhatIsDoneToVar(t *testing.T) {
+	for name, c := range map[string]struct {
+		stored       func(early []byte) []byte
+		keepUserData bool
+	}{
+		"an early copy": {func(early []byte) []byte { return early }, true},
+		"damaged":       {func([]byte) []byte { return []byte(`{"vers`) }, false},
+		"emptied":       {nil, false},
+	} {
+		h, _ := host.At(t.TempDir())
+		j := New("i-1")
+		j.UserData, j.Identity.Signature = []byte("private"), []byte("private")
+		saveErr := j.Save(h)
+		early, readErr := h.ReadFile(StoredAt("i-1"))
+		j.Report.Verdict = report.Success
+		err := errors.Join(saveErr, readErr, j.Save(h), os.RemoveAll(h.Path("/var")))
+		if c.stored != nil {
+			err = errors.Join(err, h.WriteFile(StoredAt("i-1"), c.stored(early), 0o600))
+		}
+		got, loadErr := Load(h, "i-1")
+		if err = errors.Join(err, loadErr); err != nil {
+			t.Fatal(name, err)
+		}
+		if got.Report.Verdict != report.Success || (string(got.UserData) == "private") != c.keepUserData || got.Abridged == c.keepUserData {
+			t.Errorf("%s: got %+v", name, got)
+		}
+		if spare, _ := read(h, spareAt("i-1")); spare.UserData != nil || spare.Identity.Signature != nil {
+			t.Errorf("%s: the spare copy has %+v", name, spare)
+		}
+		if RestoreMarks(h); !h.Exists(InstanceDir("i-1") + "/settled") {
+			t.Errorf("%s: a boothook would take the instance for new", name)
+		}
+	}
+}

@@ -9,6 +9,9 @@ const (
 	stateDir = "/var/lib/liftoff"
 	// InstancesDir has a folder for each instance that the disk has been.
 	InstancesDir = stateDir + "/instances"
+	// SpareDir has a second copy of what must hold even if user data moves, hides
+	// or empties /var. It is laid out as InstancesDir is, and holds no credential.
+	SpareDir = "/etc/liftoff/instances"
 	// LogDir has the output of steps and stages.
 	LogDir = "/var/log/liftoff"
 	// OnceDir marks the per-once scripts that have run, for every instance of an image.
@@ -40,14 +43,3 @@ func StoredAt(instanceID string) string { return InstanceDir(instanceID) + "/jou
 
 // Program is where a step's script is put. Its supervisor locks it before each attempt.
 func Program(instanceID, step string) string { return InstanceDir(instanceID) + "/programs/" + step }
-
-// Settled is an empty file that tells generated shell that the instance has its
-// verdict, or is adopted.
-func Settled(instanceID string) string { return InstanceDir(instanceID) + "/settled" }
-
-// Ungated is an empty file that tells generated shell never to close the
-// instance's gate again.
-func Ungated(instanceID string) string { return InstanceDir(instanceID) + "/ungated" }
-
-// BoothookFailure holds the cause if the boothook has sent FAILURE by itself.
-func BoothookFailure(instanceID string) string { return InstanceDir(instanceID) + "/boothook-failure" }

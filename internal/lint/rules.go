@@ -38,7 +38,7 @@ func Groups() []Group {
 // InstanceRules are the further ids that allow can name: those of the agent's
 // findings about cloud-init.
 func InstanceRules() []string {
-	return strings.Fields(`script-failed boothook-failed failure-signalled module-failed module-warning part-dropped part-garbled
+	return strings.Fields(`script-failed boothook-failed failure-signalled signal-not-sent module-failed module-warning part-dropped part-garbled
 		user-data-unread include-failed cloud-init-interrupted cloud-init-stopped`)
 }
 

@@ -36,7 +36,7 @@ func (r *Rehearsal) makeAccount() {
 	}
 
 	// Only a template says what the names must be.
-	stack := fakeaws.StackConfig{Name: StackName, AnyName: true, AnyResource: r.config.Template == nil && r.signalsItself}
+	stack := fakeaws.StackConfig{Name: StackName, AnyName: true, AnyResource: r.config.Template == nil && r.callsSignal}
 	if r.waiter != "" {
 		stack.Resources = []fakeaws.Resource{{LogicalID: r.waiter, Timeout: 2*r.deadline() + time.Hour}}
 	}
@@ -44,7 +44,8 @@ func (r *Rehearsal) makeAccount() {
 		stack.Status = fakeaws.CreateComplete
 	}
 	r.stack = r.cloud.CreateStack(stack)
-	if r.waiter != "" {
+	// A handle makes its resource a wait condition, which counts a signal under any id.
+	if r.waiter != "" && (r.config.Template != nil || signal.Handle.IsSet()) {
 		r.handle = r.stack.NewHandle(r.waiter)
 	}
 	if r.config.Throttle > 0 {

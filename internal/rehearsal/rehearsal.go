@@ -48,8 +48,10 @@ type Rehearsal struct {
 	userData []byte
 	// signalsItself is whether a script sends the signal, so that the agent only watches.
 	signalsItself bool
-	callsCFNInit  bool
-	notes         []string
+	// callsSignal is whether a script has a call at all, if only for FAILURE.
+	callsSignal  bool
+	callsCFNInit bool
+	notes        []string
 
 	cloud    *fakeaws.Cloud
 	stack    *fakeaws.Stack

@@ -38,7 +38,8 @@ func (r *Rehearsal) readUserData() error {
 			return err
 		}
 	}
-	r.signalsItself = at < 0 && len(selfsignal.Calls(document.Parts)) > 0
+	r.callsSignal = at < 0 && len(selfsignal.Calls(document.Parts)) > 0
+	r.signalsItself = r.callsSignal && selfsignal.MaySendSuccess(document.Parts)
 	r.callsCFNInit = slices.ContainsFunc(document.Parts, func(p mime.Part) bool { return bytes.Contains(p.Body, []byte("cfn-init ")) })
 	r.noteLimits(document.Parts)
 

@@ -15,6 +15,7 @@ const (
 	// maxLogSize caps a log and its one older file, each.
 	maxLogSize  = 4 << 20
 	olderSuffix = ".1"
+	asideSuffix = ".earlier"
 )
 
 // cappedLog keeps the newest output. It never fails: a full disk must not stop
@@ -66,6 +67,13 @@ func (l *cappedLog) open() error {
 		l.size = info.Size()
 	}
 	return nil
+}
+
+// SetAside keeps a log for people to read, where [Tail] does not look.
+func SetAside(log string) {
+	// Most often there is neither file.
+	_ = os.Remove(log + olderSuffix)
+	_ = os.Rename(log, log+asideSuffix)
 }
 
 // Tail returns the last lines in a job's log.

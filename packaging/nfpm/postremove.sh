@@ -16,6 +16,6 @@ purge | abort-install)
 esac
 if [ "$1" = purge ]; then
 	# A folder that is a mount point is emptied, but cannot be removed.
-	rm -rf "$root/var/lib/liftoff" "$root/var/log/liftoff" "$root/run/liftoff" "$root/etc/liftoff/env" || true
+	rm -rf "$root/var/lib/liftoff" "$root/var/log/liftoff" "$root/run/liftoff" "$root/etc/liftoff/env" "$root/etc/liftoff/instances" || true
 	rmdir "$root/etc/liftoff" 2>/dev/null || true
 fi

@@ -59,9 +59,12 @@ func TestWithNoTargetTheVerdictIsOnlyRecorded(t *testing.T) {
 func TestOnlyAnEarlierBootOfCloudInitMakesAnInstanceOld(t *testing.T) {
 	for age, old := range map[time.Duration]bool{time.Hour: true, -time.Hour: false} {
 		r := trialOf(t, "signal: {stack: web, resource: Group, timeout: 200ms}")
-		semaphore := "var/lib/cloud/instances/" + r.instance.ID() + "/sem/config_keys_to_console"
-		r.write(semaphore, "")
-		r.must(os.Chtimes(filepath.Join(r.root, semaphore), time.Time{}, time.Now().Add(-age)))
+		// In a first boot, user data may have set the clock back before a module ran.
+		for name, age := range map[string]time.Duration{"consume_data": age, "config_ssh": time.Hour} {
+			semaphore := "var/lib/cloud/instances/" + r.instance.ID() + "/sem/" + name
+			r.write(semaphore, "")
+			r.must(os.Chtimes(filepath.Join(r.root, semaphore), time.Time{}, time.Now().Add(-age)))
+		}
 		r.write("run/cloud-init/enabled", "")
 		r.write("run/cloud-init/.instance-id", r.instance.ID())
 		if status := r.run(); status.Adopted != old || (len(r.stack.Signals()) == 0) != old {

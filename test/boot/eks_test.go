@@ -168,7 +168,7 @@ func TestNodeWithNoAgentStaysOutUntilLetIn(t *testing.T) {
 	m.must(err)
 
 	// Nor does the boothook close it again, even if cloud-init forgets the first boot.
-	m.sh("rm /srv/order /var/lib/cloud/instance/sem/config_keys_to_console")
+	m.sh("rm /srv/order /var/lib/cloud/instance/sem/config_*")
 	m.restart()
 	_, err = m.WaitFile(rehearsetest.Context(t), "/srv/order")
 	m.must(err)

@@ -13,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/liftoff/liftoff/internal/delivery"
 	"github.com/liftoff/liftoff/internal/fakeaws"
 	"github.com/liftoff/liftoff/internal/rehearse"
 	"github.com/liftoff/liftoff/internal/rehearse/rehearsetest"
@@ -157,7 +158,7 @@ func (m machine) must(err error) {
 // settle waits until the agent has nothing left to do, through any reboot.
 func (m machine) settle() {
 	m.t.Helper()
-	const idle = `until [ "$(systemctl show -p SubState --value liftoff)" = exited ]; do sleep 0.1; done`
+	const idle = `until systemctl show -p SubState -p StatusText liftoff liftoff-resume | grep -qxF -e SubState=exited -e 'StatusText=` + delivery.Watching + `'; do sleep 0.1; done`
 	ctx := rehearsetest.Context(m.t)
 	for ctx.Err() == nil {
 		if result, err := m.Exec(ctx, "sh", "-c", idle); err == nil && result.ExitCode == 0 {

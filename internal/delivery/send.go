@@ -1,6 +1,4 @@
-//go:build linux
-
-package agent
+package delivery
 
 import (
 	"cmp"
@@ -30,29 +28,30 @@ const (
 
 // deliver sends the verdict to each target that has not had it. It keeps trying
 // while that could help, and leaves a refused signal to the next start.
-func (a *agent) deliver(stopping context.Context) {
-	ctx, cancel := outlasting(stopping, stopGrace)
+func (c *Courier) deliver(stopping context.Context) {
+	ctx, cancel := pace.Outlasting(stopping, c.Clock, stopGrace)
 	defer cancel()
-	// The wall clock is read once: only across a restart is there nothing better.
-	ctx, cancel = context.WithTimeout(ctx, signalLifetime-max(time.Since(a.journal.VerdictAt), 0))
+	// Only across a restart is there nothing better than the wall clock.
+	age := c.Clock.Now().Sub(cmp.Or(c.owedSince, c.Journal.VerdictAt))
+	ctx, cancel = c.Clock.WithTimeout(ctx, signalLifetime-max(age, 0))
 	defer cancel()
 
-	owed := a.undelivered()
+	owed := c.undelivered()
 	for len(owed) > 0 && ctx.Err() == nil {
-		a.announce("signalling " + string(a.journal.Report.Verdict))
-		if owed = a.sendRound(ctx, owed); len(owed) > 0 && !pace.Sleep(stopping, roundPause) {
+		c.Announce("signalling " + string(c.Journal.Report.Verdict))
+		if owed = c.sendRound(ctx, owed); len(owed) > 0 && !c.Clock.Sleep(stopping, roundPause) {
 			return
 		}
 	}
 	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
 		for _, kind := range owed {
-			a.recordDelivery(kind, func(d *report.Delivery) { d.Outcome = report.Expired })
+			c.recordDelivery(kind, func(d *report.Delivery) { d.Outcome = report.Expired })
 		}
 	}
 }
 
-func (a *agent) undelivered() (kinds []string) {
-	for _, delivery := range a.journal.Report.Signals {
+func (c *Courier) undelivered() (kinds []string) {
+	for _, delivery := range c.Journal.Report.Signals {
 		if delivery.Outcome == report.Undelivered {
 			kinds = append(kinds, delivery.Kind)
 		}
@@ -61,14 +60,14 @@ func (a *agent) undelivered() (kinds []string) {
 }
 
 // sendRound returns the kinds of target that are worth another round.
-func (a *agent) sendRound(ctx context.Context, kinds []string) (again []string) {
-	ctx, cancel := context.WithTimeout(ctx, roundLimit)
+func (c *Courier) sendRound(ctx context.Context, kinds []string) (again []string) {
+	ctx, cancel := c.Clock.WithTimeout(ctx, roundLimit)
 	defer cancel()
-	kinds, stopGuard := a.guardPoolHook(ctx, kinds, cancel)
+	kinds, stopGuard := c.guardPoolHook(ctx, kinds, cancel)
 	defer stopGuard()
 	targets, failures := map[string]signal.Target{}, map[string]error{}
 	for _, kind := range kinds {
-		if target, err := a.target(kind); err != nil {
+		if target, err := c.target(kind); err != nil {
 			failures[kind] = err
 		} else {
 			targets[kind] = target
@@ -76,11 +75,11 @@ func (a *agent) sendRound(ctx context.Context, kinds []string) (again []string) 
 	}
 	var sent error
 	if len(targets) > 0 {
-		sent = a.sender.Send(ctx, a.message(), slices.Collect(maps.Values(targets))...)
+		sent = c.Sender.Send(ctx, c.message(), slices.Collect(maps.Values(targets))...)
 	}
 	for _, kind := range kinds {
 		err := cmp.Or(failures[kind], failureFor(targets[kind], sent))
-		a.recordOutcome(kind, err)
+		c.recordOutcome(kind, err)
 		if err != nil && !errors.Is(err, signal.ErrRefused) && !errors.Is(err, signal.ErrNotWaiting) {
 			again = append(again, kind)
 		}
@@ -88,8 +87,8 @@ func (a *agent) sendRound(ctx context.Context, kinds []string) (again []string) 
 	return again
 }
 
-func (a *agent) message() signal.Signal {
-	r := a.forConsole(a.journal.Report)
+func (c *Courier) message() signal.Signal {
+	r := c.forConsole(c.Journal.Report)
 	return signal.Signal{Status: signal.Status(r.Verdict), Reason: report.Reason(r.Summary, r.LogTail)}
 }
 
@@ -107,8 +106,8 @@ func failureFor(target signal.Target, sent error) error {
 	return nil
 }
 
-func (a *agent) recordOutcome(kind string, err error) {
-	a.recordDelivery(kind, func(d *report.Delivery) {
+func (c *Courier) recordOutcome(kind string, err error) {
+	c.recordDelivery(kind, func(d *report.Delivery) {
 		if d.Detail = ""; err != nil {
 			d.Detail = strings.TrimPrefix(err.Error(), d.Target+": ")
 		}
@@ -118,14 +117,14 @@ func (a *agent) recordOutcome(kind string, err error) {
 		case errors.Is(err, signal.ErrNotWaiting), errors.Is(err, signal.ErrNoStack):
 			d.Outcome = report.NotWaiting
 		default:
-			a.log.Error("the signal was not delivered", "target", d.Target, "cause", d.Detail)
+			c.Log.Error("the signal was not delivered", "target", d.Target, "cause", d.Detail)
 		}
 	})
 }
 
-func (a *agent) recordDelivery(kind string, change func(*report.Delivery)) {
+func (c *Courier) recordDelivery(kind string, change func(*report.Delivery)) {
 	// At worst the signal is sent again, which its target ignores.
-	_ = a.record(func(j *journal.Journal) {
+	_ = c.Journal.Record(func(j *journal.Journal) {
 		if i := slices.IndexFunc(j.Report.Signals, func(d report.Delivery) bool { return d.Kind == kind }); i >= 0 {
 			change(&j.Report.Signals[i])
 		}

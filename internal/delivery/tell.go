@@ -1,6 +1,4 @@
-//go:build linux
-
-package agent
+package delivery
 
 import (
 	"context"
@@ -20,32 +18,31 @@ const (
 	reportLimit = 20 * time.Second
 )
 
-// tell sends the report and then the signal, since the signal may end the instance.
-func (a *agent) tell(ctx context.Context) {
-	if a.journal.Published {
-		a.deliver(ctx)
+// Tell sends the report and then the signal, since the signal may end the instance.
+func (c *Courier) Tell(ctx context.Context) {
+	if c.Journal.Published {
+		c.deliver(ctx)
 		return
 	}
-	began, r := a.now(), a.journal.Report
+	began, r := c.Journal.Now(), c.Journal.Report
 	r.Signals, r.Timeline, r.Notes = nil, slices.Clone(r.Timeline), slices.Clone(r.Notes)
 	published := make(chan struct{})
+	headStart, endHeadStart := c.Clock.WithTimeout(context.WithoutCancel(ctx), reportHeadStart)
 	var failures []error
 	go func() {
 		defer close(published)
-		failures = a.publish(ctx, r)
+		defer endHeadStart()
+		failures = c.publish(ctx, r)
 	}()
-	select {
-	case <-published:
-	case <-time.After(reportHeadStart):
-	}
+	<-headStart.Done()
 
-	reported := a.now()
-	a.deliver(ctx)
-	signalled := a.now()
+	reported := c.Journal.Now()
+	c.deliver(ctx)
+	signalled := c.Journal.Now()
 	<-published
-	_ = a.record(func(j *journal.Journal) {
+	_ = c.Journal.Record(func(j *journal.Journal) {
 		for _, err := range failures {
-			a.log.Warn("the report was not stored", "cause", err)
+			c.Log.Warn("the report was not stored", "cause", err)
 			j.Report.Note("the report was not stored: " + err.Error())
 		}
 		j.Published = true
@@ -66,19 +63,28 @@ func stateIf(succeeded bool) report.State {
 }
 
 // publish returns an error for each store that does not have the report.
-func (a *agent) publish(ctx context.Context, r report.Report) []error {
+func (c *Courier) publish(ctx context.Context, r report.Report) []error {
 	// systemd can forward the journal to the console, so the two get the same text.
-	text := a.forConsole(r).Text()
+	text := c.forConsole(r).Text()
 	if r.Verdict == report.Failure {
-		a.log.Error(text)
+		c.Log.Error(text)
 	} else {
-		a.log.Info(text)
+		c.Log.Info(text)
 	}
 	var console sync.WaitGroup
 	defer console.Wait()
-	console.Go(func() { a.writeConsole(text) })
+	console.Go(func() { c.Console(text) })
 
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), reportLimit)
+	ctx, cancel := c.Clock.WithTimeout(context.WithoutCancel(ctx), reportLimit)
 	defer cancel()
-	return store.Publish(ctx, a.aws, a.plan.Report, r)
+	return store.Publish(ctx, c.AWS, c.Report, r)
+}
+
+// forConsole drops the output unless the spec allows it there: the agent cannot
+// mask a secret that a script fetched itself.
+func (c *Courier) forConsole(r report.Report) report.Report {
+	if allowed := c.Report.LogTail; allowed == nil || !*allowed {
+		r.Cause, r.LogTail = r.Summary, nil
+	}
+	return r
 }

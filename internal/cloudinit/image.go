@@ -1,9 +1,10 @@
 //go:build linux
 
-package standalone
+package cloudinit
 
 import (
-	"strings"
+	"io/fs"
+	"os"
 
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/host"
@@ -11,11 +12,13 @@ import (
 )
 
 // ImageConfig reads the files by which an image sets cloud-init's defaults. They
-// count here too, whether or not cloud-init is installed.
+// count whether or not cloud-init is installed.
 func ImageConfig(h host.Host) (configs []*yamlx.Node, notes diag.Findings) {
-	for _, name := range append([]string{"/etc/cloud/cloud.cfg"}, filesIn(h, "/etc/cloud/cloud.cfg.d")...) {
+	dropIns, _ := fs.Glob(os.DirFS(h.Root), "etc/cloud/cloud.cfg.d/*.cfg")
+	for _, name := range append([]string{"etc/cloud/cloud.cfg"}, dropIns...) {
+		name = "/" + name
 		text, err := h.ReadFile(name)
-		if err != nil || !strings.HasSuffix(name, ".cfg") {
+		if err != nil {
 			continue
 		}
 		if root, findings := yamlx.Parse(text, yamlx.InFile(name)); root == nil {

@@ -1,0 +1,51 @@
+//go:build linux
+
+package agent
+
+import (
+	"net/http"
+	"net/url"
+
+	"golang.org/x/net/http/httpproxy"
+
+	"github.com/liftoff/liftoff/internal/awsapi"
+	"github.com/liftoff/liftoff/internal/delivery"
+	"github.com/liftoff/liftoff/signal"
+)
+
+// connect makes the clients. They have the identity from the first contact, so
+// they work on even if IMDS is blocked later.
+func (a *agent) connect() {
+	a.proxy = http.ProxyFromEnvironment
+	if a.plan.Proxy.IsSet() {
+		var settings httpproxy.Config
+		settings.HTTPSProxy, settings.HTTPProxy, settings.NoProxy = a.plan.Proxy.Settings()
+		choose := settings.ProxyFunc()
+		a.proxy = func(request *http.Request) (*url.URL, error) { return choose(request.URL) }
+	}
+	client := &http.Client{Transport: awsapi.Transport{Proxy: a.proxy}}
+	a.aws = awsapi.New(awsapi.Config{
+		Endpoint:         a.options.Endpoint,
+		MetadataEndpoint: a.options.MetadataEndpoint,
+		Credentials:      a.metadata.Credentials(),
+		Identity:         a.journal.Identity,
+		HTTPClient:       client,
+		Logger:           a.log,
+	})
+	a.courier = &delivery.Courier{
+		Journal: a.journal, Clock: a.clock, Log: a.log,
+		Announce: a.announce, Console: console{a.host}.show,
+		Signal: a.plan.Signal, Report: a.plan.Report,
+		OwnStackOnly: !a.userData.namesStack, SignalsItself: a.userData.signalsItself,
+		AWS: a.aws,
+		Sender: signal.New(signal.Options{
+			Endpoint:          a.options.Endpoint,
+			MetadataEndpoint:  a.options.MetadataEndpoint,
+			Role:              a.metadata.Credentials(),
+			IdentityDocument:  a.journal.Identity.Document,
+			IdentitySignature: a.journal.Identity.Signature,
+			HTTPClient:        client,
+			Logger:            a.log,
+		}),
+	}
+}

@@ -1,0 +1,43 @@
+//go:build linux
+
+package cloudinit
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+
+	"github.com/liftoff/liftoff/internal/cloudconfig"
+	"github.com/liftoff/liftoff/internal/host"
+	"github.com/liftoff/liftoff/internal/report"
+)
+
+// judgePower follows power_state, which acts only after the result is written. A
+// poweroff is waited for only if the image's condition may cancel it.
+func (w *Watcher) judgePower(ctx context.Context) (pending bool, found []report.Finding) {
+	power, condition := w.ownHistory().thisBoot.power, ""
+	if power.asked && !w.finishedEarlier() {
+		condition = cloudconfig.ImageCondition(w.userConfig(), w.imageConfig())
+	}
+	if !power.reboot && condition == "" {
+		return false, nil
+	}
+	if w.deciding = w.isCloudInit(power.helper); w.deciding {
+		return true, nil
+	}
+	if shutdown, _ := w.Host.Systemd.Shutdown(ctx); shutdown != host.StayingUp || w.Host.Exists("/run/systemd/shutdown/scheduled") {
+		return power.reboot, nil
+	}
+	if condition != "" {
+		found = append(found, report.Finding{Rule: cloudconfig.RuleCancelledPowerState, Summary: fmt.Sprintf(
+			"power_state did nothing: it has no condition, so it took the image's, %q, which was false (add `condition: true`, or use liftoff build)", condition)})
+	}
+	return false, found
+}
+
+// isCloudInit is for the helper of power_state, which lives until its condition is
+// decided and the shutdown is under way. Another process may then get its id.
+func (w *Watcher) isCloudInit(pid int) bool {
+	command, _ := w.Host.ReadFile(fmt.Sprintf("/proc/%d/cmdline", pid))
+	return bytes.Contains(command, []byte("cloud-init"))
+}

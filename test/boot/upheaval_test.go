@@ -86,7 +86,7 @@ var upheavals = map[string]struct{ bootcmd, script string }{
 		printf '%s\n' "$old Cloud-init v. 22.2 running 'init' at Thu, 02 Jan 2020 03:04:05 +0000. Up 9.1 seconds." \
 			"$old [net] init will now be targeting instance id: i-builder. new=True" \
 			"$old Running module scripts-user (builder) failed" >/srv/log/cloud-init.log
-		echo the builder >/srv/log/cloud-init-output.log
+		echo the builder >/srv/log/cloud-init-output.log; touch -d 2020-01-02 /srv/log/*
 		echo '/srv/log /var/log none bind' >>/etc/fstab; mount /var/log; sleep 0.6`},
 	"emptied logs":                   {script: "truncate -s0 /var/log/cloud-init.log; sleep 0.6; rm -rf /var/log/*"},
 	"an empty volume over /var/lib":  {script: "mkdir /srv/state; echo '/srv/state /var/lib/liftoff none bind' >>/etc/fstab; mount /var/lib/liftoff"},

@@ -107,7 +107,6 @@ func newAgent(h host.Host, options Options) *agent {
 		log:      options.Logger,
 		metadata: awsapi.New(awsapi.Config{MetadataEndpoint: options.MetadataEndpoint, Logger: options.Logger}),
 		clock:    pace.System{},
-		started:  time.Now(),
 	}
 }
 
@@ -117,10 +116,15 @@ func (a *agent) run(ctx context.Context) error {
 	if cloudinit.Active(ctx, a.host) {
 		a.ready()
 	}
-	defer awaitOtherAgent(ctx, a.host, a.ready)()
-	if ctx.Err() != nil {
+	if !install.SitOutPause(ctx, a.host) {
 		return nil
 	}
+	unlock, alone := awaitOtherAgent(ctx, a.host, a.ready)
+	defer unlock()
+	if !alone {
+		return nil
+	}
+	a.started = time.Now()
 	impatience := time.AfterFunc(holdLimit, a.ready)
 	defer impatience.Stop()
 	a.announce("waiting for the instance metadata")

@@ -13,6 +13,7 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/liftoff/liftoff/internal/install"
 	"github.com/liftoff/liftoff/internal/journal"
 	"github.com/liftoff/liftoff/internal/plan"
 	"github.com/liftoff/liftoff/internal/step"
@@ -22,7 +23,7 @@ import (
 var strictShell = []string{"/bin/bash", "-o", "errexit", "-o", "pipefail"}
 
 // unitVariables would let a step's daemons pose as the agent's unit.
-var unitVariables = []string{"NOTIFY_SOCKET", "JOURNAL_STREAM", "INVOCATION_ID", "SYSTEMD_EXEC_PID", "MEMORY_PRESSURE_WATCH", "MEMORY_PRESSURE_WRITE"}
+var unitVariables = []string{"NOTIFY_SOCKET", "JOURNAL_STREAM", "INVOCATION_ID", "SYSTEMD_EXEC_PID", "MEMORY_PRESSURE_WATCH", "MEMORY_PRESSURE_WRITE", install.PauseVariable}
 
 // job is what steps and command checks have in common. The caller writes its Program.
 func (a *agent) job(name, userName string, variables map[string]string) (step.Job, error) {

@@ -18,17 +18,20 @@ import (
 
 // awaitOtherAgent returns when no other agent runs here, or ctx has ended. waiting
 // is called meanwhile. An agent that can take no lock goes on without one.
-func awaitOtherAgent(ctx context.Context, h host.Host, waiting func()) (unlock func()) {
+func awaitOtherAgent(ctx context.Context, h host.Host, waiting func()) (unlock func(), alone bool) {
 	const interval = 100 * time.Millisecond
 	_ = os.MkdirAll(h.Path(journal.RunDir), 0o755)
 	file, err := os.OpenFile(h.Path(journal.RunDir+"/agent.lock"), os.O_CREATE|os.O_RDONLY, 0o600)
 	if err != nil {
-		return func() {}
+		return func() {}, true
 	}
-	for errors.Is(unix.Flock(int(file.Fd()), unix.LOCK_EX|unix.LOCK_NB), unix.EWOULDBLOCK) && pace.Sleep(ctx, interval) {
-		waiting()
+	unlock = func() { file.Close() }
+	for errors.Is(unix.Flock(int(file.Fd()), unix.LOCK_EX|unix.LOCK_NB), unix.EWOULDBLOCK) {
+		if waiting(); !pace.Sleep(ctx, interval) {
+			return unlock, false
+		}
 	}
-	return func() { file.Close() }
+	return unlock, true
 }
 
 // arrangeReturn is for an agent that is being stopped with a signal owed. User data

@@ -3,6 +3,7 @@
 package cloudinit
 
 import (
+	"bytes"
 	"maps"
 	"os"
 	"path"
@@ -41,7 +42,7 @@ func (w *Watcher) judgeEvidence() []report.Finding {
 		{mime.TypeScript, w.ownDir() + "/scripts", "scripts_user"},
 		{mime.TypeScriptPerBoot, cloudDir + "/scripts/per-boot", "scripts_per_boot"},
 		{mime.TypeScriptPerInstance, cloudDir + "/scripts/per-instance", "scripts_per_instance"},
-		{mime.TypeScriptPerOnce, cloudDir + "/scripts/per-once", "scripts_per_once"},
+		{mime.TypeScriptPerOnce, cloudDir + "/scripts/per-once", perOnceModule},
 	} {
 		for _, name := range w.expectedScripts(home) {
 			script := path.Join(home.folder, name)
@@ -93,6 +94,11 @@ func (w *Watcher) whyNotRun(script, module string) string {
 	switch {
 	case h.ran[scriptKey(script)]:
 		return ""
+	case module == perOnceModule && !h.witnessed[module] && w.spentByTheImage():
+		if w.builderHad(script) {
+			return ""
+		}
+		return "cloud-init runs per-once scripts only in a disk's first boot, which was the image's (make it per-instance, or run cloud-init clean before imaging)"
 	case !w.Host.Exists(script) && !h.witnessed[module] && w.moduleHasRun(module):
 		// It may have deleted itself, and there is no log to say otherwise.
 		return ""
@@ -113,6 +119,28 @@ func (w *Watcher) whyNotRun(script, module string) string {
 		return "this image's cloud-init does not run the " + module + " module"
 	}
 	return ""
+}
+
+const perOnceModule = "scripts_per_once"
+
+// spentByTheImage reports whether the one semaphore of per-once scripts is older than this instance.
+func (w *Watcher) spentByTheImage() bool {
+	once, err := os.Stat(w.Host.Path(cloudDir + "/sem/config_" + perOnceModule + ".once"))
+	first, firstErr := os.Stat(w.Host.Path(w.ownDir() + "/sem/consume_data"))
+	return err == nil && firstErr == nil && once.ModTime().Before(first.ModTime())
+}
+
+// builderHad reports whether an earlier instance was given the same per-once script.
+func (w *Watcher) builderHad(script string) bool {
+	body, _ := w.Host.ReadFile(script)
+	instances, _ := os.ReadDir(w.Host.Path(folderOf("")))
+	return slices.ContainsFunc(instances, func(instance os.DirEntry) bool {
+		given, _ := w.Host.ReadFile(folderOf(instance.Name()) + "/user-data.txt")
+		document, _ := mime.Read(given) // What cannot be read has no parts.
+		return instance.Name() != InstanceID(w.Host) && slices.ContainsFunc(document.Parts, func(p mime.Part) bool {
+			return p.Type == mime.TypeScriptPerOnce && bytes.Equal(p.Body, body)
+		})
+	})
 }
 
 // moduleHasRun looks for the semaphore, which a per-boot module does not leave.

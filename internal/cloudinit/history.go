@@ -21,6 +21,10 @@ type history struct {
 	// boot counts the boots in the log, of which thisBoot is the last.
 	boot     int
 	thisBoot loggedBoot
+	// following is whether thisBoot is known to be the present one. A stage that begins
+	// again is then nested: a script runs it, and its records are passed over.
+	following bool
+	nested    stage
 	// previous is the latest message.
 	previous string
 	// lastScript is the latest to have started in this stage, running or not.
@@ -65,6 +69,8 @@ type loggedBoot struct {
 	consuming bool
 	// ranEveryModule is whether the final stage has got through its list.
 	ranEveryModule bool
+	// reentered is whether a script has run a stage again.
+	reentered bool
 	// packageReboot is whether cloud-init itself is about to reboot in mid-stage.
 	packageReboot bool
 	power         powerRequest
@@ -72,7 +78,7 @@ type loggedBoot struct {
 
 // powerRequest is what power_state has asked for in this boot.
 type powerRequest struct {
-	asked, reboot bool
+	asked, reboot, delayed bool
 	// helper is the process that will act when cloud-init has exited.
 	helper int
 }
@@ -129,7 +135,7 @@ func moduleName(logged string) string { return strings.ReplaceAll(logged, "-", "
 
 func (h *history) add(r record) {
 	defer func() { h.previous = r.message }()
-	if h.trackPosition(r.message) || h.trackPower(r.message) {
+	if h.skipNested(r.message) || h.trackPosition(r.message) || h.trackPower(r.message) {
 		return
 	}
 	p := patterns()
@@ -156,11 +162,27 @@ func (h *history) add(r record) {
 	}
 }
 
+func (h *history) skipNested(message string) (skipped bool) {
+	if h.nested == noStage {
+		return false
+	}
+	m := patterns().finish.FindStringSubmatch(message)
+	if m == nil {
+		return true
+	}
+	// The module around it ends it too, should it have crashed.
+	outer := stageNamed(m[1]) == h.stage && h.stage != h.nested
+	if outer || stageNamed(m[1]) == h.nested && m[2] == "" {
+		h.nested = noStage
+	}
+	return !outer
+}
+
 func (h *history) trackPosition(message string) (matched bool) {
 	p := patterns()
 	if m := p.instance.FindStringSubmatch(message); m != nil {
 		if m[1] != h.instanceID {
-			*h = history{instanceID: m[1], place: place{stage: h.stage}, thisBoot: h.thisBoot}
+			*h = history{instanceID: m[1], place: place{stage: h.stage}, thisBoot: h.thisBoot, following: h.following}
 		}
 	} else if m := p.stageStart.FindStringSubmatch(message); m != nil {
 		h.beginStage(stageNamed(m[1]), message)
@@ -189,7 +211,10 @@ func (h *history) beginStage(next stage, banner string) {
 	if next == noStage {
 		return
 	}
-	if next <= h.thisBoot.latest {
+	if next <= h.thisBoot.latest && h.following {
+		h.nested, h.thisBoot.reentered = next, true
+		return
+	} else if next <= h.thisBoot.latest {
 		h.interrupt()
 		h.boot, h.thisBoot, h.completedEarlier = h.boot+1, loggedBoot{}, h.completed
 	}
@@ -241,7 +266,8 @@ func (h *history) interrupt() {
 func (h *history) trackPower(message string) (matched bool) {
 	p := patterns()
 	if m := p.power.FindStringSubmatch(message); m != nil {
-		h.thisBoot.power = powerRequest{asked: true, reboot: strings.HasPrefix(m[1], "shutdown -r ") || strings.HasPrefix(m[1], "reboot")}
+		h.thisBoot.power = powerRequest{asked: true, reboot: strings.HasPrefix(m[1], "shutdown -r ") || strings.HasPrefix(m[1], "reboot"),
+			delayed: !strings.Contains(m[1], " now")}
 	} else if m := p.forked.FindStringSubmatch(message); m != nil {
 		h.thisBoot.power.helper, _ = strconv.Atoi(m[1])
 	} else if p.packageReboot.MatchString(message) {

@@ -25,7 +25,9 @@ func (w *Watcher) judgePower(ctx context.Context) (pending bool, found []report.
 	if w.deciding = w.isCloudInit(power.helper); w.deciding {
 		return true, nil
 	}
-	if shutdown, _ := w.Host.Systemd.Shutdown(ctx); shutdown != host.StayingUp || w.Host.Exists("/run/systemd/shutdown/scheduled") {
+	// A script may have scheduled a shutdown of its own.
+	scheduled := power.delayed && w.Host.Exists("/run/systemd/shutdown/scheduled")
+	if shutdown, _ := w.Host.Systemd.Shutdown(ctx); shutdown != host.StayingUp || scheduled {
 		return power.reboot, nil
 	}
 	if condition != "" {

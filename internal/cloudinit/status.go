@@ -63,11 +63,19 @@ type statusSieve struct {
 	// oldErrors counts the errors that the stages yet to end had at the first look.
 	oldErrors perStage[int]
 	hasLooked bool
+	// Once a script has run a stage again, only the start of a later stage and the result
+	// are news. Until then, last stands.
+	last      status
+	reentered bool
 }
 
 // sift takes what the log has of this boot, and whether there is a result. Both
 // must have been read before the file, so that neither is ahead of it.
 func (s *statusSieve) sift(file status, logged loggedBoot, hasResult bool) status {
+	s.reentered = s.reentered || logged.reentered || file.running != noStage && file.running < s.reached
+	if s.reentered && file.running <= s.reached && !hasResult {
+		return s.last
+	}
 	if s.reached = max(s.reached, file.running, logged.latest); hasResult {
 		s.reached = finalStage
 	}
@@ -93,6 +101,7 @@ func (s *statusSieve) sift(file status, logged loggedBoot, hasResult bool) statu
 	if own.stages[networkStage].Finished != 0 || own.stages[localStage].Finished != 0 {
 		own.datasource = file.datasource
 	}
+	s.last = own
 	return own
 }
 

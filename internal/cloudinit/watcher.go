@@ -141,6 +141,10 @@ func (w *Watcher) Wait(ctx context.Context) {
 func (w *Watcher) Observe(ctx context.Context) Observation {
 	lost, hasResult := w.lostUnit.Load(), w.Host.Exists(resultFile)
 	w.readLog()
+	// A final stage that a script has run writes a result of its own.
+	if logged := w.ownHistory().thisBoot; logged.reentered && !logged.ranEveryModule {
+		hasResult = false
+	}
 	w.readStatus(hasResult)
 	w.readLog()
 
@@ -197,6 +201,7 @@ func (w *Watcher) readLog() {
 		// A log that grows is live even if the clock has been set back.
 		w.logIsLive = w.logIsLive || !first
 	}, w.history.noteGap)
+	w.history.following = w.logIsLive
 	if first && w.history.thisBoot.latest == noStage {
 		// Without debug records, nothing says whose these are.
 		w.history.events = nil

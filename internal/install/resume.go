@@ -5,11 +5,11 @@ import (
 	_ "embed"
 	"errors"
 	"os"
-	"strconv"
 	"strings"
 	"time"
 
 	"github.com/liftoff/liftoff/internal/host"
+	"github.com/liftoff/liftoff/internal/pace"
 )
 
 // The agent resumes under a unit of its own, since the usual one may be masked.
@@ -17,6 +17,9 @@ const (
 	resumeUnit = "liftoff-resume.service"
 	resumeFile = "/etc/systemd/system/" + resumeUnit
 	resumeLink = "/etc/systemd/system/multi-user.target.wants/" + resumeUnit
+
+	// PauseVariable tells the agent that it runs under the resume unit.
+	PauseVariable = "LIFTOFF_PAUSE"
 
 	// MaxPause is how long an agent that owes a signal stays stopped.
 	MaxPause = 10 * time.Second
@@ -44,7 +47,7 @@ func ResumeInNextBoot(h host.Host) error {
 }
 
 func writeResumeUnit(h host.Host, pause time.Duration) error {
-	text := strings.Replace(resumeText, "SECONDS", strconv.Itoa(int(pause.Seconds())), 1)
+	text := strings.Replace(resumeText, "DURATION", pause.Truncate(time.Second).String(), 1)
 	return errors.Join(h.WriteFile(resumeFile, []byte(text), 0o644), h.Symlink(resumeFile, resumeLink))
 }
 
@@ -55,6 +58,17 @@ func PausedFor(h host.Host) time.Duration {
 		return 0
 	}
 	return min(max(time.Since(written.ModTime()), 0), MaxPause)
+}
+
+// SitOutPause returns when the pause is over or ctx has ended, and reports whether
+// the agent is still wanted. Under any other unit it returns true at once.
+func SitOutPause(ctx context.Context, h host.Host) (wanted bool) {
+	pause, err := time.ParseDuration(os.Getenv(PauseVariable))
+	if err != nil {
+		return true
+	}
+	pace.Sleep(ctx, pause-PausedFor(h))
+	return h.Exists(resumeFile)
 }
 
 // CancelResumption undoes [ResumeAfter] and [ResumeInNextBoot].

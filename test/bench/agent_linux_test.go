@@ -57,7 +57,7 @@ func BenchmarkVerdictLatency(b *testing.B) {
 		{"cloud-init-ends", `parts: [{content: "#!/bin/sh\ntrue\n"}]`, "date -r /run/cloud-init/result.json +%s.%N"},
 		{"step-fails", `steps: [{name: a, run: "date +%s.%N >/srv/moment; exit 1"}]`, "cat /srv/moment"},
 	} {
-		for _, image := range rehearse.ImageNames() {
+		for _, image := range []string{rehearse.Debian12, rehearse.Debian13, rehearse.AL2023Like} {
 			b.Run(c.name+"/"+image, func(b *testing.B) {
 				var latencies []time.Duration
 				for b.Loop() {

@@ -140,6 +140,9 @@ func TestPowerStateOnAmazon(t *testing.T) {
 			l.boot(t, onImage(t, rehearse.AL2023Like)).wantBrokenRule("power-state-cancelled", "test -f /run/cloud-init-selinux-reboot")
 		})
 	}
+	t.Run("a script's own timer", func(t *testing.T) {
+		judged(doesTheJob+"shutdown -h +120\n").boot(t, onImage(t, rehearse.AL2023Like)).wantJobDone(1)
+	})
 	t.Run("the image's own reboot", func(t *testing.T) {
 		judged(doesTheJob+"touch /run/cloud-init-selinux-reboot\n").boot(t, onImage(t, rehearse.AL2023Like)).wantJobDone(2)
 	})
@@ -183,6 +186,15 @@ func TestCloneQuotesNothingOfItsBuilder(t *testing.T) {
 		l.account.cloud.CreateBucket("tools").Put("liftoff", binary)
 		wantNothingOfTheBuilder(t, m.clone(l).wantJobDone(4))
 	})
+}
+
+func TestPerOnceScriptOnAnImageThatHasBooted(t *testing.T) {
+	once := func(script string) launch { return judged(judgedArchive("text/x-shellscript-per-once", script)) }
+	m := once(doesTheJob).boot(t, onImage(t, rehearse.AL2023Like))
+	m.wantJobDone(1)
+	m = m.clone(once(doesTheJob))
+	m.wantJobDone(2)
+	m.clone(once("#!/bin/sh\ntouch /srv/c\n")).wantBrokenRule("script-not-run", "per-once", "the image's")
 }
 
 func TestCloneWhoseCloudInitNeverGetsFar(t *testing.T) {

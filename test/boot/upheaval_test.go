@@ -99,6 +99,7 @@ var upheavals = map[string]struct{ bootcmd, script string }{
 		touch -d yesterday /var/lib/cloud/instance/sem/config_*`},
 	"systemd upgraded":          {script: "DEBIAN_FRONTEND=noninteractive dpkg-reconfigure systemd; systemctl daemon-reexec; systemctl restart systemd-journald dbus"},
 	"cloud-init upgraded":       {script: "/var/lib/dpkg/info/cloud-init.postinst configure 1 || true; find /usr/lib/python3/dist-packages/cloudinit -name '*.pyc' -delete; systemctl daemon-reload"},
+	"a stage run again":         {script: "cloud-init modules --mode=config; sleep 0.6; cloud-init modules --mode=final; sleep 0.6"},
 	"cloud-init disabled":       {script: "touch /etc/cloud/cloud-init.disabled"},
 	"semaphores removed":        {script: "rm -f /var/lib/cloud/instance/sem/config_scripts_user /var/lib/cloud/instance/user-data.txt* /var/lib/cloud/instance/cloud-config.txt"},
 	"hardening":                 {script: "for d in /tmp /var/tmp /var/lib/liftoff /dev/shm; do mount --bind $d $d; mount -o remount,bind,noexec,nosuid $d; done; chmod -R go= /var/log /etc/liftoff; mount --bind -o ro /etc/liftoff /etc/liftoff"},
@@ -139,6 +140,19 @@ steps:
 			})
 		})
 	}
+}
+
+func TestMachineGoesDownWhileTheAgentIsStopped(t *testing.T) {
+	t.Parallel()
+	t.Run("poweroff", func(t *testing.T) {
+		m := judged("#!/bin/sh\nsystemctl stop liftoff\nsleep 1\npoweroff\nsleep 60\n").boot(t, onImage(t, rehearse.AL2023Like))
+		m.must(m.WaitOff(rehearsetest.Context(t)))
+		m.wantSignal(report.Failure)
+	})
+	t.Run("reboot", func(t *testing.T) {
+		judged("#cloud-config\nruncmd: [systemctl stop liftoff, touch /srv/a /srv/b /etc/cloud/cloud-init.disabled]\npower_state: {mode: reboot, condition: true}\n").
+			boot(t, onImage(t, rehearse.AL2023Like)).wantJobDone(2)
+	})
 }
 
 func TestAgentDisabledBeforeARebootWithNoPlan(t *testing.T) {

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -16,6 +17,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/liftoff/liftoff/compose"
+	"github.com/liftoff/liftoff/internal/cloudconfig"
 	"github.com/liftoff/liftoff/internal/cloudinittest"
 	"github.com/liftoff/liftoff/internal/rehearse"
 	"github.com/liftoff/liftoff/internal/rehearse/rehearsetest"
@@ -69,7 +71,17 @@ func folderPairs(t *testing.T, pattern string) []pair {
 		if err != nil {
 			t.Fatal(err)
 		}
-		pairs = append(pairs, selfPair(t, name, string(data)))
+		p := selfPair(t, name, string(data))
+		// Build spells out the condition that such a power_state has on these images.
+		if config, _ := cloudconfig.Parse(cloudconfig.Source{Text: data}); bytes.HasPrefix(data, []byte("#cloud-config")) {
+			if _, open := config.OpenPowerState(); open {
+				p.reference = regexp.MustCompile(`(?m)^power_state: \{|^power_state:\n( +)`).ReplaceAllFunc(data, func(start []byte) []byte {
+					_, indent, isBlock := bytes.Cut(start, []byte("\n"))
+					return fmt.Appendf(nil, "%scondition: true%s%s", start, map[bool]string{true: "\n", false: ", "}[isBlock], indent)
+				})
+			}
+		}
+		pairs = append(pairs, p)
 	}
 	return pairs
 }

@@ -20,7 +20,7 @@ import (
 // Patterns are those of path.Match, and one that matches a folder covers what is in it.
 var (
 	// bookkeeping is what each runner and the system keep for themselves.
-	bookkeeping = strings.Fields(`/var/lib/cloud /var/lib/liftoff /var/lib/systemd /var/log /var/cache /var/tmp /tmp /run
+	bookkeeping = strings.Fields(`/var/lib/cloud /var/lib/liftoff /etc/liftoff/instances /var/lib/systemd /var/log /var/cache /var/tmp /tmp /run
 		/etc/cloud/cloud-init.disabled /etc/machine-id /etc/.pwd.lock /etc/*- /usr/bin/liftoff /usr/lib/python3* /usr/share/python3`)
 	// random differs between any two instances: cloud-init dates its sudoers file.
 	random = []string{"/etc/ssh/ssh_host_*", "/etc/sudoers.d/90-cloud-init-users"}

@@ -21,7 +21,7 @@ dist:
 
 ## demo: one stack that completes and one that fails, with no root and no AWS account
 demo:
-	@go run ./internal/demo
+	@go run ./scripts/demo
 
 ## test: everything that this machine can run; TESTFLAGS=-short leaves out real boots
 test:

@@ -15,18 +15,17 @@ import (
 
 	"github.com/coreos/go-systemd/v22/daemon"
 
-	"github.com/liftoff/liftoff/internal/awsapi"
-	"github.com/liftoff/liftoff/internal/cloudinit"
-	"github.com/liftoff/liftoff/internal/delivery"
-	"github.com/liftoff/liftoff/internal/gate"
-	"github.com/liftoff/liftoff/internal/host"
-	"github.com/liftoff/liftoff/internal/install"
-	"github.com/liftoff/liftoff/internal/journal"
-	"github.com/liftoff/liftoff/internal/pace"
-	"github.com/liftoff/liftoff/internal/plan"
-	"github.com/liftoff/liftoff/internal/printable"
-	"github.com/liftoff/liftoff/internal/report"
-	"github.com/liftoff/liftoff/internal/verdict"
+	"github.com/liftoff/liftoff/internal/aws/awsapi"
+	"github.com/liftoff/liftoff/internal/base/printable"
+	"github.com/liftoff/liftoff/internal/base/wait"
+	"github.com/liftoff/liftoff/internal/format/plan"
+	"github.com/liftoff/liftoff/internal/format/report"
+	"github.com/liftoff/liftoff/internal/format/verdict"
+	"github.com/liftoff/liftoff/internal/instance/cloudinit"
+	"github.com/liftoff/liftoff/internal/instance/delivery"
+	"github.com/liftoff/liftoff/internal/instance/host"
+	"github.com/liftoff/liftoff/internal/instance/install"
+	"github.com/liftoff/liftoff/internal/instance/journal"
 )
 
 // holdLimit is how long sshd waits for an agent that cannot reach IMDS, or that is
@@ -71,7 +70,7 @@ type agent struct {
 	// metadata is only for IMDS, which the plan's proxy does not concern.
 	metadata *awsapi.Client
 
-	clock   pace.Clock
+	clock   wait.Clock
 	started time.Time
 
 	// plan includes the image's defaults.
@@ -106,7 +105,7 @@ func newAgent(h host.Host, options Options) *agent {
 		host:     h,
 		log:      options.Logger,
 		metadata: awsapi.New(awsapi.Config{MetadataEndpoint: options.MetadataEndpoint, Logger: options.Logger}),
-		clock:    pace.System{},
+		clock:    wait.System{},
 	}
 }
 
@@ -135,7 +134,7 @@ func (a *agent) run(ctx context.Context) error {
 		}
 		return err
 	}
-	gate.ForgetOthers(a.host, a.journal.Report.Instance)
+	journal.ForgetOtherGates(a.host, a.journal.Report.Instance)
 	if a.journal.Report.Adopted {
 		a.rest()
 		a.announce(a.journal.Report.Summary)

@@ -11,15 +11,15 @@ import (
 	"sync"
 	"time"
 
-	"github.com/liftoff/liftoff/internal/check"
-	"github.com/liftoff/liftoff/internal/kube"
-	"github.com/liftoff/liftoff/internal/logtail"
-	"github.com/liftoff/liftoff/internal/mask"
-	"github.com/liftoff/liftoff/internal/pace"
-	"github.com/liftoff/liftoff/internal/plan"
-	"github.com/liftoff/liftoff/internal/shell"
-	"github.com/liftoff/liftoff/internal/step"
-	"github.com/liftoff/liftoff/internal/verdict"
+	"github.com/liftoff/liftoff/internal/base/logtail"
+	"github.com/liftoff/liftoff/internal/base/redact"
+	"github.com/liftoff/liftoff/internal/base/wait"
+	"github.com/liftoff/liftoff/internal/format/plan"
+	"github.com/liftoff/liftoff/internal/format/shell"
+	"github.com/liftoff/liftoff/internal/format/verdict"
+	"github.com/liftoff/liftoff/internal/instance/check"
+	"github.com/liftoff/liftoff/internal/instance/kube"
+	"github.com/liftoff/liftoff/internal/instance/supervise"
 )
 
 const (
@@ -60,7 +60,7 @@ func (a *agent) awaitChecks(ctx context.Context) error {
 		if waiting < 0 {
 			return nil
 		}
-		if !pace.Sleep(ctx, pause) {
+		if !wait.Sleep(ctx, pause) {
 			doing := fmt.Sprintf("%s did not hold: %s", describeCheck(a.plan.Checks[waiting], waiting), a.mask(seen[waiting].Error()))
 			return a.cutShort(ctx, doing, a.checkTail(ctx, waiting))
 		}
@@ -98,7 +98,7 @@ func (a *agent) tryCheck(ctx context.Context, i int) error {
 			err = writeProgram(job.Program, c.Command)
 		}
 		if err == nil {
-			err = step.Run(ctx, job)
+			err = supervise.Run(ctx, job)
 		}
 		if err != nil {
 			return fmt.Errorf("it %w", err)
@@ -124,7 +124,7 @@ func describeCheck(c plan.Check, i int) string {
 		}
 		return fmt.Sprintf("check %d", i+1)
 	}
-	return "the check of " + mask.URLs(c.HTTP.Text+c.TCP.Text)
+	return "the check of " + redact.URLs(c.HTTP.Text+c.TCP.Text)
 }
 
 // checkTail is a command's output, or the end of a unit's journal.

@@ -8,8 +8,8 @@ import (
 
 	"golang.org/x/net/http/httpproxy"
 
-	"github.com/liftoff/liftoff/internal/awsapi"
-	"github.com/liftoff/liftoff/internal/delivery"
+	"github.com/liftoff/liftoff/internal/aws/awsapi"
+	"github.com/liftoff/liftoff/internal/instance/delivery"
 	"github.com/liftoff/liftoff/signal"
 )
 

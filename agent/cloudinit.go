@@ -7,9 +7,9 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/liftoff/liftoff/internal/cloudinit"
-	"github.com/liftoff/liftoff/internal/journal"
-	"github.com/liftoff/liftoff/internal/report"
+	"github.com/liftoff/liftoff/internal/format/report"
+	"github.com/liftoff/liftoff/internal/instance/cloudinit"
+	"github.com/liftoff/liftoff/internal/instance/journal"
 )
 
 // followCloudInit returns when cloud-init has finished in this boot. It waits in

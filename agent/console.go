@@ -8,7 +8,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/liftoff/liftoff/internal/host"
+	"github.com/liftoff/liftoff/internal/instance/host"
 )
 
 // console is the serial console, which a machine need not have.

@@ -14,9 +14,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/liftoff/liftoff/internal/awsapi"
-	"github.com/liftoff/liftoff/internal/mask"
-	"github.com/liftoff/liftoff/internal/plan"
+	"github.com/liftoff/liftoff/internal/aws/awsapi"
+	"github.com/liftoff/liftoff/internal/base/redact"
+	"github.com/liftoff/liftoff/internal/format/plan"
 )
 
 const (
@@ -37,7 +37,7 @@ func (a *agent) download(ctx context.Context, s plan.Step, path string) error {
 	})
 	switch {
 	case err != nil:
-		return fmt.Errorf("could not be downloaded from %s (%w)", mask.URLs(s.URL.Text), err)
+		return fmt.Errorf("could not be downloaded from %s (%w)", redact.URLs(s.URL.Text), err)
 	case !strings.EqualFold(digest, s.SHA256.Text):
 		return fmt.Errorf("was not run: its download has sha256 %s, not %s", digest, s.SHA256.Text)
 	}

@@ -9,11 +9,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/liftoff/liftoff/internal/awsapi"
-	"github.com/liftoff/liftoff/internal/cloudinit"
-	"github.com/liftoff/liftoff/internal/install"
-	"github.com/liftoff/liftoff/internal/journal"
-	"github.com/liftoff/liftoff/internal/report"
+	"github.com/liftoff/liftoff/internal/aws/awsapi"
+	"github.com/liftoff/liftoff/internal/format/report"
+	"github.com/liftoff/liftoff/internal/instance/cloudinit"
+	"github.com/liftoff/liftoff/internal/instance/install"
+	"github.com/liftoff/liftoff/internal/instance/journal"
 )
 
 const (

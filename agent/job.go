@@ -13,10 +13,10 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/liftoff/liftoff/internal/install"
-	"github.com/liftoff/liftoff/internal/journal"
-	"github.com/liftoff/liftoff/internal/plan"
-	"github.com/liftoff/liftoff/internal/step"
+	"github.com/liftoff/liftoff/internal/format/plan"
+	"github.com/liftoff/liftoff/internal/instance/install"
+	"github.com/liftoff/liftoff/internal/instance/journal"
+	"github.com/liftoff/liftoff/internal/instance/supervise"
 )
 
 // strictShell runs inline commands, so that no failure in them goes unnoticed.
@@ -26,7 +26,7 @@ var strictShell = []string{"/bin/bash", "-o", "errexit", "-o", "pipefail"}
 var unitVariables = []string{"NOTIFY_SOCKET", "JOURNAL_STREAM", "INVOCATION_ID", "SYSTEMD_EXEC_PID", "MEMORY_PRESSURE_WATCH", "MEMORY_PRESSURE_WRITE", install.PauseVariable}
 
 // job is what steps and command checks have in common. The caller writes its Program.
-func (a *agent) job(name, userName string, variables map[string]string) (step.Job, error) {
+func (a *agent) job(name, userName string, variables map[string]string) (supervise.Job, error) {
 	all := assigned(a.plan.Proxy.Environment())
 	maps.Copy(all, texts(a.plan.Env))
 	maps.Copy(all, variables)
@@ -44,8 +44,8 @@ func assigned(assignments []string) map[string]string {
 }
 
 // bareJob has nothing of the plan in its environment, as a script under cloud-init has not.
-func (a *agent) bareJob(name, userName string, variables map[string]string) (step.Job, error) {
-	job := step.Job{
+func (a *agent) bareJob(name, userName string, variables map[string]string) (supervise.Job, error) {
+	job := supervise.Job{
 		Program: a.host.Path(journal.Program(a.journal.Report.Instance, name)),
 		Dir:     a.host.Root,
 		Log:     a.beginLog(name),
@@ -120,14 +120,14 @@ func (a *agent) logOf(name string) string { return a.host.Path(journal.LogDir + 
 // boot or the image's builder left there.
 func (a *agent) beginLog(name string) string {
 	if begun := journal.RunDir + "/logs/" + name; !a.host.Exists(begun) {
-		step.SetAside(a.logOf(name))
+		supervise.SetAside(a.logOf(name))
 		_ = a.host.WriteFile(begun, nil, 0o600) // Without it, only more is set aside.
 	}
 	return a.logOf(name)
 }
 
 func (a *agent) tail(name string) []string {
-	lines := step.Tail(a.logOf(name))
+	lines := supervise.Tail(a.logOf(name))
 	for i, line := range lines {
 		lines[i] = a.mask(line)
 	}

@@ -10,10 +10,10 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/liftoff/liftoff/internal/host"
-	"github.com/liftoff/liftoff/internal/install"
-	"github.com/liftoff/liftoff/internal/journal"
-	"github.com/liftoff/liftoff/internal/pace"
+	"github.com/liftoff/liftoff/internal/base/wait"
+	"github.com/liftoff/liftoff/internal/instance/host"
+	"github.com/liftoff/liftoff/internal/instance/install"
+	"github.com/liftoff/liftoff/internal/instance/journal"
 )
 
 // awaitOtherAgent returns when no other agent runs here, or ctx has ended. waiting
@@ -27,7 +27,7 @@ func awaitOtherAgent(ctx context.Context, h host.Host, waiting func()) (unlock f
 	}
 	unlock = func() { file.Close() }
 	for errors.Is(unix.Flock(int(file.Fd()), unix.LOCK_EX|unix.LOCK_NB), unix.EWOULDBLOCK) {
-		if waiting(); !pace.Sleep(ctx, interval) {
+		if waiting(); !wait.Sleep(ctx, interval) {
 			return unlock, false
 		}
 	}

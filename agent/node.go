@@ -8,13 +8,12 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/liftoff/liftoff/internal/check"
-	"github.com/liftoff/liftoff/internal/gate"
-	"github.com/liftoff/liftoff/internal/host"
-	"github.com/liftoff/liftoff/internal/journal"
-	"github.com/liftoff/liftoff/internal/pace"
-	"github.com/liftoff/liftoff/internal/report"
-	"github.com/liftoff/liftoff/internal/verdict"
+	"github.com/liftoff/liftoff/internal/base/wait"
+	"github.com/liftoff/liftoff/internal/format/report"
+	"github.com/liftoff/liftoff/internal/format/verdict"
+	"github.com/liftoff/liftoff/internal/instance/check"
+	"github.com/liftoff/liftoff/internal/instance/host"
+	"github.com/liftoff/liftoff/internal/instance/journal"
 )
 
 const (
@@ -26,7 +25,7 @@ const (
 	crashLoop = 3
 )
 
-func (a *agent) isGated() bool { return a.host.Exists(gate.File(a.journal.Report.Instance)) }
+func (a *agent) isGated() bool { return a.host.Exists(journal.GateFile(a.journal.Report.Instance)) }
 
 // watchNodeadm returns a context that ends when a nodeadm unit fails.
 func (a *agent) watchNodeadm(ctx context.Context) (_ context.Context, stop func()) {
@@ -80,7 +79,7 @@ func (a *agent) watchKubelet(ctx context.Context) (_ context.Context, stop func(
 func (a *agent) joinAndCheck(ctx context.Context) error {
 	if a.isGated() {
 		a.log.Info("the parts and steps have succeeded, so the node may join")
-		if err := gate.Open(a.host, a.journal.Report.Instance); err != nil {
+		if err := journal.OpenGate(a.host, a.journal.Report.Instance); err != nil {
 			return verdict.Failf(verdict.RuleJournal, "the agent cannot let the node join: %v", err)
 		}
 	}
@@ -114,7 +113,7 @@ func (a *agent) awaitsNodeadm(ctx context.Context) (bool, error) {
 			})
 		case err == nil, errors.Is(err, host.ErrNoSystemd):
 			return false, nil
-		case !pace.Sleep(ctx, unitInterval):
+		case !wait.Sleep(ctx, unitInterval):
 			return false, a.cutShort(ctx, "systemd did not answer: "+err.Error(), nil)
 		}
 	}
@@ -149,7 +148,7 @@ func (a *agent) awaitJoin(ctx context.Context) error {
 			}
 			return a.weigh([]report.Finding{a.explain(ctx, fault)})
 		}
-		if !pace.Sleep(ctx, unitInterval) {
+		if !wait.Sleep(ctx, unitInterval) {
 			return a.cutShort(ctx, unit+" "+doing, a.journalTail(ctx, "--unit="+unit))
 		}
 	}

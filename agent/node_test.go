@@ -14,12 +14,12 @@ import (
 	"testing"
 	"time"
 
-	"github.com/liftoff/liftoff/internal/fakeaws"
-	"github.com/liftoff/liftoff/internal/gate"
-	"github.com/liftoff/liftoff/internal/host"
-	"github.com/liftoff/liftoff/internal/plan"
-	"github.com/liftoff/liftoff/internal/report"
-	"github.com/liftoff/liftoff/internal/verdict"
+	"github.com/liftoff/liftoff/internal/format/plan"
+	"github.com/liftoff/liftoff/internal/format/report"
+	"github.com/liftoff/liftoff/internal/format/verdict"
+	"github.com/liftoff/liftoff/internal/instance/host"
+	"github.com/liftoff/liftoff/internal/instance/journal"
+	"github.com/liftoff/liftoff/internal/rehearse/fakeaws"
 )
 
 // frozenUnits is a systemd in which nothing moves, and whose multi-user.target never comes.
@@ -109,7 +109,7 @@ func TestNodeVerdicts(t *testing.T) {
 			h, err := host.At(t.TempDir())
 			must(err)
 			h.Systemd = frozenUnits{h.Systemd, c.units}
-			own, other := gate.File(instance.ID()), gate.File("i-other")
+			own, other := journal.GateFile(instance.ID()), journal.GateFile("i-other")
 			must(h.WriteFile(own, nil, 0o644))
 			must(h.WriteFile(other, nil, 0o644))
 			if c.inCloudInit {

@@ -5,12 +5,12 @@ package agent
 import (
 	"bytes"
 
-	"github.com/liftoff/liftoff/internal/host"
-	"github.com/liftoff/liftoff/internal/install"
-	"github.com/liftoff/liftoff/internal/journal"
-	"github.com/liftoff/liftoff/internal/report"
-	"github.com/liftoff/liftoff/internal/selfsignal"
-	"github.com/liftoff/liftoff/internal/verdict"
+	"github.com/liftoff/liftoff/internal/format/report"
+	"github.com/liftoff/liftoff/internal/format/selfsignal"
+	"github.com/liftoff/liftoff/internal/format/verdict"
+	"github.com/liftoff/liftoff/internal/instance/host"
+	"github.com/liftoff/liftoff/internal/instance/install"
+	"github.com/liftoff/liftoff/internal/instance/journal"
 	"github.com/liftoff/liftoff/mime"
 )
 

@@ -8,12 +8,12 @@ import (
 	"io/fs"
 
 	"github.com/liftoff/liftoff/diag"
-	"github.com/liftoff/liftoff/internal/journal"
-	"github.com/liftoff/liftoff/internal/parts"
-	"github.com/liftoff/liftoff/internal/plan"
-	"github.com/liftoff/liftoff/internal/selfsignal"
-	"github.com/liftoff/liftoff/internal/verdict"
-	"github.com/liftoff/liftoff/internal/yamlx"
+	"github.com/liftoff/liftoff/internal/format/plan"
+	"github.com/liftoff/liftoff/internal/format/selfsignal"
+	"github.com/liftoff/liftoff/internal/format/userdata"
+	"github.com/liftoff/liftoff/internal/format/verdict"
+	"github.com/liftoff/liftoff/internal/format/yamlx"
+	"github.com/liftoff/liftoff/internal/instance/journal"
 	"github.com/liftoff/liftoff/mime"
 )
 
@@ -68,8 +68,8 @@ func (a *agent) readUserData() (found plan.Plan, err error) {
 	includes := false
 	for _, part := range document.Parts {
 		a.userData.hasNodeConfig = a.userData.hasNodeConfig || part.Type == mime.TypeNodeConfig
-		includes = includes || parts.IsInclude(part)
-		a.userData.needsCloudInit = a.userData.needsCloudInit || !parts.IsPlan(part) && isForCloudInit(part)
+		includes = includes || userdata.IsInclude(part)
+		a.userData.needsCloudInit = a.userData.needsCloudInit || !userdata.IsPlan(part) && isForCloudInit(part)
 	}
 	plans := a.journal.Plans
 	if plans == nil {
@@ -102,7 +102,7 @@ func (a *agent) noticePlans(expanded []mime.Part) error {
 
 func plansIn(all []mime.Part) (boothooks [][]byte) {
 	for _, part := range all {
-		if parts.IsPlan(part) {
+		if userdata.IsPlan(part) {
 			boothooks = append(boothooks, part.Body)
 		}
 	}

@@ -7,9 +7,9 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/liftoff/liftoff/internal/mask"
-	"github.com/liftoff/liftoff/internal/secrets"
-	"github.com/liftoff/liftoff/internal/verdict"
+	"github.com/liftoff/liftoff/internal/aws/secrets"
+	"github.com/liftoff/liftoff/internal/base/redact"
+	"github.com/liftoff/liftoff/internal/format/verdict"
 )
 
 // fetchSecrets holds each secret that a step names, in memory only. Those of
@@ -37,5 +37,5 @@ func (a *agent) fetchSecrets(ctx context.Context) error {
 }
 
 func (a *agent) mask(text string) string {
-	return mask.Text(text, slices.Collect(maps.Values(a.secrets)))
+	return redact.Values(text, slices.Collect(maps.Values(a.secrets)))
 }

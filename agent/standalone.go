@@ -6,11 +6,11 @@ import (
 	"context"
 	"errors"
 
-	"github.com/liftoff/liftoff/internal/cloudinit"
-	"github.com/liftoff/liftoff/internal/journal"
-	"github.com/liftoff/liftoff/internal/report"
-	"github.com/liftoff/liftoff/internal/standalone"
-	"github.com/liftoff/liftoff/internal/verdict"
+	"github.com/liftoff/liftoff/internal/format/report"
+	"github.com/liftoff/liftoff/internal/format/verdict"
+	"github.com/liftoff/liftoff/internal/instance/cloudinit"
+	"github.com/liftoff/liftoff/internal/instance/journal"
+	"github.com/liftoff/liftoff/internal/instance/standalone"
 )
 
 // isStandalone holds only while cloud-init stays off, so that nothing runs twice.

@@ -12,15 +12,15 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/liftoff/liftoff/internal/awsapi"
-	"github.com/liftoff/liftoff/internal/cloudinit"
-	"github.com/liftoff/liftoff/internal/journal"
-	"github.com/liftoff/liftoff/internal/mask"
-	"github.com/liftoff/liftoff/internal/report"
-	"github.com/liftoff/liftoff/internal/standalone"
-	"github.com/liftoff/liftoff/internal/standalone/intake"
-	"github.com/liftoff/liftoff/internal/verdict"
-	"github.com/liftoff/liftoff/internal/yamlx"
+	"github.com/liftoff/liftoff/internal/aws/awsapi"
+	"github.com/liftoff/liftoff/internal/base/redact"
+	"github.com/liftoff/liftoff/internal/format/ccsubset"
+	"github.com/liftoff/liftoff/internal/format/report"
+	"github.com/liftoff/liftoff/internal/format/verdict"
+	"github.com/liftoff/liftoff/internal/format/yamlx"
+	"github.com/liftoff/liftoff/internal/instance/cloudinit"
+	"github.com/liftoff/liftoff/internal/instance/journal"
+	"github.com/liftoff/liftoff/internal/instance/standalone"
 	"github.com/liftoff/liftoff/mime"
 )
 
@@ -31,7 +31,7 @@ const (
 
 // stages is the work of a boot without cloud-init.
 type stages struct {
-	work    intake.Work
+	work    ccsubset.Work
 	machine *standalone.Machine
 	list    []standalone.Stage
 	// findings is what is wrong with the user data.
@@ -55,7 +55,7 @@ func (a *agent) readStages(ctx context.Context) (*stages, error) {
 	s := &stages{}
 	image, findings := cloudinit.ImageConfig(a.host)
 	if err == nil {
-		work, problems := intake.Read(a.journal.UserData, yamlx.InFile("user data"), intake.Instance{
+		work, problems := ccsubset.ReadUserData(a.journal.UserData, yamlx.InFile("user data"), ccsubset.Instance{
 			Fetch: func(url string) ([]byte, error) { return a.include(ctx, url) }, LaunchIndex: launchIndex, Image: image})
 		s.work, findings = work, append(findings, problems...)
 	}
@@ -139,7 +139,7 @@ func (a *agent) include(ctx context.Context, url string) ([]byte, error) {
 		})
 	}
 	if err != nil {
-		return nil, errors.New(mask.URLs(url + ": " + err.Error()))
+		return nil, errors.New(redact.URLs(url + ": " + err.Error()))
 	}
 	return data, a.host.WriteFile(stored, data, 0o600)
 }

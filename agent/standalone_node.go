@@ -6,9 +6,9 @@ import (
 	"context"
 	"time"
 
-	"github.com/liftoff/liftoff/internal/journal"
-	"github.com/liftoff/liftoff/internal/standalone"
-	"github.com/liftoff/liftoff/internal/verdict"
+	"github.com/liftoff/liftoff/internal/format/verdict"
+	"github.com/liftoff/liftoff/internal/instance/journal"
+	"github.com/liftoff/liftoff/internal/instance/standalone"
 	"github.com/liftoff/liftoff/mime"
 )
 

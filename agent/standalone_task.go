@@ -10,17 +10,17 @@ import (
 	"os"
 	"strings"
 
-	"github.com/liftoff/liftoff/internal/cloudinit"
-	"github.com/liftoff/liftoff/internal/host"
-	"github.com/liftoff/liftoff/internal/journal"
-	"github.com/liftoff/liftoff/internal/logtail"
-	"github.com/liftoff/liftoff/internal/mask"
-	"github.com/liftoff/liftoff/internal/parts"
-	"github.com/liftoff/liftoff/internal/plan"
-	"github.com/liftoff/liftoff/internal/report"
-	"github.com/liftoff/liftoff/internal/standalone"
-	"github.com/liftoff/liftoff/internal/step"
-	"github.com/liftoff/liftoff/internal/verdict"
+	"github.com/liftoff/liftoff/internal/base/logtail"
+	"github.com/liftoff/liftoff/internal/base/redact"
+	"github.com/liftoff/liftoff/internal/format/plan"
+	"github.com/liftoff/liftoff/internal/format/report"
+	"github.com/liftoff/liftoff/internal/format/userdata"
+	"github.com/liftoff/liftoff/internal/format/verdict"
+	"github.com/liftoff/liftoff/internal/instance/cloudinit"
+	"github.com/liftoff/liftoff/internal/instance/host"
+	"github.com/liftoff/liftoff/internal/instance/journal"
+	"github.com/liftoff/liftoff/internal/instance/standalone"
+	"github.com/liftoff/liftoff/internal/instance/supervise"
 	"github.com/liftoff/liftoff/mime"
 )
 
@@ -59,7 +59,7 @@ func logName(task standalone.Task) string { return "stages/" + strings.ReplaceAl
 // runTask journals what cannot be repeated before it starts. A module that can be
 // is stored with the next change, which spares a write to the disk.
 func (a *agent) runTask(ctx context.Context, s *stages, task standalone.Task) error {
-	if task.Program != nil && parts.IsPlan(*task.Program) {
+	if task.Program != nil && userdata.IsPlan(*task.Program) {
 		// All that it would do is close the gate and start the agent.
 		return nil
 	}
@@ -75,7 +75,7 @@ func (a *agent) runTask(ctx context.Context, s *stages, task standalone.Task) er
 	if task.Program != nil {
 		err = a.runProgram(ctx, task)
 	} else {
-		output := step.OpenLog(log)
+		output := supervise.OpenLog(log)
 		s.machine.Log = output
 		err = task.Action(ctx)
 		output.Close()
@@ -105,7 +105,7 @@ func (a *agent) runProgram(ctx context.Context, task standalone.Task) error {
 	if err != nil {
 		return fmt.Errorf("could not start: %w", err)
 	}
-	switch err := step.Run(ctx, job); {
+	switch err := supervise.Run(ctx, job); {
 	case !task.Repeatable && ctx.Err() == nil && a.shutdown(ctx) != host.StayingUp:
 		return errGoingDown
 	case err == nil && task.Frequency == standalone.PerOnce:
@@ -133,9 +133,9 @@ func (a *agent) describe(task standalone.Task) string {
 // taskFailure uses the rules that the same failure has under cloud-init.
 func (a *agent) taskFailure(s *stages, task standalone.Task, err error) report.Finding {
 	if task.Program == nil {
-		finding := report.Finding{Rule: cloudinit.RuleModuleFailed, Summary: mask.URLs(task.Name + " failed: " + err.Error())}
+		finding := report.Finding{Rule: cloudinit.RuleModuleFailed, Summary: redact.URLs(task.Name + " failed: " + err.Error())}
 		if tool, ok := errors.AsType[*host.ToolError](err); ok {
-			finding.LogTail = logtail.Lines(mask.URLs(strings.Join(tool.Output, "\n")))
+			finding.LogTail = logtail.Lines(redact.URLs(strings.Join(tool.Output, "\n")))
 			finding.LastOutput = logtail.Last(finding.LogTail)
 		}
 		return finding

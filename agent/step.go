@@ -9,14 +9,14 @@ import (
 	"os"
 	"time"
 
-	"github.com/liftoff/liftoff/internal/host"
-	"github.com/liftoff/liftoff/internal/journal"
-	"github.com/liftoff/liftoff/internal/logtail"
-	"github.com/liftoff/liftoff/internal/pace"
-	"github.com/liftoff/liftoff/internal/plan"
-	"github.com/liftoff/liftoff/internal/report"
-	"github.com/liftoff/liftoff/internal/step"
-	"github.com/liftoff/liftoff/internal/verdict"
+	"github.com/liftoff/liftoff/internal/base/logtail"
+	"github.com/liftoff/liftoff/internal/base/wait"
+	"github.com/liftoff/liftoff/internal/format/plan"
+	"github.com/liftoff/liftoff/internal/format/report"
+	"github.com/liftoff/liftoff/internal/format/verdict"
+	"github.com/liftoff/liftoff/internal/instance/host"
+	"github.com/liftoff/liftoff/internal/instance/journal"
+	"github.com/liftoff/liftoff/internal/instance/supervise"
 )
 
 const (
@@ -48,7 +48,7 @@ func (a *agent) runStep(ctx context.Context, s plan.Step) error {
 			return a.failStep(s, err.Error())
 		}
 		a.log.Warn("trying a step again", "step", s.Name, "cause", a.mask(err.Error()), "pause", pause)
-		if !pace.Sleep(ctx, pause) {
+		if !wait.Sleep(ctx, pause) {
 			return a.stepCutShort(ctx, s)
 		}
 	}
@@ -68,11 +68,11 @@ func (a *agent) attempt(ctx context.Context, s plan.Step) error {
 	if unprepared != nil {
 		return unprepared
 	}
-	return step.Run(ctx, job)
+	return supervise.Run(ctx, job)
 }
 
 // prepare puts the step's program in place.
-func (a *agent) prepare(ctx context.Context, s plan.Step) (step.Job, error) {
+func (a *agent) prepare(ctx context.Context, s plan.Step) (supervise.Job, error) {
 	job, err := a.job(s.Name, s.User, a.stepVariables(s))
 	if err != nil {
 		return job, fmt.Errorf("could not start: %w", err)

@@ -9,10 +9,10 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/liftoff/liftoff/internal/host"
-	"github.com/liftoff/liftoff/internal/logtail"
-	"github.com/liftoff/liftoff/internal/pace"
-	"github.com/liftoff/liftoff/internal/report"
+	"github.com/liftoff/liftoff/internal/base/logtail"
+	"github.com/liftoff/liftoff/internal/base/wait"
+	"github.com/liftoff/liftoff/internal/format/report"
+	"github.com/liftoff/liftoff/internal/instance/host"
 )
 
 const unitInterval = 250 * time.Millisecond
@@ -25,7 +25,7 @@ func (f *unitError) Error() string { return f.unit + " " + f.how }
 // endingOn returns a context whose cause is the first fault that look finds.
 func (a *agent) endingOn(ctx context.Context, look func(context.Context) *unitError) (_ context.Context, stop func()) {
 	watched, cancel := context.WithCancelCause(ctx)
-	stopLooking := pace.Every(ctx, unitInterval, func() {
+	stopLooking := wait.Every(ctx, unitInterval, func() {
 		// A shutdown fails the units that it interrupts.
 		if fault := look(ctx); fault != nil && a.shutdown(ctx) == host.StayingUp {
 			cancel(fault)
@@ -77,7 +77,7 @@ func (a *agent) awaitUnits(ctx context.Context, units ...string) error {
 			if activity, err := a.host.Systemd.Activity(ctx, unit); errors.Is(err, host.ErrNoSystemd) || err == nil && !activity.Busy() {
 				break
 			}
-			if !pace.Sleep(ctx, min(max(time.Since(began)/share, minPause), maxPause)) {
+			if !wait.Sleep(ctx, min(max(time.Since(began)/share, minPause), maxPause)) {
 				return a.cutShort(ctx, unit+" was still starting (see systemctl list-jobs)", nil)
 			}
 		}

@@ -9,11 +9,10 @@ import (
 	"log/slog"
 	"runtime/debug"
 
-	"github.com/liftoff/liftoff/internal/gate"
-	"github.com/liftoff/liftoff/internal/host"
-	"github.com/liftoff/liftoff/internal/journal"
-	"github.com/liftoff/liftoff/internal/report"
-	"github.com/liftoff/liftoff/internal/verdict"
+	"github.com/liftoff/liftoff/internal/format/report"
+	"github.com/liftoff/liftoff/internal/format/verdict"
+	"github.com/liftoff/liftoff/internal/instance/host"
+	"github.com/liftoff/liftoff/internal/instance/journal"
 )
 
 // weigh notes the findings that are harmless or allowed, and fails for the first
@@ -34,7 +33,7 @@ func (a *agent) conclude(cause error) {
 	err := a.journal.Record(func(j *journal.Journal) {
 		verdict.Conclude(&j.Report, cause)
 		if cause != nil && a.isGated() {
-			j.Report.Note("the node is kept out of the cluster; to let it join all the same, remove " + gate.File(j.Report.Instance))
+			j.Report.Note("the node is kept out of the cluster; to let it join all the same, remove " + journal.GateFile(j.Report.Instance))
 		}
 		a.courier.Owe(j)
 	})

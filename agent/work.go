@@ -9,13 +9,13 @@ import (
 	"errors"
 	"time"
 
-	"github.com/liftoff/liftoff/internal/cloudinit"
-	"github.com/liftoff/liftoff/internal/install"
-	"github.com/liftoff/liftoff/internal/journal"
-	"github.com/liftoff/liftoff/internal/pace"
-	"github.com/liftoff/liftoff/internal/plan"
-	"github.com/liftoff/liftoff/internal/report"
-	"github.com/liftoff/liftoff/internal/verdict"
+	"github.com/liftoff/liftoff/internal/base/wait"
+	"github.com/liftoff/liftoff/internal/format/plan"
+	"github.com/liftoff/liftoff/internal/format/report"
+	"github.com/liftoff/liftoff/internal/format/verdict"
+	"github.com/liftoff/liftoff/internal/instance/cloudinit"
+	"github.com/liftoff/liftoff/internal/instance/install"
+	"github.com/liftoff/liftoff/internal/instance/journal"
 )
 
 const (
@@ -57,7 +57,7 @@ func (a *agent) work(ctx context.Context, unreadable error) error {
 	defer cancel()
 	ctx, stopWatching := a.watchNodeadm(ctx)
 	defer stopWatching()
-	defer pace.Every(ctx, tickInterval, func() { _ = a.journal.Record(func(*journal.Journal) {}) })()
+	defer wait.Every(ctx, tickInterval, func() { _ = a.journal.Record(func(*journal.Journal) {}) })()
 
 	// Broken defaults wait for an included plan, which may name whom to tell.
 	readable := func(context.Context) error { return unreadable }

@@ -4,39 +4,39 @@ package cloudconfig
 
 import (
 	"github.com/liftoff/liftoff/diag"
-	"github.com/liftoff/liftoff/internal/cloudconfig"
-	"github.com/liftoff/liftoff/internal/textfile"
-	"github.com/liftoff/liftoff/internal/yamlx"
+	"github.com/liftoff/liftoff/internal/base/textfile"
+	"github.com/liftoff/liftoff/internal/format/ccdoc"
+	"github.com/liftoff/liftoff/internal/format/yamlx"
 )
 
 // Config is one cloud-config. It never changes, and its zero value is empty.
-type Config struct{ inner cloudconfig.Config }
+type Config struct{ inner ccdoc.Config }
 
 // Parse reads a cloud-config, with or without its first line, in UTF-8 or UTF-16.
 // name is how findings refer to it. If the text cannot be used, the Config is empty
 // and the findings say why.
 func Parse(name string, text []byte) (Config, diag.Findings) {
-	config, findings := cloudconfig.Parse(cloudconfig.Source{Text: textfile.Clean(text), Locate: yamlx.InFile(name)})
+	config, findings := ccdoc.Parse(ccdoc.Source{Text: textfile.Clean(text), Locate: yamlx.InFile(name)})
 	return Config{config}, findings
 }
 
 // Check holds a config against the keys that cloud-init's modules read. A near miss
 // of a known key is an error, and any other unknown key a warning. No finding shows a value.
-func Check(config Config) diag.Findings { return cloudconfig.Check(config.inner) }
+func Check(config Config) diag.Findings { return ccdoc.Check(config.inner) }
 
 // Merge makes one config of several without losing anything: lists append, mappings
 // merge, and entries of users and write_files combine by name and path. Where two
 // single values differ the later wins, with a warning that shows both origins.
-func Merge(configs ...Config) (Config, diag.Findings) { return join(cloudconfig.Merge, configs) }
+func Merge(configs ...Config) (Config, diag.Findings) { return join(ccdoc.Merge, configs) }
 
 // MergeAsCloudInit is what cloud-init makes of the configs as separate parts. The
 // findings say what it silently loses.
 func MergeAsCloudInit(configs ...Config) (Config, diag.Findings) {
-	return join(cloudconfig.MergeAsCloudInit, configs)
+	return join(ccdoc.MergeAsCloudInit, configs)
 }
 
-func join(merge func(...cloudconfig.Config) (cloudconfig.Config, diag.Findings), configs []Config) (Config, diag.Findings) {
-	inner := make([]cloudconfig.Config, len(configs))
+func join(merge func(...ccdoc.Config) (ccdoc.Config, diag.Findings), configs []Config) (Config, diag.Findings) {
+	inner := make([]ccdoc.Config, len(configs))
 	for i, config := range configs {
 		inner[i] = config.inner
 	}

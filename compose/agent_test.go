@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/liftoff/liftoff/compose"
-	"github.com/liftoff/liftoff/internal/cloudconfig"
-	"github.com/liftoff/liftoff/internal/plan"
+	"github.com/liftoff/liftoff/internal/format/ccdoc"
+	"github.com/liftoff/liftoff/internal/format/plan"
 )
 
 const signals = "signal: {stack: web, resource: Group}\n"
@@ -102,9 +102,9 @@ func TestWhenCommandsAreStrict(t *testing.T) {
 	for keys, want := range map[string]bool{"": false, "env: {A: b}": false, signals: true, signals + "strict: false": false, "strict: true": true} {
 		built := mustBuildSpec(t, "parts: [a.yaml, b.yaml]\nallow: [unchecked-command]\n"+keys)
 		parts := mustRead(t, built)
-		config, _ := cloudconfig.Parse(cloudconfig.Source{Text: parts[len(parts)-1].Body})
+		config, _ := ccdoc.Parse(ccdoc.Source{Text: parts[len(parts)-1].Body})
 		command, _ := config.Command("runcmd", 4)
-		if config.IsStrict() != want || want && command != (cloudconfig.Command{Origin: "b.yaml", Number: 2, Text: "b 2"}) {
+		if config.IsStrict() != want || want && command != (ccdoc.Command{Origin: "b.yaml", Number: 2, Text: "b 2"}) {
 			t.Errorf("%q: the last command is %+v in\n%s", keys, command, built)
 		}
 		if again := mustBuild(t, string(built)); !bytes.Equal(again, built) {

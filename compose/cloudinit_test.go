@@ -17,10 +17,10 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/liftoff/liftoff/compose"
-	"github.com/liftoff/liftoff/internal/cloudconfig"
-	"github.com/liftoff/liftoff/internal/cloudinittest"
-	"github.com/liftoff/liftoff/internal/rehearse"
-	"github.com/liftoff/liftoff/internal/rehearse/rehearsetest"
+	"github.com/liftoff/liftoff/internal/format/ccdoc"
+	"github.com/liftoff/liftoff/internal/rehearse/container"
+	"github.com/liftoff/liftoff/internal/testkit/guesttest"
+	"github.com/liftoff/liftoff/internal/testkit/oracle"
 	"github.com/liftoff/liftoff/mime"
 )
 
@@ -43,8 +43,8 @@ func checkSameToCloudInit(t *testing.T, pairs []pair) {
 	for _, p := range pairs {
 		inputs = append(inputs, p.built, p.reference)
 	}
-	rehearsetest.EachImage(t, func(t *testing.T, image rehearse.Image) {
-		results := cloudinittest.Consume(t, image, inputs...)
+	guesttest.EachImage(t, func(t *testing.T, image container.Image) {
+		results := oracle.CloudInit(t, image, inputs...)
 		for i, p := range pairs {
 			got, want := results[2*i], results[2*i+1]
 			if want.Config == "" && len(want.Scripts) == 0 {
@@ -73,7 +73,7 @@ func folderPairs(t *testing.T, pattern string) []pair {
 		}
 		p := selfPair(t, name, string(data))
 		// Build spells out the condition that such a power_state has on these images.
-		if config, _ := cloudconfig.Parse(cloudconfig.Source{Text: data}); bytes.HasPrefix(data, []byte("#cloud-config")) {
+		if config, _ := ccdoc.Parse(ccdoc.Source{Text: data}); bytes.HasPrefix(data, []byte("#cloud-config")) {
 			if _, open := config.OpenPowerState(); open {
 				p.reference = regexp.MustCompile(`(?m)^power_state: \{|^power_state:\n( +)`).ReplaceAllFunc(data, func(start []byte) []byte {
 					_, indent, isBlock := bytes.Cut(start, []byte("\n"))
@@ -118,8 +118,8 @@ func TestScriptsArriveByteForByteAndInOrder(t *testing.T) {
 	if built == nil {
 		t.Fatal(findings)
 	}
-	rehearsetest.EachImage(t, func(t *testing.T, image rehearse.Image) {
-		result := cloudinittest.Consume(t, image, built)[0]
+	guesttest.EachImage(t, func(t *testing.T, image container.Image) {
+		result := oracle.CloudInit(t, image, built)[0]
 		stored := inRunOrder(result.Scripts)
 		if len(stored) != len(scripts) || len(result.Warnings) > 0 {
 			t.Fatalf("%d scripts of %d, warnings %q", len(stored), len(scripts), result.Warnings)

@@ -6,15 +6,15 @@ import (
 	"slices"
 
 	"github.com/liftoff/liftoff/diag"
-	"github.com/liftoff/liftoff/internal/cloudconfig"
-	"github.com/liftoff/liftoff/internal/plan"
-	"github.com/liftoff/liftoff/internal/standalone/settings"
-	"github.com/liftoff/liftoff/internal/yamlx"
+	"github.com/liftoff/liftoff/internal/format/ccdoc"
+	"github.com/liftoff/liftoff/internal/format/ccsubset"
+	"github.com/liftoff/liftoff/internal/format/plan"
+	"github.com/liftoff/liftoff/internal/format/yamlx"
 	"github.com/liftoff/liftoff/mime"
 )
 
-func (b *builder) addConfig(p piece, locate yamlx.Locator) cloudconfig.Config {
-	config, findings := cloudconfig.Parse(cloudconfig.Source{Text: p.Body, MergeType: p.MergeType, Locate: locate})
+func (b *builder) addConfig(p piece, locate yamlx.Locator) ccdoc.Config {
+	config, findings := ccdoc.Parse(ccdoc.Source{Text: p.Body, MergeType: p.MergeType, Locate: locate})
 	if len(config.Keys()) == 0 && findings.HasErrors() {
 		b.findings = append(b.findings, findings...)
 		return config
@@ -28,7 +28,7 @@ func (b *builder) addConfig(p piece, locate yamlx.Locator) cloudconfig.Config {
 		}
 	}
 	b.checker.AddConfig(config, p.Body, locate)
-	b.configs = append(b.configs, cloudconfig.Origin{Name: p.source, Config: config})
+	b.configs = append(b.configs, ccdoc.Origin{Name: p.source, Config: config})
 	b.shares = append(b.shares, share{p.source, p.Part})
 	return config
 }
@@ -36,11 +36,11 @@ func (b *builder) addConfig(p piece, locate yamlx.Locator) cloudconfig.Config {
 // configPart is every cloud-config merged into one, or nothing. It goes before
 // the parts that cloud-init merges on the instance.
 func (b *builder) configPart(p plan.Plan) []mime.Part {
-	var configs []cloudconfig.Config
+	var configs []ccdoc.Config
 	for _, origin := range b.configs {
 		configs = append(configs, origin.Config.Unwrap())
 	}
-	merged, findings := cloudconfig.Merge(configs...)
+	merged, findings := ccdoc.Merge(configs...)
 	b.report(findings...)
 	keys := merged.Keys()
 	if len(b.spec.SSHAuthorizedKeys) > 0 {
@@ -48,7 +48,7 @@ func (b *builder) configPart(p plan.Plan) []mime.Part {
 	}
 	b.checkUnmerged(keys)
 	if b.options.Standalone {
-		_, findings = settings.Read(merged.Tree())
+		_, findings = ccsubset.Read(merged.Tree())
 		b.report(findings...)
 	}
 	merged = b.securePowerState(merged)
@@ -73,15 +73,15 @@ func (b *builder) configPart(p plan.Plan) []mime.Part {
 // securePowerState keeps the image's condition from merging into a power_state that
 // has none. It holds back where a part that only the instance merges may bring one,
 // which an earlier condition would beat, and where allow asks for the bytes as they are.
-func (b *builder) securePowerState(merged cloudconfig.Config) cloudconfig.Config {
+func (b *builder) securePowerState(merged ccdoc.Config) ccdoc.Config {
 	at, open := merged.OpenPowerState()
 	mayBringOne := func(p piece) bool {
 		return (p.RenderedType() == mime.TypeCloudConfig || p.Type == mime.TypeJSONPatch) && bytes.Contains(p.Body, []byte("power_state"))
 	}
-	if !open || slices.ContainsFunc(b.pieces, mayBringOne) || slices.Contains(b.spec.Allow, cloudconfig.RuleCancelledPowerState) {
+	if !open || slices.ContainsFunc(b.pieces, mayBringOne) || slices.Contains(b.spec.Allow, ccdoc.RuleCancelledPowerState) {
 		return merged
 	}
-	b.reportRepair(newFinding(diag.Note, cloudconfig.RuleCancelledPowerState, at, "",
+	b.reportRepair(newFinding(diag.Note, ccdoc.RuleCancelledPowerState, at, "",
 		"power_state gets condition: true, without which it does nothing on Amazon Linux 2023"))
 	return merged.WithPowerCondition()
 }
@@ -91,7 +91,7 @@ func (b *builder) isStrict(p plan.Plan) bool {
 }
 
 // inheritStrictness keeps the choice that was made when an input was built.
-func (b *builder) inheritStrictness(configs []cloudconfig.Config, signals bool) {
+func (b *builder) inheritStrictness(configs []ccdoc.Config, signals bool) {
 	for _, config := range configs {
 		keys := config.Unwrap().Keys()
 		if config.IsStrict() {

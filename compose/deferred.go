@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/liftoff/liftoff/diag"
-	"github.com/liftoff/liftoff/internal/plan"
+	"github.com/liftoff/liftoff/internal/format/plan"
 )
 
 // Deferred is user data in which CloudFormation has yet to fill the refs.

@@ -5,7 +5,7 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/liftoff/liftoff/internal/parts"
+	"github.com/liftoff/liftoff/internal/format/userdata"
 	"github.com/liftoff/liftoff/mime"
 )
 
@@ -30,7 +30,7 @@ func (b *builder) fitDeferred(archive []mime.Part) []byte {
 		case bytes.Contains(part.Body, []byte(dynamicReference)):
 			archive[i] = compressed
 		default:
-			candidates = append(candidates, candidate{i, parts.Size(part) - parts.Size(compressed), compressed})
+			candidates = append(candidates, candidate{i, userdata.Size(part) - userdata.Size(compressed), compressed})
 		}
 	}
 	slices.SortStableFunc(candidates, func(a, b candidate) int { return cmp.Compare(b.gain, a.gain) })
@@ -89,10 +89,10 @@ func (b *builder) deferredSize(part mime.Part) int {
 		return b.marks.filledSize(part.Body)
 	}
 	if compressed, ok := part.Compress(); ok {
-		return min(parts.Size(compressed), parts.Size(part))
+		return min(userdata.Size(compressed), userdata.Size(part))
 	}
 	if part.Type == "" { // A file, which the merged config holds.
-		return parts.CompressedSize(part) * 4 / 3
+		return userdata.CompressedSize(part) * 4 / 3
 	}
-	return parts.Size(part)
+	return userdata.Size(part)
 }

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/liftoff/liftoff/internal/plan"
-	"github.com/liftoff/liftoff/internal/suggest"
+	"github.com/liftoff/liftoff/internal/base/wording"
+	"github.com/liftoff/liftoff/internal/format/plan"
 	"github.com/liftoff/liftoff/mime"
 )
 
@@ -22,7 +22,7 @@ func (b *builder) deferRef(path string, value *plan.Value) {
 	orSet := fmt.Sprintf("or pass --set %s=VALUE", name)
 	switch isKey := strings.HasPrefix(path, "ssh_authorized_keys"); {
 	case strings.Contains(name, "::") && !slices.Contains(pseudoParameters, name):
-		b.fail(ruleUnfilledRef, at, suggest.Hint(name, pseudoParameters), "CloudFormation has no text for the pseudo parameter %q", name)
+		b.fail(ruleUnfilledRef, at, wording.Hint(name, pseudoParameters), "CloudFormation has no text for the pseudo parameter %q", name)
 	case !strings.Contains(name, "::") && !regexp.MustCompile(`^[A-Za-z0-9]+(\.[\w-]+)*$`).MatchString(name):
 		b.fail(ruleUnfilledRef, at, "name a parameter, a resource or Resource.Attribute, "+orSet,
 			"CloudFormation cannot fill the reference %q: a logical id has only letters and digits", name)

@@ -16,7 +16,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/liftoff/liftoff/compose"
-	"github.com/liftoff/liftoff/internal/nodeadmtest"
+	"github.com/liftoff/liftoff/internal/testkit/oracle"
 	"github.com/liftoff/liftoff/mime"
 )
 
@@ -50,7 +50,7 @@ func wantNodeSettings(t *testing.T, target string, built []byte, want settings) 
 		closing := bytes.LastIndex(built, []byte("\n--"))
 		built = fmt.Appendf(slices.Clone(built[:len(built)-3]), "\nContent-Type: %s\n\n%s%s", platform.Type, platform.Body, built[closing:])
 	}
-	dumped, err := nodeadmtest.Dump(t, built)
+	dumped, err := oracle.Nodeadm(t, built)
 	var document struct{ Spec json.RawMessage }
 	if err != nil || json.Unmarshal(dumped, &document) != nil {
 		t.Fatalf("%v\n%s", err, built)

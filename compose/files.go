@@ -11,9 +11,9 @@ import (
 	"unicode/utf8"
 
 	"github.com/liftoff/liftoff/diag"
-	"github.com/liftoff/liftoff/internal/cloudconfig"
-	"github.com/liftoff/liftoff/internal/textfile"
-	"github.com/liftoff/liftoff/internal/yamlx"
+	"github.com/liftoff/liftoff/internal/base/textfile"
+	"github.com/liftoff/liftoff/internal/format/ccdoc"
+	"github.com/liftoff/liftoff/internal/format/yamlx"
 )
 
 const maxFiles = 1000
@@ -39,7 +39,7 @@ func (m *fileMode) UnmarshalText(text []byte) error {
 }
 
 func (b *builder) addFiles() {
-	var files []cloudconfig.File
+	var files []ccdoc.File
 	written := map[string]diag.Position{}
 	for i, entry := range b.spec.Files {
 		for _, file := range b.expandFiles(fmt.Sprintf("files[%d]", i), entry, maxFiles-len(files)) {
@@ -50,11 +50,11 @@ func (b *builder) addFiles() {
 			files = append(files, file)
 		}
 	}
-	b.configs = append(b.configs, cloudconfig.Origin{Config: cloudconfig.WriteFiles(files...)})
+	b.configs = append(b.configs, ccdoc.Origin{Config: ccdoc.WriteFiles(files...)})
 }
 
 // expandFiles reads one entry: a file, or up to room files of a folder in name order.
-func (b *builder) expandFiles(specPath string, entry specFile, room int) []cloudconfig.File {
+func (b *builder) expandFiles(specPath string, entry specFile, room int) []ccdoc.File {
 	switch {
 	case entry.Source == "":
 		b.fail(yamlx.RuleInvalidValue, b.positions.At(specPath), "name a file or folder beside the spec", "%s has no source", specPath)
@@ -76,7 +76,7 @@ func (b *builder) expandFiles(specPath string, entry specFile, room int) []cloud
 		b.fail(ruleUnreadableFile, b.positions.At(specPath+".source"), "user data cannot carry an empty folder", "%q holds no files", source)
 	}
 
-	var files []cloudconfig.File
+	var files []ccdoc.File
 	for _, name := range names {
 		content, err := b.read(name)
 		if err != nil {
@@ -85,7 +85,7 @@ func (b *builder) expandFiles(specPath string, entry specFile, room int) []cloud
 		}
 		b.checkScriptFile(name, content)
 		b.shares = append(b.shares, fileShare(name, content))
-		files = append(files, cloudconfig.File{
+		files = append(files, ccdoc.File{
 			Path: destination(entry.Path, source, name), Content: content, Owner: entry.Owner,
 			Mode: uint32(*cmp.Or(entry.Mode, new(fileMode(0o644)))), Origin: b.positions.At(specPath),
 		})

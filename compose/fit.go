@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/liftoff/liftoff/internal/parts"
-	"github.com/liftoff/liftoff/internal/yamlx"
+	"github.com/liftoff/liftoff/internal/format/userdata"
+	"github.com/liftoff/liftoff/internal/format/yamlx"
 	"github.com/liftoff/liftoff/mime"
 )
 
@@ -60,7 +60,7 @@ func (b *builder) compressToFit(text []byte) []byte {
 	compressed := mime.Gzip(text)
 	if len(compressed) > mime.MaxSize {
 		b.fail(ruleTooLarge, b.home, downloadHint, "the user data is %d bytes after gzip, %d more than the %d that EC2 takes; largest after gzip: %s",
-			len(compressed), len(compressed)-mime.MaxSize, mime.MaxSize, largest(b.shares, parts.CompressedSize))
+			len(compressed), len(compressed)-mime.MaxSize, mime.MaxSize, largest(b.shares, userdata.CompressedSize))
 		return nil
 	}
 	return compressed

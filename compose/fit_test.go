@@ -7,15 +7,15 @@ import (
 	"testing"
 
 	"github.com/liftoff/liftoff/compose"
-	"github.com/liftoff/liftoff/internal/rehearse"
-	"github.com/liftoff/liftoff/internal/rehearse/rehearsetest"
+	"github.com/liftoff/liftoff/internal/rehearse/container"
+	"github.com/liftoff/liftoff/internal/testkit/guesttest"
 	"github.com/liftoff/liftoff/mime"
 )
 
 // Generated text compresses too well to show anything, so this is real code:
 // Debian's own maintainer scripts, joined.
 func TestFortyFiveKilobytesOfShellFit(t *testing.T) {
-	names, _ := filepath.Glob(rehearsetest.Image(t, rehearse.Debian12).Root + "/var/lib/dpkg/info/*.postinst")
+	names, _ := filepath.Glob(guesttest.Image(t, container.Debian12).Root + "/var/lib/dpkg/info/*.postinst")
 	script := []byte("#!/bin/bash\n")
 	for _, name := range names {
 		if text, err := os.ReadFile(name); err == nil && len(script) < 45_000 && len(script)+len(text) < 47_000 && bytes.HasPrefix(text, []byte("#!/bin/")) {

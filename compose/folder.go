@@ -8,7 +8,7 @@ import (
 	"path"
 	"path/filepath"
 
-	"github.com/liftoff/liftoff/internal/suggest"
+	"github.com/liftoff/liftoff/internal/base/wording"
 	"github.com/liftoff/liftoff/mime"
 )
 
@@ -82,7 +82,7 @@ func (b *builder) failToRead(specPath, name string, err error) {
 
 func (b *builder) missingFileHint(name string) string {
 	if b.folder != nil {
-		if meant := suggest.File(b.folder, name); meant != "" {
+		if meant := wording.File(b.folder, name); meant != "" {
 			return fmt.Sprintf("did you mean %q?", meant)
 		}
 	}

@@ -9,13 +9,13 @@ import (
 	"strings"
 
 	"github.com/liftoff/liftoff/diag"
-	"github.com/liftoff/liftoff/internal/cloudconfig"
-	"github.com/liftoff/liftoff/internal/parts"
-	"github.com/liftoff/liftoff/internal/plan"
-	"github.com/liftoff/liftoff/internal/selfsignal"
-	"github.com/liftoff/liftoff/internal/standalone/intake"
-	"github.com/liftoff/liftoff/internal/textfile"
-	"github.com/liftoff/liftoff/internal/yamlx"
+	"github.com/liftoff/liftoff/internal/base/textfile"
+	"github.com/liftoff/liftoff/internal/format/ccdoc"
+	"github.com/liftoff/liftoff/internal/format/ccsubset"
+	"github.com/liftoff/liftoff/internal/format/plan"
+	"github.com/liftoff/liftoff/internal/format/selfsignal"
+	"github.com/liftoff/liftoff/internal/format/userdata"
+	"github.com/liftoff/liftoff/internal/format/yamlx"
 	"github.com/liftoff/liftoff/mime"
 )
 
@@ -55,7 +55,7 @@ func (b *builder) addInput(in input) {
 	refused := b.reportProblems(in, document.Problems)
 
 	var pieces []piece
-	var configs []cloudconfig.Config
+	var configs []ccdoc.Config
 	plansBefore := len(b.inherited)
 	for i, part := range document.Parts {
 		b.noteSelfSignals(selfsignal.Calls([]mime.Part{part}), in.within(part))
@@ -68,13 +68,13 @@ func (b *builder) addInput(in input) {
 			configs = append(configs, b.addConfig(p, in.within(part)))
 		case part.Type == mime.TypeNodeConfig:
 			b.addNodeConfig(p, in.within(part))
-		case parts.IsPlan(part):
+		case userdata.IsPlan(part):
 			b.addInheritedPlan(p)
 		default:
 			b.checkSyntax(part, in.within(part))
 			b.checker.AddPart(part, in.within(part))
 			if b.options.Standalone {
-				b.report(intake.CheckType(part, in.within(part))...)
+				b.report(ccsubset.CheckType(part, in.within(part))...)
 			}
 			if p.isScript() || p.RenderedType() == mime.TypeBoothook {
 				b.checkLineEnds(part.Body, in.within(part))
@@ -82,7 +82,7 @@ func (b *builder) addInput(in input) {
 			pieces = append(pieces, p)
 		}
 	}
-	for _, loss := range cloudconfig.Replaced(configs...) {
+	for _, loss := range ccdoc.Replaced(configs...) {
 		if loss.Severity == diag.Error {
 			b.reportRepair(loss)
 		}
@@ -103,7 +103,7 @@ func (in input) read() (mime.Document, error) {
 }
 
 // within locates places in the body of one of the input's parts.
-func (in input) within(part mime.Part) yamlx.Locator { return parts.Within(part, in.locate) }
+func (in input) within(part mime.Part) yamlx.Locator { return userdata.Within(part, in.locate) }
 
 func (in input) piece(part mime.Part, alone bool) piece {
 	p := piece{Part: part, source: in.name, stem: path.Base(in.name), at: in.locate(part.Line, 0)}
@@ -166,7 +166,7 @@ func (b *builder) addInheritedPlan(p piece) {
 
 // keepRunOrder puts the scripts of one archive in the order in which they ran
 // there, that of their names: user data that works must go on working.
-func (b *builder) keepRunOrder(pieces []piece, configs []cloudconfig.Config) {
+func (b *builder) keepRunOrder(pieces []piece, configs []ccdoc.Config) {
 	var slots []int
 	var scripts []piece
 	for i, p := range pieces {
@@ -175,7 +175,7 @@ func (b *builder) keepRunOrder(pieces []piece, configs []cloudconfig.Config) {
 		}
 	}
 	slices.SortStableFunc(scripts, func(a, b piece) int { return strings.Compare(a.Name, b.Name) })
-	hasRuncmd := slices.ContainsFunc(configs, func(c cloudconfig.Config) bool { return slices.Contains(c.Keys(), "runcmd") })
+	hasRuncmd := slices.ContainsFunc(configs, func(c ccdoc.Config) bool { return slices.Contains(c.Keys(), "runcmd") })
 	noted := false
 	for i, script := range scripts {
 		if displaced := pieces[slots[i]]; displaced.Name != script.Name && !noted {

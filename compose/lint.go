@@ -6,9 +6,9 @@ import (
 	"strings"
 
 	"github.com/liftoff/liftoff/diag"
-	"github.com/liftoff/liftoff/internal/lint"
-	"github.com/liftoff/liftoff/internal/plan"
-	"github.com/liftoff/liftoff/internal/suggest"
+	"github.com/liftoff/liftoff/internal/author/lint"
+	"github.com/liftoff/liftoff/internal/base/wording"
+	"github.com/liftoff/liftoff/internal/format/plan"
 )
 
 // checkVariables looks for secrets in env, whether written there or given with --set.
@@ -34,7 +34,7 @@ func (b *builder) checkAllowed() {
 			continue
 		}
 		hint := "a finding shows its rule's id in brackets"
-		if meant := suggest.Closest(id, known); meant != "" {
+		if meant := wording.Closest(id, known); meant != "" {
 			hint = fmt.Sprintf("did you mean %q?", meant)
 		}
 		b.report(newFinding(diag.Warning, ruleUnknownRule, b.positions.At(fmt.Sprintf("allow[%d]", i)), hint, "there is no rule %q to allow", id))

@@ -4,11 +4,10 @@ import (
 	"slices"
 
 	"github.com/liftoff/liftoff/diag"
-	"github.com/liftoff/liftoff/internal/cautious"
-	"github.com/liftoff/liftoff/internal/eks"
-	"github.com/liftoff/liftoff/internal/nodeconfig"
-	"github.com/liftoff/liftoff/internal/plan"
-	"github.com/liftoff/liftoff/internal/yamlx"
+	"github.com/liftoff/liftoff/internal/author/eks"
+	"github.com/liftoff/liftoff/internal/author/nodeconfig"
+	"github.com/liftoff/liftoff/internal/format/plan"
+	"github.com/liftoff/liftoff/internal/format/yamlx"
 	"github.com/liftoff/liftoff/mime"
 )
 
@@ -91,7 +90,7 @@ func (b *builder) checkJoinIsAwaited(p plan.Plan) {
 
 // reshape makes the parts survive a consumer that rewrites the archive. They end with b.pieces.
 func (b *builder) reshape(parts []mime.Part) []mime.Part {
-	shaped, refusals := cautious.Shape(parts)
+	shaped, refusals := eks.Shape(parts)
 	for _, refusal := range refusals {
 		at := b.home
 		if i := refusal.Part - (len(parts) - len(b.pieces)); i >= 0 {

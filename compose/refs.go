@@ -7,8 +7,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/liftoff/liftoff/internal/plan"
-	"github.com/liftoff/liftoff/internal/suggest"
+	"github.com/liftoff/liftoff/internal/base/wording"
+	"github.com/liftoff/liftoff/internal/format/plan"
 )
 
 // fillRefs gives every {ref: NAME} of the spec its value.
@@ -39,7 +39,7 @@ func (b *builder) fillRefs() {
 			continue
 		}
 		hint := "remove it: --set fills only a spec's {ref: NAME}, never ${…} in a script"
-		if meant := suggest.Closest(name, refs); meant != "" {
+		if meant := wording.Closest(name, refs); meant != "" {
 			hint = fmt.Sprintf("did you mean %q?", meant)
 		}
 		b.fail(ruleUnusedSet, b.home, hint, "nothing refers to %q, given with --set", name)

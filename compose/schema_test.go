@@ -12,8 +12,8 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 
 	"github.com/liftoff/liftoff/compose"
-	"github.com/liftoff/liftoff/internal/specschema"
-	"github.com/liftoff/liftoff/internal/yamlx"
+	"github.com/liftoff/liftoff/internal/format/yamlx"
+	"github.com/liftoff/liftoff/internal/testkit/specschema"
 )
 
 const schemaFile = "../schema/liftoff.schema.json"
@@ -24,7 +24,7 @@ func TestSchemaIsCurrent(t *testing.T) {
 	schema, undescribed := specschema.Generate(compose.SpecType)
 	want, err := json.MarshalIndent(schema, "", "  ")
 	if want = append(want, '\n'); err != nil || len(undescribed) > 0 {
-		t.Fatalf("internal/specschema lacks %q: %v", undescribed, err)
+		t.Fatalf("internal/testkit/specschema lacks %q: %v", undescribed, err)
 	}
 	if *updateSchema {
 		err = os.WriteFile(schemaFile, want, 0o644)

@@ -2,8 +2,8 @@ package compose
 
 import (
 	"github.com/liftoff/liftoff/diag"
-	"github.com/liftoff/liftoff/internal/selfsignal"
-	"github.com/liftoff/liftoff/internal/yamlx"
+	"github.com/liftoff/liftoff/internal/format/selfsignal"
+	"github.com/liftoff/liftoff/internal/format/yamlx"
 )
 
 func (b *builder) noteSelfSignals(calls []selfsignal.Call, locate yamlx.Locator) {

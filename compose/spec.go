@@ -7,13 +7,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/liftoff/liftoff/internal/cfntemplate"
-	"github.com/liftoff/liftoff/internal/eks"
-	"github.com/liftoff/liftoff/internal/lint"
-	"github.com/liftoff/liftoff/internal/plan"
-	"github.com/liftoff/liftoff/internal/suggest"
-	"github.com/liftoff/liftoff/internal/textfile"
-	"github.com/liftoff/liftoff/internal/yamlx"
+	"github.com/liftoff/liftoff/internal/author/cfntemplate"
+	"github.com/liftoff/liftoff/internal/author/eks"
+	"github.com/liftoff/liftoff/internal/author/lint"
+	"github.com/liftoff/liftoff/internal/base/textfile"
+	"github.com/liftoff/liftoff/internal/base/wording"
+	"github.com/liftoff/liftoff/internal/format/plan"
+	"github.com/liftoff/liftoff/internal/format/yamlx"
 	"github.com/liftoff/liftoff/mime"
 )
 
@@ -74,7 +74,7 @@ func IsSpec(data []byte) bool {
 		nested := strings.HasPrefix(key, " ") || strings.HasPrefix(key, "\t")
 		key = strings.ToLower(strings.Trim(key, "{\"' \t"))
 		if isEntry && !nested {
-			key = suggest.Closest(key, keys)
+			key = wording.Closest(key, keys)
 		}
 		// The other keys also occur in cloud-config that has lost its marker.
 		telling := key == "version" || key == "parts" || !nested && key != "ssh_authorized_keys"
@@ -117,7 +117,7 @@ func (b *builder) addSpecPart(path string, part specPart) {
 	if mediaType, named := partTypes[in.mediaType]; named {
 		in.mediaType = mediaType
 	} else if part.Type != "" && !strings.Contains(part.Type, "/") {
-		b.fail(yamlx.RuleInvalidValue, b.positions.At(path+".type"), suggest.Hint(part.Type, slices.Sorted(maps.Keys(partTypes))), "%q is not a type of part", part.Type)
+		b.fail(yamlx.RuleInvalidValue, b.positions.At(path+".type"), wording.Hint(part.Type, slices.Sorted(maps.Keys(partTypes))), "%q is not a type of part", part.Type)
 		return
 	}
 	switch {

@@ -7,8 +7,8 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/liftoff/liftoff/internal/cloudconfig"
-	"github.com/liftoff/liftoff/internal/yamlx"
+	"github.com/liftoff/liftoff/internal/format/ccdoc"
+	"github.com/liftoff/liftoff/internal/format/yamlx"
 )
 
 func (b *builder) addAuthorizedKeys() {
@@ -24,7 +24,7 @@ func (b *builder) addAuthorizedKeys() {
 		}
 		keys = append(keys, key)
 	}
-	b.configs = append(b.configs, cloudconfig.Origin{Config: cloudconfig.AuthorizedKeys(b.positions.At("ssh_authorized_keys"), keys...)})
+	b.configs = append(b.configs, ccdoc.Origin{Config: ccdoc.AuthorizedKeys(b.positions.At("ssh_authorized_keys"), keys...)})
 }
 
 // checkAuthorizedKey takes "[options] type base64 [comment]". Its errors quote

@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/liftoff/liftoff/diag"
-	"github.com/liftoff/liftoff/internal/nodeconfig"
-	"github.com/liftoff/liftoff/internal/suggest"
+	"github.com/liftoff/liftoff/internal/author/nodeconfig"
+	"github.com/liftoff/liftoff/internal/base/wording"
 	"github.com/liftoff/liftoff/mime"
 )
 
@@ -36,7 +36,7 @@ func (b *builder) chooseTarget() {
 	written := cmp.Or(b.options.Target, b.spec.Target, TargetEC2)
 	b.launch = nodeconfig.Launch{Target: strings.ToLower(written), CustomImage: b.spec.EKS.CustomImage || b.options.CustomImage}
 	if !slices.Contains(Targets(), b.launch.Target) {
-		b.fail(ruleTarget, at, suggest.Hint(written, Targets()), "cannot build for the target %q", written)
+		b.fail(ruleTarget, at, wording.Hint(written, Targets()), "cannot build for the target %q", written)
 	}
 	// Nothing adds to a node's user data on its way to a plain instance.
 	if b.launch.Target == TargetEC2 && b.positions.Has("eks") {

@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/liftoff/liftoff/internal/printable"
+	"github.com/liftoff/liftoff/internal/base/printable"
 )
 
 // Severity says how much a finding matters. Its value is its spelling in text

@@ -7,9 +7,9 @@ import (
 	"testing"
 
 	"github.com/liftoff/liftoff/diag"
-	"github.com/liftoff/liftoff/internal/cloudinittest"
-	"github.com/liftoff/liftoff/internal/rehearse"
-	"github.com/liftoff/liftoff/internal/rehearse/rehearsetest"
+	"github.com/liftoff/liftoff/internal/rehearse/container"
+	"github.com/liftoff/liftoff/internal/testkit/guesttest"
+	"github.com/liftoff/liftoff/internal/testkit/oracle"
 	"github.com/liftoff/liftoff/mime"
 )
 
@@ -21,8 +21,8 @@ func TestReadAgreesWithRealCloudInit(t *testing.T) {
 	for _, name := range names {
 		inputs = append(inputs, []byte(readCases[name].input))
 	}
-	rehearsetest.EachImage(t, func(t *testing.T, image rehearse.Image) {
-		for i, real := range cloudinittest.Consume(t, image, inputs...) {
+	guesttest.EachImage(t, func(t *testing.T, image container.Image) {
+		for i, real := range oracle.CloudInit(t, image, inputs...) {
 			document, _ := mime.Read(inputs[i])
 			stored := maps.Clone(real.Scripts)
 			maps.Copy(stored, real.Boothooks)

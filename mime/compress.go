@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"slices"
 
-	"github.com/liftoff/liftoff/internal/selfdecode"
+	"github.com/liftoff/liftoff/internal/format/partenc"
 )
 
 const typeGzip = "application/x-gzip"
@@ -16,7 +16,7 @@ const typeGzip = "application/x-gzip"
 func (p Part) Compress() (compressed Part, ok bool) {
 	body := p.Body
 	if firstNonASCII(body) >= 0 || bytes.ContainsRune(body, '\r') {
-		if body, ok = selfdecode.Wrap(body); !ok {
+		if body, ok = partenc.Wrap(body); !ok {
 			return Part{}, false
 		}
 	}

@@ -9,10 +9,10 @@ import (
 	"testing"
 
 	"github.com/liftoff/liftoff/diag"
-	"github.com/liftoff/liftoff/internal/cloudconfig"
-	"github.com/liftoff/liftoff/internal/cloudinittest"
-	"github.com/liftoff/liftoff/internal/rehearse"
-	"github.com/liftoff/liftoff/internal/rehearse/rehearsetest"
+	"github.com/liftoff/liftoff/internal/format/ccdoc"
+	"github.com/liftoff/liftoff/internal/rehearse/container"
+	"github.com/liftoff/liftoff/internal/testkit/guesttest"
+	"github.com/liftoff/liftoff/internal/testkit/oracle"
 	"github.com/liftoff/liftoff/mime"
 )
 
@@ -31,7 +31,7 @@ func predict(t *testing.T, input []byte) prediction {
 		t.Fatal(err)
 	}
 	p, configAltered := prediction{files: map[string][]byte{}}, false
-	var configs []cloudconfig.Config
+	var configs []ccdoc.Config
 	for i, part := range document.Parts {
 		altered := slices.ContainsFunc(document.Problems, func(problem mime.Problem) bool {
 			return problem.Part == i && slices.Contains([]string{mime.RuleNonASCII, mime.RuleNonASCIIComment, mime.RuleTextBeforeShebang, mime.RuleCarriageReturn}, problem.Rule)
@@ -43,7 +43,7 @@ func predict(t *testing.T, input []byte) prediction {
 		case part.Dropped:
 		case part.Type == mime.TypeCloudConfig:
 			configAltered = configAltered || altered
-			config, findings := cloudconfig.Parse(cloudconfig.Source{Text: part.Body, MergeType: part.MergeType})
+			config, findings := ccdoc.Parse(ccdoc.Source{Text: part.Body, MergeType: part.MergeType})
 			if !slices.ContainsFunc(findings, func(f diag.Finding) bool { return f.Severity == diag.Error }) {
 				configs = append(configs, config)
 			}
@@ -54,7 +54,7 @@ func predict(t *testing.T, input []byte) prediction {
 			p.files[part.Type+" "+part.Name] = part.Body
 		}
 	}
-	if merged, _ := cloudconfig.MergeAsCloudInit(configs...); !configAltered {
+	if merged, _ := ccdoc.MergeAsCloudInit(configs...); !configAltered {
 		if p.config, err = merged.Bytes(); err != nil {
 			t.Fatal(err)
 		}
@@ -62,7 +62,7 @@ func predict(t *testing.T, input []byte) prediction {
 	return p
 }
 
-func (p prediction) disagreement(actual, ourConfig cloudinittest.Result) string {
+func (p prediction) disagreement(actual, ourConfig oracle.Consumed) string {
 	files := map[string][]byte{}
 	for mediaType, stored := range map[string]map[string][]byte{mime.TypeScript: actual.Scripts, mime.TypeBoothook: actual.Boothooks, mime.TypeScriptPerBoot: actual.PerBoot} {
 		for name, body := range stored {
@@ -96,9 +96,9 @@ func TestGeneratedArchivesMeanTheSameToRealCloudInit(t *testing.T) {
 	if files < count {
 		t.Fatalf("the archives yield only %d files", files)
 	}
-	rehearsetest.EachImage(t, func(t *testing.T, image rehearse.Image) {
+	guesttest.EachImage(t, func(t *testing.T, image container.Image) {
 		t.Parallel()
-		results, disagreements := cloudinittest.Consume(t, image, slices.Concat(inputs, configs)...), 0
+		results, disagreements := oracle.CloudInit(t, image, slices.Concat(inputs, configs)...), 0
 		for i, p := range predictions {
 			if how := p.disagreement(results[i], results[count+i]); how != "" {
 				if disagreements++; disagreements <= 5 {

@@ -10,10 +10,9 @@ import (
 	"unicode/utf8"
 
 	"github.com/liftoff/liftoff/diag"
-	"github.com/liftoff/liftoff/internal/gz"
-	"github.com/liftoff/liftoff/internal/selfdecode"
-	"github.com/liftoff/liftoff/internal/textfile"
-	"github.com/liftoff/liftoff/internal/yamlx"
+	"github.com/liftoff/liftoff/internal/base/textfile"
+	"github.com/liftoff/liftoff/internal/format/partenc"
+	"github.com/liftoff/liftoff/internal/format/yamlx"
 )
 
 // leaf is a part on its way through the reader.
@@ -81,7 +80,7 @@ func (r *reader) readLeaf(l leaf, depth int) {
 // resolveType lets the first line decide where cloud-init would.
 func (l *leaf) resolveType() {
 	l.Type = l.DeclaredType
-	if l.Type == "" || l.Type == typeNotMultipart || gz.IsType(l.Type) {
+	if l.Type == "" || l.Type == typeNotMultipart || partenc.IsGzipType(l.Type) {
 		l.Type = typePlain
 	}
 	handled := l.Type == typePlain || slices.Contains(handledTypes, l.Type)
@@ -150,7 +149,7 @@ func (l *leaf) checkHandled() {
 		fallthrough
 	case l.IsScript():
 		l.checkShebang()
-		if script, wrapped := selfdecode.Unwrap(l.Body); wrapped {
+		if script, wrapped := partenc.Unwrap(l.Body); wrapped {
 			l.Body, l.Encoded = script, true
 		}
 	case l.Type == TypeJinja:

@@ -4,7 +4,7 @@ import (
 	"strings"
 
 	"github.com/liftoff/liftoff/diag"
-	"github.com/liftoff/liftoff/internal/yamlx"
+	"github.com/liftoff/liftoff/internal/format/yamlx"
 )
 
 // readListArchive reads a #cloud-config-archive: a YAML list of parts.

@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/liftoff/liftoff/diag"
-	"github.com/liftoff/liftoff/internal/gz"
-	"github.com/liftoff/liftoff/internal/suggest"
+	"github.com/liftoff/liftoff/internal/base/wording"
+	"github.com/liftoff/liftoff/internal/format/partenc"
 )
 
 func (r *reader) readEntity(e entity, depth int) {
@@ -70,7 +70,7 @@ func (r *reader) closeArchive(last *span, boundary string) {
 	line, hint := last.line+countLines(text), "end the archive with the line "+closing
 	final := string(bytes.TrimSpace(text[start:]))
 	closesInner := final == "--"+parseEntity(last.text, last.line).header("Content-Type").parameter("boundary")+"--"
-	if !closesInner && len(final) < 100 && strings.HasPrefix(final, "-") && suggest.Closest(final, []string{closing}) != "" {
+	if !closesInner && len(final) < 100 && strings.HasPrefix(final, "-") && wording.Closest(final, []string{closing}) != "" {
 		last.text = trimLineEnd(text[:start])
 		r.report(problem(diag.Warning, RuleUnclosedArchive, line, hint, "the closing boundary is mistyped, so cloud-init takes it as a line of the last part").repaired())
 		return
@@ -111,7 +111,7 @@ func (r *reader) leafOf(e entity) leaf {
 	default:
 		l.exposed = true
 	}
-	if gz.IsType(l.DeclaredType) && !l.unreadable {
+	if partenc.IsGzipType(l.DeclaredType) && !l.unreadable {
 		r.decompress(&l)
 	}
 	return l

@@ -7,8 +7,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/liftoff/liftoff/diag"
-	"github.com/liftoff/liftoff/internal/gz"
-	"github.com/liftoff/liftoff/internal/textfile"
+	"github.com/liftoff/liftoff/internal/base/textfile"
+	"github.com/liftoff/liftoff/internal/format/partenc"
 )
 
 // Limits on what Read accepts.
@@ -92,7 +92,7 @@ func (r *reader) readPayload(data []byte, depth int) {
 		r.admit(depth)
 		return
 	}
-	if gz.Is(data) {
+	if partenc.IsGzip(data) {
 		r.readCompressed(data, depth)
 		return
 	}
@@ -117,7 +117,7 @@ func (r *reader) readCompressed(data []byte, depth int) {
 		r.report(problem(diag.Error, RuleCorruptGzip, 1, "copy it again as binary", "the gzip data is damaged (%v), so cloud-init ignores all of it", err))
 		return
 	}
-	if gz.Is(plain) {
+	if partenc.IsGzip(plain) {
 		r.report(problem(diag.Error, RuleDoubleGzip, 1, "compress it once", "the user data is gzipped twice, so cloud-init ignores all of it").repaired())
 		r.hidden = true
 	}
@@ -130,7 +130,7 @@ func byteOrderMark(line int) Problem {
 }
 
 func looksLikeUserData(data []byte) bool {
-	return gz.Is(data) || markerType(data) != "" || announcesMIME(data) || isNodeConfig(data)
+	return partenc.IsGzip(data) || markerType(data) != "" || announcesMIME(data) || isNodeConfig(data)
 }
 
 // announcesMIME is cloud-init's whole test for an archive.

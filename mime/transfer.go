@@ -6,7 +6,7 @@ import (
 	"encoding/hex"
 	"fmt"
 
-	"github.com/liftoff/liftoff/internal/gz"
+	"github.com/liftoff/liftoff/internal/format/partenc"
 )
 
 // decodeQuotedPrintable keeps what it cannot decode, and trailing spaces, as Python does.
@@ -41,7 +41,7 @@ func decodeBase64(text []byte) ([]byte, error) {
 
 // gunzip draws on one budget for the whole document, and sets r.err when that runs out.
 func (r *reader) gunzip(data []byte) ([]byte, error) {
-	plain, err := gz.Expand(data, int64(MaxInput-r.expanded+1))
+	plain, err := partenc.Gunzip(data, int64(MaxInput-r.expanded+1))
 	if r.expanded += len(plain); r.expanded > MaxInput {
 		r.err = errExpands()
 		return nil, r.err

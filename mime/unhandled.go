@@ -9,7 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/liftoff/liftoff/diag"
-	"github.com/liftoff/liftoff/internal/suggest"
+	"github.com/liftoff/liftoff/internal/base/wording"
 )
 
 // checkUnhandled tells a mistake from a part that is meant for another reader.
@@ -49,7 +49,7 @@ func (l *leaf) intendedType() string {
 	for i, mediaType := range known {
 		stems[i] = stem(mediaType)
 	}
-	if i := slices.Index(stems, suggest.Closest(stem(l.Type), stems)); i >= 0 {
+	if i := slices.Index(stems, wording.Closest(stem(l.Type), stems)); i >= 0 {
 		return known[i]
 	}
 	if slices.Contains([]string{"sh", "bash", "shell", "script"}, stem(l.Type)) {
@@ -58,7 +58,7 @@ func (l *leaf) intendedType() string {
 	if isNodeConfig(l.Body) {
 		return TypeNodeConfig
 	}
-	return cmp.Or(suggest.Closest(l.Type, known), markerType(l.Body))
+	return cmp.Or(wording.Closest(l.Type, known), markerType(l.Body))
 }
 
 // stem is a subtype without its x- and whatever follows it unseparated by a semicolon.
@@ -76,7 +76,7 @@ func markerHint(body []byte) string {
 	for _, marker := range markers[1:] {
 		prefixes = append(prefixes, marker.prefix)
 	}
-	if meant := suggest.Closest(string(bytes.TrimSpace(first)), prefixes); meant != "" {
+	if meant := wording.Closest(string(bytes.TrimSpace(first)), prefixes); meant != "" {
 		return fmt.Sprintf("write the first line as %q", meant)
 	}
 	for line := range bytes.Lines(body) {

@@ -8,8 +8,7 @@ import (
 	stdmime "mime"
 	"strings"
 
-	"github.com/liftoff/liftoff/internal/gz"
-	"github.com/liftoff/liftoff/internal/parttext"
+	"github.com/liftoff/liftoff/internal/format/partenc"
 )
 
 // MaxSize is the most user data that EC2 takes, counted after gzip and before base64.
@@ -27,7 +26,7 @@ func Write(parts []Part) ([]byte, error) {
 		if err := part.checkHeaders(); err != nil {
 			return nil, err
 		}
-		written[i] = parttext.Encode(parttext.Part{Type: part.Type, Name: part.Name, MergeType: part.MergeType, LaunchIndex: part.LaunchIndex, Body: part.Body})
+		written[i] = partenc.Encode(partenc.Part{Type: part.Type, Name: part.Name, MergeType: part.MergeType, LaunchIndex: part.LaunchIndex, Body: part.Body})
 	}
 	boundary := freeBoundary(bytes.Join(written, nil))
 	archive := fmt.Appendf(nil, "MIME-Version: 1.0\nContent-Type: multipart/mixed; boundary=%q\n\n", boundary)
@@ -38,7 +37,7 @@ func Write(parts []Part) ([]byte, error) {
 }
 
 // Gzip compresses data to the same bytes on every system and Go version.
-func Gzip(data []byte) []byte { return gz.Compress(data) }
+func Gzip(data []byte) []byte { return partenc.Gzip(data) }
 
 func (p Part) checkHeaders() error {
 	parsed, parameters, err := stdmime.ParseMediaType(p.Type)

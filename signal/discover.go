@@ -8,7 +8,7 @@ import (
 	"net/url"
 	"time"
 
-	"github.com/liftoff/liftoff/internal/awsapi"
+	"github.com/liftoff/liftoff/internal/aws/awsapi"
 )
 
 const (

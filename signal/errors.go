@@ -5,7 +5,7 @@ import (
 	"net/http"
 	"strings"
 
-	"github.com/liftoff/liftoff/internal/awsapi"
+	"github.com/liftoff/liftoff/internal/aws/awsapi"
 )
 
 var (

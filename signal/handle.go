@@ -13,8 +13,8 @@ import (
 	"sort"
 	"strings"
 
-	"github.com/liftoff/liftoff/internal/awsapi"
-	"github.com/liftoff/liftoff/internal/logtail"
+	"github.com/liftoff/liftoff/internal/aws/awsapi"
+	"github.com/liftoff/liftoff/internal/base/logtail"
 )
 
 // maxHandleBody is CloudFormation's limit. Above it the stack shows only

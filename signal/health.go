@@ -4,7 +4,7 @@ import (
 	"context"
 	"net/url"
 
-	"github.com/liftoff/liftoff/internal/awsapi"
+	"github.com/liftoff/liftoff/internal/aws/awsapi"
 )
 
 // InstanceHealth marks the instance unhealthy on FAILURE, so that its group

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/liftoff/liftoff/internal/awsapi"
-	"github.com/liftoff/liftoff/internal/pace"
+	"github.com/liftoff/liftoff/internal/aws/awsapi"
+	"github.com/liftoff/liftoff/internal/base/wait"
 )
 
 const (
@@ -83,7 +83,7 @@ func (s *Sender) Heartbeat(ctx context.Context, hook LifecycleHook) error {
 		})
 		if err = needing("autoscaling:RecordLifecycleActionHeartbeat", err); err == nil || says(err, noActiveAction) {
 			err = nil
-			pace.Sleep(ctx, heartbeatInterval)
+			wait.Sleep(ctx, heartbeatInterval)
 		}
 	}
 	if ctx.Err() != nil {

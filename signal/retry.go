@@ -7,7 +7,7 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/liftoff/liftoff/internal/awsapi"
+	"github.com/liftoff/liftoff/internal/aws/awsapi"
 )
 
 const (

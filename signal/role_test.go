@@ -7,8 +7,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/liftoff/liftoff/internal/awsapi"
-	"github.com/liftoff/liftoff/internal/fakeaws"
+	"github.com/liftoff/liftoff/internal/aws/awsapi"
+	"github.com/liftoff/liftoff/internal/rehearse/fakeaws"
 	"github.com/liftoff/liftoff/signal"
 )
 

@@ -14,7 +14,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/liftoff/liftoff/internal/fakeaws"
+	"github.com/liftoff/liftoff/internal/rehearse/fakeaws"
 	"github.com/liftoff/liftoff/signal"
 )
 

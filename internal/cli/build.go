@@ -13,7 +13,7 @@ import (
 
 	"github.com/liftoff/liftoff/compose"
 	"github.com/liftoff/liftoff/diag"
-	"github.com/liftoff/liftoff/internal/cfnvalue"
+	"github.com/liftoff/liftoff/internal/author/cfnvalue"
 )
 
 const formatCloudFormation = "cloudformation"

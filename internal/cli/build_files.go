@@ -14,8 +14,8 @@ import (
 
 	"github.com/liftoff/liftoff/compose"
 	"github.com/liftoff/liftoff/diag"
-	"github.com/liftoff/liftoff/internal/awsjson"
-	"github.com/liftoff/liftoff/internal/suggest"
+	"github.com/liftoff/liftoff/internal/base/wording"
+	"github.com/liftoff/liftoff/internal/format/userdata"
 	"github.com/liftoff/liftoff/mime"
 )
 
@@ -32,9 +32,9 @@ func readBuildInputs(stdin io.Reader, names []string) ([]compose.File, diag.Find
 				Message: "cannot read it: " + withoutPath(err).Error(), Hint: unreadableInputHint(name, err),
 			})
 		}
-		if userData, wrapped, err := awsjson.UserData(file.Data); err != nil {
+		if userData, wrapped, err := userdata.FromAWSJSON(file.Data); err != nil {
 			findings = append(findings, diag.Finding{
-				Rule: "unreadable-file", Severity: diag.Error, Position: diag.Position{File: file.Name}, Message: err.Error(), Hint: awsjson.Hint,
+				Rule: "unreadable-file", Severity: diag.Error, Position: diag.Position{File: file.Name}, Message: err.Error(), Hint: userdata.AWSJSONHint,
 			})
 		} else if wrapped {
 			file.Data = userData
@@ -47,7 +47,7 @@ func readBuildInputs(stdin io.Reader, names []string) ([]compose.File, diag.Find
 func unreadableInputHint(name string, err error) string {
 	if errors.Is(err, fs.ErrNotExist) {
 		folder, base := filepath.Split(name)
-		if meant := suggest.File(os.DirFS(folder+"."), base); meant != "" {
+		if meant := wording.File(os.DirFS(folder+"."), base); meant != "" {
 			return fmt.Sprintf("did you mean %q?", folder+meant)
 		}
 	}

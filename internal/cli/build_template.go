@@ -8,12 +8,12 @@ import (
 
 	"github.com/liftoff/liftoff/compose"
 	"github.com/liftoff/liftoff/diag"
-	"github.com/liftoff/liftoff/internal/cfnvalue"
-	"github.com/liftoff/liftoff/internal/nodeconfig"
-	"github.com/liftoff/liftoff/internal/printable"
-	"github.com/liftoff/liftoff/internal/textfile"
-	"github.com/liftoff/liftoff/internal/wire"
-	"github.com/liftoff/liftoff/internal/yamlx"
+	"github.com/liftoff/liftoff/internal/author/cfnvalue"
+	"github.com/liftoff/liftoff/internal/author/cfnwire"
+	"github.com/liftoff/liftoff/internal/author/nodeconfig"
+	"github.com/liftoff/liftoff/internal/base/printable"
+	"github.com/liftoff/liftoff/internal/base/textfile"
+	"github.com/liftoff/liftoff/internal/format/yamlx"
 )
 
 type templateFlags struct{ file, launcher string }
@@ -56,10 +56,10 @@ func (f *buildFlags) wireTemplate(cmd *cobra.Command, args []string) error {
 		}
 	}
 	var wired []byte
-	var changes []wire.Change
+	var changes []cfnwire.Change
 	if !findings.HasErrors() {
 		var more diag.Findings
-		wired, changes, more = wire.Template(template.Name, template.Data, f.wireRequest(files[0], userData))
+		wired, changes, more = cfnwire.Template(template.Name, template.Data, f.wireRequest(files[0], userData))
 		findings = append(findings, more...)
 	}
 	printFindings(cmd.ErrOrStderr(), findings, read)
@@ -78,13 +78,13 @@ func (f *buildFlags) wireTemplate(cmd *cobra.Command, args []string) error {
 	return nil
 }
 
-func (f *buildFlags) wireRequest(input compose.File, userData compose.Deferred) wire.Request {
+func (f *buildFlags) wireRequest(input compose.File, userData compose.Deferred) cfnwire.Request {
 	var spec *yamlx.Node
 	if compose.IsSpec(input.Data) {
 		spec, _ = yamlx.Parse(textfile.Clean(input.Data), yamlx.InFile(input.Name)) // It has been built.
 	}
-	setting := func(piece compose.Piece, written *yamlx.Node) wire.Setting {
-		s := wire.Setting{Text: piece.Text, Ref: piece.Ref, At: diag.Position{File: input.Name}}
+	setting := func(piece compose.Piece, written *yamlx.Node) cfnwire.Setting {
+		s := cfnwire.Setting{Text: piece.Text, Ref: piece.Ref, At: diag.Position{File: input.Name}}
 		// What a flag has given stands on no line.
 		if written != nil && (piece.Ref != "" || written.Text == piece.Text) {
 			s.At = written.At
@@ -92,7 +92,7 @@ func (f *buildFlags) wireRequest(input compose.File, userData compose.Deferred) 
 		return s
 	}
 	signal, launch, written := spec.Get("signal"), launchOf(input.Data, f.options), refsIn(spec)
-	request := wire.Request{
+	request := cfnwire.Request{
 		UserData:    cfnvalue.Tree(userData),
 		Stack:       setting(userData.Stack, signal.Get("stack")),
 		Resource:    setting(userData.Resource, signal.Get("resource")),

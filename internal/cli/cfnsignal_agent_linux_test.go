@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/liftoff/liftoff/internal/fakeaws"
-	"github.com/liftoff/liftoff/internal/journal"
+	"github.com/liftoff/liftoff/internal/instance/journal"
+	"github.com/liftoff/liftoff/internal/rehearse/fakeaws"
 )
 
 func TestTheAgentLearnsOfACallThatSentNothing(t *testing.T) {

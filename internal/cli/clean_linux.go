@@ -3,8 +3,8 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/liftoff/liftoff/internal/clean"
-	"github.com/liftoff/liftoff/internal/host"
+	"github.com/liftoff/liftoff/internal/instance/host"
+	"github.com/liftoff/liftoff/internal/instance/install"
 )
 
 func newCleanCommand() *cobra.Command {
@@ -25,7 +25,7 @@ has stored is for cloud-init clean to remove.`,
 			if err != nil {
 				return err
 			}
-			spared, err := clean.Forget(cmd.Context(), h)
+			spared, err := install.Clean(cmd.Context(), h)
 			if err != nil {
 				return withRootHint(err)
 			}

@@ -12,11 +12,11 @@ import (
 
 	"github.com/liftoff/liftoff/compose"
 	"github.com/liftoff/liftoff/diag"
-	"github.com/liftoff/liftoff/internal/awsjson"
-	"github.com/liftoff/liftoff/internal/cfntemplate"
-	"github.com/liftoff/liftoff/internal/diff"
-	"github.com/liftoff/liftoff/internal/textfile"
-	"github.com/liftoff/liftoff/internal/yamlx"
+	"github.com/liftoff/liftoff/internal/author/cfntemplate"
+	"github.com/liftoff/liftoff/internal/author/diff"
+	"github.com/liftoff/liftoff/internal/base/textfile"
+	"github.com/liftoff/liftoff/internal/format/userdata"
+	"github.com/liftoff/liftoff/internal/format/yamlx"
 	"github.com/liftoff/liftoff/mime"
 )
 
@@ -148,8 +148,8 @@ func (f *diffFlags) userData(cmd *cobra.Command, name string, file compose.File)
 	if len(file.Data) > mime.MaxInput {
 		return file.Data, nil // To be refused for its size.
 	}
-	if data, wrapped, err := awsjson.UserData(file.Data); err != nil {
-		return nil, cannotCompare(name, fmt.Errorf("%w\n  hint: %s", err, awsjson.Hint))
+	if data, wrapped, err := userdata.FromAWSJSON(file.Data); err != nil {
+		return nil, cannotCompare(name, fmt.Errorf("%w\n  hint: %s", err, userdata.AWSJSONHint))
 	} else if wrapped {
 		return data, nil
 	}

@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/liftoff/liftoff/internal/printable"
-	"github.com/liftoff/liftoff/internal/report"
-	"github.com/liftoff/liftoff/internal/wrapped"
+	"github.com/liftoff/liftoff/internal/base/printable"
+	"github.com/liftoff/liftoff/internal/format/report"
+	"github.com/liftoff/liftoff/internal/instance/supervise"
 	"github.com/liftoff/liftoff/signal"
 )
 
@@ -45,7 +45,7 @@ the signal was not delivered.`,
 			if err != nil {
 				return err
 			}
-			return runAndSignal(cmd.Context(), courier, wrapped.Command{Args: args, Limit: limit, Stdout: os.Stdout, Stderr: os.Stderr})
+			return runAndSignal(cmd.Context(), courier, supervise.Command{Args: args, Limit: limit, Stdout: os.Stdout, Stderr: os.Stderr})
 		}),
 	}
 	cmd.SetFlagErrorFunc(signalFlagError)
@@ -55,7 +55,7 @@ the signal was not delivered.`,
 	return cmd
 }
 
-func runAndSignal(ctx context.Context, c *courier, command wrapped.Command) error {
+func runAndSignal(ctx context.Context, c *courier, command supervise.Command) error {
 	working, stopHeartbeat := context.WithCancel(ctx)
 	defer stopHeartbeat()
 	if c.hook.Name != "" {

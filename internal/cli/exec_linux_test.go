@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/liftoff/liftoff/internal/fakeaws"
+	"github.com/liftoff/liftoff/internal/rehearse/fakeaws"
 )
 
 func eventually(t *testing.T, what string, holds func() bool) {

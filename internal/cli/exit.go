@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/liftoff/liftoff/internal/mask"
-	"github.com/liftoff/liftoff/internal/printable"
+	"github.com/liftoff/liftoff/internal/base/printable"
+	"github.com/liftoff/liftoff/internal/base/redact"
 )
 
 const (
@@ -72,5 +72,5 @@ func exitStatus(cmd *cobra.Command, err error) int {
 // `-e $RC "$HANDLE"` makes the handle's URL a bad exit code.
 func maskHandles(text string) string {
 	const httpInBase64 = `aHR0c[A-Za-z0-9+/=]{16,}`
-	return regexp.MustCompile(httpInBase64).ReplaceAllString(mask.URLs(text), mask.Mark)
+	return regexp.MustCompile(httpInBase64).ReplaceAllString(redact.URLs(text), redact.Mark)
 }

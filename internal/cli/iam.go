@@ -8,7 +8,7 @@ import (
 
 	"github.com/liftoff/liftoff/compose"
 	"github.com/liftoff/liftoff/diag"
-	"github.com/liftoff/liftoff/internal/iam"
+	"github.com/liftoff/liftoff/internal/author/iam"
 )
 
 func newIAMCommand() *cobra.Command {

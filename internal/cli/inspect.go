@@ -13,11 +13,11 @@ import (
 
 	"github.com/liftoff/liftoff/compose"
 	"github.com/liftoff/liftoff/diag"
-	"github.com/liftoff/liftoff/internal/cfntemplate"
-	"github.com/liftoff/liftoff/internal/iam"
-	"github.com/liftoff/liftoff/internal/inspect"
-	"github.com/liftoff/liftoff/internal/nodeconfig"
-	"github.com/liftoff/liftoff/internal/printable"
+	"github.com/liftoff/liftoff/internal/author/cfntemplate"
+	"github.com/liftoff/liftoff/internal/author/iam"
+	"github.com/liftoff/liftoff/internal/author/inspect"
+	"github.com/liftoff/liftoff/internal/author/nodeconfig"
+	"github.com/liftoff/liftoff/internal/base/printable"
 )
 
 type inspectFlags struct {

@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/liftoff/liftoff/internal/host"
-	"github.com/liftoff/liftoff/internal/install"
+	"github.com/liftoff/liftoff/internal/instance/host"
+	"github.com/liftoff/liftoff/internal/instance/install"
 )
 
 func newInstallCommand() *cobra.Command {

@@ -9,7 +9,7 @@ import (
 
 	"github.com/coreos/go-systemd/v22/journal"
 
-	"github.com/liftoff/liftoff/internal/printable"
+	"github.com/liftoff/liftoff/internal/base/printable"
 )
 
 // agentLogger writes to the systemd journal, with priorities, when the agent

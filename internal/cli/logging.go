@@ -6,7 +6,7 @@ import (
 	"os"
 	"strings"
 
-	"github.com/liftoff/liftoff/internal/awsapi"
+	"github.com/liftoff/liftoff/internal/aws/awsapi"
 )
 
 // logLevel reads LIFTOFF_LOG. As with TF_LOG, an unknown value means trace.

@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/liftoff/liftoff/internal/printable"
+	"github.com/liftoff/liftoff/internal/base/printable"
 )
 
 func printJSON(out io.Writer, value any) error {

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/liftoff/liftoff/internal/fakeaws"
+	"github.com/liftoff/liftoff/internal/rehearse/fakeaws"
 )
 
 // world is an instance of the stack "web", whose Group waits for one signal.

@@ -14,9 +14,9 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"github.com/liftoff/liftoff/internal/rehearsal"
+	"github.com/liftoff/liftoff/internal/format/report"
 	"github.com/liftoff/liftoff/internal/rehearse"
-	"github.com/liftoff/liftoff/internal/report"
+	"github.com/liftoff/liftoff/internal/rehearse/container"
 )
 
 const exitInterrupted = 130
@@ -25,7 +25,7 @@ type rehearseFlags struct {
 	image, resource, keep string
 	json, shell           bool
 	set, secrets          assignments
-	config                rehearsal.Config
+	config                rehearse.Config
 }
 
 func newRehearseCommand() *cobra.Command {
@@ -48,7 +48,7 @@ Exits 0 for SUCCESS and 1 for FAILURE.`,
 		RunE: action(flags.run),
 	}
 	f, config := cmd.Flags(), &flags.config
-	f.StringVar(&flags.image, "image", rehearse.Debian12, "the `IMAGE`: debian:12, debian:13, al2023-like, eks-like, a root folder or a tar")
+	f.StringVar(&flags.image, "image", container.Debian12, "the `IMAGE`: debian:12, debian:13, al2023-like, eks-like, a root folder or a tar")
 	f.BoolVar(&config.Standalone, "standalone", false, "disable cloud-init, so that the agent runs the stages")
 	f.BoolVar(&config.Online, "online", false, "give the guest outbound access, through slirp4netns")
 	f.StringVar(&flags.resource, "resource", "", "the logical `ID` whose user data a template boots, or that plain files are built to signal")
@@ -74,12 +74,12 @@ func (f *rehearseFlags) run(cmd *cobra.Command, args []string) (err error) {
 	if err := f.readInput(cmd, args); err != nil {
 		return err
 	}
-	r, err := rehearsal.New(f.config)
+	r, err := rehearse.New(f.config)
 	if err != nil {
 		return usageErrorf("%w", err)
 	}
-	if err = rehearse.Available(); err == nil && f.config.Online {
-		err = rehearse.OnlineAvailable()
+	if err = container.Available(); err == nil && f.config.Online {
+		err = container.OnlineAvailable()
 	}
 	if err != nil {
 		return err
@@ -94,7 +94,7 @@ func (f *rehearseFlags) run(cmd *cobra.Command, args []string) (err error) {
 			err = fmt.Errorf("removing the guest: %w", untidy)
 		}
 	}()
-	image, err := rehearse.OpenImage(ctx, f.image, cmd.ErrOrStderr())
+	image, err := container.OpenImage(ctx, f.image, cmd.ErrOrStderr())
 	if err == nil && image.ImitatesAmazonLinux() {
 		image, err = image.BootedBefore(ctx, cmd.ErrOrStderr())
 	}
@@ -136,12 +136,12 @@ func (f *rehearseFlags) check(cmd *cobra.Command) (err error) {
 	return nil
 }
 
-func (f *rehearseFlags) watch(ctx context.Context, cmd *cobra.Command, r *rehearsal.Rehearsal) error {
+func (f *rehearseFlags) watch(ctx context.Context, cmd *cobra.Command, r *rehearse.Rehearsal) error {
 	forPeople := cmd.OutOrStdout()
 	if f.json {
 		forPeople = cmd.ErrOrStderr()
 	}
-	display := &rehearsal.Display{Out: forPeople, Width: terminalWidth(forPeople), Colour: wantsColour(forPeople)}
+	display := &rehearse.Display{Out: forPeople, Width: terminalWidth(forPeople), Colour: wantsColour(forPeople)}
 	display.Say("Booting " + f.image + r.Manner())
 	result, err := r.Watch(ctx, display)
 	if err != nil {
@@ -171,7 +171,7 @@ func terminalWidth(out io.Writer) int {
 	return max(width, 0)
 }
 
-func openShell(ctx context.Context, cmd *cobra.Command, guest *rehearse.Guest, out io.Writer) error {
+func openShell(ctx context.Context, cmd *cobra.Command, guest *container.Guest, out io.Writer) error {
 	terminal, stdin := "", int(os.Stdin.Fd())
 	if state, err := term.GetState(stdin); err == nil {
 		terminal = "xterm"

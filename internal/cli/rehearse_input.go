@@ -8,9 +8,9 @@ import (
 
 	"github.com/liftoff/liftoff/compose"
 	"github.com/liftoff/liftoff/diag"
-	"github.com/liftoff/liftoff/internal/cfntemplate"
-	"github.com/liftoff/liftoff/internal/rehearsal"
-	"github.com/liftoff/liftoff/internal/textfile"
+	"github.com/liftoff/liftoff/internal/author/cfntemplate"
+	"github.com/liftoff/liftoff/internal/base/textfile"
+	"github.com/liftoff/liftoff/internal/rehearse"
 )
 
 // readInput puts the user data to boot in the config.
@@ -37,14 +37,14 @@ func (f *rehearseFlags) makeUserData(files []compose.File, set map[string]string
 		if template == nil {
 			return findings, nil
 		}
-		if f.config.UserData, f.config.Template, err = rehearsal.FromTemplate(template, f.resource, set); err != nil {
+		if f.config.UserData, f.config.Template, err = rehearse.FromTemplate(template, f.resource, set); err != nil {
 			return findings, usageErrorf("%w", err)
 		}
 		return findings, nil
 	case compose.IsSpec(first.Data):
-		rehearsal.FillRefs(first.Data, set)
+		rehearse.FillRefs(first.Data, set)
 	case f.resource != "":
-		options.Stack = rehearsal.StackName
+		options.Stack = rehearse.StackName
 	case alone && len(set) == 0:
 		// EC2's API takes base64, and the instance gets what is inside.
 		if f.config.UserData, err = base64.StdEncoding.AppendDecode(nil, bytes.TrimSpace(textfile.Decode(first.Data))); err != nil {

@@ -9,12 +9,12 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/liftoff/liftoff/internal/install"
-	"github.com/liftoff/liftoff/internal/rehearse"
+	"github.com/liftoff/liftoff/internal/instance/install"
+	"github.com/liftoff/liftoff/internal/rehearse/container"
 )
 
 // keepEvidence works after Ctrl-C too, which is when a hang's logs are wanted.
-func keepEvidence(ctx context.Context, guest *rehearse.Guest, dir string) error {
+func keepEvidence(ctx context.Context, guest *container.Guest, dir string) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Minute)
 	defer cancel()
 	_, absent := os.Stat(dir)

@@ -8,7 +8,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/liftoff/liftoff/internal/fakeaws"
+	"github.com/liftoff/liftoff/internal/rehearse/fakeaws"
 )
 
 func TestSignalNeedsNoRoleAndNoRegion(t *testing.T) {

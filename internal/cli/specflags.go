@@ -8,10 +8,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/liftoff/liftoff/compose"
-	"github.com/liftoff/liftoff/internal/nodeconfig"
-	"github.com/liftoff/liftoff/internal/suggest"
-	"github.com/liftoff/liftoff/internal/textfile"
-	"github.com/liftoff/liftoff/internal/yamlx"
+	"github.com/liftoff/liftoff/internal/author/nodeconfig"
+	"github.com/liftoff/liftoff/internal/base/textfile"
+	"github.com/liftoff/liftoff/internal/base/wording"
+	"github.com/liftoff/liftoff/internal/format/yamlx"
 )
 
 // assignments is the flag --set. It is parsed after the flags, whose errors would
@@ -53,7 +53,7 @@ func launchFlags(cmd *cobra.Command, options *compose.Options) {
 	choices := strings.Join(compose.Targets(), ", ")
 	cmd.Flags().Func("target", "the `TARGET` that takes the user data: "+choices, func(value string) error {
 		if options.Target = strings.ToLower(value); !slices.Contains(compose.Targets(), options.Target) {
-			return fmt.Errorf("cannot build for the target %q: %s", value, suggest.Hint(value, compose.Targets()))
+			return fmt.Errorf("cannot build for the target %q: %s", value, wording.Hint(value, compose.Targets()))
 		}
 		return nil
 	})

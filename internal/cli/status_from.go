@@ -16,9 +16,9 @@ import (
 	"github.com/aws/aws-sdk-go-v2/config"
 	"github.com/spf13/cobra"
 
-	"github.com/liftoff/liftoff/internal/awsapi"
-	"github.com/liftoff/liftoff/internal/report"
-	"github.com/liftoff/liftoff/internal/store"
+	"github.com/liftoff/liftoff/internal/aws/awsapi"
+	"github.com/liftoff/liftoff/internal/aws/reportstore"
+	"github.com/liftoff/liftoff/internal/format/report"
 )
 
 // A store outlives deployments, so by default only its recent reports count.
@@ -85,8 +85,8 @@ func (f *statusFlags) runOnStore(cmd *cobra.Command) error {
 }
 
 // reader finds the usage errors.
-func (f *statusFlags) reader(cmd *cobra.Command) (*store.Reader, error) {
-	from, err := store.ParseLocation(f.from)
+func (f *statusFlags) reader(cmd *cobra.Command) (*reportstore.Reader, error) {
+	from, err := reportstore.ParseLocation(f.from)
 	single := from.IsOneReport() || f.instance != ""
 	switch {
 	case err != nil:
@@ -109,7 +109,7 @@ func (f *statusFlags) reader(cmd *cobra.Command) (*store.Reader, error) {
 		usual = defaultWaitSince
 	}
 	since, err := parseSince(cmp.Or(f.since, usual), time.Now())
-	return &store.Reader{From: from, Instance: f.instance, Since: since}, err
+	return &reportstore.Reader{From: from, Instance: f.instance, Since: since}, err
 }
 
 func parseSince(text string, now time.Time) (time.Time, error) {
@@ -128,14 +128,14 @@ func parseSince(text string, now time.Time) (time.Time, error) {
 	return time.Time{}, fmt.Errorf("--since takes an age such as 90m or 7d, a time such as 2026-01-31T09:00:00Z, or all, not %q", text)
 }
 
-func (f *statusFlags) watch(ctx context.Context, reader *store.Reader) (store.Overview, error) {
+func (f *statusFlags) watch(ctx context.Context, reader *reportstore.Reader) (reportstore.Overview, error) {
 	const readLimit, longestPause = 2 * time.Minute, 5 * time.Second
 	deadline := time.Now().Add(f.timeout)
 	for pause := 250 * time.Millisecond; ; pause = min(2*pause, longestPause) {
 		reading, cancel := context.WithTimeout(ctx, readLimit)
 		contents, err := reader.Read(reading)
 		cancel()
-		overview := store.Summarize(contents, f.count)
+		overview := reportstore.Summarize(contents, f.count)
 		switch left := time.Until(deadline); {
 		case !f.wait || overview.Verdict != report.Pending || err != nil && !awsapi.Transient(err):
 			return overview, err
@@ -149,7 +149,7 @@ func (f *statusFlags) watch(ctx context.Context, reader *store.Reader) (store.Ov
 }
 
 // deskClient finds credentials and a region as the AWS CLI does.
-func deskClient(cmd *cobra.Command, region string, from store.Location) (*awsapi.Client, error) {
+func deskClient(cmd *cobra.Command, region string, from reportstore.Location) (*awsapi.Client, error) {
 	ctx := cmd.Context()
 	loaded, err := config.LoadDefaultConfig(ctx, config.WithRegion(region))
 	if err != nil {

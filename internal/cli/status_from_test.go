@@ -8,9 +8,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/liftoff/liftoff/internal/fakeaws"
-	"github.com/liftoff/liftoff/internal/report"
-	"github.com/liftoff/liftoff/internal/store"
+	"github.com/liftoff/liftoff/internal/aws/reportstore"
+	"github.com/liftoff/liftoff/internal/format/report"
+	"github.com/liftoff/liftoff/internal/rehearse/fakeaws"
 )
 
 // atDesk has a profile that may read the stores, and no IMDS.
@@ -83,7 +83,7 @@ func TestStatusFromWaits(t *testing.T) {
 		}()
 		count := map[report.Verdict]string{report.Success: "2", report.Failure: "9"}[want]
 		got := w.run("liftoff", "status", "--from", "/boot/web", "--region", w.Region(), "--wait", "--timeout", "1m", "--count", count, "--json")
-		var overview store.Overview
+		var overview reportstore.Overview
 		if json.Unmarshal([]byte(got.stdout), &overview) != nil || overview.Verdict != want || len(overview.Reports) != 2 || !strings.Contains(overview.Cause, last) {
 			t.Errorf("got %+v", got)
 		}

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/liftoff/liftoff/internal/plan"
+	"github.com/liftoff/liftoff/internal/format/plan"
 )
 
 func newVersionCommand() *cobra.Command {

@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/liftoff/liftoff/diag"
-	"github.com/liftoff/liftoff/internal/cloudconfig"
-	"github.com/liftoff/liftoff/internal/yamlx"
+	"github.com/liftoff/liftoff/internal/format/ccdoc"
+	"github.com/liftoff/liftoff/internal/format/yamlx"
 	"github.com/liftoff/liftoff/mime"
 )
 
@@ -55,7 +55,7 @@ func (p part) hasRuncmd() bool {
 		if inner.Type != mime.TypeCloudConfig {
 			return false
 		}
-		config, _ := cloudconfig.Parse(cloudconfig.Source{Text: inner.Body, Locate: yamlx.InFile("")}) // The composer reports its faults.
+		config, _ := ccdoc.Parse(ccdoc.Source{Text: inner.Body, Locate: yamlx.InFile("")}) // The composer reports its faults.
 		return slices.Contains(config.Keys(), "runcmd")
 	})
 }

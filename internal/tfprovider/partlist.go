@@ -12,8 +12,8 @@ import (
 
 	"github.com/liftoff/liftoff/compose"
 	"github.com/liftoff/liftoff/diag"
-	"github.com/liftoff/liftoff/internal/cloudconfig"
-	"github.com/liftoff/liftoff/internal/lint"
+	"github.com/liftoff/liftoff/internal/author/lint"
+	"github.com/liftoff/liftoff/internal/format/ccdoc"
 	"github.com/liftoff/liftoff/mime"
 )
 
@@ -133,7 +133,7 @@ func (l partList) locate(finding diag.Finding, chosen settings) problem {
 	switch {
 	case finding.Line == 0 && (finding.Rule == ruleRunOrder || finding.Rule == mime.RuleDuplicateName):
 		argument = "filename"
-	case finding.Rule == cloudconfig.RuleInvalidMergeRule && !mergeRuleKey.Match(p.file.Data):
+	case finding.Rule == ccdoc.RuleInvalidMergeRule && !mergeRuleKey.Match(p.file.Data):
 		argument, inHeaders = "merge_type", true
 	case inHeaders && finding.Line > 0:
 		argument = "content_type"

@@ -11,9 +11,9 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/path"
 
 	"github.com/liftoff/liftoff/diag"
-	"github.com/liftoff/liftoff/internal/lint"
-	"github.com/liftoff/liftoff/internal/mask"
-	"github.com/liftoff/liftoff/internal/printable"
+	"github.com/liftoff/liftoff/internal/author/lint"
+	"github.com/liftoff/liftoff/internal/base/printable"
+	"github.com/liftoff/liftoff/internal/base/redact"
 )
 
 // The rules whose findings get an attribute or a hint of their own here.
@@ -101,9 +101,9 @@ func hide(message string, values []string) string {
 		text, err := strconv.Unquote(literal)
 		holds := func(value string) bool { return strings.Contains(strings.ToLower(value), strings.ToLower(text)) }
 		if err == nil && text != "" && slices.ContainsFunc(values, holds) {
-			return strconv.Quote(mask.Mark)
+			return strconv.Quote(redact.Mark)
 		}
 		return literal
 	})
-	return mask.Text(message, slices.DeleteFunc(slices.Clone(values), func(value string) bool { return len(value) < minUnquoted }))
+	return redact.Values(message, slices.DeleteFunc(slices.Clone(values), func(value string) bool { return len(value) < minUnquoted }))
 }

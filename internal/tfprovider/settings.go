@@ -9,7 +9,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/liftoff/liftoff/compose"
-	"github.com/liftoff/liftoff/internal/lint"
+	"github.com/liftoff/liftoff/internal/author/lint"
 )
 
 // settings are a build's options, with nothing unknown in them.

@@ -13,8 +13,8 @@ import (
 
 	"github.com/liftoff/liftoff/compose"
 	"github.com/liftoff/liftoff/diag"
-	"github.com/liftoff/liftoff/internal/lint"
-	"github.com/liftoff/liftoff/internal/suggest"
+	"github.com/liftoff/liftoff/internal/author/lint"
+	"github.com/liftoff/liftoff/internal/base/wording"
 	"github.com/liftoff/liftoff/mime"
 )
 
@@ -40,7 +40,7 @@ func (c config) specFromFile(diagnostics *tfdiag.Diagnostics) source {
 	if err != nil {
 		hint := "start the path with ${path.module}/, as it is relative to the working directory"
 		folder, base := filepath.Split(name)
-		if meant := suggest.File(os.DirFS(folder+"."), base); meant != "" && errors.Is(err, fs.ErrNotExist) {
+		if meant := wording.File(os.DirFS(folder+"."), base); meant != "" && errors.Is(err, fs.ErrNotExist) {
 			hint = fmt.Sprintf("did you mean %q?", folder+meant)
 		}
 		diagnostics.AddAttributeError(at, "Cannot read the spec", detail(err.Error(), hint))

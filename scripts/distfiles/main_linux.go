@@ -18,8 +18,8 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/liftoff/liftoff/internal/cli"
-	"github.com/liftoff/liftoff/internal/host"
-	"github.com/liftoff/liftoff/internal/install"
+	"github.com/liftoff/liftoff/internal/instance/host"
+	"github.com/liftoff/liftoff/internal/instance/install"
 )
 
 func main() {

@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/liftoff/liftoff/internal/report"
+	"github.com/liftoff/liftoff/internal/format/report"
 )
 
 // chaosSpec has steps in a row and side by side, with and without retries. Its

@@ -9,8 +9,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/liftoff/liftoff/internal/fakeaws"
-	"github.com/liftoff/liftoff/internal/report"
+	"github.com/liftoff/liftoff/internal/format/report"
+	"github.com/liftoff/liftoff/internal/rehearse/fakeaws"
 )
 
 func TestFirstPlanHolds(t *testing.T) {

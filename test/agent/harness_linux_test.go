@@ -13,9 +13,9 @@ import (
 	"time"
 
 	"github.com/liftoff/liftoff/compose"
-	"github.com/liftoff/liftoff/internal/fakeaws"
-	"github.com/liftoff/liftoff/internal/rehearse/rehearsetest"
-	"github.com/liftoff/liftoff/internal/report"
+	"github.com/liftoff/liftoff/internal/format/report"
+	"github.com/liftoff/liftoff/internal/rehearse/fakeaws"
+	"github.com/liftoff/liftoff/internal/testkit/guesttest"
 )
 
 const signalsWeb = "signal: {stack: web, resource: Group, timeout: 2m}\n"
@@ -73,7 +73,7 @@ func (r *trial) must(err error) {
 }
 
 func (r *trial) command(args ...string) *exec.Cmd {
-	cmd := exec.CommandContext(rehearsetest.Context(r.t), rehearsetest.Binary(r.t), append(args, "--root", r.root)...)
+	cmd := exec.CommandContext(guesttest.Context(r.t), guesttest.Binary(r.t), append(args, "--root", r.root)...)
 	cmd.Env = r.env
 	return cmd
 }
@@ -145,7 +145,7 @@ func (r *trial) wantFile(name, text string) {
 
 func (r *trial) eventually(what string, holds func() bool) {
 	r.t.Helper()
-	for ctx := rehearsetest.Context(r.t); !holds(); time.Sleep(5 * time.Millisecond) {
+	for ctx := guesttest.Context(r.t); !holds(); time.Sleep(5 * time.Millisecond) {
 		if ctx.Err() != nil {
 			r.t.Fatal("never happened: ", what)
 		}

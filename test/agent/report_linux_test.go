@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/liftoff/liftoff/internal/fakeaws"
-	"github.com/liftoff/liftoff/internal/report"
+	"github.com/liftoff/liftoff/internal/format/report"
+	"github.com/liftoff/liftoff/internal/rehearse/fakeaws"
 )
 
 func TestCauseLeavesBeforeTheSignal(t *testing.T) {

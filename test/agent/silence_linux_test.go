@@ -10,8 +10,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/liftoff/liftoff/internal/fakeaws"
-	"github.com/liftoff/liftoff/internal/report"
+	"github.com/liftoff/liftoff/internal/format/report"
+	"github.com/liftoff/liftoff/internal/rehearse/fakeaws"
 )
 
 const hangsOnce = `"echo started >>%[1]s; [ $(wc -l <%[1]s) -gt 1 ] || sleep 600"`

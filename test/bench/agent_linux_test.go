@@ -9,21 +9,21 @@ import (
 	"time"
 
 	"github.com/liftoff/liftoff/compose"
-	"github.com/liftoff/liftoff/internal/fakeaws"
-	"github.com/liftoff/liftoff/internal/rehearse"
-	"github.com/liftoff/liftoff/internal/rehearse/rehearsetest"
+	"github.com/liftoff/liftoff/internal/rehearse/container"
+	"github.com/liftoff/liftoff/internal/rehearse/fakeaws"
+	"github.com/liftoff/liftoff/internal/testkit/guesttest"
 )
 
 // bootSpec boots a spec, without its version and signal, with the agent baked in.
-func bootSpec(b *testing.B, image, spec string) (*rehearse.Guest, *fakeaws.Stack) {
+func bootSpec(b *testing.B, image, spec string) (*container.Guest, *fakeaws.Stack) {
 	b.Helper()
 	file := compose.File{Name: "spec.yaml", Data: []byte("version: 1\nsignal: {stack: web, resource: Group}\n" + spec)}
 	userData, findings := compose.Spec(file, fstest.MapFS{}, compose.Options{})
 	must(b, findings.Err())
 	cloud := fakeaws.New(fakeaws.Config{})
 	stack := cloud.CreateStack(fakeaws.StackConfig{Name: "web", Resources: []fakeaws.Resource{{LogicalID: "Group"}}})
-	return rehearsetest.Boot(b, rehearse.Config{
-		Image:    rehearsetest.Image(b, image),
+	return guesttest.Boot(b, container.Config{
+		Image:    guesttest.Image(b, image),
 		Instance: cloud.Launch(fakeaws.InstanceConfig{Stack: stack, UserData: userData}),
 		Prepare:  func(root string) error { return installAgent(b, root) },
 	}), stack
@@ -31,8 +31,8 @@ func bootSpec(b *testing.B, image, spec string) (*rehearse.Guest, *fakeaws.Stack
 
 func installAgent(b *testing.B, root string) error {
 	b.Helper()
-	install := exec.CommandContext(b.Context(), rehearsetest.Binary(b), "install", "--root", root)
-	install.Env = fakeaws.Env(rehearse.Endpoint)
+	install := exec.CommandContext(b.Context(), guesttest.Binary(b), "install", "--root", root)
+	install.Env = fakeaws.Env(container.Endpoint)
 	return install.Run()
 }
 
@@ -57,14 +57,14 @@ func BenchmarkVerdictLatency(b *testing.B) {
 		{"cloud-init-ends", `parts: [{content: "#!/bin/sh\ntrue\n"}]`, "date -r /run/cloud-init/result.json +%s.%N"},
 		{"step-fails", `steps: [{name: a, run: "date +%s.%N >/srv/moment; exit 1"}]`, "cat /srv/moment"},
 	} {
-		for _, image := range []string{rehearse.Debian12, rehearse.Debian13, rehearse.AL2023Like} {
+		for _, image := range []string{container.Debian12, container.Debian13, container.AL2023Like} {
 			b.Run(c.name+"/"+image, func(b *testing.B) {
 				var latencies []time.Duration
 				for b.Loop() {
 					guest, stack := bootSpec(b, image, c.spec)
-					signals, err := stack.WaitSignals(rehearsetest.Context(b), 1)
+					signals, err := stack.WaitSignals(guesttest.Context(b), 1)
 					must(b, err)
-					moment := time.UnixMicro(int64(number(b, rehearsetest.Shell(b, guest, c.moment)) * 1e6))
+					moment := time.UnixMicro(int64(number(b, guesttest.Shell(b, guest, c.moment)) * 1e6))
 					latencies = append(latencies, signals[0].Time.Sub(moment))
 					must(b, guest.Close())
 				}
@@ -79,12 +79,12 @@ func BenchmarkVerdictLatency(b *testing.B) {
 // BenchmarkWaitingAgent is the agent's share of one core while a script hangs,
 // over one second an iteration.
 func BenchmarkWaitingAgent(b *testing.B) {
-	guest, _ := bootSpec(b, rehearse.Debian12, `parts: [{content: "#!/bin/sh\ntouch /srv/hung\nsleep 86400\n"}]`)
-	_, err := guest.WaitFile(rehearsetest.Context(b), "/srv/hung")
+	guest, _ := bootSpec(b, container.Debian12, `parts: [{content: "#!/bin/sh\ntouch /srv/hung\nsleep 86400\n"}]`)
+	_, err := guest.WaitFile(guesttest.Context(b), "/srv/hung")
 	must(b, err)
 	time.Sleep(time.Second)
 	nanoseconds := func() float64 {
-		return number(b, rehearsetest.Shell(b, guest, `cat /proc/$(systemctl show -p MainPID --value liftoff)/task/*/schedstat | awk '{sum += $1} END {printf "%.0f", sum}'`))
+		return number(b, guesttest.Shell(b, guest, `cat /proc/$(systemctl show -p MainPID --value liftoff)/task/*/schedstat | awk '{sum += $1} END {printf "%.0f", sum}'`))
 	}
 	before, started := nanoseconds(), time.Now()
 	for b.Loop() {

@@ -10,8 +10,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/liftoff/liftoff/internal/fakeaws"
-	"github.com/liftoff/liftoff/internal/rehearse/rehearsetest"
+	"github.com/liftoff/liftoff/internal/rehearse/fakeaws"
+	"github.com/liftoff/liftoff/internal/testkit/guesttest"
 	"github.com/liftoff/liftoff/mime"
 )
 
@@ -55,7 +55,7 @@ func TestBombsAreRefused(t *testing.T) {
 	limit := regexp.MustCompile(`(more|larger) than \d+`)
 	for _, file := range bombs(t) {
 		for _, args := range readers(file) {
-			cmd := exec.CommandContext(t.Context(), rehearsetest.Binary(t), args...)
+			cmd := exec.CommandContext(t.Context(), guesttest.Binary(t), args...)
 			cmd.Env = fakeaws.Env("http://127.0.0.1:1")
 			if out, _ := cmd.CombinedOutput(); cmd.ProcessState.Success() || !limit.Match(out) {
 				t.Errorf("%s %s: %v\n%.500s", args[0], filepath.Base(file), cmd.ProcessState, out)
@@ -71,7 +71,7 @@ func BenchmarkRefusal(b *testing.B) {
 		b.Run(filepath.Base(file), func(b *testing.B) {
 			var slowest time.Duration
 			var largest float64
-			refused := []string{"sh", "-c", `"$@" >/dev/null 2>&1; [ $? != 0 ]`, "sh", rehearsetest.Binary(b)}
+			refused := []string{"sh", "-c", `"$@" >/dev/null 2>&1; [ $? != 0 ]`, "sh", guesttest.Binary(b)}
 			for b.Loop() {
 				for _, args := range readers(file) {
 					slowest = max(slowest, timed(b, env, append(refused, args...)...))

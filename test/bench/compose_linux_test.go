@@ -8,9 +8,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/liftoff/liftoff/internal/fakeaws"
-	"github.com/liftoff/liftoff/internal/rehearse"
-	"github.com/liftoff/liftoff/internal/rehearse/rehearsetest"
+	"github.com/liftoff/liftoff/internal/rehearse/container"
+	"github.com/liftoff/liftoff/internal/rehearse/fakeaws"
+	"github.com/liftoff/liftoff/internal/testkit/guesttest"
 )
 
 // inputs is a cloud-config and a script of about 1 KB each, times scale.
@@ -41,7 +41,7 @@ func timeInImage(b *testing.B, command string) float64 {
 for run in 0 1 2 3 4 5 6 7; do
   start=$(date +%s%N); $3 >/dev/null; [ $run = 0 ] || echo $(($(date +%s%N) - start))
 done`
-	out, err := rehearsetest.Command(b, rehearsetest.Image(b, rehearse.Debian12), "sh", "-ec", program, "sh", config, script, command).Output()
+	out, err := guesttest.Command(b, guesttest.Image(b, container.Debian12), "sh", "-ec", program, "sh", config, script, command).Output()
 	must(b, err)
 	var times []time.Duration
 	for nanoseconds := range strings.FieldsSeq(string(out)) {
@@ -65,7 +65,7 @@ func BenchmarkDesk(b *testing.B) {
 			commands, times := map[int][]string{}, map[int][]time.Duration{}
 			for _, scale := range scales {
 				config, script := writeInputs(b, scale)
-				commands[scale] = append([]string{rehearsetest.Binary(b), c.command}, []string{config, script}[:c.files]...)
+				commands[scale] = append([]string{guesttest.Binary(b), c.command}, []string{config, script}[:c.files]...)
 			}
 			for b.Loop() {
 				for _, scale := range scales {

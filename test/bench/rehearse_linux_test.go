@@ -7,20 +7,20 @@ import (
 	"testing"
 	"time"
 
-	"github.com/liftoff/liftoff/internal/fakeaws"
-	"github.com/liftoff/liftoff/internal/rehearse"
-	"github.com/liftoff/liftoff/internal/rehearse/rehearsetest"
+	"github.com/liftoff/liftoff/internal/rehearse/container"
+	"github.com/liftoff/liftoff/internal/rehearse/fakeaws"
+	"github.com/liftoff/liftoff/internal/testkit/guesttest"
 )
 
 // BenchmarkRehearse is the whole command with a cached image, beside the same boot
 // from its container's start to the signal's arrival.
 func BenchmarkRehearse(b *testing.B) {
-	image, file := rehearsetest.Image(b, rehearse.Debian12), filepath.Join(b.TempDir(), "user-data")
+	image, file := guesttest.Image(b, container.Debian12), filepath.Join(b.TempDir(), "user-data")
 	must(b, os.WriteFile(file, []byte(smallJob), 0o600))
 	var boots, commands []time.Duration
 	for b.Loop() {
-		boots = append(boots, bootWithAgent(b, rehearse.Config{Image: image}))
-		cmd := exec.CommandContext(b.Context(), rehearsetest.Binary(b), "rehearse", file)
+		boots = append(boots, bootWithAgent(b, container.Config{Image: image}))
+		cmd := exec.CommandContext(b.Context(), guesttest.Binary(b), "rehearse", file)
 		cmd.Env = append(os.Environ(), fakeaws.Env("http://127.0.0.1:1")...)
 		started := time.Now()
 		must(b, cmd.Run())

@@ -9,8 +9,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/liftoff/liftoff/internal/fakeaws"
-	"github.com/liftoff/liftoff/internal/rehearse/rehearsetest"
+	"github.com/liftoff/liftoff/internal/rehearse/fakeaws"
+	"github.com/liftoff/liftoff/internal/testkit/guesttest"
 )
 
 func timed(b *testing.B, env []string, argv ...string) time.Duration {
@@ -51,7 +51,7 @@ func BenchmarkSignal(b *testing.B) {
 	server := httptest.NewServer(cloud.Launch(fakeaws.InstanceConfig{Stack: stack}))
 	defer server.Close()
 	env := fakeaws.Env(server.URL)
-	signal := []string{rehearsetest.Binary(b), "signal", "-e", "0", "--stack", "web", "--resource", "Group", "--id"}
+	signal := []string{guesttest.Binary(b), "signal", "-e", "0", "--stack", "web", "--resource", "Group", "--id"}
 
 	var ours, curls []time.Duration
 	for b.Loop() {

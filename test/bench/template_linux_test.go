@@ -9,8 +9,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/liftoff/liftoff/internal/fakeaws"
-	"github.com/liftoff/liftoff/internal/rehearse/rehearsetest"
+	"github.com/liftoff/liftoff/internal/rehearse/fakeaws"
+	"github.com/liftoff/liftoff/internal/testkit/guesttest"
 )
 
 // largeTemplate has 500 instances, each with a script of its own that signals. Nearly
@@ -53,7 +53,7 @@ func BenchmarkTemplate(b *testing.B) {
 				b.Fatalf("the template has only %d bytes", len(text))
 			}
 			must(b, os.WriteFile(name, []byte(text), 0o600))
-			binary := rehearsetest.Binary(b)
+			binary := guesttest.Binary(b)
 			var times []time.Duration
 			for b.Loop() {
 				times = append(times, timed(b, fakeaws.Env("http://127.0.0.1:1"), binary, "lint", name))

@@ -9,11 +9,11 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/liftoff/liftoff/internal/fakeaws"
-	"github.com/liftoff/liftoff/internal/journal"
-	"github.com/liftoff/liftoff/internal/rehearse"
-	"github.com/liftoff/liftoff/internal/rehearse/rehearsetest"
-	"github.com/liftoff/liftoff/internal/report"
+	"github.com/liftoff/liftoff/internal/format/report"
+	"github.com/liftoff/liftoff/internal/instance/journal"
+	"github.com/liftoff/liftoff/internal/rehearse/container"
+	"github.com/liftoff/liftoff/internal/rehearse/fakeaws"
+	"github.com/liftoff/liftoff/internal/testkit/guesttest"
 )
 
 const (
@@ -23,7 +23,7 @@ const (
 
 func agentBytes(t *testing.T) []byte {
 	t.Helper()
-	binary, err := os.ReadFile(rehearsetest.Binary(t))
+	binary, err := os.ReadFile(guesttest.Binary(t))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -36,10 +36,10 @@ func agentFrom(url string, binary []byte) string {
 
 // bareGuest has a mirror, a sleep that cuts the boothook's pauses short, and a
 // curl that records its command lines.
-func bareGuest(mirror http.HandlerFunc) rehearse.Config {
-	return rehearse.Config{
+func bareGuest(mirror http.HandlerFunc) container.Config {
+	return container.Config{
 		Handlers: map[int]http.Handler{mirrorPort: mirror},
-		Files: map[string]rehearse.File{
+		Files: map[string]container.File{
 			"/usr/local/bin/sleep": {Data: []byte("#!/bin/sh\nexec /bin/sleep 0.05\n"), Mode: 0o755},
 			"/usr/local/bin/curl":  {Data: []byte("#!/bin/sh\necho \"$*\" >>/srv/curl\nexec /usr/bin/curl \"$@\"\n"), Mode: 0o755},
 		},
@@ -53,7 +53,7 @@ func serving(file []byte) http.HandlerFunc {
 // wantBoothookFailure checks the one signal and the recorded cause, and returns that.
 func (m machine) wantBoothookFailure(words string) string {
 	m.t.Helper()
-	m.must(m.WaitCloudInit(rehearsetest.Context(m.t)))
+	m.must(m.WaitCloudInit(guesttest.Context(m.t)))
 	m.wantSignal(report.Failure)
 	cause := strings.TrimSpace(m.sh("cat " + journal.BoothookFailure(m.Instance().ID())))
 	console := m.Console() + m.sh("[ ! -f /dev/console ] || cat /dev/console")
@@ -71,7 +71,7 @@ func (m machine) wantBoothookFailure(words string) string {
 }
 
 func TestBoothookSignalsOnceWithNoAgentAndNoRole(t *testing.T) {
-	onBoth(t, func(t *testing.T, image rehearse.Image) {
+	onBoth(t, func(t *testing.T, image container.Image) {
 		account := newAccount()
 		account.cloud.Inject(fakeaws.Fault{Kind: fakeaws.Reset, Action: "SignalResource", Times: 2})
 		spec := fmt.Sprintf("signal: {stack: %q, resource: WebGroup}", account.stack.ID())
@@ -79,7 +79,7 @@ func TestBoothookSignalsOnceWithNoAgentAndNoRole(t *testing.T) {
 		m.wantBoothookFailure("this image has no liftoff agent")
 		calls := len(m.cloud.Calls())
 		m.restart()
-		m.must(m.WaitCloudInit(rehearsetest.Context(t)))
+		m.must(m.WaitCloudInit(guesttest.Context(t)))
 		if later := m.cloud.Calls()[calls:]; len(later) > 0 {
 			t.Errorf("the second boot called %+v", later)
 		}
@@ -87,7 +87,7 @@ func TestBoothookSignalsOnceWithNoAgentAndNoRole(t *testing.T) {
 }
 
 func TestBoothookTellsEveryTarget(t *testing.T) {
-	onBoth(t, func(t *testing.T, image rehearse.Image) {
+	onBoth(t, func(t *testing.T, image container.Image) {
 		const hook = `it's "$(a)" & é`
 		account := newAccount()
 		handle := account.stack.NewHandle("Ready")
@@ -96,10 +96,10 @@ func TestBoothookTellsEveryTarget(t *testing.T) {
 			instance: fakeaws.InstanceConfig{
 				Role: mayDoAll, Group: &fakeaws.Group{Name: "web & asg", Hook: hook},
 				// One image finds the tags in IMDS, and the other through the role.
-				TagsInMetadata: image.Name == rehearse.Debian12,
+				TagsInMetadata: image.Name == container.Debian12,
 			},
 			userData: buildSpec(t, fmt.Sprintf("signal: {discover: true, handle: %q, lifecycle_hook: %q, mark_unhealthy: true}\nagent: %s",
-				handle.URL(rehearse.Endpoint), hook, agentFrom(mirrorURL, nil))),
+				handle.URL(container.Endpoint), hook, agentFrom(mirrorURL, nil))),
 		}.boot(t, image)
 		cause := m.wantBoothookFailure("cannot download the liftoff agent: curl: (22) The requested URL returned error: 404")
 		if got := handle.Messages(); len(got) != 1 || strings.TrimSpace(got[0].Reason) != cause {
@@ -144,7 +144,7 @@ parts:
 }
 
 func TestBoothookDownloadsFromS3(t *testing.T) {
-	onBoth(t, func(t *testing.T, image rehearse.Image) {
+	onBoth(t, func(t *testing.T, image container.Image) {
 		account, binary := newAccount(), agentBytes(t)
 		account.cloud.CreateBucket("tools").Put("v1+2/lift off", binary)
 		agent := agentFrom("s3://tools/v1+2/lift off", binary)
@@ -158,7 +158,7 @@ func TestBoothookDownloadsFromS3(t *testing.T) {
 }
 
 func TestBoothookDownloadsUnderNoexec(t *testing.T) {
-	onBoth(t, func(t *testing.T, image rehearse.Image) {
+	onBoth(t, func(t *testing.T, image container.Image) {
 		binary := agentBytes(t)
 		guest := bareGuest(serving(binary))
 		guest.NoExec = []string{"/tmp", "/run", "/var"}

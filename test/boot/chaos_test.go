@@ -8,10 +8,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/liftoff/liftoff/internal/journal"
-	"github.com/liftoff/liftoff/internal/rehearse"
-	"github.com/liftoff/liftoff/internal/rehearse/rehearsetest"
-	"github.com/liftoff/liftoff/internal/report"
+	"github.com/liftoff/liftoff/internal/format/report"
+	"github.com/liftoff/liftoff/internal/instance/journal"
+	"github.com/liftoff/liftoff/internal/rehearse/container"
+	"github.com/liftoff/liftoff/internal/testkit/guesttest"
 )
 
 func TestKilledAtRandomMomentsOfARealBoot(t *testing.T) {
@@ -31,12 +31,12 @@ steps: [{name: a, retries: 2, run: %q}, {name: b, run: %q}]
 		// cover the whole boot on a machine of any speed.
 		landmark := []string{"/run/liftoff/journal.json", "/run/cloud-init/status.json", "/etc/liftoff/env", "/srv/script", "/srv/a", "/srv/b"}[random.IntN(6)]
 		delay, powerCut := time.Duration(random.IntN(400))*time.Millisecond, run%4 < 2
-		name := []string{rehearse.Debian12, rehearse.Debian13}[run%2]
+		name := []string{container.Debian12, container.Debian13}[run%2]
 		t.Run(fmt.Sprint(run), func(t *testing.T) {
 			t.Parallel()
-			image := rehearsetest.Image(t, name)
+			image := guesttest.Image(t, name)
 			m := launch{userData: buildSpec(t, spec)}.boot(t, image)
-			ctx := rehearsetest.Context(t)
+			ctx := guesttest.Context(t)
 			m.awaitFile(landmark)
 			time.Sleep(delay)
 			if powerCut {

@@ -3,8 +3,8 @@ package boot
 import (
 	"testing"
 
-	"github.com/liftoff/liftoff/internal/rehearse/rehearsetest"
-	"github.com/liftoff/liftoff/internal/report"
+	"github.com/liftoff/liftoff/internal/format/report"
+	"github.com/liftoff/liftoff/internal/testkit/guesttest"
 )
 
 func TestCleanedInstanceForgetsItsUserDataAndStaysSilent(t *testing.T) {
@@ -16,8 +16,8 @@ steps: [{name: a, run: 'echo $WORD; ! liftoff clean 2>/srv/refusal; echo ran >>/
 	if left := m.sh("find /var/lib/liftoff /etc/liftoff /var/log -path '*liftoff*' -type f -size +0"); left != "/etc/liftoff/agent.yaml" {
 		t.Errorf("left:\n%s", left)
 	}
-	m.must(m.Shutdown(rehearsetest.Context(t)))
-	m.must(m.Start(rehearsetest.Context(t)))
+	m.must(m.Shutdown(guesttest.Context(t)))
+	m.must(m.Start(guesttest.Context(t)))
 	if r := m.status(); !r.Adopted {
 		t.Error(r.Text())
 	}

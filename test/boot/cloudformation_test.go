@@ -7,10 +7,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/liftoff/liftoff/internal/cfntemplate"
-	"github.com/liftoff/liftoff/internal/fakeaws"
-	"github.com/liftoff/liftoff/internal/rehearse"
-	"github.com/liftoff/liftoff/internal/rehearse/rehearsetest"
+	"github.com/liftoff/liftoff/internal/author/cfntemplate"
+	"github.com/liftoff/liftoff/internal/rehearse/container"
+	"github.com/liftoff/liftoff/internal/rehearse/fakeaws"
+	"github.com/liftoff/liftoff/internal/testkit/guesttest"
 )
 
 const awkwardValue = "it's \"quoted\" \\n ${X} ${!Y} $(exit 1) `false`\n안녕하세요: #x\n--\n"
@@ -42,7 +42,7 @@ func deployExample(t *testing.T, name, brokenScript string) deployment {
 	d.stack = d.cloud.CreateStack(fakeaws.StackConfig{Name: "web", Resources: []fakeaws.Resource{waiter}})
 	handle := d.stack.NewHandle(waiter.LogicalID)
 	evaluator := template.Evaluator(cfntemplate.Inputs{Values: map[string]string{
-		"AWS::StackId": d.stack.ID(), "BootHandle": handle.URL(rehearse.Endpoint), "Assets": "web-assets-1",
+		"AWS::StackId": d.stack.ID(), "BootHandle": handle.URL(container.Endpoint), "Assets": "web-assets-1",
 		"Greeting": awkwardValue, "Release": awkwardValue, "Notice": awkwardValue,
 	}})
 	for _, place := range template.UserData() {
@@ -88,7 +88,7 @@ func awaited(t *testing.T, template *cfntemplate.Template) fakeaws.Resource {
 }
 
 // launchAndExpect boots one more instance, and checks the stack once its agent is done.
-func (d deployment) launchAndExpect(t *testing.T, image rehearse.Image, want fakeaws.Status) machine {
+func (d deployment) launchAndExpect(t *testing.T, image container.Image, want fakeaws.Status) machine {
 	t.Helper()
 	m := launch{userData: d.userData, account: &d.account}.boot(t, image)
 	if r := m.status(); d.stack.Status() != want {
@@ -107,7 +107,7 @@ func TestWiredInstanceCompletes(t *testing.T) {
 
 func TestWiredGroupWaitsForEachInstance(t *testing.T) {
 	t.Parallel()
-	image, d := rehearsetest.Image(t, rehearse.Debian12), deployExample(t, "group", "")
+	image, d := guesttest.Image(t, container.Debian12), deployExample(t, "group", "")
 	d.launchAndExpect(t, image, fakeaws.CreateInProgress)
 	d.launchAndExpect(t, image, fakeaws.CreateComplete).wantFile("/etc/app/release", awkwardValue)
 }

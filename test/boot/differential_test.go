@@ -13,8 +13,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/liftoff/liftoff/internal/rehearse"
-	"github.com/liftoff/liftoff/internal/report"
+	"github.com/liftoff/liftoff/internal/format/report"
+	"github.com/liftoff/liftoff/internal/rehearse/container"
 )
 
 // Patterns are those of path.Match, and one that matches a folder covers what is in it.
@@ -42,7 +42,7 @@ type comparison struct {
 }
 
 // run wants SUCCESS of both boots, and that they changed the same files in the same way.
-func (c comparison) run(t *testing.T, image rehearse.Image) (theirs, ours machine) {
+func (c comparison) run(t *testing.T, image container.Image) (theirs, ours machine) {
 	t.Helper()
 	c.launch.defaults = cmp.Or(c.launch.defaults, signalsWeb)
 	theirs, ours = c.launch.boot(t, image), alone(c.launch).boot(t, image)

@@ -14,11 +14,11 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/liftoff/liftoff/internal/fakeaws"
-	"github.com/liftoff/liftoff/internal/gate"
-	"github.com/liftoff/liftoff/internal/rehearse"
-	"github.com/liftoff/liftoff/internal/rehearse/rehearsetest"
-	"github.com/liftoff/liftoff/internal/report"
+	"github.com/liftoff/liftoff/internal/format/report"
+	"github.com/liftoff/liftoff/internal/instance/journal"
+	"github.com/liftoff/liftoff/internal/rehearse/container"
+	"github.com/liftoff/liftoff/internal/rehearse/fakeaws"
+	"github.com/liftoff/liftoff/internal/testkit/guesttest"
 )
 
 const (
@@ -36,12 +36,12 @@ type node struct {
 	enabled []string
 }
 
-func (n node) guest() rehearse.Config {
-	unit := func(order, service, script string) rehearse.File {
-		return rehearse.File{Data: fmt.Appendf(nil, "[Unit]\n%s\n[Service]\n%s\nExecStart=/bin/sh -c '%s'\n", order, service, script)}
+func (n node) guest() container.Config {
+	unit := func(order, service, script string) container.File {
+		return container.File{Data: fmt.Appendf(nil, "[Unit]\n%s\n[Service]\n%s\nExecStart=/bin/sh -c '%s'\n", order, service, script)}
 	}
-	return rehearse.Config{
-		Files: map[string]rehearse.File{
+	return container.Config{
+		Files: map[string]container.File{
 			// Debian's cloud-init.service comes before sysinit.target.
 			unitDir + "nodeadm-config.service": unit("DefaultDependencies=no\nAfter=systemd-journald.socket\nBefore=cloud-init.service", "Type=oneshot", n.config),
 			unitDir + "nodeadm-run.service": unit("After=nodeadm-config.service cloud-final.service\nRequires=nodeadm-config.service", "Type=oneshot",
@@ -66,13 +66,13 @@ func (n node) guest() rehearse.Config {
 
 func bootNode(t *testing.T, l launch) machine {
 	t.Helper()
-	return l.boot(t, rehearsetest.Image(t, rehearse.Debian12))
+	return l.boot(t, guesttest.Image(t, container.Debian12))
 }
 
 // wantHeld waits until nodeadm-run is at the gate, and sees that it stays there.
 func (m machine) wantHeld() {
 	m.t.Helper()
-	m.must(m.WaitCloudInit(rehearsetest.Context(m.t)))
+	m.must(m.WaitCloudInit(guesttest.Context(m.t)))
 	state := m.sh(`until journalctl -b -u nodeadm-run | grep -q 'keeps this node out of the cluster' || [ -e /srv/order ]; do sleep 0.1; done
 		systemctl start kubelet; sleep 0.7; systemctl show -p SubState --value nodeadm-run; cat /srv/order 2>/dev/null || :`)
 	if state != "start-pre" {
@@ -98,7 +98,7 @@ func TestNodeJoinsAfterItsStepsAndTakesTheSSHKey(t *testing.T) {
 	t.Parallel()
 	public, private := sshKey(t)
 	guest := node{config: "true", kubelet: goodKubelet}.guest()
-	guest.Files["/root/key"] = rehearse.File{Data: private, Mode: 0o600}
+	guest.Files["/root/key"] = container.File{Data: private, Mode: 0o600}
 	m := bootNode(t, launch{guest: guest, userData: buildSpec(t, managedNode+`
 ssh_authorized_keys: ["`+public+`"]
 parts: [{content: "#!/bin/sh\necho part >>/srv/order\n"}]
@@ -116,13 +116,13 @@ checks: [{command: grep kubelet /srv/order}]
 	// A later boot needs no agent.
 	m.sh("rm /srv/order; systemctl mask liftoff")
 	m.restart()
-	_, err := m.WaitFile(rehearsetest.Context(t), "/srv/order")
+	_, err := m.WaitFile(guesttest.Context(t), "/srv/order")
 	m.must(err)
 }
 
 func TestEKSLikeImageTakesANodeOrPlainUserData(t *testing.T) {
 	t.Parallel()
-	image := rehearsetest.Image(t, rehearse.EKSLike)
+	image := guesttest.Image(t, container.EKSLike)
 	m := launch{userData: buildSpec(t, managedNode+`
 steps: [{name: early, run: '! systemctl is-active kubelet'}]
 checks: [{unit: kubelet.service}]
@@ -141,20 +141,20 @@ func TestFailedScriptKeepsTheNodeOutButNotItsClone(t *testing.T) {
 	m.wantHeld()
 
 	m.sh("systemctl mask liftoff")
-	m.must(m.Shutdown(rehearsetest.Context(t)))
-	m.must(m.StartAs(rehearsetest.Context(t), m.cloud.Launch(fakeaws.InstanceConfig{})))
-	_, err := m.WaitFile(rehearsetest.Context(t), "/srv/order")
+	m.must(m.Shutdown(guesttest.Context(t)))
+	m.must(m.StartAs(guesttest.Context(t), m.cloud.Launch(fakeaws.InstanceConfig{})))
+	_, err := m.WaitFile(guesttest.Context(t), "/srv/order")
 	m.must(err)
 }
 
 func TestNodeWithNoAgentStaysOutUntilLetIn(t *testing.T) {
 	t.Parallel()
-	binary, err := os.ReadFile(rehearsetest.Binary(t))
+	binary, err := os.ReadFile(guesttest.Binary(t))
 	if err != nil {
 		t.Fatal(err)
 	}
 	guest := node{config: "true", kubelet: goodKubelet}.guest()
-	guest.Files["/root/liftoff"] = rehearse.File{Data: binary, Mode: 0o755}
+	guest.Files["/root/liftoff"] = container.File{Data: binary, Mode: 0o755}
 	m := bootNode(t, launch{noAgent: true, guest: guest, userData: buildSpec(t, managedNode)})
 	m.wantHeld()
 	m.wantSignal(report.Failure)
@@ -163,14 +163,14 @@ func TestNodeWithNoAgentStaysOutUntilLetIn(t *testing.T) {
 	m.sh("/root/liftoff install 2>&1 | grep Adopted && systemctl start liftoff")
 	m.settle()
 	m.wantHeld()
-	m.sh("rm " + gate.File(m.Instance().ID()))
-	_, err = m.WaitFile(rehearsetest.Context(t), "/srv/order")
+	m.sh("rm " + journal.GateFile(m.Instance().ID()))
+	_, err = m.WaitFile(guesttest.Context(t), "/srv/order")
 	m.must(err)
 
 	// Nor does the boothook close it again, even if cloud-init forgets the first boot.
 	m.sh("rm /srv/order /var/lib/cloud/instance/sem/config_*")
 	m.restart()
-	_, err = m.WaitFile(rehearsetest.Context(t), "/srv/order")
+	_, err = m.WaitFile(guesttest.Context(t), "/srv/order")
 	m.must(err)
 }
 

@@ -4,13 +4,13 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/liftoff/liftoff/internal/fakeaws"
-	"github.com/liftoff/liftoff/internal/rehearse"
-	"github.com/liftoff/liftoff/internal/rehearse/rehearsetest"
-	"github.com/liftoff/liftoff/internal/report"
+	"github.com/liftoff/liftoff/internal/format/report"
+	"github.com/liftoff/liftoff/internal/rehearse/container"
+	"github.com/liftoff/liftoff/internal/rehearse/fakeaws"
+	"github.com/liftoff/liftoff/internal/testkit/guesttest"
 )
 
-func bootExample(t *testing.T, image rehearse.Image, name string, flags ...string) machine {
+func bootExample(t *testing.T, image container.Image, name string, flags ...string) machine {
 	t.Helper()
 	account := newAccount()
 	args := append([]string{repo + "/examples/" + name + "/liftoff.yaml", "--set", "AWS::StackId=" + account.stack.ID()}, flags...)
@@ -25,13 +25,13 @@ func (m machine) wantCleanSuccess() {
 	if status := m.stack.Status(); status != fakeaws.CreateComplete {
 		m.t.Errorf("the stack is %s", status)
 	}
-	if warnings := rehearsetest.CloudInitWarnings(m.t, m.Guest); len(warnings) > 0 {
+	if warnings := guesttest.CloudInitWarnings(m.t, m.Guest); len(warnings) > 0 {
 		m.t.Errorf("cloud-init warned: %q", warnings)
 	}
 }
 
 func TestWebServerExample(t *testing.T) {
-	onBoth(t, func(t *testing.T, image rehearse.Image) {
+	onBoth(t, func(t *testing.T, image container.Image) {
 		m := bootExample(t, image, "web-server")
 		m.wantCleanSuccess()
 		if page := m.sh("curl -fsS http://127.0.0.1:8080/"); !strings.Contains(page, "안녕하세요 🚀") {
@@ -41,7 +41,7 @@ func TestWebServerExample(t *testing.T) {
 }
 
 func TestArchiveExample(t *testing.T) {
-	onBoth(t, func(t *testing.T, image rehearse.Image) {
+	onBoth(t, func(t *testing.T, image container.Image) {
 		m := bootExample(t, image, "archive")
 		m.wantCleanSuccess()
 		m.wantFile("/etc/app/app.conf", "tier=web\n")
@@ -50,14 +50,14 @@ func TestArchiveExample(t *testing.T) {
 		}
 
 		m.restart()
-		m.must(m.WaitCloudInit(rehearsetest.Context(t)))
+		m.must(m.WaitCloudInit(guesttest.Context(t)))
 		m.wantVerdict(report.Success)
 		m.wantFile("/var/log/boots.log", strings.Repeat(m.Instance().ID()+" booted\n", 2))
 	})
 }
 
 func TestStepsExample(t *testing.T) {
-	onBoth(t, func(t *testing.T, image rehearse.Image) {
+	onBoth(t, func(t *testing.T, image container.Image) {
 		m := bootExample(t, image, "steps", "--set", "Port=8080")
 		m.wantCleanSuccess()
 		m.wantFile("/etc/app/app.conf", "port=8080\n")
@@ -65,7 +65,7 @@ func TestStepsExample(t *testing.T) {
 }
 
 func TestBrokenExample(t *testing.T) {
-	onBoth(t, func(t *testing.T, image rehearse.Image) {
+	onBoth(t, func(t *testing.T, image container.Image) {
 		m := bootExample(t, image, "broken")
 		m.wantVerdict(report.Failure, "script migrate.sh exited with status 7")
 		if status := m.stack.Status(); status != fakeaws.RollbackComplete {

@@ -5,10 +5,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/liftoff/liftoff/internal/faulttest"
-	"github.com/liftoff/liftoff/internal/rehearse"
-	"github.com/liftoff/liftoff/internal/rehearse/rehearsetest"
-	"github.com/liftoff/liftoff/internal/report"
+	"github.com/liftoff/liftoff/internal/format/report"
+	"github.com/liftoff/liftoff/internal/rehearse/container"
+	"github.com/liftoff/liftoff/internal/testkit/faulttest"
+	"github.com/liftoff/liftoff/internal/testkit/guesttest"
 )
 
 // deadlineFor gives the fault that hangs several times a boot on a loaded machine.
@@ -24,12 +24,12 @@ func judgedWithin(timeout string, userData []byte) launch {
 }
 
 // eachFault runs a test on every file on each Debian.
-func eachFault(t *testing.T, test func(t *testing.T, image rehearse.Image, f faulttest.Fault)) {
+func eachFault(t *testing.T, test func(t *testing.T, image container.Image, f faulttest.Fault)) {
 	t.Helper()
 	t.Parallel()
 	for _, f := range faulttest.All(t, repo) {
 		t.Run(path.Base(f.Name), func(t *testing.T) {
-			onBoth(t, func(t *testing.T, image rehearse.Image) { test(t, image, f) })
+			onBoth(t, func(t *testing.T, image container.Image) { test(t, image, f) })
 		})
 	}
 }
@@ -41,7 +41,7 @@ func (m machine) wantFaultVerdict(name string, words []string) {
 		m.wantVerdict(report.Failure, words...)
 		return
 	}
-	_, err := m.stack.WaitSignals(rehearsetest.Context(m.t), 1)
+	_, err := m.stack.WaitSignals(guesttest.Context(m.t), 1)
 	m.must(err)
 	if name == "healthy/reboot-at-the-end" && m.Boots() != 2 {
 		m.t.Errorf("the signal came in boot %d, want it after the reboot", m.Boots())
@@ -52,7 +52,7 @@ func (m machine) wantFaultVerdict(name string, words []string) {
 }
 
 func TestFaultsAsTheyAre(t *testing.T) {
-	eachFault(t, func(t *testing.T, image rehearse.Image, f faulttest.Fault) {
+	eachFault(t, func(t *testing.T, image container.Image, f faulttest.Fault) {
 		m := judgedWithin(deadlineFor(f), f.UserData).boot(t, image)
 		if f.Kind() == "hidden" {
 			// The limit that strict commands exist for: cloud-init leaves no trace.
@@ -66,7 +66,7 @@ func TestFaultsAsTheyAre(t *testing.T) {
 
 // Without cloud-init nothing is hidden, and what build would repair is done as meant.
 func TestFaultsWithoutCloudInit(t *testing.T) {
-	eachFault(t, func(t *testing.T, image rehearse.Image, f faulttest.Fault) {
+	eachFault(t, func(t *testing.T, image container.Image, f faulttest.Fault) {
 		words, timeout := f.AsItIs, deadlineFor(f)
 		switch {
 		case f.Kind() == "hidden":
@@ -81,9 +81,9 @@ func TestFaultsWithoutCloudInit(t *testing.T) {
 }
 
 func TestFaultsThroughBuild(t *testing.T) {
-	eachFault(t, func(t *testing.T, image rehearse.Image, f faulttest.Fault) {
+	eachFault(t, func(t *testing.T, image container.Image, f faulttest.Fault) {
 		words := f.Built
-		userData, refusal := liftoff(t, rehearsetest.Binary(t), "build", "--stack", "web", "--resource", "WebGroup", "--timeout", deadlineFor(f), f.Path)
+		userData, refusal := liftoff(t, guesttest.Binary(t), "build", "--stack", "web", "--resource", "WebGroup", "--timeout", deadlineFor(f), f.Path)
 		if refusal == nil {
 			launch{userData: userData}.boot(t, image).wantFaultVerdict(f.Name, words)
 			return

@@ -6,25 +6,25 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/liftoff/liftoff/internal/fakeaws"
-	"github.com/liftoff/liftoff/internal/rehearse"
-	"github.com/liftoff/liftoff/internal/rehearse/rehearsetest"
-	"github.com/liftoff/liftoff/internal/report"
+	"github.com/liftoff/liftoff/internal/format/report"
+	"github.com/liftoff/liftoff/internal/rehearse/container"
+	"github.com/liftoff/liftoff/internal/rehearse/fakeaws"
+	"github.com/liftoff/liftoff/internal/testkit/guesttest"
 )
 
 func TestInstallingAdoptsTheMachineButNotItsClones(t *testing.T) {
-	onBoth(t, func(t *testing.T, image rehearse.Image) {
-		binary, err := os.ReadFile(rehearsetest.Binary(t))
+	onBoth(t, func(t *testing.T, image container.Image) {
+		binary, err := os.ReadFile(guesttest.Binary(t))
 		if err != nil {
 			t.Fatal(err)
 		}
 		m := launch{
 			noAgent:  true,
 			defaults: signalsWeb,
-			guest:    rehearse.Config{Files: map[string]rehearse.File{"/root/liftoff": {Data: binary, Mode: 0o755}}},
+			guest:    container.Config{Files: map[string]container.File{"/root/liftoff": {Data: binary, Mode: 0o755}}},
 			userData: fault(t, "fails/script-exits-3"),
 		}.boot(t, image)
-		ctx := rehearsetest.Context(t)
+		ctx := guesttest.Context(t)
 		m.must(m.WaitCloudInit(ctx))
 		m.sh("/root/liftoff install 2>&1 | grep Adopted")
 
@@ -49,7 +49,7 @@ func TestFailedInstanceStaysFailedAndItsCloneStartsAfresh(t *testing.T) {
 	image := onOne(t)
 	userData := buildSpec(t, signalsWeb+"steps: [{name: a, run: 'echo ran >>/srv/ran; test -e /srv/mended'}]")
 	m := launch{userData: userData}.boot(t, image)
-	ctx := rehearsetest.Context(t)
+	ctx := guesttest.Context(t)
 	m.wantVerdict(report.Failure)
 	m.sh("touch /srv/mended")
 	m.restart()

@@ -3,7 +3,7 @@ package boot
 import (
 	"testing"
 
-	"github.com/liftoff/liftoff/internal/report"
+	"github.com/liftoff/liftoff/internal/format/report"
 )
 
 func TestCloneOfAFailedBuilderSignalsItsOwnStack(t *testing.T) {

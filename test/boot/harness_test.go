@@ -13,11 +13,11 @@ import (
 	"testing"
 	"time"
 
-	"github.com/liftoff/liftoff/internal/delivery"
-	"github.com/liftoff/liftoff/internal/fakeaws"
-	"github.com/liftoff/liftoff/internal/rehearse"
-	"github.com/liftoff/liftoff/internal/rehearse/rehearsetest"
-	"github.com/liftoff/liftoff/internal/report"
+	"github.com/liftoff/liftoff/internal/format/report"
+	"github.com/liftoff/liftoff/internal/instance/delivery"
+	"github.com/liftoff/liftoff/internal/rehearse/container"
+	"github.com/liftoff/liftoff/internal/rehearse/fakeaws"
+	"github.com/liftoff/liftoff/internal/testkit/guesttest"
 )
 
 const (
@@ -34,7 +34,7 @@ type launch struct {
 	// noAgent leaves the agent out of the image.
 	noAgent bool
 	// guest and instance have whatever else the test needs.
-	guest    rehearse.Config
+	guest    container.Config
 	instance fakeaws.InstanceConfig
 	// account is where to launch, if the test has prepared one.
 	account *account
@@ -51,16 +51,16 @@ func newAccount() *account {
 }
 
 type machine struct {
-	*rehearse.Guest
+	*container.Guest
 	*account
 	t *testing.T
 }
 
 // onBoth runs a test on each Debian, beside other tests.
-func onBoth(t *testing.T, test func(t *testing.T, image rehearse.Image)) {
+func onBoth(t *testing.T, test func(t *testing.T, image container.Image)) {
 	t.Helper()
 	t.Parallel()
-	rehearsetest.EachImage(t, test)
+	guesttest.EachImage(t, test)
 }
 
 // inAccount launches the instance, in a new account unless the test has prepared one.
@@ -73,21 +73,21 @@ func (l launch) inAccount() (*account, *fakeaws.Instance) {
 }
 
 // files are what the launch puts on the disk.
-func (l launch) files() map[string]rehearse.File {
-	files := map[string]rehearse.File{}
+func (l launch) files() map[string]container.File {
+	files := map[string]container.File{}
 	maps.Copy(files, l.guest.Files)
 	if l.defaults != "" {
-		files["/etc/liftoff/agent.yaml"] = rehearse.File{Data: []byte(l.defaults)}
+		files["/etc/liftoff/agent.yaml"] = container.File{Data: []byte(l.defaults)}
 	}
 	return files
 }
 
-func (l launch) boot(t *testing.T, image rehearse.Image) machine {
+func (l launch) boot(t *testing.T, image container.Image) machine {
 	t.Helper()
 	account, instance := l.inAccount()
 	config := l.guest
 	config.Image, config.Instance, config.Files = image, instance, l.files()
-	binary := rehearsetest.Binary(t)
+	binary := guesttest.Binary(t)
 	config.Prepare = func(root string) error {
 		if !l.noAgent {
 			if _, err := liftoff(t, binary, "install", "--root", root); err != nil {
@@ -99,7 +99,7 @@ func (l launch) boot(t *testing.T, image rehearse.Image) machine {
 		}
 		return nil
 	}
-	return machine{rehearsetest.Boot(t, config), account, t}
+	return machine{guesttest.Boot(t, config), account, t}
 }
 
 // liftoff runs the binary on the host, where no AWS answers.
@@ -117,7 +117,7 @@ func liftoff(t *testing.T, binary string, args ...string) ([]byte, error) {
 
 func build(t *testing.T, args ...string) []byte {
 	t.Helper()
-	userData, err := liftoff(t, rehearsetest.Binary(t), append([]string{"build"}, args...)...)
+	userData, err := liftoff(t, guesttest.Binary(t), append([]string{"build"}, args...)...)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -145,7 +145,7 @@ func fault(t *testing.T, name string) []byte {
 
 func (m machine) sh(script string) string {
 	m.t.Helper()
-	return rehearsetest.Shell(m.t, m.Guest, script)
+	return guesttest.Shell(m.t, m.Guest, script)
 }
 
 func (m machine) must(err error) {
@@ -159,7 +159,7 @@ func (m machine) must(err error) {
 func (m machine) settle() {
 	m.t.Helper()
 	const idle = `until systemctl show -p SubState -p StatusText liftoff liftoff-resume | grep -qxF -e SubState=exited -e 'StatusText=` + delivery.Watching + `'; do sleep 0.1; done`
-	ctx := rehearsetest.Context(m.t)
+	ctx := guesttest.Context(m.t)
 	for ctx.Err() == nil {
 		if result, err := m.Exec(ctx, "sh", "-c", idle); err == nil && result.ExitCode == 0 {
 			return
@@ -174,7 +174,7 @@ func (m machine) status() report.Report {
 	m.t.Helper()
 	for {
 		m.settle()
-		result, err := m.Exec(rehearsetest.Context(m.t), "liftoff", "status", "--json")
+		result, err := m.Exec(guesttest.Context(m.t), "liftoff", "status", "--json")
 		var r report.Report
 		if err != nil || json.Unmarshal([]byte(result.Stdout), &r) != nil || r.Instance == "" {
 			// The guest went down in between.
@@ -199,7 +199,7 @@ func (m machine) wantSignal(verdict report.Verdict) {
 // wantVerdict checks the one signal, and that the cause has each of the words.
 func (m machine) wantVerdict(verdict report.Verdict, words ...string) report.Report {
 	m.t.Helper()
-	_, err := m.stack.WaitSignals(rehearsetest.Context(m.t), 1)
+	_, err := m.stack.WaitSignals(guesttest.Context(m.t), 1)
 	m.must(err)
 	r := m.status()
 	m.wantSignal(verdict)
@@ -225,8 +225,8 @@ func (m machine) wantFile(name, content string) {
 // restart boots the disk again as the same instance.
 func (m machine) restart() {
 	m.t.Helper()
-	m.must(m.Shutdown(rehearsetest.Context(m.t)))
-	m.must(m.Start(rehearsetest.Context(m.t)))
+	m.must(m.Shutdown(guesttest.Context(m.t)))
+	m.must(m.Start(guesttest.Context(m.t)))
 }
 
 // clone boots the disk as a new instance, as if that had been launched from an
@@ -234,7 +234,7 @@ func (m machine) restart() {
 // what it has heard, and its guest is the clone from then on.
 func (m machine) clone(l launch) machine {
 	m.t.Helper()
-	ctx := rehearsetest.Context(m.t)
+	ctx := guesttest.Context(m.t)
 	// A cloud-init that hangs is given up on, and a guest that is off needs no wait.
 	const ended = `until jobs=$(systemctl list-jobs) && ! echo "$jobs" | grep -q ' cloud-'; do sleep 0.1; done`
 	_, _ = m.Exec(ctx, "timeout", "30", "sh", "-c", ended)
@@ -248,6 +248,6 @@ func (m machine) clone(l launch) machine {
 	// Every account numbers its instances alike.
 	l.instance.ID = cmp.Or(l.instance.ID, fmt.Sprintf("i-0c10e%012x", m.Boots()))
 	account, instance := l.inAccount()
-	m.must(m.StartAs(rehearsetest.Context(m.t), instance))
+	m.must(m.StartAs(guesttest.Context(m.t), instance))
 	return machine{m.Guest, account, m.t}
 }

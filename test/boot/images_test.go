@@ -7,25 +7,25 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/liftoff/liftoff/internal/faulttest"
-	"github.com/liftoff/liftoff/internal/rehearse"
-	"github.com/liftoff/liftoff/internal/rehearse/rehearsetest"
-	"github.com/liftoff/liftoff/internal/report"
+	"github.com/liftoff/liftoff/internal/format/report"
+	"github.com/liftoff/liftoff/internal/rehearse/container"
+	"github.com/liftoff/liftoff/internal/testkit/faulttest"
+	"github.com/liftoff/liftoff/internal/testkit/guesttest"
 )
 
 const doesTheJob = "#!/bin/sh\necho a >/srv/a\necho b >/srv/b\n"
 
-func onImage(t *testing.T, name string) rehearse.Image {
+func onImage(t *testing.T, name string) container.Image {
 	t.Helper()
 	t.Parallel()
-	return rehearsetest.Image(t, name)
+	return guesttest.Image(t, name)
 }
 
 // onAny is for what must hold on every image: with and without the local stage, and on both versions.
-func onAny(t *testing.T, test func(t *testing.T, image rehearse.Image)) {
+func onAny(t *testing.T, test func(t *testing.T, image container.Image)) {
 	t.Helper()
 	t.Parallel()
-	for _, name := range []string{rehearse.AL2023Like, rehearse.Debian13} {
+	for _, name := range []string{container.AL2023Like, container.Debian13} {
 		t.Run(strings.ReplaceAll(name, ":", ""), func(t *testing.T) { test(t, onImage(t, name)) })
 	}
 }
@@ -55,7 +55,7 @@ func (m machine) wantJobDone(boots int) report.Report {
 func (m machine) wantQuietRestart(verdict report.Verdict) {
 	m.t.Helper()
 	m.restart()
-	m.must(m.WaitCloudInit(rehearsetest.Context(m.t)))
+	m.must(m.WaitCloudInit(guesttest.Context(m.t)))
 	if r := m.status(); r.Verdict != verdict {
 		m.t.Errorf("after a reboot:\n%s", r.Text())
 	}
@@ -78,7 +78,7 @@ func TestScriptOnABakedAmazonImage(t *testing.T) {
 		}
 		return launch{userData: build(t, file, "--stack", "web", "--resource", "WebGroup")}
 	}
-	builder := judged("#cloud-config\nruncmd: [echo the builder]\n").boot(t, onImage(t, rehearse.AL2023Like))
+	builder := judged("#cloud-config\nruncmd: [echo the builder]\n").boot(t, onImage(t, container.AL2023Like))
 	builder.wantVerdict(report.Success)
 	builder.sh("liftoff clean")
 
@@ -93,10 +93,10 @@ func TestFaultsOnAmazon(t *testing.T) {
 	t.Parallel()
 	for _, f := range faulttest.All(t, repo) {
 		t.Run(path.Base(f.Name)+"/fresh", func(t *testing.T) {
-			judgedWithin(deadlineFor(f), f.UserData).boot(t, onImage(t, rehearse.AL2023Like)).wantVerdictOnAmazon(f)
+			judgedWithin(deadlineFor(f), f.UserData).boot(t, onImage(t, container.AL2023Like)).wantVerdictOnAmazon(f)
 		})
 		t.Run(path.Base(f.Name)+"/clone", func(t *testing.T) {
-			builder := judged(faulttest.FailedBuilder).boot(t, onImage(t, rehearse.AL2023Like))
+			builder := judged(faulttest.FailedBuilder).boot(t, onImage(t, container.AL2023Like))
 			builder.wantVerdict(report.Failure)
 			builder.clone(judgedWithin(deadlineFor(f), f.UserData)).wantVerdictOnAmazon(f)
 		})
@@ -124,34 +124,34 @@ func TestStepRebootsOnAmazon(t *testing.T) {
 	launch{userData: buildSpec(t, signalsWeb+`
 parts: [{content: "#!/bin/sh\necho a >>/srv/a\n"}]
 steps: [{name: first, run: "true", reboot: true}, {name: second, run: echo b >/srv/b}]
-`)}.boot(t, onImage(t, rehearse.AL2023Like)).wantJobDone(2)
+`)}.boot(t, onImage(t, container.AL2023Like)).wantJobDone(2)
 }
 
 func TestPowerStateOnAmazon(t *testing.T) {
 	t.Parallel()
 	t.Run("built", func(t *testing.T) {
 		userData := build(t, bootFile("power-state-reboot"), "--stack", "web", "--resource", "WebGroup")
-		launch{userData: userData}.boot(t, onImage(t, rehearse.AL2023Like)).wantJobDone(2)
+		launch{userData: userData}.boot(t, onImage(t, container.AL2023Like)).wantJobDone(2)
 	})
 	for _, mode := range []string{"reboot", "poweroff"} {
 		t.Run(mode+" as it is", func(t *testing.T) {
 			l := judgedFile(t, "power-state-reboot")
 			l.userData = []byte(strings.Replace(string(l.userData), "reboot", mode, 1))
-			l.boot(t, onImage(t, rehearse.AL2023Like)).wantBrokenRule("power-state-cancelled", "test -f /run/cloud-init-selinux-reboot")
+			l.boot(t, onImage(t, container.AL2023Like)).wantBrokenRule("power-state-cancelled", "test -f /run/cloud-init-selinux-reboot")
 		})
 	}
 	t.Run("a script's own timer", func(t *testing.T) {
-		judged(doesTheJob+"shutdown -h +120\n").boot(t, onImage(t, rehearse.AL2023Like)).wantJobDone(1)
+		judged(doesTheJob+"shutdown -h +120\n").boot(t, onImage(t, container.AL2023Like)).wantJobDone(1)
 	})
 	t.Run("the image's own reboot", func(t *testing.T) {
-		judged(doesTheJob+"touch /run/cloud-init-selinux-reboot\n").boot(t, onImage(t, rehearse.AL2023Like)).wantJobDone(2)
+		judged(doesTheJob+"touch /run/cloud-init-selinux-reboot\n").boot(t, onImage(t, container.AL2023Like)).wantJobDone(2)
 	})
 }
 
 func TestKeysThatNothingActsOn(t *testing.T) {
 	t.Parallel()
 	t.Run("the image lacks the module", func(t *testing.T) {
-		judgedFile(t, "packages-key").boot(t, onImage(t, rehearse.EKSLike)).wantBrokenRule("module-not-run", "packages", "the image")
+		judgedFile(t, "packages-key").boot(t, onImage(t, container.EKSLike)).wantBrokenRule("module-not-run", "packages", "the image")
 	})
 	t.Run("the user's list lacks it", func(t *testing.T) {
 		judged("#cloud-config\ncloud_final_modules: [[scripts-user, always]]\npackages: [curl]\n").
@@ -159,18 +159,18 @@ func TestKeysThatNothingActsOn(t *testing.T) {
 	})
 	t.Run("they ask nothing of this image", func(t *testing.T) {
 		r := judged("#cloud-config\npackages: []\npackage_update: false\napt: {preserve_sources_list: true, proxy: 'http://a'}\nruncmd: [touch /srv/a /srv/b]\n").
-			boot(t, onImage(t, rehearse.EKSLike)).wantJobDone(1)
+			boot(t, onImage(t, container.EKSLike)).wantJobDone(1)
 		wantJudgeNotes(t, r, "another distribution")
 	})
 	t.Run("indented", func(t *testing.T) {
-		onAny(t, func(t *testing.T, image rehearse.Image) {
+		onAny(t, func(t *testing.T, image container.Image) {
 			judgedFile(t, "runcmd-indented").boot(t, image).wantBrokenRule("misplaced-key", "runcmd")
 		})
 	})
 }
 
 func TestCloneQuotesNothingOfItsBuilder(t *testing.T) {
-	onAny(t, func(t *testing.T, image rehearse.Image) {
+	onAny(t, func(t *testing.T, image container.Image) {
 		m := launch{userData: buildSpec(t, signalsWeb+"steps: [{name: app, run: echo the builder in a step}]")}.boot(t, image)
 		m.wantVerdict(report.Success)
 		m = m.clone(launch{userData: buildSpec(t, signalsWeb+"steps: [{name: app, run: exit 3}]")})
@@ -190,7 +190,7 @@ func TestCloneQuotesNothingOfItsBuilder(t *testing.T) {
 
 func TestPerOnceScriptOnAnImageThatHasBooted(t *testing.T) {
 	once := func(script string) launch { return judged(judgedArchive("text/x-shellscript-per-once", script)) }
-	m := once(doesTheJob).boot(t, onImage(t, rehearse.AL2023Like))
+	m := once(doesTheJob).boot(t, onImage(t, container.AL2023Like))
 	m.wantJobDone(1)
 	m = m.clone(once(doesTheJob))
 	m.wantJobDone(2)
@@ -198,9 +198,9 @@ func TestPerOnceScriptOnAnImageThatHasBooted(t *testing.T) {
 }
 
 func TestCloneWhoseCloudInitNeverGetsFar(t *testing.T) {
-	m := judged("#!/bin/sh\necho the builder\n").boot(t, onImage(t, rehearse.AL2023Like))
+	m := judged("#!/bin/sh\necho the builder\n").boot(t, onImage(t, container.AL2023Like))
 	m.wantVerdict(report.Success)
-	m.must(m.WaitCloudInit(rehearsetest.Context(t)))
+	m.must(m.WaitCloudInit(guesttest.Context(t)))
 	m.sh("systemctl mask cloud-config.service")
 	m = m.clone(judged(doesTheJob))
 	wantNothingOfTheBuilder(t, m.wantBrokenRule("cloud-init-stopped", "config stage", "masked"))

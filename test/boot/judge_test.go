@@ -9,10 +9,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/liftoff/liftoff/internal/fakeaws"
-	"github.com/liftoff/liftoff/internal/rehearse"
-	"github.com/liftoff/liftoff/internal/rehearse/rehearsetest"
-	"github.com/liftoff/liftoff/internal/report"
+	"github.com/liftoff/liftoff/internal/format/report"
+	"github.com/liftoff/liftoff/internal/rehearse/container"
+	"github.com/liftoff/liftoff/internal/rehearse/fakeaws"
+	"github.com/liftoff/liftoff/internal/testkit/guesttest"
 )
 
 // judged is a launch without a plan, on an image that names the stack.
@@ -29,9 +29,9 @@ func judgedArchive(parts ...string) string {
 
 func (l launch) withImageFile(name, content string) launch {
 	if l.guest.Files == nil {
-		l.guest.Files = map[string]rehearse.File{}
+		l.guest.Files = map[string]container.File{}
 	}
-	l.guest.Files[name] = rehearse.File{Data: []byte(content), Mode: 0o755}
+	l.guest.Files[name] = container.File{Data: []byte(content), Mode: 0o755}
 	return l
 }
 
@@ -67,7 +67,7 @@ func wantJudgeNotes(t *testing.T, r report.Report, words ...string) {
 }
 
 func TestJudgeScriptsThatCannotBeExecuted(t *testing.T) {
-	onBoth(t, func(t *testing.T, image rehearse.Image) {
+	onBoth(t, func(t *testing.T, image container.Image) {
 		l := judged("#!/bin/sh\ntouch /srv/a\n")
 		l.guest.NoExec = []string{"/var/lib/cloud"}
 		l.boot(t, image).wantBrokenRule("script-not-run", "part-001", "noexec")
@@ -84,7 +84,7 @@ func TestJudgeKilledCloudInit(t *testing.T) {
 	t.Parallel()
 	for _, signal := range []string{"KILL", "TERM"} {
 		t.Run(signal, func(t *testing.T) {
-			onBoth(t, func(t *testing.T, image rehearse.Image) {
+			onBoth(t, func(t *testing.T, image container.Image) {
 				judged("#!/bin/sh\nkill -"+signal+" $PPID\n").boot(t, image).wantBrokenRule("cloud-init-stopped", "script part-001")
 			})
 		})
@@ -92,7 +92,7 @@ func TestJudgeKilledCloudInit(t *testing.T) {
 }
 
 func TestJudgeMaskedFinalStage(t *testing.T) {
-	onBoth(t, func(t *testing.T, image rehearse.Image) {
+	onBoth(t, func(t *testing.T, image container.Image) {
 		l := judged("#!/bin/sh\ntouch /srv/a\n")
 		l.guest.NoCloud = true
 		l.guest.Prepare = func(root string) error {
@@ -114,24 +114,24 @@ func TestJudgeFailedInclude(t *testing.T) {
 }
 
 func TestJudgeScriptThatEndsInReboot(t *testing.T) {
-	onBoth(t, func(t *testing.T, image rehearse.Image) {
+	onBoth(t, func(t *testing.T, image container.Image) {
 		judged("#!/bin/sh\ntouch /srv/a\nreboot\n").boot(t, image).wantBrokenRule("cloud-init-interrupted", "part-001", "power_state")
 	})
 }
 
 func TestJudgePowerCutInAScript(t *testing.T) {
 	m := judged("#!/bin/sh\ntouch /srv/a\nsleep 86400\n").boot(t, onOne(t))
-	_, err := m.WaitFile(rehearsetest.Context(t), "/srv/a")
+	_, err := m.WaitFile(guesttest.Context(t), "/srv/a")
 	m.must(err)
-	m.must(m.PowerCut(rehearsetest.Context(t)))
-	m.must(m.Start(rehearsetest.Context(t)))
+	m.must(m.PowerCut(guesttest.Context(t)))
+	m.must(m.Start(guesttest.Context(t)))
 	m.wantBrokenRule("cloud-init-interrupted", "went down", "script part-001")
 }
 
 func TestJudgePowerOffIsSignalledFirst(t *testing.T) {
-	onBoth(t, func(t *testing.T, image rehearse.Image) {
+	onBoth(t, func(t *testing.T, image container.Image) {
 		m := judged("#cloud-config\nruncmd: [touch /srv/a]\npower_state: {mode: poweroff, delay: now}\n").boot(t, image)
-		m.must(m.WaitOff(rehearsetest.Context(t)))
+		m.must(m.WaitOff(guesttest.Context(t)))
 		m.wantSignal(report.Success)
 	})
 }
@@ -139,7 +139,7 @@ func TestJudgePowerOffIsSignalledFirst(t *testing.T) {
 // The copy of the log that the script leaves ends in mid-stage, and is all that
 // the second boot finds.
 func TestJudgeStepsAfterARebootWithTheLogMoved(t *testing.T) {
-	onBoth(t, func(t *testing.T, image rehearse.Image) {
+	onBoth(t, func(t *testing.T, image container.Image) {
 		m := launch{userData: buildSpec(t, signalsWeb+`
 parts:
   - content: |
@@ -165,7 +165,7 @@ func TestJudgeFailureAfterAVolumeHidesTheLog(t *testing.T) {
 }
 
 func TestJudgeRebootForPackages(t *testing.T) {
-	onBoth(t, func(t *testing.T, image rehearse.Image) {
+	onBoth(t, func(t *testing.T, image container.Image) {
 		m := judged("#cloud-config\npackages: [curl]\npackage_reboot_if_required: true\n"+
 			"bootcmd: [touch /run/reboot-required]\nruncmd: [echo once >>/srv/a]\n").
 			withImageFile("/etc/apt/apt.conf.d/99-offline", "Dir::Etc::SourceList \"/dev/null\";\nDir::Etc::SourceParts \"/dev/null\";\n").boot(t, image)
@@ -180,18 +180,18 @@ func TestJudgeRebootForPackages(t *testing.T) {
 func TestJudgeImageThatWasNotCleaned(t *testing.T) {
 	m := judged("#!/bin/sh\nexit 3\n").boot(t, onOne(t))
 	m.wantBrokenRule("script-failed", "status 3")
-	m.must(m.WaitCloudInit(rehearsetest.Context(t)))
-	m.must(m.Shutdown(rehearsetest.Context(t)))
+	m.must(m.WaitCloudInit(guesttest.Context(t)))
+	m.must(m.Shutdown(guesttest.Context(t)))
 
 	m.account = newAccount()
 	clone := m.cloud.Launch(fakeaws.InstanceConfig{ID: "i-0c10e0000000000c1", Stack: m.stack, UserData: []byte("#!/bin/sh\necho ok >/srv/a\n")})
-	m.must(m.StartAs(rehearsetest.Context(t), clone))
+	m.must(m.StartAs(guesttest.Context(t), clone))
 	m.wantVerdict(report.Success)
 	m.wantFile("/srv/a", "ok\n")
 }
 
 func TestJudgeNotesAreNoFailure(t *testing.T) {
-	onBoth(t, func(t *testing.T, image rehearse.Image) {
+	onBoth(t, func(t *testing.T, image container.Image) {
 		m := judged(judgedArchive(
 			"text/cloud-config", "apt_update: false\nauthkey_hash: md5\nour_own_key: private\nrepo_upgrade: none\ndisable_root: 1",
 			"text/cloud-config", "authkey_hash: sha256\npower_state: {mode: reboot, condition: 'sleep 0.5; false'}",
@@ -214,7 +214,7 @@ func TestJudgeNotesAreNoFailure(t *testing.T) {
 
 // Allowing every rule lets one boot show each of these losses.
 func TestJudgeLossesThatAreAllowed(t *testing.T) {
-	onBoth(t, func(t *testing.T, image rehearse.Image) {
+	onBoth(t, func(t *testing.T, image container.Image) {
 		l := judged(judgedArchive(
 			"text/cloud-config", "write_files: [{content: private}]\nfs_setup: [{device: /dev/absent, filesystem: ext4}]\nmounts: [private]",
 			"text/cloud-config", "password: private: deprecated",

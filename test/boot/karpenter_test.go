@@ -6,15 +6,15 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/liftoff/liftoff/internal/cautioustest"
-	"github.com/liftoff/liftoff/internal/rehearse"
-	"github.com/liftoff/liftoff/internal/rehearse/rehearsetest"
-	"github.com/liftoff/liftoff/internal/report"
+	"github.com/liftoff/liftoff/internal/format/report"
+	"github.com/liftoff/liftoff/internal/rehearse/container"
+	"github.com/liftoff/liftoff/internal/testkit/guesttest"
+	"github.com/liftoff/liftoff/internal/testkit/oracle"
 )
 
 func TestKarpenterRewriteKeepsOrderTextAndCause(t *testing.T) {
 	t.Parallel()
-	image, folder := rehearsetest.Image(t, rehearse.Debian12), t.TempDir()
+	image, folder := guesttest.Image(t, container.Debian12), t.TempDir()
 	args := []string{"--target", "karpenter", "--stack", "web", "--resource", "WebGroup"}
 	add := func(name, content string) {
 		args = append(args, filepath.Join(folder, name))
@@ -33,8 +33,8 @@ func TestKarpenterRewriteKeepsOrderTextAndCause(t *testing.T) {
 	}
 	add("broken.sh", "#!/bin/bash -e\ncat >>/srv/order <<END\n--//\nEND\necho 설치 실패\n(exit 7)\necho not reached >>/srv/order\n")
 
-	m := launch{userData: cautioustest.Karpenter(t, build(t, args...))}.boot(t, image)
+	m := launch{userData: oracle.Karpenter(t, build(t, args...))}.boot(t, image)
 	m.wantVerdict(report.Failure, "script broken.sh exited with status 7")
-	m.must(m.WaitCloudInit(rehearsetest.Context(t)))
+	m.must(m.WaitCloudInit(guesttest.Context(t)))
 	m.wantFile("/srv/order", "시작 "+m.Instance().ID()+"\n"+want+"--//\n끝\n")
 }

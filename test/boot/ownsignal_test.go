@@ -6,9 +6,9 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/liftoff/liftoff/internal/fakeaws"
-	"github.com/liftoff/liftoff/internal/rehearse"
-	"github.com/liftoff/liftoff/internal/report"
+	"github.com/liftoff/liftoff/internal/format/report"
+	"github.com/liftoff/liftoff/internal/rehearse/container"
+	"github.com/liftoff/liftoff/internal/rehearse/fakeaws"
 )
 
 const toWeb = " --stack web --resource WebGroup\n"
@@ -60,7 +60,7 @@ func TestStandaloneRefusalLetsOnlyTheLaunchKeyIn(t *testing.T) {
 	public, private := sshKey(t)
 	m := alone(launch{
 		instance: fakeaws.InstanceConfig{PublicKey: public},
-		guest:    rehearse.Config{Files: map[string]rehearse.File{"/root/key": {Data: private, Mode: 0o600}}},
+		guest:    container.Config{Files: map[string]container.File{"/root/key": {Data: private, Mode: 0o600}}},
 		userData: archive(t, config(`ntp: {enabled: true}
 users: [default, app]
 user: {name: ops, plain_text_passwd: secret, lock_passwd: false, ssh_authorized_keys: [ssh-ed25519 AAAAown own]}

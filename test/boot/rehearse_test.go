@@ -14,16 +14,16 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
-	"github.com/liftoff/liftoff/internal/fakeaws"
-	"github.com/liftoff/liftoff/internal/rehearse"
-	"github.com/liftoff/liftoff/internal/rehearse/rehearsetest"
+	"github.com/liftoff/liftoff/internal/rehearse/container"
+	"github.com/liftoff/liftoff/internal/rehearse/fakeaws"
+	"github.com/liftoff/liftoff/internal/testkit/guesttest"
 )
 
 // rehearsal is the command, in dir. It starts stand-ins of its own.
 func rehearsal(t *testing.T, dir, args string) *exec.Cmd {
 	t.Helper()
-	rehearsetest.Image(t, rehearse.Debian12)
-	cmd := exec.CommandContext(rehearsetest.Context(t), "sh", "-c", `exec "$0" rehearse `+args, rehearsetest.Binary(t))
+	guesttest.Image(t, container.Debian12)
+	cmd := exec.CommandContext(guesttest.Context(t), "sh", "-c", `exec "$0" rehearse `+args, guesttest.Binary(t))
 	cmd.Dir, cmd.Env = dir, append(os.Environ(), fakeaws.Env("http://127.0.0.1:1")...)
 	return cmd
 }
@@ -153,7 +153,7 @@ func TestRehearse(t *testing.T) {
 	} {
 		t.Run(c.args, func(t *testing.T) {
 			t.Parallel()
-			rehearsetest.Image(t, rehearse.Debian13)
+			guesttest.Image(t, container.Debian13)
 			wantRehearsal(t, rehearsal(t, rehearsalFolder(t), c.args), c.status, c.words...)
 		})
 	}

@@ -6,9 +6,9 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/liftoff/liftoff/internal/rehearse"
-	"github.com/liftoff/liftoff/internal/rehearse/rehearsetest"
-	"github.com/liftoff/liftoff/internal/report"
+	"github.com/liftoff/liftoff/internal/format/report"
+	"github.com/liftoff/liftoff/internal/rehearse/container"
+	"github.com/liftoff/liftoff/internal/testkit/guesttest"
 )
 
 const firstRelease = "a5f8773"
@@ -25,7 +25,7 @@ func releasedBinary(t *testing.T) string {
 		return binary
 	}
 	if exec.CommandContext(t.Context(), "git", "cat-file", "-e", firstRelease).Run() != nil {
-		rehearsetest.Skip(t, "this checkout's history lacks "+firstRelease)
+		guesttest.Skip(t, "this checkout's history lacks "+firstRelease)
 	}
 	const script = `git -C "$1" archive "$2" | tar -x -C "$3" && cd "$3" && CGO_ENABLED=0 go build -trimpath -buildvcs=false -o "$4" ./cmd/liftoff`
 	if out, err := exec.CommandContext(t.Context(), "sh", "-c", script, "sh", repo, firstRelease, t.TempDir(), binary).CombinedOutput(); err != nil {
@@ -35,7 +35,7 @@ func releasedBinary(t *testing.T) string {
 }
 
 func TestReleasesWorkTogether(t *testing.T) {
-	image := onImage(t, rehearse.Debian12)
+	image := onImage(t, container.Debian12)
 	old := releasedBinary(t)
 	spec := filepath.Join(t.TempDir(), "liftoff.yaml")
 	if err := os.WriteFile(spec, []byte("version: 1\n"+signalsWeb+`env: {WORD: a}
@@ -50,12 +50,12 @@ steps:
 	if err != nil {
 		t.Fatal(err)
 	}
-	bakedOld := rehearse.Config{Prepare: func(root string) error {
+	bakedOld := container.Config{Prepare: func(root string) error {
 		_, err := liftoff(t, old, "install", "--root", root)
 		return err
 	}}
 	upgraded := bakedOld
-	upgraded.Files = map[string]rehearse.File{"/root/newer": {Data: agentBytes(t), Mode: 0o755}}
+	upgraded.Files = map[string]container.File{"/root/newer": {Data: agentBytes(t), Mode: 0o755}}
 	for name, l := range map[string]launch{
 		"old user data, new agent": {userData: oldUserData},
 		"new user data, old agent": {userData: build(t, spec), noAgent: true, guest: bakedOld},

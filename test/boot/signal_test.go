@@ -5,19 +5,19 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/liftoff/liftoff/internal/fakeaws"
-	"github.com/liftoff/liftoff/internal/rehearse"
-	"github.com/liftoff/liftoff/internal/rehearse/rehearsetest"
-	"github.com/liftoff/liftoff/internal/report"
+	"github.com/liftoff/liftoff/internal/format/report"
+	"github.com/liftoff/liftoff/internal/rehearse/container"
+	"github.com/liftoff/liftoff/internal/rehearse/fakeaws"
+	"github.com/liftoff/liftoff/internal/testkit/guesttest"
 )
 
 var mayDoAll = &fakeaws.Role{Name: "node", Allow: []fakeaws.Permission{{Action: "*"}}}
 
 // onOne runs a test whose subject does not depend on cloud-init's version.
-func onOne(t *testing.T) rehearse.Image {
+func onOne(t *testing.T) container.Image {
 	t.Helper()
 	t.Parallel()
-	return rehearsetest.Image(t, rehearse.Debian13)
+	return guesttest.Image(t, container.Debian13)
 }
 
 func TestExistingTemplateWorksUnchanged(t *testing.T) {
@@ -34,7 +34,7 @@ func TestAgentTellsEveryTarget(t *testing.T) {
 		userData: buildSpec(t, fmt.Sprintf(`
 signal: {discover: true, handle: %q, lifecycle_hook: launching, mark_unhealthy: true}
 steps: [{name: migrate, run: "echo private output; exit 3"}]
-`, handle.URL(rehearse.Endpoint))),
+`, handle.URL(container.Endpoint))),
 	}.boot(t, image)
 
 	r := m.wantVerdict(report.Failure, "step migrate exited with status 3")

@@ -8,10 +8,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/liftoff/liftoff/internal/fakeaws"
-	"github.com/liftoff/liftoff/internal/rehearse"
-	"github.com/liftoff/liftoff/internal/rehearse/rehearsetest"
-	"github.com/liftoff/liftoff/internal/report"
+	"github.com/liftoff/liftoff/internal/format/report"
+	"github.com/liftoff/liftoff/internal/rehearse/container"
+	"github.com/liftoff/liftoff/internal/rehearse/fakeaws"
+	"github.com/liftoff/liftoff/internal/testkit/guesttest"
 )
 
 const (
@@ -39,26 +39,26 @@ func (m machine) wantOutput(script, want string) {
 	}
 }
 
-func textFiles(files map[string]string) map[string]rehearse.File {
-	made := map[string]rehearse.File{}
+func textFiles(files map[string]string) map[string]container.File {
+	made := map[string]container.File{}
 	for name, text := range files {
-		made[name] = rehearse.File{Data: []byte(text)}
+		made[name] = container.File{Data: []byte(text)}
 	}
 	return made
 }
 
 func TestStandaloneAccountsAreThoseOfCloudInit(t *testing.T) {
-	onBoth(t, func(t *testing.T, image rehearse.Image) {
+	onBoth(t, func(t *testing.T, image container.Image) {
 		public, private := sshKey(t)
 		files := textFiles(map[string]string{
 			"/usr/share/zoneinfo/Test/Zone": "TZif",
 			"/root/.ssh/authorized_keys":    "# kept\nssh-ed25519 AAAAkept kept\n" + public + " stale",
 		})
-		files["/root/key"] = rehearse.File{Data: private, Mode: 0o600}
+		files["/root/key"] = container.File{Data: private, Mode: 0o600}
 		theirs, ours := comparison{
 			launch: launch{
 				instance: fakeaws.InstanceConfig{PublicKey: public + " launch"},
-				guest:    rehearse.Config{Files: files},
+				guest:    container.Config{Files: files},
 				userData: archive(t, config(`
 hostname: web1
 fqdn: web1.example.com
@@ -140,7 +140,7 @@ chpasswd:
 
 // These settings exclude those of the test above.
 func TestStandaloneGivenHostKeysAndOtherChoicesAreThoseOfCloudInit(t *testing.T) {
-	onBoth(t, func(t *testing.T, image rehearse.Image) {
+	onBoth(t, func(t *testing.T, image container.Image) {
 		made, err := image.Command(t.Context(), "sh", "-ec", `cd /tmp; for type in ecdsa ed25519; do ssh-keygen -qt $type -N '' -C '' -f $type; done
 			ssh-keygen -qs ecdsa -I web -h ed25519.pub; for file in ecdsa ed25519 ed25519.pub ed25519-cert.pub; do cat $file; printf @@; done`).Output()
 		if err != nil {
@@ -150,7 +150,7 @@ func TestStandaloneGivenHostKeysAndOtherChoicesAreThoseOfCloudInit(t *testing.T)
 		c := comparison{
 			launch: launch{
 				instance: fakeaws.InstanceConfig{PublicKey: "ssh-ed25519 AAAAlaunch launch"},
-				guest: rehearse.Config{Files: textFiles(map[string]string{
+				guest: container.Config{Files: textFiles(map[string]string{
 					"/etc/ssh/sshd_config": "AuthorizedKeysFile /etc/ssh/shared /etc/ssh/authorized_keys/%u\nPasswordAuthentication yes\nUsePAM yes\n",
 				})},
 				userData: archive(t, config(`
@@ -175,7 +175,7 @@ ssh_keys:
 			},
 			varying: []string{"/etc/hosts"},
 		}
-		if image.Name == rehearse.Debian12 {
+		if image.Name == container.Debian12 {
 			// cloud-init 22.4 keeps these from other users, and later versions do not.
 			c.different = []string{"/etc/ssh/ssh_host_ed25519_key*.pub"}
 		}
@@ -193,13 +193,13 @@ ssh_keys:
 }
 
 func TestStandaloneWithoutUserDataLetsTheLaunchKeyIn(t *testing.T) {
-	onBoth(t, func(t *testing.T, image rehearse.Image) {
+	onBoth(t, func(t *testing.T, image container.Image) {
 		public, private := sshKey(t)
 		files := textFiles(map[string]string{"/etc/hostname": "baked\n"})
-		files["/root/key"] = rehearse.File{Data: private, Mode: 0o600}
+		files["/root/key"] = container.File{Data: private, Mode: 0o600}
 		m := alone(launch{
 			instance: fakeaws.InstanceConfig{PublicKey: public},
-			guest:    rehearse.Config{Files: files, Prepare: func(root string) error { return os.RemoveAll(filepath.Join(root, "etc/cloud/cloud.cfg")) }},
+			guest:    container.Config{Files: files, Prepare: func(root string) error { return os.RemoveAll(filepath.Join(root, "etc/cloud/cloud.cfg")) }},
 		}).boot(t, image)
 		m.wantVerdict(report.Success)
 		m.wantOutput(sshWithKey+"admin@127.0.0.1 'sudo id -un; uname -n; sudo passwd -S admin | cut -d\\  -f2'", "root\nip-10-0-0-10\nL")
@@ -216,7 +216,7 @@ func TestStandaloneWithoutUserDataLetsTheLaunchKeyIn(t *testing.T) {
 		m.wantOutput(served, first)
 		m.wantFile("/etc/hostname", "renamed\n")
 
-		ctx := rehearsetest.Context(t)
+		ctx := guesttest.Context(t)
 		m.must(m.Shutdown(ctx))
 		m.account = newAccount()
 		m.must(m.StartAs(ctx, m.cloud.Launch(fakeaws.InstanceConfig{ID: "i-0c10e", Stack: m.stack, PublicKey: public})))
@@ -232,7 +232,7 @@ func TestStandaloneOnAnImageLikeAmazonLinux(t *testing.T) {
 	image := onOne(t)
 	m := alone(launch{
 		instance: fakeaws.InstanceConfig{PublicKey: "ssh-ed25519 AAAAlaunch launch"},
-		guest: rehearse.Config{Files: textFiles(map[string]string{
+		guest: container.Config{Files: textFiles(map[string]string{
 			"/usr/lib/os-release":                    "ID=\"amzn\"\nID_LIKE=\"fedora\"\n",
 			"/etc/cloud/cloud.cfg":                   "",
 			"/etc/ssh/sshd_config.d/10-harden.conf":  "passwordauthentication=no\nMatch User root\n  PasswordAuthentication no\n",
@@ -261,7 +261,7 @@ func TestStandaloneFollowsNoPlantedLinkAndNeedsNoOpenSSH(t *testing.T) {
 	image := onOne(t)
 	m := alone(launch{
 		instance: fakeaws.InstanceConfig{PublicKey: "ssh-ed25519 AAAAlaunch launch"},
-		guest: rehearse.Config{Files: textFiles(map[string]string{"/etc/hostname": "baked\n", "/srv/target/authorized_keys": "untouched\n"}), Prepare: func(root string) error {
+		guest: container.Config{Files: textFiles(map[string]string{"/etc/hostname": "baked\n", "/srv/target/authorized_keys": "untouched\n"}), Prepare: func(root string) error {
 			return exec.CommandContext(t.Context(), "rm", "-r", root+"/usr/bin/ssh-keygen", root+"/usr/sbin/sshd", root+"/etc/ssh").Run()
 		}},
 		userData: archive(t, config(`

@@ -10,9 +10,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/liftoff/liftoff/internal/rehearse"
-	"github.com/liftoff/liftoff/internal/rehearse/rehearsetest"
-	"github.com/liftoff/liftoff/internal/report"
+	"github.com/liftoff/liftoff/internal/format/report"
+	"github.com/liftoff/liftoff/internal/rehearse/container"
+	"github.com/liftoff/liftoff/internal/testkit/guesttest"
 )
 
 // diskStandIns make up for what a container lacks. Every other tool is real.
@@ -43,13 +43,13 @@ func withVolumes(t *testing.T, config string, names ...string) launch {
 	t.Helper()
 	files := hostProgram(t, "mkfs.ext4")
 	for name, script := range diskStandIns {
-		files[name] = rehearse.File{Data: []byte("#!/bin/sh\n" + script + "\n"), Mode: 0o755}
+		files[name] = container.File{Data: []byte("#!/bin/sh\n" + script + "\n"), Mode: 0o755}
 	}
-	return launch{userData: []byte("#cloud-config\n" + config), guest: rehearse.Config{Files: files, Prepare: func(root string) error {
+	return launch{userData: []byte("#cloud-config\n" + config), guest: container.Config{Files: files, Prepare: func(root string) error {
 		err := os.Mkdir(root+"/etc/volumes", 0o755)
 		for _, name := range names {
 			if err == nil {
-				err = os.WriteFile(root+"/etc/volumes/"+name, []byte(filepath.Base(rehearsetest.Loop(t, 64))), 0o644)
+				err = os.WriteFile(root+"/etc/volumes/"+name, []byte(filepath.Base(guesttest.Loop(t, 64))), 0o644)
 			}
 		}
 		return err
@@ -57,11 +57,11 @@ func withVolumes(t *testing.T, config string, names ...string) launch {
 }
 
 // hostProgram is a tool of e2fsprogs with its libraries, which the images lack.
-func hostProgram(t *testing.T, name string) map[string]rehearse.File {
+func hostProgram(t *testing.T, name string) map[string]container.File {
 	t.Helper()
 	program, err := exec.LookPath(name)
 	if err != nil {
-		rehearsetest.Skip(t, name+" is not installed")
+		guesttest.Skip(t, name+" is not installed")
 	}
 	needs, err := exec.CommandContext(t.Context(), "ldd", program).Output()
 	if err != nil {
@@ -71,19 +71,19 @@ func hostProgram(t *testing.T, name string) map[string]rehearse.File {
 	for _, library := range regexp.MustCompile(`/\S+/lib(ext2fs|e2p)\.so\S*`).FindAllString(string(needs), -1) {
 		sources["/usr/lib/"+filepath.Base(library)] = library
 	}
-	files := map[string]rehearse.File{}
+	files := map[string]container.File{}
 	for name, source := range sources {
 		data, err := os.ReadFile(source)
 		if err != nil {
 			t.Fatal(err)
 		}
-		files[name] = rehearse.File{Data: data, Mode: 0o755}
+		files[name] = container.File{Data: data, Mode: 0o755}
 	}
 	return files
 }
 
 func TestStandaloneDisksMatchCloudInit(t *testing.T) {
-	onBoth(t, func(t *testing.T, image rehearse.Image) {
+	onBoth(t, func(t *testing.T, image container.Image) {
 		// cloud-init 22.4 can neither format a loop device's partition by its number, nor make an mbr table of layout: true.
 		c := comparison{varying: []string{"/etc/volumes", "/etc/fstab", "/var/swap"}, launch: withVolumes(t, `
 bootcmd:
@@ -132,7 +132,7 @@ swap: {filename: /var/swap, size: auto, maxsize: 8M}
 
 func TestStandaloneDisksFail(t *testing.T) {
 	t.Parallel()
-	image := rehearsetest.Image(t, rehearse.Debian12)
+	image := guesttest.Image(t, container.Debian12)
 	for _, c := range []struct{ name, prepare, config, cause string }{
 		{"data", "mkswap /dev/xvdb", "fs_setup: [{device: sdb, filesystem: ext4}]", "/dev/xvdb holds swap"},
 		{"blank", "true", "mounts: [[xvdb, /data]]", "no file system"},

@@ -26,9 +26,9 @@ import (
 	"testing/fstest"
 	"time"
 
-	"github.com/liftoff/liftoff/internal/rehearse"
-	"github.com/liftoff/liftoff/internal/rehearse/rehearsetest"
-	"github.com/liftoff/liftoff/internal/report"
+	"github.com/liftoff/liftoff/internal/format/report"
+	"github.com/liftoff/liftoff/internal/rehearse/container"
+	"github.com/liftoff/liftoff/internal/testkit/guesttest"
 )
 
 // debPackage installs /usr/share/NAME/version.
@@ -53,12 +53,12 @@ func (p debPackage) build(t *testing.T) (control string, deb []byte) {
 
 // withRepository is a guest whose apt knows only these packages, which are also in /debs.
 // The mirror on port 8081 is down.
-func withRepository(t *testing.T, packages ...debPackage) rehearse.Config {
+func withRepository(t *testing.T, packages ...debPackage) container.Config {
 	t.Helper()
 	if _, err := exec.LookPath("dpkg-deb"); err != nil {
-		rehearsetest.Skip(t, "dpkg-deb is not installed")
+		guesttest.Skip(t, "dpkg-deb is not installed")
 	}
-	files := map[string]rehearse.File{
+	files := map[string]container.File{
 		"/etc/apt/test.list":         {Data: []byte("deb [trusted=yes] http://127.0.0.1:8080/ ./\n")},
 		"/etc/apt/apt.conf.d/99test": {Data: []byte(`Dir::Etc::SourceList "test.list"; Dir::Etc::SourceParts "-"; Acquire::Retries "0";` + "\n")},
 	}
@@ -68,11 +68,11 @@ func withRepository(t *testing.T, packages ...debPackage) rehearse.Config {
 		control, deb := p.build(t)
 		name := p.name + "_" + p.version + ".deb"
 		index = fmt.Appendf(index, "%sFilename: %s\nSize: %d\nSHA256: %x\n\n", control, name, len(deb), sha256.Sum256(deb))
-		served[name], files["/debs/"+name] = &fstest.MapFile{Data: deb}, rehearse.File{Data: deb}
+		served[name], files["/debs/"+name] = &fstest.MapFile{Data: deb}, container.File{Data: deb}
 	}
 	served["Packages"] = &fstest.MapFile{Data: index}
 	down := http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { http.Error(w, "down", http.StatusServiceUnavailable) })
-	return rehearse.Config{Files: files, Handlers: map[int]http.Handler{8080: http.FileServerFS(served), 8081: down}}
+	return container.Config{Files: files, Handlers: map[int]http.Handler{8080: http.FileServerFS(served), 8081: down}}
 }
 
 func newAuthority(t *testing.T, name string) string {
@@ -131,7 +131,7 @@ runcmd: [cp /srv/appended /srv/seen-by-runcmd]
 `
 
 func TestFilesAndPackagesMatchCloudInit(t *testing.T) {
-	onBoth(t, func(t *testing.T, image rehearse.Image) {
+	onBoth(t, func(t *testing.T, image container.Image) {
 		var zipped bytes.Buffer
 		writer := gzip.NewWriter(&zipped)
 		fmt.Fprint(writer, "zipped\x00\xff\n")
@@ -139,7 +139,7 @@ func TestFilesAndPackagesMatchCloudInit(t *testing.T) {
 		// cloud-init signs that list with a comment, and loses the setuid bit by setting the owner last.
 		c := comparison{varying: []string{"/etc/ca-certificates.conf"}, different: []string{"/srv/setuid"}}
 		underApt := ", {apt: [listed]}"
-		if image.Name == rehearse.Debian12 {
+		if image.Name == container.Debian12 {
 			// The agent follows 25.1, where new folders are the file's owner's and no CA is deleted.
 			underApt = ", listed"
 			c.different = append(c.different, "/srv/owned", "/usr/share/ca-certificates", "/usr/local/share/ca-certificates", "/etc/ssl/certs")
@@ -152,7 +152,7 @@ func TestFilesAndPackagesMatchCloudInit(t *testing.T) {
 		}
 		theirs, ours := c.run(t, image)
 		sameOutput(theirs, ours, "stat -c '%a %U:%G' /srv/owned/by/app; grep . /etc/ssl/certs/ca-certificates.crt; debconf-show ca-certificates | grep trust_new")
-		if image.Name == rehearse.Debian13 {
+		if image.Name == container.Debian13 {
 			sameOutput(theirs, ours, "grep -v '^#' /etc/ca-certificates.conf")
 		}
 		ours.wantFile("/etc/ssl/certs/ca-certificates.crt", first+second)
@@ -176,7 +176,7 @@ func holdLock(name string, seconds int) string {
 }
 
 func TestAptOutlastsALockAndAnInterruptionAndReboots(t *testing.T) {
-	onBoth(t, func(t *testing.T, image rehearse.Image) {
+	onBoth(t, func(t *testing.T, image container.Image) {
 		guest := withRepository(t,
 			debPackage{"cut", "1", "[ -e /srv/cut ] || { touch /srv/cut; kill -9 $PPID; }"},
 			debPackage{"kernel", "1", "touch /run/reboot-required; echo installed >>/srv/order"})
@@ -204,7 +204,7 @@ runcmd: ["[ -e /run/reboot-required ] || echo rebooted >>/srv/order"]
 
 func TestFilesAndPackagesHideNoFailure(t *testing.T) {
 	t.Parallel()
-	image := rehearsetest.Image(t, rehearse.Debian12)
+	image := guesttest.Image(t, container.Debian12)
 	const deadMirror = "write_files: [{path: /etc/apt/test.list, append: true, content: 'deb [trusted=yes] http://me:hunter2@127.0.0.1:8081/ ./'}]\n"
 	for name, c := range map[string]struct {
 		config, timeout string
@@ -263,12 +263,12 @@ esac
 
 func TestRedHatToolsAreCalled(t *testing.T) {
 	t.Parallel()
-	image := rehearsetest.Image(t, rehearse.Debian12)
-	boot := func(t *testing.T, config string, files map[string]rehearse.File) machine {
+	image := guesttest.Image(t, container.Debian12)
+	boot := func(t *testing.T, config string, files map[string]container.File) machine {
 		t.Parallel()
-		standIn := rehearse.File{Data: []byte(recordingDnf), Mode: 0o755}
-		guest := rehearse.Config{
-			Files:   map[string]rehearse.File{"/usr/bin/dnf": standIn, "/usr/bin/update-ca-trust": standIn},
+		standIn := container.File{Data: []byte(recordingDnf), Mode: 0o755}
+		guest := container.Config{
+			Files:   map[string]container.File{"/usr/bin/dnf": standIn, "/usr/bin/update-ca-trust": standIn},
 			Prepare: func(root string) error { return os.Remove(filepath.Join(root, "usr/bin/apt-get")) },
 		}
 		maps.Copy(guest.Files, files)
@@ -281,7 +281,7 @@ func TestRedHatToolsAreCalled(t *testing.T) {
 package_upgrade: true
 apt_reboot_if_required: true
 packages: [nginx, [git, "2.40"], "@core"]
-ca_certs: {remove_defaults: true, trusted: [%q]}`, authority), map[string]rehearse.File{
+ca_certs: {remove_defaults: true, trusted: [%q]}`, authority), map[string]container.File{
 			source + "/ca-bundle.trust.p11-kit": {}, source + "/anchors/vendor.crt": {}, "/var/cache/dnf/metadata_lock.pid": {},
 		})
 		wantNoteWith(t, m.wantVerdict(report.Success), "metadata_lock.pid, held by sh (process ")
@@ -291,7 +291,7 @@ ca_certs: {remove_defaults: true, trusted: [%q]}`, authority), map[string]rehear
 		}
 	})
 	t.Run("skipped", func(t *testing.T) {
-		boot(t, "packages: [nginx, absent]", map[string]rehearse.File{"/srv/dead": {}}).
+		boot(t, "packages: [nginx, absent]", map[string]container.File{"/srv/dead": {}}).
 			wantVerdict(report.Failure, "could not find absent", "could not read the repositories extras")
 	})
 }

@@ -4,10 +4,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/liftoff/liftoff/internal/fakeaws"
-	"github.com/liftoff/liftoff/internal/rehearse"
-	"github.com/liftoff/liftoff/internal/rehearse/rehearsetest"
-	"github.com/liftoff/liftoff/internal/report"
+	"github.com/liftoff/liftoff/internal/format/report"
+	"github.com/liftoff/liftoff/internal/rehearse/container"
+	"github.com/liftoff/liftoff/internal/rehearse/fakeaws"
+	"github.com/liftoff/liftoff/internal/testkit/guesttest"
 	"github.com/liftoff/liftoff/mime"
 )
 
@@ -17,7 +17,7 @@ func withLaunchKey(t *testing.T, userData []byte) launch {
 	public, private := sshKey(t)
 	return alone(launch{
 		userData: userData, instance: fakeaws.InstanceConfig{PublicKey: public},
-		guest: rehearse.Config{Files: map[string]rehearse.File{"/root/key": {Data: private, Mode: 0o600}}},
+		guest: container.Config{Files: map[string]container.File{"/root/key": {Data: private, Mode: 0o600}}},
 	})
 }
 
@@ -60,11 +60,11 @@ func tooNew(userData []byte) []byte {
 
 // The crash lets sshd start before it has keys, and it gives up.
 func TestStandaloneCrashRepeatsNoBootcmdAndRevivesSshd(t *testing.T) {
-	onBoth(t, func(t *testing.T, image rehearse.Image) {
+	onBoth(t, func(t *testing.T, image container.Image) {
 		l := withLaunchKey(t, archive(t, config("bootcmd: ['rm -f /etc/ssh/ssh_host_*', 'echo ran >>/srv/ran', 'sleep 600']\n")))
-		l.guest.Files[unitDir+"liftoff.service.d/pause.conf"] = rehearse.File{Data: []byte("[Service]\nRestart=no\n")}
+		l.guest.Files[unitDir+"liftoff.service.d/pause.conf"] = container.File{Data: []byte("[Service]\nRestart=no\n")}
 		m := l.boot(t, image)
-		_, err := m.WaitFile(rehearsetest.Context(t), "/srv/ran")
+		_, err := m.WaitFile(guesttest.Context(t), "/srv/ran")
 		m.must(err)
 		m.sh(`systemctl kill --kill-who=main -s KILL liftoff
 			until systemctl -q is-failed ssh && [ "$(systemctl show -p SubState --value ssh)" = failed ]; do sleep 0.1; done
@@ -83,12 +83,12 @@ parts: [{content: "#cloud-config\nbootcmd: ['echo ran >>/srv/ran', 'until [ -e /
 steps: [{name: a, run: 'true', reboot: true}]
 `)})
 	// Nitro's firmware names the instance.
-	l.guest.Files = map[string]rehearse.File{
+	l.guest.Files = map[string]container.File{
 		"/srv/class/dmi/id/board_asset_tag":    {Data: []byte(id + "\n")},
 		unitDir + "liftoff.service.d/dmi.conf": {Data: []byte("[Service]\nBindPaths=/srv/class:/sys/class\n")},
 	}
 	m := l.boot(t, image)
-	_, err := m.WaitFile(rehearsetest.Context(t), "/srv/ran")
+	_, err := m.WaitFile(guesttest.Context(t), "/srv/ran")
 	m.must(err)
 	m.cloud.Inject(fakeaws.Fault{Kind: fakeaws.IMDSDown})
 	m.sh("touch /srv/go")
@@ -135,7 +135,7 @@ func TestVolumeForTheLogsMakesNoOrderingCycle(t *testing.T) {
 	m := launch{defaults: signalsWeb}.boot(t, image)
 	m.wantVerdict(report.Success)
 	const unit = "[Mount]\nWhat=tmpfs\nType=tmpfs\nWhere=/var/log/liftoff\nOptions=nofail,_netdev\n"
-	m.must(m.WriteFile(unitDir+"var-log-liftoff.mount", rehearse.File{Data: []byte(unit)}))
+	m.must(m.WriteFile(unitDir+"var-log-liftoff.mount", container.File{Data: []byte(unit)}))
 	m.restart()
 	if cycles := m.sh("systemctl is-system-running --wait >/dev/null; systemd-analyze verify liftoff.service 2>&1; journalctl -b | grep -i 'ordering cycle' || true"); cycles != "" {
 		t.Error(cycles)
@@ -147,7 +147,7 @@ func TestStandaloneLabelsNewFiles(t *testing.T) {
 	image := onOne(t)
 	m := alone(launch{
 		userData: archive(t, config("write_files: [{path: /srv/www/site/index.html}, {path: /srv/new}, {path: /srv/old}]\n")),
-		guest: rehearse.Config{Files: map[string]rehearse.File{
+		guest: container.Config{Files: map[string]container.File{
 			"/srv/old": {}, "/srv/fs/selinux/enforce": {},
 			"/usr/sbin/restorecon":                     {Data: []byte("#!/bin/sh\necho \"$*\" | grep /srv >>/srv/labelled\nexit 0\n"), Mode: 0o755},
 			unitDir + "liftoff.service.d/selinux.conf": {Data: []byte("[Service]\nBindPaths=/srv/fs:/sys/fs\n")},

@@ -8,10 +8,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/liftoff/liftoff/internal/fakeaws"
-	"github.com/liftoff/liftoff/internal/rehearse"
-	"github.com/liftoff/liftoff/internal/rehearse/rehearsetest"
-	"github.com/liftoff/liftoff/internal/report"
+	"github.com/liftoff/liftoff/internal/format/report"
+	"github.com/liftoff/liftoff/internal/rehearse/container"
+	"github.com/liftoff/liftoff/internal/rehearse/fakeaws"
+	"github.com/liftoff/liftoff/internal/testkit/guesttest"
 	"github.com/liftoff/liftoff/mime"
 )
 
@@ -51,15 +51,15 @@ write_files:
 - {path: /var/lib/cloud/scripts/per-instance/late, content: "#!/bin/sh\necho late >>/srv/order\n", permissions: "0755", defer: true}
 power_state: {mode: reboot, condition: test -e /srv/absent}
 `))),
-		guest: rehearse.Config{
+		guest: container.Config{
 			Handlers: map[int]http.Handler{8080: serving([]byte("#cloud-config-archive\n- \"#!/bin/sh\\necho included >>/srv/order\\n\"\n"))},
-			Files:    map[string]rehearse.File{"/var/lib/cloud/scripts/per-boot/baked": {Data: traces("", "baked").Body, Mode: 0o755}},
+			Files:    map[string]container.File{"/var/lib/cloud/scripts/per-boot/baked": {Data: traces("", "baked").Body, Mode: 0o755}},
 		},
 	}
 }
 
 func TestStandalonePartsRunAsUnderCloudInit(t *testing.T) {
-	onBoth(t, func(t *testing.T, image rehearse.Image) {
+	onBoth(t, func(t *testing.T, image container.Image) {
 		theirs, ours := comparison{launch: everyKindOfPart(t)}.run(t, image)
 		takeOrder := "cat /srv/order; rm /srv/order"
 		sameOutput(theirs, ours, takeOrder)
@@ -78,7 +78,7 @@ func TestStandalonePartsRunAsUnderCloudInit(t *testing.T) {
 			t.Errorf("the second boot ran %q, want %q", got, want)
 		}
 
-		ctx := rehearsetest.Context(t)
+		ctx := guesttest.Context(t)
 		ours.must(ours.Shutdown(ctx))
 		ours.account = newAccount()
 		ours.must(ours.StartAs(ctx, ours.cloud.Launch(fakeaws.InstanceConfig{ID: "i-0c10e", Stack: ours.stack, UserData: ours.Instance().UserData()})))
@@ -118,7 +118,7 @@ func TestStandaloneHoldsSshdAndLetsSomeoneInAfterAFailure(t *testing.T) {
 }
 
 func TestStandaloneResumesWithAPlanAndWithoutPython(t *testing.T) {
-	onBoth(t, func(t *testing.T, image rehearse.Image) {
+	onBoth(t, func(t *testing.T, image container.Image) {
 		l := launch{userData: buildSpec(t, signalsWeb+`
 env: {TIER: web}
 parts:
@@ -149,7 +149,7 @@ steps:
 func TestStandaloneNeverRepeatsAnInterruptedScript(t *testing.T) {
 	image := onOne(t)
 	m := alone(launch{userData: []byte("#!/bin/sh\necho ran >>/srv/ran\nsleep 600\n")}).boot(t, image)
-	ctx := rehearsetest.Context(t)
+	ctx := guesttest.Context(t)
 	_, err := m.WaitFile(ctx, "/srv/ran")
 	m.must(err)
 	m.must(m.PowerCut(ctx))
@@ -161,7 +161,7 @@ func TestStandaloneNeverRepeatsAnInterruptedScript(t *testing.T) {
 func TestStandaloneSignalsBeforeItPowersOff(t *testing.T) {
 	image := onOne(t)
 	m := alone(launch{userData: archive(t, config("power_state: {mode: poweroff, message: --bye}\n"))}).boot(t, image)
-	m.must(m.WaitOff(rehearsetest.Context(t)))
+	m.must(m.WaitOff(guesttest.Context(t)))
 	m.wantSignal(report.Success)
 }
 
@@ -172,7 +172,7 @@ func TestMachineThatCloudInitSetUpIsLeftUntouched(t *testing.T) {
 			l := everyKindOfPart(t)
 			l.noAgent, l.defaults = noAgent, signalsWeb
 			m := l.boot(t, image)
-			ctx := rehearsetest.Context(t)
+			ctx := guesttest.Context(t)
 			m.must(m.WaitCloudInit(ctx))
 			if !noAgent {
 				m.settle()
@@ -180,7 +180,7 @@ func TestMachineThatCloudInitSetUpIsLeftUntouched(t *testing.T) {
 			const state = "cat /srv/order /etc/passwd /etc/hostname /etc/ssh/ssh_host_*"
 			before, signals := m.sh("touch /etc/cloud/cloud-init.disabled; "+state), len(m.stack.Signals())
 			m.must(m.Shutdown(ctx))
-			_, err := liftoff(t, rehearsetest.Binary(t), "install", "--root", m.Root())
+			_, err := liftoff(t, guesttest.Binary(t), "install", "--root", m.Root())
 			m.must(err)
 			m.must(m.Start(ctx))
 			m.settle()

@@ -11,26 +11,26 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/liftoff/liftoff/internal/fakeaws"
-	"github.com/liftoff/liftoff/internal/rehearse"
-	"github.com/liftoff/liftoff/internal/rehearse/rehearsetest"
-	"github.com/liftoff/liftoff/internal/report"
+	"github.com/liftoff/liftoff/internal/format/report"
+	"github.com/liftoff/liftoff/internal/rehearse/container"
+	"github.com/liftoff/liftoff/internal/rehearse/fakeaws"
+	"github.com/liftoff/liftoff/internal/testkit/guesttest"
 )
 
 func (m machine) awaitFile(name string) {
 	m.t.Helper()
-	_, err := m.WaitFile(rehearsetest.Context(m.t), name)
+	_, err := m.WaitFile(guesttest.Context(m.t), name)
 	m.must(err)
 }
 
 func TestStepsUnderNoexecAsAUserWithADaemonAndAReboot(t *testing.T) {
-	onBoth(t, func(t *testing.T, image rehearse.Image) {
+	onBoth(t, func(t *testing.T, image container.Image) {
 		program, err := os.ReadFile(filepath.Join(image.Root, "usr/bin/true"))
 		if err != nil {
 			t.Fatal(err)
 		}
 		m := launch{
-			guest: rehearse.Config{NoExec: []string{"/tmp", "/run", "/var"}, Handlers: map[int]http.Handler{8000: http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(program) })}},
+			guest: container.Config{NoExec: []string{"/tmp", "/run", "/var"}, Handlers: map[int]http.Handler{8000: http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(program) })}},
 			userData: buildSpec(t, signalsWeb+fmt.Sprintf(`
 steps:
   - {name: kernel, reboot: true, run: "echo ran >>/srv/kernel; touch /run/before-reboot"}
@@ -58,7 +58,7 @@ steps:
 }
 
 func TestStepThatTakesTheMachineDownFailsByName(t *testing.T) {
-	onBoth(t, func(t *testing.T, image rehearse.Image) {
+	onBoth(t, func(t *testing.T, image container.Image) {
 		m := launch{userData: buildSpec(t, signalsWeb+"steps: [{name: kernel, run: systemctl reboot}, {name: app, run: sleep 600}]")}.boot(t, image)
 		m.wantVerdict(report.Failure, "step kernel", "reboot: true")
 	})
@@ -67,29 +67,29 @@ func TestStepThatTakesTheMachineDownFailsByName(t *testing.T) {
 func TestPoweroffDuringAStepIsSignalledFirst(t *testing.T) {
 	m := launch{userData: buildSpec(t, signalsWeb+`steps: [{name: app, retries: 3, run: "touch /srv/running; sleep 600"}]`)}.boot(t, onOne(t))
 	m.awaitFile("/srv/running")
-	m.must(m.Shutdown(rehearsetest.Context(t)))
+	m.must(m.Shutdown(guesttest.Context(t)))
 	m.wantSignal(report.Failure)
 	if console := m.Console(); !strings.Contains(console, "powered off while step app was running") {
 		t.Errorf("the console lacks the cause:\n%s", console)
 	}
 }
 
-func service(text string) rehearse.File { return rehearse.File{Data: []byte(text)} }
+func service(text string) container.File { return container.File{Data: []byte(text)} }
 
 func TestUnitChecks(t *testing.T) {
-	units := map[string]rehearse.File{
+	units := map[string]container.File{
 		"/etc/systemd/system/late.service": service("[Unit]\nAfter=cloud-final.service\n[Service]\nExecStart=/bin/sleep 600\n"),
 		"/etc/systemd/system/once.service": service("[Service]\nType=oneshot\nExecStart=/bin/true\n[Install]\nWantedBy=multi-user.target\n"),
 		"/etc/systemd/system/loop.service": service("[Service]\nExecStart=/bin/sh -c 'echo cannot bind; sleep 1.5; exit 1'\nRestart=always\n"),
 	}
 	t.Run("a unit after cloud-init holds", func(t *testing.T) {
-		launch{guest: rehearse.Config{Files: units}, userData: buildSpec(t, signalsWeb+`
+		launch{guest: container.Config{Files: units}, userData: buildSpec(t, signalsWeb+`
 parts: [{content: "#!/bin/sh\nsystemctl start --no-block late\nsystemctl enable --now once\n"}]
 checks: [{unit: late}, {unit: once.service}, {unit: basic.target}]
 `)}.boot(t, onOne(t)).wantVerdict(report.Success)
 	})
 	t.Run("a crash loop does not", func(t *testing.T) {
-		r := launch{guest: rehearse.Config{Files: units}, userData: buildSpec(t, signalsWeb+`
+		r := launch{guest: container.Config{Files: units}, userData: buildSpec(t, signalsWeb+`
 steps: [{name: start, run: systemctl start loop}]
 checks: [{unit: loop.service, timeout: 5s}]
 `)}.boot(t, onOne(t)).wantVerdict(report.Failure, "loop.service", "has been restarted")
@@ -101,7 +101,7 @@ checks: [{unit: loop.service, timeout: 5s}]
 
 func TestFullDiskIsAFailureThatIsRemembered(t *testing.T) {
 	m := launch{
-		guest:    rehearse.Config{Files: map[string]rehearse.File{"/etc/fstab": {Data: []byte("tmpfs /var/lib/liftoff tmpfs size=2m 0 0\n")}}},
+		guest:    container.Config{Files: map[string]container.File{"/etc/fstab": {Data: []byte("tmpfs /var/lib/liftoff tmpfs size=2m 0 0\n")}}},
 		userData: buildSpec(t, signalsWeb+`steps: [{name: fill, run: "cat /dev/zero >/var/lib/liftoff/junk || true"}]`),
 	}.boot(t, onOne(t))
 	m.wantVerdict(report.Failure, "disk may be full", "no space left")
@@ -128,7 +128,7 @@ steps:
       : "$DB" "$KEY"
       echo "length ${#DB}: $DB" >&2 2>/dev/null
       exit 3
-`, handle.URL(rehearse.Endpoint)))}.boot(t, image)
+`, handle.URL(container.Endpoint)))}.boot(t, image)
 
 	r := m.wantVerdict(report.Failure, "step careless")
 	if !strings.Contains(r.Text(), fmt.Sprintf("length %d: ***", len(secret))) || !strings.Contains(m.Console(), "length 18: ***") {
@@ -139,7 +139,7 @@ steps:
 		"the console": m.Console(),
 		"the reports": fmt.Sprintf("%s %v %v", bucket.Objects(), group.Events(), handle.Messages()),
 	}
-	m.must(m.Shutdown(rehearsetest.Context(t)))
+	m.must(m.Shutdown(guesttest.Context(t)))
 	changes := os.DirFS(m.Changes())
 	m.must(fs.WalkDir(changes, ".", func(name string, entry fs.DirEntry, err error) error {
 		if err == nil && entry.Type().IsRegular() {

@@ -4,18 +4,18 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/liftoff/liftoff/internal/rehearse"
-	"github.com/liftoff/liftoff/internal/rehearse/rehearsetest"
-	"github.com/liftoff/liftoff/internal/report"
+	"github.com/liftoff/liftoff/internal/format/report"
+	"github.com/liftoff/liftoff/internal/rehearse/container"
+	"github.com/liftoff/liftoff/internal/testkit/guesttest"
 )
 
 func TestStrictNamesAHiddenFailure(t *testing.T) {
-	onBoth(t, func(t *testing.T, image rehearse.Image) {
+	onBoth(t, func(t *testing.T, image container.Image) {
 		for _, key := range []string{"bootcmd", "runcmd"} {
 			name := key + "-middle-line"
 			m := launch{userData: build(t, repo+"/testdata/faults/hidden/"+name, "--stack", "web", "--resource", "WebGroup")}.boot(t, image)
 			m.wantVerdict(report.Failure, key+" entry 1 of "+name+" (cp) exited with status 1")
-			m.must(m.WaitCloudInit(rehearsetest.Context(t)))
+			m.must(m.WaitCloudInit(guesttest.Context(t)))
 			m.sh("test ! -e /srv/b")
 		}
 	})
@@ -42,7 +42,7 @@ func TestStrictCauseHasTheLastOutputAndNoCredential(t *testing.T) {
 }
 
 func TestStrictKeepsOneShellAndRelaxesAfterTheVerdict(t *testing.T) {
-	onBoth(t, func(t *testing.T, image rehearse.Image) {
+	onBoth(t, func(t *testing.T, image container.Image) {
 		m := launch{userData: buildSpec(t, signalsWeb+`parts:
 - content: |
     #cloud-config
@@ -64,7 +64,7 @@ func TestStrictKeepsOneShellAndRelaxesAfterTheVerdict(t *testing.T) {
 		}
 		m.wantFile("/srv/notes", "1\n2\nit's\ntext\n")
 		m.restart()
-		m.must(m.WaitCloudInit(rehearsetest.Context(t)))
+		m.must(m.WaitCloudInit(guesttest.Context(t)))
 		m.wantFile("/srv/boots", "boot\nboot\n")
 	})
 }

@@ -5,17 +5,17 @@ import (
 	"net/http"
 	"testing"
 
-	"github.com/liftoff/liftoff/internal/fakeaws"
-	"github.com/liftoff/liftoff/internal/journal"
-	"github.com/liftoff/liftoff/internal/rehearse"
-	"github.com/liftoff/liftoff/internal/rehearse/rehearsetest"
-	"github.com/liftoff/liftoff/internal/report"
+	"github.com/liftoff/liftoff/internal/format/report"
+	"github.com/liftoff/liftoff/internal/instance/journal"
+	"github.com/liftoff/liftoff/internal/rehearse/container"
+	"github.com/liftoff/liftoff/internal/rehearse/fakeaws"
+	"github.com/liftoff/liftoff/internal/testkit/guesttest"
 )
 
 func TestIncludedPlanIsFollowed(t *testing.T) {
 	const steps = "steps: [{name: a, reboot: true, run: echo a >>/srv/ran}, {name: b, run: echo b >>/srv/ran; exit 7}]\n"
 	including := func(t *testing.T, spec string) launch {
-		return launch{userData: []byte("#include\nhttp://127.0.0.1:8171/plan\n"), guest: rehearse.Config{
+		return launch{userData: []byte("#include\nhttp://127.0.0.1:8171/plan\n"), guest: container.Config{
 			Handlers: map[int]http.Handler{8171: serving(buildSpec(t, signalsWeb+spec)), mirrorPort: serving(agentBytes(t))},
 		}}
 	}
@@ -41,7 +41,7 @@ func TestIncludedPlanIsFollowed(t *testing.T) {
 
 func TestPlanGivenToAnOldInstanceDoesNothing(t *testing.T) {
 	m := launch{noAgent: true, userData: []byte("#!/bin/sh\ntrue\n")}.boot(t, onOne(t))
-	ctx := rehearsetest.Context(t)
+	ctx := guesttest.Context(t)
 	m.must(m.WaitCloudInit(ctx))
 	built := buildSpec(t, signalsWeb+`parts: [{content: "#cloud-config\nbootcmd: ['false', touch /srv/edited]"}]`)
 	m.Instance().SetUserData(built)

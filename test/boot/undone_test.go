@@ -4,24 +4,24 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/liftoff/liftoff/internal/rehearse"
-	"github.com/liftoff/liftoff/internal/rehearse/rehearsetest"
+	"github.com/liftoff/liftoff/internal/rehearse/container"
+	"github.com/liftoff/liftoff/internal/testkit/guesttest"
 )
 
 // The image's own power_state asks for a reboot, on a condition that does not hold.
 func TestBuiltPowerStateBeatsTheImagesCondition(t *testing.T) {
 	t.Parallel()
-	image := rehearsetest.Image(t, rehearse.AL2023Like)
+	image := guesttest.Image(t, container.AL2023Like)
 	const config = `parts: [{content: "#cloud-config\nruncmd: [touch /run/first-boot]\npower_state: {mode: MODE}"}]` + "\n"
 	specFor := func(mode string) string { return strings.Replace(config, "MODE", mode, 1) }
 
 	t.Run("reboot", func(t *testing.T) {
 		m := launch{userData: buildSpec(t, specFor("reboot")), noAgent: true}.boot(t, image)
-		m.must(m.WaitBoot(rehearsetest.Context(t), 2))
+		m.must(m.WaitBoot(guesttest.Context(t), 2))
 	})
 	t.Run("poweroff", func(t *testing.T) {
 		m := launch{userData: buildSpec(t, specFor("poweroff")), noAgent: true}.boot(t, image)
-		m.must(m.WaitOff(rehearsetest.Context(t)))
+		m.must(m.WaitOff(guesttest.Context(t)))
 		if m.Boots() != 1 {
 			t.Errorf("the guest booted %d times", m.Boots())
 		}

@@ -4,25 +4,25 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/liftoff/liftoff/internal/rehearse"
-	"github.com/liftoff/liftoff/internal/rehearse/rehearsetest"
-	"github.com/liftoff/liftoff/internal/report"
+	"github.com/liftoff/liftoff/internal/format/report"
+	"github.com/liftoff/liftoff/internal/rehearse/container"
+	"github.com/liftoff/liftoff/internal/testkit/guesttest"
 )
 
 func TestBakedAgentJudgesUserDataWithoutAPlan(t *testing.T) {
-	onBoth(t, func(t *testing.T, image rehearse.Image) {
+	onBoth(t, func(t *testing.T, image container.Image) {
 		m := launch{userData: fault(t, "fails/script-exits-3"), defaults: signalsWeb}.boot(t, image)
 		m.wantVerdict(report.Failure, "exited with status 3", "cannot reach the database")
 	})
 }
 
 func TestUnitHoldsNothingUp(t *testing.T) {
-	onBoth(t, func(t *testing.T, image rehearse.Image) {
+	onBoth(t, func(t *testing.T, image container.Image) {
 		m := launch{userData: buildSpec(t, signalsWeb+`
 steps:
   - {name: wait, run: "touch /srv/waiting; until [ -e /srv/go ]; do sleep 0.1; done"}
 `)}.boot(t, image)
-		_, err := m.WaitFile(rehearsetest.Context(t), "/srv/waiting")
+		_, err := m.WaitFile(guesttest.Context(t), "/srv/waiting")
 		m.must(err)
 
 		if state := m.sh("systemctl is-system-running --wait"); state != "running" {
@@ -49,14 +49,14 @@ steps:
 }
 
 func TestScriptsRunInTheOrderGiven(t *testing.T) {
-	onBoth(t, func(t *testing.T, image rehearse.Image) {
+	onBoth(t, func(t *testing.T, image container.Image) {
 		spec, want := "parts:\n  - {content: \"#cloud-config\\nruncmd: [echo runcmd >>/srv/order]\"}\n", ""
 		for name := range strings.FieldsSeq("z 9 10 y x w v u t s r q") {
 			spec += `  - {content: "#!/bin/sh\necho ` + name + ` >>/srv/order\n"}` + "\n"
 			want += name + "\n"
 		}
 		spec += "steps: [{name: b, run: echo b >>/srv/order}, {name: a, run: echo a >>/srv/order}]\n"
-		m := launch{guest: rehearse.Config{NoCloud: true}, userData: buildSpec(t, signalsWeb+spec)}.boot(t, image)
+		m := launch{guest: container.Config{NoCloud: true}, userData: buildSpec(t, signalsWeb+spec)}.boot(t, image)
 		m.wantVerdict(report.Success)
 		m.wantFile("/srv/order", want+"runcmd\nb\na\n")
 	})

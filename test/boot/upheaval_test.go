@@ -6,14 +6,14 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/liftoff/liftoff/internal/fakeaws"
-	"github.com/liftoff/liftoff/internal/rehearse"
-	"github.com/liftoff/liftoff/internal/rehearse/rehearsetest"
-	"github.com/liftoff/liftoff/internal/report"
+	"github.com/liftoff/liftoff/internal/format/report"
+	"github.com/liftoff/liftoff/internal/rehearse/container"
+	"github.com/liftoff/liftoff/internal/rehearse/fakeaws"
+	"github.com/liftoff/liftoff/internal/testkit/guesttest"
 )
 
 func TestVerdictOutlivesAMovedVar(t *testing.T) {
-	onAny(t, func(t *testing.T, image rehearse.Image) {
+	onAny(t, func(t *testing.T, image container.Image) {
 		l := judgedFile(t, "var-moved")
 		l.defaults = "signal: {stack: web, resource: WebGroup, mark_unhealthy: true}"
 		l.instance = fakeaws.InstanceConfig{Role: mayDoAll, Group: &fakeaws.Group{Name: "web-asg"}}
@@ -27,14 +27,14 @@ func TestVerdictOutlivesAMovedVar(t *testing.T) {
 }
 
 func TestVarMovedBeforeAReboot(t *testing.T) {
-	onAny(t, func(t *testing.T, image rehearse.Image) {
+	onAny(t, func(t *testing.T, image container.Image) {
 		judgedFile(t, "var-moved-then-reboot").boot(t, image).wantJobDone(2)
 	})
 }
 
 func TestOldInstanceIsAdoptedWhateverItsModules(t *testing.T) {
-	onAny(t, func(t *testing.T, image rehearse.Image) {
-		binary, ctx := agentBytes(t), rehearsetest.Context(t)
+	onAny(t, func(t *testing.T, image container.Image) {
+		binary, ctx := agentBytes(t), guesttest.Context(t)
 		l := judgedFile(t, "scripts-every-boot")
 		l.noAgent, l.defaults, l.guest = true, "", bareGuest(serving(binary))
 		m := l.boot(t, image)
@@ -51,7 +51,7 @@ func TestOldInstanceIsAdoptedWhateverItsModules(t *testing.T) {
 }
 
 func TestScriptsInEveryBootAreHealthy(t *testing.T) {
-	onAny(t, func(t *testing.T, image rehearse.Image) {
+	onAny(t, func(t *testing.T, image container.Image) {
 		m := judgedFile(t, "scripts-every-boot").boot(t, image)
 		m.wantJobDone(1)
 		m.wantQuietRestart(report.Success)
@@ -59,7 +59,7 @@ func TestScriptsInEveryBootAreHealthy(t *testing.T) {
 }
 
 func TestScriptThatCleansCloudInit(t *testing.T) {
-	onAny(t, func(t *testing.T, image rehearse.Image) {
+	onAny(t, func(t *testing.T, image container.Image) {
 		m := judgedFile(t, "cleans-cloud-init").boot(t, image)
 		wantJudgeNotes(t, m.wantJobDone(1), "removed cloud-init's state")
 		m.restart()
@@ -71,7 +71,7 @@ func TestScriptThatCleansCloudInit(t *testing.T) {
 }
 
 func TestScriptThatStopsTheAgent(t *testing.T) {
-	onAny(t, func(t *testing.T, image rehearse.Image) {
+	onAny(t, func(t *testing.T, image container.Image) {
 		m := judgedFile(t, "stops-the-agent").boot(t, image)
 		m.wantJobDone(1)
 		m.sh("test ! -e /etc/systemd/system/liftoff-resume.service")
@@ -122,7 +122,7 @@ func TestUpheavals(t *testing.T) {
 				"#cloud-boothook\n"+once("early", c.bootcmd), once("late", c.script), "#!/bin/sh\n"+last+"\n")
 		}
 		t.Run(strings.ReplaceAll(name, "/", ""), func(t *testing.T) {
-			onAny(t, func(t *testing.T, image rehearse.Image) {
+			onAny(t, func(t *testing.T, image container.Image) {
 				m := launch{userData: buildSpec(t, spec("touch /srv/a")+`
 steps:
 - {name: one, run: echo one >>/srv/b, reboot: true}
@@ -145,13 +145,13 @@ steps:
 func TestMachineGoesDownWhileTheAgentIsStopped(t *testing.T) {
 	t.Parallel()
 	t.Run("poweroff", func(t *testing.T) {
-		m := judged("#!/bin/sh\nsystemctl stop liftoff\nsleep 1\npoweroff\nsleep 60\n").boot(t, onImage(t, rehearse.AL2023Like))
-		m.must(m.WaitOff(rehearsetest.Context(t)))
+		m := judged("#!/bin/sh\nsystemctl stop liftoff\nsleep 1\npoweroff\nsleep 60\n").boot(t, onImage(t, container.AL2023Like))
+		m.must(m.WaitOff(guesttest.Context(t)))
 		m.wantSignal(report.Failure)
 	})
 	t.Run("reboot", func(t *testing.T) {
 		judged("#cloud-config\nruncmd: [systemctl stop liftoff, touch /srv/a /srv/b /etc/cloud/cloud-init.disabled]\npower_state: {mode: reboot, condition: true}\n").
-			boot(t, onImage(t, rehearse.AL2023Like)).wantJobDone(2)
+			boot(t, onImage(t, container.AL2023Like)).wantJobDone(2)
 	})
 }
 

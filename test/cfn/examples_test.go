@@ -13,8 +13,8 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 
 	"github.com/liftoff/liftoff/internal/cli"
-	"github.com/liftoff/liftoff/internal/fakeaws"
-	"github.com/liftoff/liftoff/internal/rehearse/rehearsetest"
+	"github.com/liftoff/liftoff/internal/rehearse/fakeaws"
+	"github.com/liftoff/liftoff/internal/testkit/guesttest"
 )
 
 var update = flag.Bool("update", false, "write the wired examples anew")
@@ -101,7 +101,7 @@ func TestExamplesPassCfnLint(t *testing.T) {
 	home, _ := os.UserHomeDir()
 	tool := filepath.Join(cmp.Or(os.Getenv("XDG_CACHE_HOME"), filepath.Join(home, ".cache")), "liftoff", "tools", "cfn-lint", "bin", "python")
 	if _, err := os.Stat(tool); err != nil {
-		rehearsetest.Skip(t, "cfn-lint is not installed: run scripts/install-tools.sh with micromamba on the PATH")
+		guesttest.Skip(t, "cfn-lint is not installed: run scripts/install-tools.sh with micromamba on the PATH")
 	}
 	scratch := t.TempDir()
 	var files []string

@@ -4,8 +4,8 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/liftoff/liftoff/internal/cfntemplate"
-	"github.com/liftoff/liftoff/internal/yamlx"
+	"github.com/liftoff/liftoff/internal/author/cfntemplate"
+	"github.com/liftoff/liftoff/internal/format/yamlx"
 )
 
 // wiredAsJSON wires the JSON form of an example's template, and gives the file's name.

@@ -9,14 +9,14 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/liftoff/liftoff/internal/fakeaws"
-	"github.com/liftoff/liftoff/internal/rehearse/rehearsetest"
+	"github.com/liftoff/liftoff/internal/rehearse/fakeaws"
+	"github.com/liftoff/liftoff/internal/testkit/guesttest"
 )
 
 // TestRelease has subtests so that they can share one build.
 func TestRelease(t *testing.T) {
 	if testing.Short() {
-		rehearsetest.Skip(t, "building a release is left out by -short")
+		guesttest.Skip(t, "building a release is left out by -short")
 	}
 	need(t, "git", "make")
 	r := makeRelease(t)

@@ -8,9 +8,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/liftoff/liftoff/internal/fakeaws"
-	"github.com/liftoff/liftoff/internal/rehearse"
-	"github.com/liftoff/liftoff/internal/rehearse/rehearsetest"
+	"github.com/liftoff/liftoff/internal/rehearse/container"
+	"github.com/liftoff/liftoff/internal/rehearse/fakeaws"
+	"github.com/liftoff/liftoff/internal/testkit/guesttest"
 )
 
 const (
@@ -43,19 +43,19 @@ func signals(stack *fakeaws.Stack) string {
 // testRunningMachine follows one disk from installation to removal. cloud-init is
 // off at first, as its own records would keep the agent quiet even without adoption.
 func (r release) testRunningMachine(t *testing.T) {
-	image := rehearsetest.Image(t, rehearse.Debian12)
+	image := guesttest.Image(t, container.Debian12)
 	cloud, stack := newStack()
 	builder := cloud.Launch(fakeaws.InstanceConfig{Stack: stack, UserData: []byte("#!/bin/sh\necho builder >>/srv/ran\n")})
-	guest := rehearsetest.Boot(t, rehearse.Config{Image: image, Instance: builder, NoCloudInit: true, Files: map[string]rehearse.File{
+	guest := guesttest.Boot(t, container.Config{Image: image, Instance: builder, NoCloudInit: true, Files: map[string]container.File{
 		"/srv/first.deb":          {Data: read(t, r.file(native+".deb"))},
 		"/srv/next.deb":           {Data: read(t, r.newer(".deb"))},
 		"/srv/ran":                {},
 		"/etc/liftoff/agent.yaml": {Data: []byte("signal: {stack: web, resource: WebGroup}\n")},
 	}})
-	ctx := rehearsetest.Context(t)
+	ctx := guesttest.Context(t)
 	run := func(script string) string {
 		t.Helper()
-		return rehearsetest.Shell(t, guest, "cd /; "+script)
+		return guesttest.Shell(t, guest, "cd /; "+script)
 	}
 	reboot := func() {
 		t.Helper()
@@ -129,11 +129,11 @@ steps:
 
 // testChroot compares the package with liftoff install, on a disk that is not booted.
 func (r release) testChroot(t *testing.T) {
-	image := rehearsetest.Image(t, rehearse.Debian12)
+	image := guesttest.Image(t, container.Debian12)
 	after := func(input, script string) string {
 		t.Helper()
 		prelude := fmt.Sprintf("export %s; cd /; cat >/srv/input; chmod +x /srv/input\n", strings.Join(fakeaws.Env("http://127.0.0.1:1"), " "))
-		cmd := rehearsetest.Command(t, image, "sh", "-ec", traces+prelude+"{ "+script+"; } >&2; traces")
+		cmd := guesttest.Command(t, image, "sh", "-ec", traces+prelude+"{ "+script+"; } >&2; traces")
 		cmd.Stdin = bytes.NewReader(read(t, r.file(input)))
 		return output(t, cmd)
 	}
@@ -150,7 +150,7 @@ func (r release) testChroot(t *testing.T) {
 // testRPM has rpm run the scripts, in a root that has little more than a shell.
 func (r release) testRPM(t *testing.T) {
 	need(t, "rpm")
-	rehearsetest.Require(t)
+	guesttest.Require(t)
 	root := t.TempDir()
 	run := func(script string) string {
 		t.Helper()

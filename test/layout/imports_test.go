@@ -28,7 +28,7 @@ func TestForbiddenImports(t *testing.T) {
 		"cloudconfig": machinery,
 		"compose":     machinery,
 		"diag":        machinery,
-		"agent":       {module + "compose", module + "internal/lint"},
+		"agent":       {module + "compose", module + "internal/author/lint"},
 
 		"cmd/terraform-provider-liftoff": machinery,
 	} {
@@ -64,7 +64,7 @@ func TestOnlyYamlxImportsYAML(t *testing.T) {
 			importers = append(importers, pkg)
 		}
 	}
-	if len(importers) != 1 || importers[0] != module+"internal/yamlx" {
+	if len(importers) != 1 || importers[0] != module+"internal/format/yamlx" {
 		t.Errorf("yaml.v3 is imported by %v", importers)
 	}
 }

@@ -10,12 +10,12 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/credentials"
 
-	"github.com/liftoff/liftoff/internal/awsapi"
-	"github.com/liftoff/liftoff/internal/plan"
-	"github.com/liftoff/liftoff/internal/rehearse/rehearsetest"
-	"github.com/liftoff/liftoff/internal/report"
-	"github.com/liftoff/liftoff/internal/secrets"
-	"github.com/liftoff/liftoff/internal/store"
+	"github.com/liftoff/liftoff/internal/aws/awsapi"
+	"github.com/liftoff/liftoff/internal/aws/reportstore"
+	"github.com/liftoff/liftoff/internal/aws/secrets"
+	"github.com/liftoff/liftoff/internal/format/plan"
+	"github.com/liftoff/liftoff/internal/format/report"
+	"github.com/liftoff/liftoff/internal/testkit/guesttest"
 )
 
 const fixtures = `
@@ -88,7 +88,7 @@ func testReports(t *testing.T, moto server, client *awsapi.Client) {
 		{Instance: "i-2", Verdict: report.Success},
 	} {
 		r.Version = report.Version
-		must(t, errors.Join(store.Publish(t.Context(), client, where, r)...))
+		must(t, errors.Join(reportstore.Publish(t.Context(), client, where, r)...))
 	}
 	seen := moto.boto(t, `
 print(client("s3").get_object(Bucket="boot.files", Key="web tier+é/i-1.json")["Body"].read().decode())
@@ -102,10 +102,10 @@ print(client("logs").get_log_events(logGroupName="/boot/web", logStreamName="i-1
 			flag            string
 			status, reports int
 		}{{"--count=2", 1, 2}, {"--instance=i-2", 0, 1}, {"--instance=i-3", 3, 0}, {"--since=2999-01-01T00:00:00Z", 3, 0}} {
-			cmd := exec.CommandContext(t.Context(), rehearsetest.Binary(t), "status", "--json", "--from", from, c.flag)
+			cmd := exec.CommandContext(t.Context(), guesttest.Binary(t), "status", "--json", "--from", from, c.flag)
 			cmd.Env = moto.env
 			out, _ := cmd.CombinedOutput()
-			var got store.Overview
+			var got reportstore.Overview
 			if json.Unmarshal(out, &got) != nil || cmd.ProcessState.ExitCode() != c.status || len(got.Reports) != c.reports {
 				t.Errorf("%s %s: %v\n%s", from, c.flag, cmd.ProcessState, out)
 			}

@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/liftoff/liftoff/internal/rehearse/rehearsetest"
+	"github.com/liftoff/liftoff/internal/testkit/guesttest"
 )
 
 const region = "eu-west-1"
@@ -28,7 +28,7 @@ func startMoto(t *testing.T) server {
 	home, _ := os.UserHomeDir()
 	bin := filepath.Join(cmp.Or(os.Getenv("XDG_CACHE_HOME"), filepath.Join(home, ".cache")), "liftoff", "tools", "moto", "bin")
 	if _, err := os.Stat(filepath.Join(bin, "moto_server")); err != nil {
-		rehearsetest.Skip(t, "moto is not installed: run scripts/install-tools.sh with micromamba on the PATH")
+		guesttest.Skip(t, "moto is not installed: run scripts/install-tools.sh with micromamba on the PATH")
 	}
 	s := server{bin: bin, env: []string{
 		"HOME=" + t.TempDir(), "AWS_ACCESS_KEY_ID=test", "AWS_SECRET_ACCESS_KEY=test", "AWS_DEFAULT_REGION=" + region,

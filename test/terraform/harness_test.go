@@ -11,8 +11,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/liftoff/liftoff/internal/fakeaws"
-	"github.com/liftoff/liftoff/internal/rehearse/rehearsetest"
+	"github.com/liftoff/liftoff/internal/rehearse/fakeaws"
+	"github.com/liftoff/liftoff/internal/testkit/guesttest"
 )
 
 const repo = "../.."
@@ -39,7 +39,7 @@ func findTool(t *testing.T, name string) string {
 	home, _ := os.UserHomeDir()
 	path := filepath.Join(cmp.Or(os.Getenv("XDG_CACHE_HOME"), filepath.Join(home, ".cache")), "liftoff", "tools", "terraform", "bin", name)
 	if _, err := os.Stat(path); err != nil {
-		rehearsetest.Skip(t, name+" is not installed: run scripts/install-tools.sh with micromamba on the PATH")
+		guesttest.Skip(t, name+" is not installed: run scripts/install-tools.sh with micromamba on the PATH")
 	}
 	return path
 }
@@ -90,7 +90,7 @@ func (m module) write(name, text string) {
 func (m module) liftoff(args ...string) []byte {
 	m.t.Helper()
 	var stderr strings.Builder
-	cmd := exec.CommandContext(m.t.Context(), rehearsetest.Binary(m.t), args...)
+	cmd := exec.CommandContext(m.t.Context(), guesttest.Binary(m.t), args...)
 	cmd.Dir, cmd.Env, cmd.Stderr = m.dir, m.env, &stderr
 	out, err := cmd.Output()
 	if err != nil {

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/liftoff/liftoff/internal/plan"
+	"github.com/liftoff/liftoff/internal/format/plan"
 	"github.com/liftoff/liftoff/mime"
 )
 

@@ -1,0 +1,174 @@
+package cfntemplate
+
+import (
+	"encoding/base64"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/liftoff/liftoff/diag"
+	"github.com/liftoff/liftoff/internal/format/yamlx"
+)
+
+// Limits on expansion. What passes one is a Gap.
+const (
+	// MaxValue bounds the bytes of a value that is put together.
+	MaxValue = 1 << 20
+	// MaxCases bounds the evaluations of one expression.
+	MaxCases = 64
+	// maxWork bounds the bytes that one Evaluator handles. A step counts as stepCost.
+	maxWork, stepCost = 32 << 20, 32
+	// maxDepth ends conditions and mappings that refer to themselves.
+	maxDepth = 2 * yamlx.MaxDepth
+)
+
+// Inputs are what is known of a deployment.
+type Inputs struct {
+	// Values has the text of parameters, pseudo parameters, resources, attributes
+	// (A.B) and whole dynamic references. A list's items are joined by commas.
+	Values map[string]string
+	// Defaults gives each other parameter its Default.
+	Defaults bool
+}
+
+// Evaluator evaluates one template's expressions, within one budget.
+type Evaluator struct {
+	template *Template
+	inputs   Inputs
+	work     int
+	// names says what each placeholder stands for.
+	names map[string]string
+	// calls has the place of each that stands for a function.
+	calls map[string]diag.Position
+}
+
+// Evaluator leaves a placeholder for whatever inputs do not give.
+func (t *Template) Evaluator(inputs Inputs) *Evaluator {
+	return &Evaluator{template: t, inputs: inputs, names: map[string]string{}, calls: map[string]diag.Position{}}
+}
+
+// Name is the reference or function that a whole placeholder stands for, or empty.
+func (e *Evaluator) Name(placeholder string) string { return e.names[placeholder] }
+
+// Restore writes each of its placeholders in text as ${Name}, for people to read.
+func (e *Evaluator) Restore(text string) string {
+	return word().ReplaceAllStringFunc(text, func(placeholder string) string {
+		switch name, known := e.names[placeholder]; {
+		case !known:
+			return placeholder
+		case strings.HasPrefix(name, dynamicStart):
+			return word().ReplaceAllStringFunc(name, func(inner string) string { return "${" + e.names[inner] + "}" })
+		default:
+			return "${" + name + "}"
+		}
+	})
+}
+
+// RestoreBoth is Restore for text that has the placeholders of two evaluators. A call that
+// only one has met gets its place, since its name alone would not tell it from the other's.
+func RestoreBoth(text string, a, b *Evaluator) string {
+	text = word().ReplaceAllStringFunc(text, func(placeholder string) string {
+		for e, other := range map[*Evaluator]*Evaluator{a: b, b: a} {
+			if at, isCall := e.calls[placeholder]; isCall && other.names[placeholder] == "" {
+				return fmt.Sprintf("${%s at %s:%d}", e.names[placeholder], at.File, at.Line)
+			}
+		}
+		return placeholder
+	})
+	return a.Restore(b.Restore(text))
+}
+
+// UserData gives at least one value, and between them every branch that a
+// deployment can take. It does not give every combination of branches.
+func (e *Evaluator) UserData(u *UserData) []*Value {
+	return e.everyCase(u.Owner, func(r *run) *Value { return r.userData(u) })
+}
+
+// UserDataIn gives the value in a case, which may come from another template.
+func (e *Evaluator) UserDataIn(u *UserData, c Case) *Value {
+	return e.newRun(c.clone(), &coverage{}).userData(u)
+}
+
+// Text is UserData for any expression of a resource that gives text.
+func (e *Evaluator) Text(owner *Resource, node *yamlx.Node) []*Value {
+	return e.everyCase(owner, func(r *run) *Value {
+		result := r.evaluate(node)
+		return r.value(&Value{At: node.At, Absent: result.absent}, result.text)
+	})
+}
+
+func (e *Evaluator) everyCase(owner *Resource, evaluate func(*run) *Value) []*Value {
+	var values []*Value
+	covered := &coverage{taken: map[branch]bool{}, queued: map[branch]bool{}, queue: []route{{}}}
+	for runs := 0; len(covered.queue) > 0; {
+		next := covered.queue[0]
+		if covered.queue = covered.queue[1:]; covered.taken[next.to] {
+			continue
+		}
+		if runs++; runs > MaxCases {
+			return append(values, &Value{At: next.to.at, Gap: &Gap{next.to.at, fmt.Sprintf("a branch past the first %d", MaxCases)}})
+		}
+		r := e.newRun(Case{}.clone(), covered)
+		if condition := owner.Node.Get("Condition"); condition != nil {
+			r.condition(condition.Text, true)
+		}
+		for _, c := range next.choices {
+			r.condition(c.condition, c.holds)
+		}
+		if v := evaluate(r); !slices.ContainsFunc(values, v.repeats) {
+			values = append(values, v)
+		}
+	}
+	return values
+}
+
+func (v *Value) repeats(other *Value) bool {
+	sameGap := v.Gap == other.Gap || v.Gap != nil && other.Gap != nil && *v.Gap == *other.Gap
+	return sameGap && v.At == other.At && v.Case.String() == other.Case.String() && string(v.Data) == string(other.Data)
+}
+
+func (r *run) userData(u *UserData) *Value {
+	v := &Value{At: u.Owner.At}
+	if u.Node != nil {
+		v.At = u.Node.At
+	}
+	result := r.at(u.Owner.Node, u.Path)
+	text := result.text
+	switch {
+	case result.isList:
+		r.skip(v.At, "a list in place of text")
+	case result.absent || len(text) == 0:
+		v.Absent = r.gap == nil
+	case len(text) == 1 && text[0].encodes != nil:
+		text = text[0].encodes
+	default:
+		text = r.decode(v, r.resolveDynamic(text))
+	}
+	return r.value(v, text)
+}
+
+// decode takes user data that was encoded by other means than one Fn::Base64.
+func (r *run) decode(v *Value, text pieces) pieces {
+	encoded := text.String()
+	decoded, err := base64.StdEncoding.DecodeString(strings.Join(strings.Fields(encoded), ""))
+	outsideAlphabet := strings.ContainsFunc(encoded, func(c rune) bool {
+		return !strings.ContainsRune("ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/= \r\n", c)
+	})
+	switch {
+	case text.isOpen() && !outsideAlphabet:
+		r.skip(v.At, "user data that is given at deploy time")
+	case err != nil:
+		v.NotBase64 = true
+	default:
+		return pieces{{text: string(decoded), node: text[0].node, offset: -1}}
+	}
+	return text
+}
+
+func (r *run) value(v *Value, text pieces) *Value {
+	v.template, v.Case, v.Gap, v.Undefined = r.template, r.Case, r.gap, r.undefined
+	if v.References = r.references; v.Gap == nil {
+		v.fill(text)
+	}
+	return v
+}

@@ -1,0 +1,78 @@
+// Package cfnvalue writes deferred user data as the value of a template's UserData.
+// It uses the functions' long names, which suit YAML and JSON alike.
+package cfnvalue
+
+import (
+	"bytes"
+	"encoding/base64"
+	"encoding/json"
+	"strings"
+
+	"github.com/liftoff/liftoff/compose"
+	"github.com/liftoff/liftoff/internal/format/yamlx"
+)
+
+// Tree is the value: Fn::Base64 of the text or of an Fn::Sub, or, for user data
+// that has no refs and cannot stand as text, a string that is base64 already.
+func Tree(userData compose.Deferred) *yamlx.Node {
+	if pieces := userData.Pieces; len(pieces) == 1 && !standsAsText(pieces[0].Text) {
+		return text(base64.StdEncoding.EncodeToString([]byte(pieces[0].Text)))
+	}
+	return encoded(userData.Pieces)
+}
+
+// YAML is the value as a document, to be indented below UserData.
+func YAML(userData compose.Deferred) ([]byte, error) { return yamlx.Write(Tree(userData)) }
+
+// JSON is the value, indented by two spaces.
+func JSON(userData compose.Deferred) ([]byte, error) {
+	var indented bytes.Buffer
+	if err := json.Indent(&indented, readable(Tree(userData).JSON()), "", "  "); err != nil {
+		return nil, err
+	}
+	return append(indented.Bytes(), '\n'), nil
+}
+
+// readable undoes the escapes that are there for HTML's sake, since scripts are full of these signs.
+func readable(encoded []byte) []byte {
+	return []byte(strings.NewReplacer(`\\`, `\\`, `\u0026`, "&", `\u003c`, "<", `\u003e`, ">").Replace(string(encoded)))
+}
+
+// standsAsText is false for gzip, and for what CloudFormation would take for a dynamic reference.
+func standsAsText(userData string) bool {
+	return !strings.ContainsFunc(userData, func(r rune) bool { return r > '~' }) && !strings.Contains(userData, "{{resolve:")
+}
+
+func encoded(pieces []compose.Piece) *yamlx.Node { return call("Fn::Base64", joined(pieces)) }
+
+func joined(pieces []compose.Piece) *yamlx.Node {
+	if len(pieces) == 1 && pieces[0].Ref != "" {
+		return reference(pieces[0].Ref)
+	}
+	if len(pieces) == 1 && pieces[0].Base64 == nil && !strings.Contains(pieces[0].Text, " \n") {
+		return text(pieces[0].Text)
+	}
+	return substitution(pieces)
+}
+
+func reference(name string) *yamlx.Node {
+	if resource, attribute, isAttribute := strings.Cut(name, "."); isAttribute {
+		return call("Fn::GetAtt", list(word(resource), word(attribute)))
+	}
+	return call("Ref", word(name))
+}
+
+func call(function string, argument *yamlx.Node) *yamlx.Node {
+	return &yamlx.Node{Kind: yamlx.Mapping, Pairs: []yamlx.Pair{{Key: word(function), Value: argument}}}
+}
+
+func list(items ...*yamlx.Node) *yamlx.Node { return &yamlx.Node{Kind: yamlx.Sequence, Items: items} }
+
+func text(s string) *yamlx.Node { return &yamlx.Node{Text: s} }
+
+// word goes without quotes unless some reader of YAML might take it for a number or the like.
+func word(name string) *yamlx.Node {
+	node := &yamlx.Node{Text: name, Plain: true}
+	node.Plain = len(name) > 1 && name[0] >= 'A' && node.Type() == yamlx.Str
+	return node
+}

@@ -1,0 +1,214 @@
+// Package cfnwire puts user data, and the policies that wait for its signal, into a
+// CloudFormation template without disturbing the rest of its text.
+package cfnwire
+
+import (
+	"bytes"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/liftoff/liftoff/diag"
+	"github.com/liftoff/liftoff/internal/author/cfntemplate"
+	"github.com/liftoff/liftoff/internal/base/textfile"
+	"github.com/liftoff/liftoff/internal/format/rule"
+	"github.com/liftoff/liftoff/internal/format/yamlx"
+)
+
+// Request is built user data, and whom it signals.
+type Request struct {
+	// UserData is the value of the UserData property.
+	UserData *yamlx.Node
+	// Refs are the names that it leaves to CloudFormation.
+	Refs []Setting
+	// Stack, Resource and Handle are the signal's targets, each zero if there is none.
+	Stack, Resource, Handle Setting
+	// Discover says that an instance without a Resource signals what launched it.
+	Discover bool
+	// Deadline is the agent's, or zero if the user data has no plan.
+	Deadline time.Duration
+	// ManagedNode says that it was built for an EKS managed node group, and
+	// CustomImage that it was built for one whose launch template names an image.
+	ManagedNode, CustomImage bool
+	// Launcher is the logical id of what is to get the user data, if the user has said.
+	Launcher string
+}
+
+// Setting is a value of the spec: either text or the name of a ref.
+type Setting struct {
+	Text, Ref string
+	At        diag.Position
+}
+
+func (s Setting) given() bool { return s.Text != "" || s.Ref != "" }
+
+// Change is one thing that was done to the template.
+type Change struct {
+	// At is in the source template.
+	At   diag.Position
+	Text string
+}
+
+// The rules of this package's findings.
+var (
+	ruleTarget  = rule.Rule{ID: "wire-target", Severity: diag.Error}
+	ruleShared  = rule.Rule{ID: "wire-shared", Severity: diag.Error}
+	ruleRef     = rule.Rule{ID: "wire-ref", Severity: diag.Error}
+	ruleCycle   = rule.Rule{ID: "wire-cycle", Severity: diag.Error}
+	ruleTimeout = rule.Rule{ID: "wire-timeout", Severity: diag.Error}
+	ruleCount   = rule.Rule{ID: "wire-count", Severity: diag.Error}
+	ruleWait    = rule.Rule{ID: "wire-wait", Severity: diag.Error}
+	ruleShape   = rule.Rule{ID: "wire-shape", Severity: diag.Error}
+	ruleReplace = rule.Rule{ID: "wire-replace", Severity: diag.Warning}
+	ruleSize    = rule.Rule{ID: "wire-size", Severity: diag.Error}
+)
+
+// CloudFormation's limits on a template: in a request, and in S3.
+const (
+	maxInlineBytes = 51_200
+	maxBytes       = 1 << 20
+)
+
+// Template gives the wired template and what was changed, or else findings with an error.
+func Template(name string, data []byte, request Request) ([]byte, []Change, diag.Findings) {
+	source, findings := parse(name, string(textfile.Decode(data)))
+	if findings.HasErrors() {
+		return nil, nil, findings
+	}
+	w := &wiring{Request: request, template: index(source.Template)}
+	w.plan()
+	if w.findings.HasErrors() {
+		return nil, nil, w.findings
+	}
+	text, changes := w.apply(source)
+	if w.findings.HasErrors() {
+		return nil, nil, w.findings
+	}
+	if mark := "\ufeff"; bytes.HasPrefix(data, []byte(mark)) {
+		text = mark + text
+	}
+	return []byte(text), changes, w.findings
+}
+
+// wiring plans every edit against the source template, so that findings have its lines.
+type wiring struct {
+	Request
+	template
+	edits    []edit
+	findings diag.Findings
+}
+
+type edit struct {
+	resource resource
+	path     []string
+	value    *yamlx.Node
+	// says is the change in words.
+	says string
+}
+
+func (w *wiring) refuse(r rule.Rule, at diag.Position, hint, format string, args ...any) {
+	if finding := r.At(at, hint, format, args...); !slices.Contains(w.findings, finding) {
+		w.findings = append(w.findings, finding)
+	}
+}
+
+func (w *wiring) warn(r rule.Rule, at diag.Position, hint, format string, args ...any) {
+	r.Severity = diag.Warning
+	w.refuse(r, at, hint, format, args...)
+}
+
+func (w *wiring) plan() {
+	waiter := w.waiter()
+	if w.findings.HasErrors() {
+		return
+	}
+	conditions := w.handleConditions()
+	launchers, holders := w.destination(waiter)
+	w.checkRefs(holders)
+	if w.findings.HasErrors() {
+		return
+	}
+	for _, holder := range holders {
+		w.setUserData(holder)
+	}
+	for _, launcher := range launchers {
+		w.checkLauncher(launcher, holders)
+		if launcher.id == waiter.id || w.discovers() {
+			w.awaitLauncher(launcher)
+		} else {
+			w.checkUnsignalled(launcher)
+		}
+	}
+	if waiter.kind == waitCondition {
+		conditions = append(conditions, waiter)
+	}
+	for _, condition := range conditions {
+		w.awaitCondition(condition, launchers[0])
+	}
+}
+
+func (w *wiring) discovers() bool { return w.Discover && !w.Resource.given() }
+
+func (w *wiring) setUserData(holder resource) {
+	path := cfntemplate.UserDataPath(holder.kind)
+	old := holder.get(path...)
+	if same(old, w.UserData) {
+		return
+	}
+	verb := "added "
+	if !cfntemplate.IsAbsent(old) {
+		verb = "replaced "
+		w.checkAbandonedHandles(holder, old)
+		if !isBuilt(old) {
+			w.warn(ruleReplace, old.At, "move what it does into the spec's parts, if that is still needed", "the user data that %s had is left out", holder.id)
+		}
+	}
+	w.edits = append(w.edits, edit{holder, path, w.UserData, verb + strings.Join(path, ".")})
+}
+
+// isBuilt recognises user data with a plan, which can only have come from an earlier build.
+func isBuilt(userData *yamlx.Node) bool { return bytes.Contains(userData.JSON(), []byte("00-liftoff")) }
+
+func (w *wiring) apply(source document) (string, []Change) {
+	var changes []Change
+	wired := source
+	for _, e := range w.edits {
+		var done bool
+		if wired, done = wired.set(append([]string{"Resources", e.resource.id}, e.path...), e.value); !done {
+			w.refuseShape(source, e)
+			return "", nil
+		}
+		changes = append(changes, Change{e.resource.at, e.resource.id + ": " + e.says})
+	}
+	const hint = "move resources into a nested stack, or download large files at boot"
+	switch at := (diag.Position{File: source.name}); {
+	case len(wired.text) > maxBytes:
+		w.refuse(ruleSize, at, hint, "the wired template would have %d bytes, and CloudFormation takes 1 MB", len(wired.text))
+	case len(wired.text) > maxInlineBytes && len(source.text) <= maxInlineBytes:
+		w.warn(ruleSize, at, "deploy it from S3, as with aws cloudformation deploy --s3-bucket", "the wired template has %d bytes, and a request holds %d", len(wired.text), maxInlineBytes)
+	}
+	return wired.text, changes
+}
+
+func (w *wiring) refuseShape(source document, e edit) {
+	const paste = ", or set it yourself: --format cloudformation prints the user data"
+	name := e.resource.id + "." + strings.Join(e.path, ".")
+	for depth := range e.path {
+		if n := e.resource.get(e.path[:depth]...); !cfntemplate.IsAbsent(n) && (n.Kind != yamlx.Mapping || cfntemplate.IsFunction(n)) {
+			w.refuse(ruleShape, n.At, "write it as a plain mapping"+paste, "cannot set %s inside %s", name, describe(n))
+			return
+		}
+	}
+	cause := "an anchor, an alias or a merge key shares it with another place, or its layout is unusual"
+	if source.JSON {
+		cause = "its layout is unusual"
+	}
+	w.refuse(ruleShape, e.resource.at, "write "+e.resource.id+" out in full"+paste, "cannot set %s without changing something else: %s", name, cause)
+}
+
+func describe(n *yamlx.Node) string {
+	if name, _ := cfntemplate.Function(n); name != "" {
+		return name
+	}
+	return n.Describe()
+}

@@ -1,0 +1,79 @@
+package diff
+
+import (
+	"bytes"
+	"encoding/base64"
+	"encoding/json"
+
+	"github.com/liftoff/liftoff/diag"
+	"github.com/liftoff/liftoff/internal/author/lint/stack"
+	"github.com/liftoff/liftoff/internal/format/plan"
+	"github.com/liftoff/liftoff/internal/format/yamlx"
+)
+
+// takePlan cuts the plan out of a boothook. One that cannot be read stays, as text.
+func (p *part) takePlan() *yamlx.Node {
+	carried, err := stack.ReadPlan(p.Body)
+	if err != nil {
+		return nil
+	}
+	shown := carried
+	shown.Sources = nil // They only repeat the parts.
+	encoded, err := json.Marshal(shown)
+	if err != nil {
+		return nil
+	}
+	markFilled(&carried, p.Body)
+	generated, err := carried.Boothook()
+	if err != nil {
+		return nil
+	}
+	p.carriesPlan, p.generated = true, bytes.Equal(generated, p.Body)
+	script, rest, _ := bytes.Cut(p.Body, []byte("\n#liftoff-plan "))
+	_, rest, _ = bytes.Cut(rest, []byte("\n"))
+	p.Body = bytes.Join([][]byte{script, rest}, []byte("\n"))
+
+	decoder := json.NewDecoder(bytes.NewReader(encoded))
+	decoder.UseNumber()
+	return nextJSON(decoder)
+}
+
+// markFilled has each value that CloudFormation put into the boothook written as base64 again.
+func markFilled(carried *plan.Plan, boothook []byte) {
+	filled := map[string]bool{}
+	for _, rest := range bytes.Split(boothook, []byte(`{"base64":"`))[1:] {
+		encoded, _, _ := bytes.Cut(rest, []byte(`"`))
+		filled[string(encoded)] = true
+	}
+	plan.WalkValues(carried, func(_ string, value *plan.Value) {
+		if encoded := base64.StdEncoding.EncodeToString([]byte(value.Text)); filled[encoded] {
+			*value = plan.Value{Mark: encoded}
+		}
+	})
+}
+
+// nextJSON keeps the order of keys. Its input comes from json.Marshal, and is sound.
+func nextJSON(decoder *json.Decoder) *yamlx.Node {
+	token, _ := decoder.Token()
+	switch token := token.(type) {
+	case string:
+		return yamlx.String(token, diag.Position{})
+	case json.Delim:
+		node := &yamlx.Node{Kind: yamlx.Sequence}
+		if token == '{' {
+			node.Kind = yamlx.Mapping
+		}
+		for decoder.More() {
+			if first := nextJSON(decoder); node.Kind == yamlx.Mapping {
+				node.Pairs = append(node.Pairs, yamlx.Pair{Key: first, Value: nextJSON(decoder)})
+			} else {
+				node.Items = append(node.Items, first)
+			}
+		}
+		_, _ = decoder.Token()
+		return node
+	default:
+		text, _ := json.Marshal(token)
+		return &yamlx.Node{Text: string(text), Plain: true}
+	}
+}

@@ -1,0 +1,207 @@
+package diff
+
+import (
+	"bytes"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/liftoff/liftoff/internal/author/cfntemplate"
+	"github.com/liftoff/liftoff/internal/base/printable"
+)
+
+// TemplateResult is the change set for the user data of two CloudFormation templates.
+type TemplateResult struct {
+	Outcome   Outcome          `json:"outcome"`
+	Resources []ResourceChange `json:"resources"`
+	// Skipped says what could not be evaluated, and so may hide a change.
+	Skipped []string `json:"skipped"`
+}
+
+// ResourceChange is a resource whose user data is not the same.
+type ResourceChange struct {
+	LogicalID string `json:"logical_id"`
+	Resource  string `json:"resource"`
+	// Action is Added or Removed if the resource itself is.
+	Action Action `json:"action"`
+	// Cases is empty then, and where the user data cannot be evaluated.
+	Cases   []Case   `json:"cases"`
+	Effects []Effect `json:"effects"`
+}
+
+// Case is the change set under some conditions. Its sizes leave out what is known only at deploy time.
+type Case struct {
+	When     string   `json:"when,omitempty"`
+	Outcome  Outcome  `json:"outcome"`
+	OldBytes int      `json:"old_bytes"`
+	NewBytes int      `json:"new_bytes"`
+	Changes  []Change `json:"changes"`
+	Omitted  int      `json:"omitted,omitempty"`
+}
+
+type side struct {
+	*cfntemplate.Template
+
+	evaluator *cfntemplate.Evaluator
+	userData  []*cfntemplate.UserData
+	byID      map[string]*cfntemplate.UserData
+}
+
+func newSide(template *cfntemplate.Template, values map[string]string) side {
+	s := side{template, template.Evaluator(cfntemplate.Inputs{Values: values}), template.UserData(), map[string]*cfntemplate.UserData{}}
+	for _, u := range s.userData {
+		s.byID[u.Owner.ID] = u
+	}
+	return s
+}
+
+type templates struct {
+	TemplateResult
+
+	before, after side
+	skipped       map[cfntemplate.Gap]bool
+}
+
+// CompareTemplates pairs resources by logical id. A reference that values does not
+// fill is taken to have the same value on both sides. Its errors are mime's limits.
+func CompareTemplates(before, after *cfntemplate.Template, values map[string]string) (TemplateResult, error) {
+	// A value is the same on both sides, so a secret one is not needed and must not be shown.
+	values = maps.Clone(values)
+	maps.DeleteFunc(values, func(name, _ string) bool { return before.Parameters[name].NoEcho || after.Parameters[name].NoEcho })
+	t := templates{TemplateResult{Identical, []ResourceChange{}, []string{}}, newSide(before, values), newSide(after, values), map[cfntemplate.Gap]bool{}}
+	for _, gap := range slices.Concat(before.Gaps, after.Gaps) {
+		t.skip(gap)
+	}
+	for _, old := range t.before.userData {
+		if t.after.byID[old.Owner.ID] == nil && old.Node != nil {
+			t.add(old, Removed, nil, []Effect{effectOn(old.Owner, Delete, "is deleted", "Its DeletionPolicy may keep it outside the stack.")})
+		}
+	}
+	for _, u := range t.after.userData {
+		old := t.before.byID[u.Owner.ID]
+		if old == nil {
+			if u.Node != nil {
+				t.add(u, Added, nil, append([]Effect{effectOn(u.Owner, Create, "is created", "")}, t.launcherEffects(u)...))
+			}
+			continue
+		}
+		cases, unseen, err := t.cases(old, u)
+		if err != nil {
+			return TemplateResult{}, fmt.Errorf("%s: %w", printable.Line(u.Owner.ID), err)
+		}
+		if len(cases) > 0 || unseen {
+			t.add(u, Changed, cases, append([]Effect{ownEffect(u.Owner)}, t.launcherEffects(u)...))
+		}
+	}
+	return t.TemplateResult, nil
+}
+
+func (t *templates) skip(gap cfntemplate.Gap) {
+	if !t.skipped[gap] {
+		t.skipped[gap], t.Skipped = true, append(t.Skipped, gap.At.String()+": "+printable.Line(gap.What))
+	}
+}
+
+// skipNewDefaults tells of each Default that changes the user data, unless the update gives or keeps a value.
+func (t *templates) skipNewDefaults(value *cfntemplate.Value) {
+	for _, ref := range value.References {
+		old, current := t.before.Parameters[ref.Name].Default, t.after.Parameters[ref.Name].Default
+		if old != nil && current != nil && old.Text != current.Text {
+			t.skip(cfntemplate.Gap{At: current.At, What: "the new Default of " + ref.Name + ", which changes user data if the update uses it"})
+		}
+	}
+}
+
+func (t *templates) add(u *cfntemplate.UserData, action Action, cases []Case, effects []Effect) {
+	t.Resources = append(t.Resources, ResourceChange{printable.Line(u.Owner.ID), u.Owner.Type, action, append([]Case{}, cases...), effects})
+	if len(cases) == 0 || slices.ContainsFunc(cases, func(c Case) bool { return c.Outcome == Different }) {
+		t.Outcome = Different
+	} else if t.Outcome == Identical {
+		t.Outcome = BytesOnly
+	}
+}
+
+// cases compares the two sides in each case that either has, and gives each change set once.
+// unseen says that what could not be evaluated is not written the same.
+func (t *templates) cases(old, current *cfntemplate.UserData) (cases []Case, unseen bool, err error) {
+	var pairs [][2]*cfntemplate.Value
+	for _, b := range t.after.evaluator.UserData(current) {
+		pairs = append(pairs, [2]*cfntemplate.Value{t.before.evaluator.UserDataIn(old, b.Case), b})
+	}
+	for _, a := range t.before.evaluator.UserData(old) {
+		pairs = append(pairs, [2]*cfntemplate.Value{a, t.after.evaluator.UserDataIn(current, a.Case)})
+	}
+	compared, shown, everywhere := map[[2]string]bool{}, map[string]bool{}, true
+	for _, pair := range pairs {
+		a, b := pair[0], pair[1]
+		t.skipNewDefaults(b)
+		if a.Gap != nil || b.Gap != nil {
+			for _, value := range pair {
+				if value.Gap != nil {
+					t.skip(*value.Gap)
+				}
+			}
+			unseen = !old.Node.Equal(current.Node)
+			continue
+		}
+		key := [2]string{string(a.Data), string(b.Data)}
+		if everywhere = everywhere && key[0] != key[1]; compared[key] || bytes.Equal(a.Data, b.Data) {
+			continue
+		}
+		compared[key] = true
+		c, err := t.compare(a, b)
+		if err != nil {
+			return nil, false, err
+		}
+		if gist := gistOf(c.Changes); !shown[gist] {
+			shown[gist], cases = true, append(cases, c)
+		}
+	}
+	if everywhere && len(cases) == 1 {
+		cases[0].When = ""
+	}
+	return cases, unseen, nil
+}
+
+// gistOf is the same for change sets that differ only in the lines around their changes.
+func gistOf(changes []Change) string {
+	var gist bytes.Buffer
+	for _, change := range changes {
+		change.Diff = slices.DeleteFunc(slices.Clone(change.Diff), func(line string) bool { return line[0] == ' ' || line[0] == '@' })
+		fmt.Fprintf(&gist, "%q", change)
+	}
+	return gist.String()
+}
+
+func (t *templates) compare(a, b *cfntemplate.Value) (Case, error) {
+	before, err := Read(a.Data)
+	if err != nil {
+		return Case{}, err
+	}
+	after, err := Read(b.Data)
+	if err != nil {
+		return Case{}, err
+	}
+	result := Compare(before, after)
+	restore := func(text *string) {
+		*text = printable.Line(cfntemplate.RestoreBoth(*text, t.before.evaluator, t.after.evaluator))
+	}
+	for i := range result.Changes {
+		change := &result.Changes[i]
+		restore(&change.Path)
+		restore(&change.Old)
+		restore(&change.New)
+		for _, lines := range [][]string{change.Notes, change.Diff} {
+			for j := range lines {
+				if cfntemplate.HasPlaceholder(lines[j]) {
+					restore(&lines[j])
+				}
+			}
+		}
+	}
+	when := b.Case.String()
+	if when == "" {
+		when = a.Case.String()
+	}
+	return Case{printable.Line(when), result.Outcome, a.KnownBytes(), b.KnownBytes(), result.Changes, result.Omitted}, nil
+}

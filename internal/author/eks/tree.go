@@ -1,0 +1,78 @@
+package eks
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/liftoff/liftoff/diag"
+	"github.com/liftoff/liftoff/internal/format/yamlx"
+)
+
+// set puts a value under a path of keys, unless it is nil.
+func (w *writer) set(value *yamlx.Node, path ...string) {
+	if value == nil {
+		return
+	}
+	for _, key := range slices.Backward(path) {
+		value = &yamlx.Node{Kind: yamlx.Mapping, At: value.At, Pairs: []yamlx.Pair{{Key: keyNode(key, value.At), Value: value}}}
+	}
+	w.root = w.overlay("", w.root, value)
+}
+
+// keyNode goes without quotes where no reader of YAML could take it for anything but text.
+func keyNode(key string, at diag.Position) *yamlx.Node {
+	node := &yamlx.Node{Text: key, At: at, Plain: true}
+	node.Plain = len(key) > 1 && node.Type() == yamlx.Str && !strings.ContainsFunc(key, func(r rune) bool { return !unicode.IsLetter(r) && r != '_' })
+	return node
+}
+
+// overlay merges mappings. Any other value replaces the one before it, with a warning.
+func (w *writer) overlay(path string, earlier, later *yamlx.Node) *yamlx.Node {
+	if earlier.Kind != yamlx.Mapping || later.Kind != yamlx.Mapping {
+		if !earlier.Equal(later) {
+			w.findings = append(w.findings, diag.Finding{Rule: "overridden-value", Severity: diag.Warning, Position: later.At,
+				Message: fmt.Sprintf("%s overrides a different value at %s", path, earlier.At), Hint: "set it in one place"})
+		}
+		return later
+	}
+	merged, index := *earlier, earlier.Index()
+	merged.Pairs = slices.Clone(earlier.Pairs)
+	for _, pair := range later.Pairs {
+		if i, shared := index[pair.Key.Identity()]; shared {
+			merged.Pairs[i].Value = w.overlay(yamlx.Join(path, pair.Key.Text), merged.Pairs[i].Value, pair.Value)
+		} else {
+			merged.Pairs = append(merged.Pairs, pair)
+		}
+	}
+	return &merged
+}
+
+// optional is nil for empty text.
+func optional(text string, at diag.Position) *yamlx.Node {
+	if text == "" {
+		return nil
+	}
+	return yamlx.String(text, at)
+}
+
+func plain[T int | bool](value T, at diag.Position) *yamlx.Node {
+	return &yamlx.Node{Text: fmt.Sprint(value), Plain: true, At: at}
+}
+
+// list is nil for no items.
+func list(items ...*yamlx.Node) *yamlx.Node {
+	if len(items) == 0 {
+		return nil
+	}
+	return &yamlx.Node{Kind: yamlx.Sequence, Items: items, At: items[0].At}
+}
+
+func textList(at diag.Position, texts ...string) *yamlx.Node {
+	var items []*yamlx.Node
+	for _, text := range texts {
+		items = append(items, yamlx.String(text, at))
+	}
+	return list(items...)
+}

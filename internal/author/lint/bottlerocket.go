@@ -1,0 +1,174 @@
+package lint
+
+import (
+	"bytes"
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/pelletier/go-toml/v2"
+
+	"github.com/liftoff/liftoff/diag"
+	"github.com/liftoff/liftoff/internal/author/nodeconfig"
+	"github.com/liftoff/liftoff/internal/base/lazyregexp"
+	"github.com/liftoff/liftoff/internal/base/textfile"
+	"github.com/liftoff/liftoff/internal/format/yamlx"
+	"github.com/liftoff/liftoff/mime"
+)
+
+var (
+	invalidBottlerocket = errorRule("invalid-bottlerocket",
+		"Bottlerocket refuses the whole document for broken TOML, a table such as `[settings.kubernetes]` given twice, or a misspelt or mistyped setting.")
+	bottlerocketInMIME = errorRule("bottlerocket-in-mime", "Bottlerocket's settings are in a MIME archive. It takes one TOML document and nothing else.")
+)
+
+var (
+	settingsLine = lazyregexp.New(`(?m)^[ \t]*(\[+[ \t]*"?settings"?[ \t]*[.\]]|settings\.[\w."-]+[ \t]*=)`)
+	tomlStart    = lazyregexp.New(`\A(\s*#.*\n)*\s*(\[|[\w."-]+[ \t]*=)`)
+	marker       = lazyregexp.New(`(?i)\A\s*(#!|#cloud-|#include\s*\n|#part-handler|## *template:)`)
+	quotedHeader = lazyregexp.New(`(?m)^[ \t]*\[+[ \t]*settings[\w.-]*["']`)
+)
+
+// IsBottlerocket reports whether data is, or is meant to be, TOML with a settings table.
+func IsBottlerocket(data []byte) bool {
+	text := textfile.Clean(data)
+	return bytes.Contains(text, []byte("settings")) && !marker().Match(text) && tomlStart().Match(text) && settingsLine().Match(text)
+}
+
+// BottlerocketText is the TOML inside any base64 and gzip, or nil for other user data.
+func BottlerocketText(userData []byte) []byte {
+	if text := unwrap(userData).text; IsBottlerocket(text) {
+		return textfile.Clean(text)
+	}
+	return nil
+}
+
+// TypeTOML is the type that [Read] gives to Bottlerocket's settings.
+const TypeTOML = "application/toml"
+
+// Read is [mime.Read], except that Bottlerocket's settings, which cloud-init would
+// drop, are one part that is in use.
+func Read(userData []byte) (mime.Document, error) {
+	document, err := mime.Read(userData)
+	text := BottlerocketText(userData)
+	if err != nil || text == nil {
+		return document, err
+	}
+	document = mime.Document{Parts: []mime.Part{{Name: "settings", Type: TypeTOML, Body: text, Line: 1}}}
+	for _, finding := range checkBottlerocket(unwrap(userData), nodeconfig.Launch{}, yamlx.InFile("")) {
+		if finding.Rule == invalidBottlerocket.ID {
+			document.Problems = append(document.Problems, mime.Problem{Finding: finding})
+		}
+	}
+	return document, nil
+}
+
+// BottlerocketPart checks TOML that is yet to be merged with more.
+func BottlerocketPart(text []byte, locate yamlx.Locator) diag.Findings {
+	return checkBottlerocket(payload{text: text}, nodeconfig.Launch{}, locate)
+}
+
+type bottlerocket struct {
+	text     string
+	launch   nodeconfig.Launch
+	locate   yamlx.Locator
+	findings diag.Findings
+}
+
+func checkBottlerocket(whole payload, launch nodeconfig.Launch, locate yamlx.Locator) diag.Findings {
+	text := textfile.Clean(whole.text)
+	b := bottlerocket{text: string(text), launch: launch, locate: locate}
+	b.findings = slices.Concat(checkCompression(whole, launch, locate(1, 0)), findSecrets(text, locate))
+	if !utf8.Valid(whole.text) {
+		b.add(invalidBottlerocket.At(locate(1, 0), "save it as UTF-8", "Bottlerocket reads only UTF-8"))
+	}
+	document, err := nodeconfig.ReadTOML(text)
+	if err != nil {
+		at := locate(1, 0)
+		if mistake, located := errors.AsType[*toml.DecodeError](err); located {
+			at = locate(mistake.Position())
+		}
+		return append(b.findings, invalidBottlerocket.At(at, "give each table and key once, and put text in quotes", "Bottlerocket cannot read this TOML: %s", strings.TrimPrefix(err.Error(), "toml: ")))
+	}
+	if at := quotedHeader().FindIndex(text); at != nil && launch.Rewriter() == "EKS" {
+		b.add(refusedByTarget.At(locate(textfile.LineAt(text, at[0]), 0), "write the quoted key inside the table", "EKS refuses a quoted key in a table's header"))
+	}
+	settings, _ := document["settings"].(nodeconfig.Table)
+	kubernetes, _ := settings["kubernetes"].(nodeconfig.Table)
+	b.checkSettings(document, settings, kubernetes)
+	b.checkCluster(kubernetes)
+	b.checkLabels(kubernetes)
+	b.checkTaints(kubernetes)
+	return b.findings
+}
+
+func (b *bottlerocket) add(findings ...diag.Finding) { b.findings = append(b.findings, findings...) }
+
+// at finds the line of the last key by finding each in turn, as the decoder keeps no positions.
+func (b *bottlerocket) at(keys ...string) diag.Position {
+	offset := 0
+	for _, key := range keys {
+		for searched := offset; key != ""; {
+			i := strings.Index(b.text[searched:], key)
+			if i < 0 {
+				break
+			}
+			start := searched + i
+			searched = start + len(key)
+			inComment := strings.Contains(b.text[strings.LastIndexByte(b.text[:start], '\n')+1:start], "#")
+			if !inComment && strings.IndexAny(strings.TrimLeft(b.text[searched:], `"' `), "=.]") == 0 {
+				offset = start
+				break
+			}
+		}
+	}
+	return b.locate(strings.Count(b.text[:offset], "\n")+1, 0)
+}
+
+func (b *bottlerocket) checkCluster(kubernetes nodeconfig.Table) {
+	var missing []string
+	for _, names := range [][2]string{{"cluster-name", "name"}, {"api-server", "apiServerEndpoint"}, {"cluster-certificate", "certificateAuthority"}} {
+		if value, _ := kubernetes[names[0]].(string); value == "" {
+			missing = append(missing, names[0])
+		} else {
+			b.add(nodeconfig.CheckCluster(names[1], value, b.at(names[0]))...)
+		}
+	}
+	if len(missing) > 0 && b.launch.NeedsCluster() {
+		b.add(nodeconfig.MissingCluster.At(b.at("kubernetes"), "aws eks describe-cluster has them all", "the node cannot join without %s under settings.kubernetes", strings.Join(missing, ", ")))
+	}
+}
+
+func (b *bottlerocket) checkLabels(kubernetes nodeconfig.Table) {
+	labels, _ := kubernetes["node-labels"].(nodeconfig.Table)
+	for _, key := range slices.Sorted(maps.Keys(labels)) {
+		if value, isText := labels[key].(string); isText {
+			b.add(nodeconfig.CheckLabel(key, value, b.at("node-labels", key))...)
+		} else {
+			b.add(invalidBottlerocket.At(b.at("node-labels", key), "put the key and the value in quotes", "the label %q is not text", key))
+		}
+	}
+}
+
+func (b *bottlerocket) checkTaints(kubernetes nodeconfig.Table) {
+	taints, _ := kubernetes["node-taints"].(nodeconfig.Table)
+	if len(taints) > 0 && b.launch.Target == nodeconfig.Karpenter {
+		b.add(nodeconfig.ErasedTaints.At(b.at("node-taints"), "give the taints in the NodePool", "Karpenter replaces these taints with its own"))
+	}
+	for _, key := range slices.Sorted(maps.Keys(taints)) {
+		entries, isList := taints[key].([]any)
+		if !isList {
+			entries = []any{taints[key]}
+		}
+		for _, entry := range entries {
+			text, _ := entry.(string)
+			if value, effect, hasEffect := strings.Cut(text, ":"); hasEffect {
+				b.add(nodeconfig.CheckTaint(key, value, effect, b.at("node-taints", key))...)
+			} else {
+				b.add(invalidBottlerocket.At(b.at("node-taints", key), `write "key" = ["value:NoSchedule"]`, "the taint %q has no value and effect", key))
+			}
+		}
+	}
+}

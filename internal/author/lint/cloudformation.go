@@ -1,0 +1,100 @@
+package lint
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/liftoff/liftoff/diag"
+	"github.com/liftoff/liftoff/internal/author/cfntemplate"
+	"github.com/liftoff/liftoff/internal/author/lint/stack"
+	"github.com/liftoff/liftoff/internal/author/nodeconfig"
+	"github.com/liftoff/liftoff/internal/base/lazyregexp"
+	"github.com/liftoff/liftoff/internal/format/userdata"
+	"github.com/liftoff/liftoff/internal/format/yamlx"
+	"github.com/liftoff/liftoff/mime"
+)
+
+// CloudFormation checks a template, and each user data in it as UserDataFor and,
+// if asked, Standalone do. A managed node group's launch is read from the template.
+func CloudFormation(name string, data []byte, launch nodeconfig.Launch, standalone bool) diag.Findings {
+	template, findings := cfntemplate.Parse(name, data)
+	if template == nil {
+		return findings
+	}
+	return append(findings, stack.Check(template, func(userData *cfntemplate.UserData, value *cfntemplate.Value) diag.Findings {
+		return checkEvaluated(value, launchIn(userData, launch), standalone)
+	})...)
+}
+
+func launchIn(userData *cfntemplate.UserData, given nodeconfig.Launch) nodeconfig.Launch {
+	if given.Target != "" || !slices.ContainsFunc(userData.Launchers, func(r *cfntemplate.Resource) bool { return r.Type == cfntemplate.NodeGroup }) {
+		return given
+	}
+	return nodeconfig.Launch{Target: nodeconfig.Managed, CustomImage: len(userData.Owner.Images()) > 0}
+}
+
+// evaluated names the user data while it is checked. Checks count lines on from a
+// place, so they work in the user data's own lines, which are then mapped to the template's.
+const evaluated = "liftoffuserdata"
+
+var (
+	citedPlace = lazyregexp.New(evaluated + `:(\d+)(?::\d+)?|\bline (\d+)\b`)
+	// forWindows matches the tags of EC2Launch, and the YAML of its second version.
+	forWindows = lazyregexp.New(`(?i)\A(?:\s|\x{feff})*(?:<(?:script|powershell|persist|runAsLocalSystem|powershellArguments|detach)>|version:.*\s+tasks:)`)
+)
+
+func checkEvaluated(value *cfntemplate.Value, launch nodeconfig.Launch, standalone bool) diag.Findings {
+	locate := yamlx.InFile(evaluated)
+	findings := UserDataFor(value.Data, locate, launch)
+	if forWindows().Match(value.Data) {
+		findings = slices.DeleteFunc(findings, func(f diag.Finding) bool { return !IsAboutASecret(f) && f.Rule != tooLarge.ID })
+	} else if standalone {
+		findings = append(findings, Standalone(value.Data, locate)...)
+	}
+	if value.IsOpen() {
+		findings = append(withoutGuesses(value, findings), checkOpenPlan(value.Data, locate)...)
+	}
+	for i := range findings {
+		f := &findings[i]
+		if f.Rule == tooLarge.ID && value.KnownBytes() > mime.MaxSize {
+			f.Severity = diag.Error // Nothing compresses it on the way.
+		}
+		f.Position, f.Message, f.Hint = value.Locate(f.Line, f.Column), citeTemplate(f.Message, value), citeTemplate(f.Hint, value)
+	}
+	return findings
+}
+
+func citeTemplate(text string, value *cfntemplate.Value) string {
+	if !strings.Contains(text, "line ") && !strings.Contains(text, evaluated) {
+		return text
+	}
+	return citedPlace().ReplaceAllStringFunc(text, func(cited string) string {
+		match := citedPlace().FindStringSubmatch(cited)
+		line, _ := strconv.Atoi(match[1] + match[2])
+		if match[1] != "" {
+			return value.Locate(line, 0).String()
+		}
+		return "line " + strconv.Itoa(value.Locate(line, 0).Line)
+	})
+}
+
+// checkOpenPlan stands in for UserDataFor, which takes a placeholder in a plan for damage.
+func checkOpenPlan(data []byte, locate yamlx.Locator) diag.Findings {
+	document, _ := mime.Read(data)
+	i := slices.IndexFunc(document.Parts, userdata.IsPlan)
+	if i < 0 {
+		return nil
+	}
+	boothook := document.Parts[i]
+	at := userdata.Within(boothook, locate)(stack.PlanLine(boothook.Body), 0)
+	p, err := stack.ReadPlan(boothook.Body)
+	if err != nil {
+		return diag.Findings{invalidPlan.At(at, "build it again from its spec", "%v", err)}
+	}
+	var c Checker
+	for _, step := range p.Steps {
+		c.AddStep(step, func(int, int) diag.Position { return at })
+	}
+	return c.Findings(false)
+}

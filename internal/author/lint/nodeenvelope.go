@@ -1,0 +1,192 @@
+package lint
+
+import (
+	"bytes"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/liftoff/liftoff/diag"
+	"github.com/liftoff/liftoff/internal/author/nodeconfig"
+	"github.com/liftoff/liftoff/internal/base/lazyregexp"
+	"github.com/liftoff/liftoff/internal/base/textfile"
+	"github.com/liftoff/liftoff/internal/format/rule"
+	"github.com/liftoff/liftoff/internal/format/yamlx"
+	"github.com/liftoff/liftoff/mime"
+)
+
+var (
+	unreadableArchive = errorRule("strict-mime",
+		"nodeadm and Karpenter refuse a whole archive for what cloud-init forgives: no blank line after headers, no closing boundary, or an unquoted boundary with `/` or `=`.")
+	hiddenNodeConfig = errorRule("hidden-node-config", "nodeadm silently loses a NodeConfig in a nested archive or a gzip part, or after a boundary that is not the declared one.")
+	refusedByTarget  = errorRule("refused-by-target",
+		"A managed group whose launch template names no image takes only uncompressed MIME, or simple TOML. Karpenter takes only text, and mistakes any bare YAML mapping for a NodeConfig.")
+	lostInRewrite = errorRule("lost-in-rewrite",
+		"Karpenter keeps only each part's `Content-Type`, and makes `--//` the boundary: encodings, file names and merge rules are lost. A warning for a managed group, which also rewrites the archive.")
+)
+
+func checkSizeFor(data []byte, whole payload, launch nodeconfig.Launch, locate yamlx.Locator) diag.Findings {
+	const hint = "move large scripts to steps with a url"
+	switch size := len(whole.text); {
+	case launch.Rewriter() == "" || whole.gzipped:
+		return checkSize(data, locate)
+	case size > mime.MaxSize:
+		return diag.Findings{tooLarge.At(locate(1, 0), hint, "the user data is %d bytes, and EC2 takes %d", size, mime.MaxSize)}
+	case size > mime.MaxSize-launch.Reserve():
+		return diag.Findings{tooLarge.AsWarning().At(locate(1, 0), hint,
+			"the user data is %d bytes of %d, and %s may add %d", size, mime.MaxSize, launch.Rewriter(), launch.Reserve())}
+	}
+	return nil
+}
+
+func checkCompression(whole payload, launch nodeconfig.Launch, at diag.Position) diag.Findings {
+	switch {
+	case whole.gzipped && launch.Rewriter() != "":
+		return diag.Findings{refusedByTarget.At(at, "leave it uncompressed", "%s does not take gzip", launch.Rewriter())}
+	case whole.gzipped && launch.Target == nodeconfig.Managed:
+		return diag.Findings{refusedByTarget.AsWarning().At(at, "leave it uncompressed", "a managed group may not take gzip")}
+	}
+	return nil
+}
+
+// envelope is user data on its way to cloud-init and nodeadm.
+type envelope struct {
+	whole  payload
+	parts  []mime.Part
+	launch nodeconfig.Launch
+	locate yamlx.Locator
+}
+
+const rebuild = "liftoff build with this --target writes a form that works"
+
+var archiveHeader = lazyregexp.New(`(?im)\A(?:\W*|(?:[\w-]+:.*\n|#.*\n|\s*\n)*)\s*content-type:\s*multipart/`)
+
+func (e envelope) check() diag.Findings {
+	findings := checkCompression(e.whole, e.launch, e.locate(1, 0))
+	switch {
+	case len(e.parts) == 0 && len(bytes.TrimSpace(e.whole.text)) == 0:
+		return findings
+	case !archiveHeader().Match(textfile.Clean(e.whole.text)):
+		return append(findings, e.checkBare()...)
+	case e.launch.Rewriter() == "" && !bytes.Contains(bytes.ToLower(e.whole.text), []byte(mime.TypeNodeConfig)) && !slices.ContainsFunc(e.parts, isNodeConfig):
+		return findings
+	}
+	reader, broken, text := "nodeadm", unreadableArchive, e.whole.text
+	switch e.launch.Rewriter() {
+	case "Karpenter":
+		if reader = "Karpenter"; !bytes.HasPrefix(text, []byte("MIME-Version:")) && !bytes.HasPrefix(text, []byte("Content-Type:")) {
+			return append(findings, refusedByTarget.At(e.locate(1, 0), rebuild, "Karpenter takes it for an archive only if it starts with exactly MIME-Version: or Content-Type:"))
+		}
+	case "EKS":
+		// EKS reads it first, with a parser that is not public.
+		broken.Severity = diag.Warning
+	}
+	strict, line, err := readStrictly(text)
+	if err != nil {
+		return append(findings, broken.At(e.locate(line, 0), "quote the boundary, follow each block of headers with a blank line, and end with the closing boundary",
+			"%s cannot read this archive: %v", reader, err))
+	}
+	return slices.Concat(findings, e.findHidden(strict), e.checkRewrite(strict))
+}
+
+func (e envelope) checkBare() diag.Findings {
+	at := e.locate(1, 0)
+	if e.launch.Rewriter() == "EKS" {
+		return diag.Findings{refusedByTarget.At(at, rebuild, "a managed group takes only a MIME archive, unless its launch template names an image")}
+	}
+	if len(e.parts) == 1 && isNodeConfig(e.parts[0]) && e.parts[0].DeclaredType == "" {
+		return nil
+	}
+	if root, _ := yamlx.Parse(e.whole.text, e.locate); e.launch.Target == nodeconfig.Karpenter && root != nil && root.Kind == yamlx.Mapping {
+		return diag.Findings{refusedByTarget.At(at, rebuild, "this reads as a YAML mapping, so Karpenter labels it a NodeConfig and nodeadm fails")}
+	}
+	return e.findHidden(nil)
+}
+
+func (e envelope) findHidden(strict []strictPart) diag.Findings {
+	content := func(body []byte) string { return string(bytes.TrimSpace(textfile.Clean(unwrap(body).text))) }
+	seen := map[string]bool{}
+	for _, part := range strict {
+		// A part of the wrong type has its own finding.
+		if part.mediaType == mime.TypeNodeConfig || !strings.HasPrefix(part.mediaType, "multipart/") && !unwrap(part.body).gzipped {
+			seen[content(part.body)] = true
+		}
+	}
+	var findings diag.Findings
+	for _, part := range e.parts {
+		if isNodeConfig(part) && !seen[content(part.Body)] {
+			findings = append(findings, hiddenNodeConfig.At(e.locate(part.Line, 0), "make it a part of the outermost archive, of type "+mime.TypeNodeConfig, "nodeadm never sees this NodeConfig"))
+		}
+	}
+	return findings
+}
+
+var strayNodePart = lazyregexp.New(`(?im)^--\S+[ \t\r]*\n(?:[\w-]+:.*\n){0,8}content-type:[ \t]*application/node\.eks\.aws`)
+
+// findSwallowed finds a NodeConfig that a wrong boundary has left at the end of the part before it.
+func findSwallowed(body []byte, locate yamlx.Locator) diag.Findings {
+	if !bytes.Contains(body, []byte("node.eks.aws")) {
+		return nil
+	}
+	at := strayNodePart().FindIndex(body)
+	if at == nil {
+		return nil
+	}
+	broken := hiddenNodeConfig
+	if bytes.Contains(body[:at[0]], []byte("<<")) {
+		broken.Severity = diag.Warning // It may be a here-document.
+	}
+	return diag.Findings{broken.At(locate(textfile.LineAt(body, at[0]), 0), "use the boundary that the archive declares",
+		"this line is not the archive's boundary, so nodeadm never sees the NodeConfig below it")}
+}
+
+func (e envelope) checkRewrite(strict []strictPart) diag.Findings {
+	platform, broken, loses := e.launch.Rewriter(), lostInRewrite, "drops"
+	if platform == "" {
+		return nil
+	}
+	if platform == "EKS" {
+		broken.Severity, loses = diag.Warning, "may drop"
+	}
+	var findings diag.Findings
+	report := func(r rule.Rule, line int, format string, args ...any) {
+		findings = append(findings, r.At(e.locate(line, 0), rebuild, format, args...))
+	}
+	// Go's parser undoes quoted-printable, and leaves base64. A part that decodes itself is in neither list.
+	var asRead, inBase64 [][]byte
+	for _, s := range strict {
+		if inner := unwrap(s.body).text; bytes.Equal(inner, s.body) {
+			asRead = append(asRead, textfile.Clean(inner))
+		} else {
+			inBase64 = append(inBase64, textfile.Clean(inner))
+		}
+	}
+	isIn := func(bodies [][]byte, part mime.Part) bool {
+		return slices.ContainsFunc(bodies, func(body []byte) bool { return bytes.HasSuffix(bytes.TrimSpace(body), bytes.TrimSpace(part.Body)) })
+	}
+	latest, doubtful := "", broken.AsWarning()
+	for _, part := range e.parts {
+		switch {
+		case !part.Encoded || isNodeConfig(part):
+		case isIn(inBase64, part):
+			report(broken, part.Line, "%s %s the header that says how this part is encoded, and then it is never decoded", platform, loses)
+		case isIn(asRead, part) && bytes.ContainsFunc(part.Body, func(r rune) bool { return r > unicode.MaxASCII }):
+			report(doubtful, part.Line, "%s %s this part's encoding, and then cloud-init garbles its non-ASCII text", platform, loses)
+		}
+		if part.MergeType != "" {
+			report(doubtful, part.Line, "%s %s this part's Merge-Type header", platform, loses)
+		}
+		if part.RenderedType() == mime.TypeScript {
+			if part.Name < latest {
+				report(doubtful, part.Line, "%s %s file names, and then %q no longer runs before %q", platform, loses, part.Name, latest)
+			}
+			latest = part.Name
+		}
+		for i, line := range strings.Split(string(part.Body), "\n") {
+			if line = strings.TrimRight(line, " \t"); !part.Encoded && (line == "--//" || line == "--//--") {
+				report(broken, part.Line+i, "%s makes this line a boundary, which cuts the part short", platform)
+			}
+		}
+	}
+	return findings
+}

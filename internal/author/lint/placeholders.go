@@ -1,0 +1,94 @@
+package lint
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/liftoff/liftoff/diag"
+	"github.com/liftoff/liftoff/internal/author/cfntemplate"
+	"github.com/liftoff/liftoff/internal/author/lint/script"
+	"github.com/liftoff/liftoff/internal/author/lint/signalflow"
+	"github.com/liftoff/liftoff/internal/author/lint/stack"
+	"github.com/liftoff/liftoff/internal/base/redact"
+	"github.com/liftoff/liftoff/internal/format/ccdoc"
+	"github.com/liftoff/liftoff/internal/format/ccsubset"
+	"github.com/liftoff/liftoff/internal/format/rule"
+	"github.com/liftoff/liftoff/internal/format/yamlx"
+	"github.com/liftoff/liftoff/mime"
+)
+
+// openText is user data with placeholders.
+type openText struct {
+	*cfntemplate.Value
+
+	lines []string
+	// inserts says that a placeholder starts some line, and so may bring any structure.
+	inserts bool
+}
+
+// withoutGuesses drops the findings that the real values might not have.
+func withoutGuesses(value *cfntemplate.Value, findings diag.Findings) (sure diag.Findings) {
+	text := openText{Value: value, lines: strings.Split(string(value.Data), "\n")}
+	text.inserts = slices.ContainsFunc(text.lines, cfntemplate.StartsWithPlaceholder)
+	for _, f := range findings {
+		switch {
+		case text.holdsForAnyValue(f):
+			sure = append(sure, f)
+		case isSyntax(f):
+			sure = append(sure, stack.NotEvaluated.At(f.Position, "lint the user data of a deployed instance",
+				"this can be parsed only with the values of a deployment, so the part is not checked"))
+		}
+	}
+	return sure
+}
+
+func isSyntax(f diag.Finding) bool {
+	return f.Rule == yamlx.RuleSyntax || f.Rule == script.RuleSyntax || f.Rule == invalidBottlerocket.ID && strings.Contains(f.Message, "TOML")
+}
+
+func (t openText) line(number int) string {
+	if number < 1 || number > len(t.lines) {
+		return ""
+	}
+	return t.lines[number-1]
+}
+
+// aboutForm are the rules that judge the keys or the envelope around a value, and never the value.
+var aboutForm = []string{
+	ccdoc.RuleMisspeltKey, ccdoc.RuleDeprecatedKey, ccdoc.RuleReplacedKey, yamlx.RuleUnknownKey, yamlx.RuleDuplicateKey, yamlx.RuleTab,
+	mime.RuleNoMarker, mime.RuleNoShebang, mime.RuleTextBeforeShebang, mime.RuleCarriageReturn, mime.RuleBase64UserData, mime.RuleNonASCII,
+	commandNotText.ID, selfSignal.ID, lateProxy.ID, refusedByTarget.ID, lostInRewrite.ID, ccsubset.RuleUnsupported, "unknown-node-key",
+}
+
+// aboutAbsence are the rules for something missing, which a placeholder may bring.
+var aboutAbsence = []string{"missing-cluster", ccdoc.RuleModuleNotRun, scriptNotRun.ID, cancelledPower.ID}
+
+func (t openText) holdsForAnyValue(f diag.Finding) bool {
+	line := t.line(f.Line)
+	among := func(rules ...[]rule.Rule) bool {
+		return slices.ContainsFunc(slices.Concat(rules...), func(r rule.Rule) bool { return r.ID == f.Rule })
+	}
+	switch {
+	case f.Rule == tooLarge.ID:
+		return t.KnownBytes() > mime.MaxSize || len(t.Data) <= mime.MaxSize
+	case f.Rule == invalidPlan.ID || f.Rule == ownerUnknown.ID:
+		return false
+	case among(signalflow.Rules()):
+		return true
+	case f.Rule == yamlx.RuleSyntax || f.Rule == script.RuleSyntax:
+		return !t.inserts
+	case cfntemplate.StartsWithPlaceholder(line), t.inserts && slices.Contains(aboutAbsence, f.Rule):
+		return false
+	case among(script.Rules(), script.NodeRules()):
+		return !strings.HasPrefix(line, "#!") || !t.IsOpenOn(f.Line)
+	case cfntemplate.HasPlaceholder(f.Message):
+		return false
+	case slices.Contains(aboutForm, f.Rule):
+		return true
+	case IsAboutASecret(f) && t.IsOpenOn(f.Line):
+		_, found := redact.Find(cfntemplate.ReplacePlaceholders(line, "$value"))
+		return found
+	}
+	// A value may start on the line below its key or block header.
+	return !t.IsOpenOn(f.Line) && !cfntemplate.StartsWithPlaceholder(t.line(f.Line+1))
+}

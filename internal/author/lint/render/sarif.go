@@ -1,0 +1,89 @@
+package render
+
+import (
+	"net/url"
+	"path/filepath"
+	"strings"
+
+	"github.com/liftoff/liftoff/diag"
+	"github.com/liftoff/liftoff/internal/author/lint"
+)
+
+// SARIFLog is the part of SARIF 2.1.0 that code-scanning services read.
+type SARIFLog struct {
+	Schema  string     `json:"$schema"`
+	Version string     `json:"version"`
+	Runs    []sarifRun `json:"runs"`
+}
+
+type sarifRun struct {
+	Tool struct {
+		Driver struct {
+			Name  string      `json:"name"`
+			Rules []sarifRule `json:"rules"`
+		} `json:"driver"`
+	} `json:"tool"`
+	ColumnKind string        `json:"columnKind"`
+	Results    []sarifResult `json:"results"`
+}
+
+type sarifRule struct {
+	ID            string    `json:"id"`
+	Description   sarifText `json:"shortDescription"`
+	Configuration struct {
+		Level diag.Severity `json:"level"`
+	} `json:"defaultConfiguration"`
+}
+
+type sarifText struct {
+	Text string `json:"text"`
+}
+
+type sarifResult struct {
+	RuleID    string          `json:"ruleId"`
+	Level     diag.Severity   `json:"level"`
+	Message   sarifText       `json:"message"`
+	Locations []sarifLocation `json:"locations,omitempty"`
+}
+
+type sarifLocation struct {
+	Physical struct {
+		Artifact struct {
+			URI string `json:"uri"`
+		} `json:"artifactLocation"`
+		Region struct {
+			StartLine   int `json:"startLine"`
+			StartColumn int `json:"startColumn,omitempty"`
+		} `json:"region"`
+	} `json:"physicalLocation"`
+}
+
+// SARIF is findings as a log of one run. SARIF's levels are liftoff's severities.
+func SARIF(findings diag.Findings) SARIFLog {
+	run := sarifRun{ColumnKind: "unicodeCodePoints", Results: []sarifResult{}}
+	run.Tool.Driver.Name = "liftoff"
+	for _, rule := range lint.Rules() {
+		described := sarifRule{ID: rule.ID, Description: sarifText{rule.Doc}}
+		described.Configuration.Level = rule.Severity
+		run.Tool.Driver.Rules = append(run.Tool.Driver.Rules, described)
+	}
+	for _, f := range findings {
+		result := sarifResult{RuleID: f.Rule, Level: f.Severity, Message: sarifText{strings.TrimSuffix(f.Message+"; "+f.Hint, "; ")}}
+		if f.File != "" {
+			var location sarifLocation
+			location.Physical.Artifact.URI = fileURI(f.File)
+			location.Physical.Region.StartLine, location.Physical.Region.StartColumn = max(f.Line, 1), f.Column
+			result.Locations = []sarifLocation{location}
+		}
+		run.Results = append(run.Results, result)
+	}
+	return SARIFLog{Schema: "https://json.schemastore.org/sarif-2.1.0.json", Version: "2.1.0", Runs: []sarifRun{run}}
+}
+
+func fileURI(name string) string {
+	uri := url.URL{Path: filepath.ToSlash(filepath.Clean(name))}
+	if filepath.IsAbs(name) {
+		uri.Scheme, uri.Path = "file", "/"+strings.TrimPrefix(uri.Path, "/")
+	}
+	return uri.String()
+}

@@ -1,0 +1,130 @@
+// Package render writes findings for people and for programs.
+package render
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"golang.org/x/text/width"
+
+	"github.com/liftoff/liftoff/diag"
+	"github.com/liftoff/liftoff/internal/author/lint"
+	"github.com/liftoff/liftoff/internal/base/printable"
+	"github.com/liftoff/liftoff/internal/base/redact"
+)
+
+// An excerpt shows this many characters of a long line, on each side of its caret.
+const beforeCaret, afterCaret = 40, 60
+
+// Text writes findings as compilers do, each with the line that it is about.
+type Text struct {
+	// Lines returns a file's lines, or nil if they cannot be shown.
+	Lines  func(file string) []string
+	Colour bool
+}
+
+// Render gives all the findings, each ending in a newline.
+func (t Text) Render(findings diag.Findings) string {
+	secretLines := map[diag.Position]bool{}
+	for _, f := range findings {
+		if lint.IsAboutASecret(f) {
+			secretLines[diag.Position{File: f.File, Line: f.Line}] = true
+		}
+	}
+	blocks := map[string][]bool{}
+	var out strings.Builder
+	for _, f := range findings {
+		if at := f.Position.String(); at != "" {
+			out.WriteString(t.paint(bold, at+":") + " ")
+		}
+		colour := map[diag.Severity]string{diag.Error: red, diag.Warning: yellow, diag.Note: cyan}[f.Severity]
+		fmt.Fprintf(&out, "%s %s %s\n", t.paint(colour, string(f.Severity)+":"), printable.Line(f.Message), t.paint(faint, "["+f.Rule+"]"))
+		if lines := t.Lines(f.File); f.Line >= 1 && f.Line <= len(lines) && !secretLines[diag.Position{File: f.File, Line: f.Line}] {
+			if blocks[f.File] == nil {
+				blocks[f.File] = redact.Blocks(lines)
+			}
+			if !blocks[f.File][f.Line-1] {
+				out.WriteString(t.excerpt(lines[f.Line-1], f.Position, colour))
+			}
+		}
+		if f.Hint != "" {
+			fmt.Fprintf(&out, "  %s %s\n", t.paint(bold, "hint:"), printable.Line(f.Hint))
+		}
+	}
+	return out.String()
+}
+
+func (t Text) excerpt(line string, at diag.Position, colour string) string {
+	runes := []rune(strings.TrimRightFunc(line, unicode.IsSpace))
+	caret := min(at.Column-1, len(runes))
+	if at.Column == 0 {
+		caret = len(runes) - len([]rune(strings.TrimLeftFunc(string(runes), unicode.IsSpace)))
+	}
+	if len(runes) == 0 || !redact.MayShow(line) {
+		return ""
+	}
+	before, after := shown(runes[max(caret-beforeCaret, 0):caret]), shown(runes[caret:min(caret+afterCaret, len(runes))])
+	if caret > beforeCaret {
+		before = "..." + before
+	}
+	if caret+afterCaret < len(runes) {
+		after += "..."
+	}
+	number := strconv.Itoa(at.Line)
+	return fmt.Sprintf("  %s %s%s\n  %s %s%s\n",
+		t.paint(faint, number+" |"), before, after,
+		t.paint(faint, strings.Repeat(" ", len(number))+" |"), strings.Repeat(" ", cells(before)), t.paint(colour, "^"))
+}
+
+func shown(runes []rune) string {
+	return printable.Line(strings.ReplaceAll(string(runes), "\t", "    "))
+}
+
+// cells is the room that text takes on a terminal.
+func cells(text string) int {
+	total := 0
+	for _, r := range text {
+		switch kind := width.LookupRune(r).Kind(); {
+		case unicode.Is(unicode.Mn, r):
+		case kind == width.EastAsianWide || kind == width.EastAsianFullwidth:
+			total += 2
+		default:
+			total++
+		}
+	}
+	return total
+}
+
+const (
+	bold   = "1"
+	faint  = "2"
+	red    = "1;31"
+	yellow = "1;33"
+	cyan   = "1;36"
+)
+
+func (t Text) paint(style, text string) string {
+	if !t.Colour {
+		return text
+	}
+	return "\x1b[" + style + "m" + text + "\x1b[0m"
+}
+
+// Summary counts findings by severity, such as "1 error, 2 warnings".
+func Summary(findings diag.Findings) string {
+	counts := map[diag.Severity]int{}
+	for _, f := range findings {
+		counts[f.Severity]++
+	}
+	var parts []string
+	for _, severity := range []diag.Severity{diag.Error, diag.Warning, diag.Note} {
+		if n := counts[severity]; n == 1 {
+			parts = append(parts, "1 "+string(severity))
+		} else if n > 1 {
+			parts = append(parts, fmt.Sprintf("%d %ss", n, severity))
+		}
+	}
+	return strings.Join(parts, ", ")
+}

@@ -1,0 +1,139 @@
+package script
+
+import (
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/liftoff/liftoff/diag"
+	"github.com/liftoff/liftoff/internal/author/nodeconfig"
+	"github.com/liftoff/liftoff/internal/format/rule"
+)
+
+var (
+	oldBootstrap = rule.Rule{ID: "al2-bootstrap", Severity: diag.Error,
+		Doc: "`/etc/eks/bootstrap.sh` only fails on Amazon Linux 2023, and Amazon Linux 2 ignores a NodeConfig. A warning where the image may be Amazon Linux 2."}
+	waitsForKubelet = rule.Rule{ID: "waits-for-kubelet", Severity: diag.Error,
+		Doc: "nodeadm starts kubelet only after every script and step, so one that waits for it deadlocks. A warning where the wait may have a limit."}
+	callsNodeadm = rule.Rule{ID: "nodeadm-in-script", Severity: diag.Warning,
+		Doc: "The EKS images run `nodeadm init` themselves, and do not support a second run from a script."}
+	earlySignal = rule.Rule{ID: "signal-before-join", Severity: diag.Warning,
+		Doc: "A script signals success before kubelet has started, so the stack never hears of a failed join."}
+)
+
+// BootstrapPath is the script that joins an Amazon Linux 2 node.
+const BootstrapPath = "/etc/eks/bootstrap.sh"
+
+// NodeRules lists the rules about scripts on an EKS node.
+func NodeRules() []rule.Rule {
+	return []rule.Rule{oldBootstrap, waitsForKubelet, callsNodeadm, earlySignal}
+}
+
+// nodeWalk goes through a script in order, leaving out what runs in the background.
+type nodeWalk struct {
+	*checker
+	detached       map[string]bool
+	startedKubelet bool
+}
+
+// surroundings is what encloses a command.
+type surroundings struct {
+	conditional, looped bool
+	poll                poll
+}
+
+func (c *checker) checkNode(statements []*syntax.Stmt) {
+	if c.BeforeJoin || strings.Contains(c.text, BootstrapPath) || strings.Contains(c.text, "nodeadm") {
+		file := &syntax.File{Stmts: statements}
+		(&nodeWalk{checker: c, detached: detachedIn(file)}).walk(file, surroundings{})
+	}
+}
+
+func (w *nodeWalk) walk(root syntax.Node, around surroundings) {
+	syntax.Walk(root, func(node syntax.Node) bool {
+		if node == root {
+			return true
+		}
+		inner := around
+		switch node := node.(type) {
+		case *syntax.Stmt:
+			return !node.Background
+		case *syntax.CallExpr:
+			w.checkCall(node, around)
+			return true
+		case *syntax.FuncDecl:
+			if node.Name != nil && w.detached[node.Name.Value] {
+				return false
+			}
+			inner.conditional = true
+		case *syntax.IfClause, *syntax.CaseClause:
+			inner.conditional = true
+		case *syntax.BinaryCmd:
+			inner.conditional = around.conditional || node.Op == syntax.AndStmt || node.Op == syntax.OrStmt
+		case *syntax.WhileClause, *syntax.ForClause:
+			if endsOnFailure(node) {
+				return true
+			}
+			inner.looped, inner.poll = true, pollOf(node)
+		default:
+			return true
+		}
+		w.walk(node, inner)
+		return false
+	})
+}
+
+// endsOnFailure is true of a loop that goes on only while a probe finds kubelet.
+func endsOnFailure(node syntax.Node) bool {
+	loop, isWhile := node.(*syntax.WhileClause)
+	return isWhile && len(loop.Cond) == 1 && loop.Until == loop.Cond[0].Negated && probesKubelet(commandOf(loop.Cond[0].Cmd))
+}
+
+func probesKubelet(cmd command) bool {
+	namesPort := slices.ContainsFunc(cmd.args, func(arg string) bool {
+		return strings.Contains(arg, "localhost:10248") || strings.Contains(arg, "127.0.0.1:10248")
+	})
+	return cmd.is("systemctl") && cmd.has("is-active", "status") && cmd.has("kubelet", "kubelet.service") ||
+		cmd.is("pgrep", "pidof") && cmd.has("kubelet") || cmd.is("curl", "wget") && namesPort
+}
+
+func asksAboutNodes(cmd command) bool {
+	return cmd.is("kubectl") && cmd.has("get", "wait") && slices.ContainsFunc(cmd.args, func(arg string) bool {
+		kind, _, _ := strings.Cut(arg, "/")
+		return kind == "node" || kind == "nodes"
+	})
+}
+
+func (w *nodeWalk) checkCall(call *syntax.CallExpr, around surroundings) {
+	const afterJoin = "move it to a systemd unit of its own, started with --no-block, or use the check node_ready"
+	cmd := commandOf(call)
+	switch {
+	case cmd.is("bootstrap.sh", "bash", "sh", "source", ".") && slices.Contains(wordsIn(call), BootstrapPath):
+		w.startedKubelet = true
+		w.checkBootstrap(cmd, around)
+	case cmd.is("nodeadm") && cmd.has("init"):
+		w.startedKubelet = true
+		w.report(callsNodeadm, cmd.at, "write a drop-in to /etc/eks/nodeadm.d/ instead", "an EKS image runs nodeadm init by itself, before and after the scripts")
+	case cmd.is("systemctl") && cmd.has("start", "restart", "--now") && cmd.has("kubelet", "kubelet.service"):
+		w.startedKubelet = true
+	case !w.BeforeJoin || w.startedKubelet:
+	case probesKubelet(cmd) && around.poll.deciding[call]:
+		w.report(waitsForKubelet, cmd.at, afterJoin, "this waits for kubelet, which starts only after this script has ended")
+	case around.looped && (probesKubelet(cmd) || asksAboutNodes(cmd)), asksAboutNodes(cmd) && cmd.has("wait"):
+		w.report(waitsForKubelet.AsWarning(), cmd.at, afterJoin, "this node's kubelet starts only after this script has ended, so waiting for it is in vain")
+	case (cmd.is("cfn-signal") || cmd.is("liftoff") && cmd.has("signal", "exec")) && !cmd.has("1", "false", "--exit-code=1", "--success=false"):
+		w.report(earlySignal, cmd.at, "let the agent signal, with the check node_ready", "this signals before kubelet starts, whether or not the node goes on to join")
+	}
+}
+
+func (w *nodeWalk) checkBootstrap(cmd command, around surroundings) {
+	if w.BeforeJoin && !around.conditional {
+		w.report(oldBootstrap, cmd.at, "remove the call, and move its settings to the NodeConfig", "bootstrap.sh only fails on Amazon Linux 2023, where nodeadm joins the node")
+	} else {
+		w.report(oldBootstrap.AsWarning(), cmd.at, "on Amazon Linux 2023, give a NodeConfig instead", "bootstrap.sh works only on Amazon Linux 2")
+	}
+	if i := slices.Index(cmd.args, "--kubelet-extra-args"); i >= 0 && i+1 < len(cmd.args) {
+		w.findings = append(w.findings, nodeconfig.CheckFlags(strings.ReplaceAll(cmd.args[i+1], "$", nodeconfig.Unfilled), w.locate(cmd.at))...)
+	}
+}

@@ -1,0 +1,133 @@
+// Package script checks the shell in user data, through a real parser.
+package script
+
+import (
+	"fmt"
+	"strings"
+	"unicode/utf8"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/liftoff/liftoff/diag"
+	"github.com/liftoff/liftoff/internal/author/lint/signalflow"
+	"github.com/liftoff/liftoff/internal/format/rule"
+	"github.com/liftoff/liftoff/internal/format/shell"
+	"github.com/liftoff/liftoff/internal/format/yamlx"
+)
+
+// Kind is where and when a script runs.
+type Kind int
+
+// The kinds of script.
+const (
+	// Part is a script that cloud-init runs in its final stage.
+	Part Kind = iota
+	// Boothook runs in cloud-init's network stage, on every boot.
+	Boothook
+	// Runcmd and Bootcmd are a list's entries, joined for /bin/sh with no #! line.
+	Runcmd
+	Bootcmd
+	// StepFile has a #! line, and is run by the agent after cloud-init has finished.
+	StepFile
+	// StepRun is the same with no #! line: bash runs it with errexit and pipefail.
+	StepRun
+)
+
+// Script is one text to check. One whose #! line names no shell has no findings.
+type Script struct {
+	Kind Kind
+	Text []byte
+	// Locate takes a line of Text and a column in characters, both from 1.
+	Locate yamlx.Locator
+	// EntryLines has the first line of each entry of a Runcmd or Bootcmd.
+	EntryLines []int
+	// EntriesChecked says that the composer stops at the first entry that fails.
+	EntriesChecked bool
+	// Planned says that the agent signals for this user data.
+	Planned bool
+	// Units has the text of each systemd unit that the same user data writes.
+	Units map[string]string
+	// BeforeJoin says that the instance is an EKS node on which nodeadm starts kubelet after the script.
+	BeforeJoin bool
+}
+
+// Rules lists the rules of Check's findings, other than signalflow.Rules.
+func Rules() []rule.Rule {
+	return []rule.Rule{
+		badSyntax, badShebang, bashism, waitsForItself, earlyStart, reboots,
+		uncheckedCommand, uncheckedPipeline, curlWithoutFail, packagePrompt, packageLock,
+	}
+}
+
+// Check finds the mistakes in a script.
+func Check(s Script) diag.Findings {
+	c := checker{Script: s, text: string(s.Text), first: map[string]int{}, more: map[string]int{}, mentioned: map[string]bool{}}
+	if !c.readShebang() || shell.TooDeep(c.text) {
+		return c.findings
+	}
+	if statements, parsed := c.parse(c.text); parsed {
+		c.checkBashisms(statements)
+		c.checkCommands(statements)
+		c.checkSignal(statements)
+		c.checkFailures(statements)
+		c.checkNode(statements)
+	}
+	for id, count := range c.more {
+		c.findings[c.first[id]].Message += fmt.Sprintf(" (and %d more in this script)", count)
+	}
+	return c.findings
+}
+
+// checkSignal leaves out what runs under a plan: there the agent signals, and a
+// script that does so too is refused whatever it sends. It cannot follow a list
+// to which the composer is yet to add checks.
+func (c *checker) checkSignal(statements []*syntax.Stmt) {
+	if c.Planned || c.EntriesChecked && len(c.EntryLines) > 0 || !c.underCloudInit() {
+		return
+	}
+	c.signal = signalflow.Check(signalflow.Script{Text: c.text, Statements: statements, Options: c.options, POSIX: c.posix, Locate: c.locate})
+	c.findings = append(c.findings, c.signal.Findings...)
+}
+
+type checker struct {
+	Script
+	text string
+	// posix means that /bin/sh runs it, and options are those that it starts with.
+	posix   bool
+	options shell.Options
+	// signal is what became of the signal that the script sends, if any.
+	signal signalflow.Result
+	// mentioned remembers searches of text.
+	mentioned map[string]bool
+	// inline has the place of each sh -c that is being read, outermost first.
+	inline []syntax.Pos
+
+	findings diag.Findings
+	// first is the index of each rule's finding, and more counts those left out.
+	first, more map[string]int
+}
+
+// report keeps one finding of a rule, since one fix usually mends them all.
+func (c *checker) report(r rule.Rule, at syntax.Pos, hint, format string, args ...any) {
+	if len(c.inline) > 0 {
+		at = c.inline[0]
+	}
+	if i, reported := c.first[r.ID]; reported {
+		c.more[r.ID]++
+		if r.Severity == diag.Error && c.findings[i].Severity != diag.Error {
+			c.findings[i] = r.At(c.locate(at), hint, format, args...)
+		}
+		return
+	}
+	c.first[r.ID] = len(c.findings)
+	c.findings = append(c.findings, r.At(c.locate(at), hint, format, args...))
+}
+
+// locate turns the parser's column, which counts bytes, into characters.
+func (c *checker) locate(at syntax.Pos) diag.Position {
+	before := c.text[:min(int(at.Offset()), len(c.text))]
+	return c.Locate(strings.Count(before, "\n")+1, utf8.RuneCountInString(before[strings.LastIndexByte(before, '\n')+1:])+1)
+}
+
+// underCloudInit reports whether cloud-init waits for the script.
+func (c *checker) underCloudInit() bool { return c.Kind != StepFile && c.Kind != StepRun }

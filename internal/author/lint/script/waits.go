@@ -1,0 +1,149 @@
+package script
+
+import (
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/liftoff/liftoff/diag"
+	"github.com/liftoff/liftoff/internal/format/rule"
+)
+
+var (
+	waitsForItself = rule.Rule{ID: "waits-for-cloud-init", Severity: diag.Error,
+		Doc: "cloud-init waits for its scripts, so one that waits for cloud-init, or starts a unit ordered after it, hangs for ever."}
+	earlyStart = rule.Rule{ID: "early-unit-start", Severity: diag.Warning,
+		Doc: "A boothook or `bootcmd` waits for a unit to start. On Debian and Ubuntu ordinary units start only after that stage, so it hangs."}
+	reboots = rule.Rule{ID: "reboot-in-script", Severity: diag.Warning,
+		Doc: "A script reboots or powers off. cloud-init never runs the rest, and the next boot reports success. The agent makes it a FAILURE."}
+)
+
+// checkCommands looks at each command, knowing whether the script waits for it.
+func (c *checker) checkCommands(statements []*syntax.Stmt) {
+	file := &syntax.File{Stmts: statements}
+	c.visit(file, setting{units: c.unitsIn(file), detached: detachedIn(file), waited: true})
+}
+
+// setting is what surrounds a command.
+type setting struct {
+	units    map[string]string
+	detached map[string]bool
+	waited   bool
+	loops    int
+	poll     poll
+}
+
+func (c *checker) visit(root syntax.Node, s setting) {
+	syntax.Walk(root, func(node syntax.Node) bool {
+		statement, isStatement := node.(*syntax.Stmt)
+		function, isFunction := node.(*syntax.FuncDecl)
+		inner := s
+		switch {
+		case node == root:
+		case isStatement && statement.Background, isFunction && function.Name != nil && s.detached[function.Name.Value]:
+			inner.waited = false
+			c.visit(node, inner)
+			return false
+		case isLoop(node):
+			if inner.loops++; inner.loops <= maxPolls {
+				if found := pollOf(node); found.deciding != nil {
+					inner.poll = found
+				}
+			}
+			c.visit(node, inner)
+			return false
+		}
+		cmd := commandOf(node)
+		if test, isTest := node.(*syntax.TestClause); isTest {
+			cmd = command{name: "test", args: wordsIn(test), at: test.Pos()}
+		}
+		if s.waited && c.underCloudInit() {
+			c.checkWait(cmd, s.units, s.poll, node)
+		}
+		c.checkReboot(cmd)
+		c.checkPackages(cmd, s.loops > 0)
+		c.checkInline(node, cmd, s)
+		return true
+	})
+}
+
+// unitsIn adds the units that here-documents write to those known.
+func (c *checker) unitsIn(file *syntax.File) map[string]string {
+	units := map[string]string{}
+	maps.Copy(units, c.Units)
+	syntax.Walk(file, func(node syntax.Node) bool {
+		statement, isStatement := node.(*syntax.Stmt)
+		if !isStatement || len(statement.Redirs) == 0 {
+			return true
+		}
+		cmd, document := commandOf(statement.Cmd), ""
+		for _, redirect := range statement.Redirs {
+			if cmd.args = append(cmd.args, textOf(redirect.Word.Parts)); redirect.Hdoc != nil {
+				document = textOf(redirect.Hdoc.Parts)
+			}
+		}
+		for _, target := range cmd.args {
+			if strings.Contains(target, "/systemd/system/") {
+				units[path.Base(target)] += document
+			}
+		}
+		return true
+	})
+	return units
+}
+
+func (c *checker) checkWait(cmd command, units map[string]string, loop poll, node syntax.Node) {
+	const asStep = "move it to a step, which runs after cloud-init"
+	mentionsEnd := slices.ContainsFunc(cmd.args, func(arg string) bool {
+		return strings.HasSuffix(arg, "/boot-finished") || strings.Contains(arg, "cloud") && strings.HasSuffix(arg, "/result.json")
+	})
+	switch {
+	case cmd.is("cloud-init", "liftoff") && cmd.has("status") && cmd.has("--wait", "-w") && !cmd.has("--from"),
+		cmd.is("systemctl") && cmd.has("is-system-running") && cmd.has("--wait"),
+		cmd.is("cloud-init") && cmd.has("status") && loop.awaitsDone && loop.deciding[node],
+		cmd.is("[", "test") && mentionsEnd && loop.deciding[node]:
+		c.report(waitsForItself, cmd.at, asStep, "this waits for cloud-init, which is waiting for this script")
+	case cmd.is("systemctl") && !cmd.has("--no-block") && cmd.has("start", "restart", "reload-or-restart", "--now") && !cmd.has("disable", "mask"):
+		for _, name := range cmd.args {
+			if strings.HasPrefix(name, "-") || slices.Contains([]string{"start", "restart", "reload-or-restart", "enable"}, name) {
+				continue
+			}
+			if !strings.Contains(name, ".") {
+				name += ".service"
+			}
+			if followsCloudInit(name, units, map[string]bool{}) {
+				c.report(waitsForItself, cmd.at, "add --no-block, or "+asStep, "%s starts only after cloud-init, which is waiting for this script", name)
+			} else if early := c.Kind == Boothook || c.Kind == Bootcmd; early && !strings.HasPrefix(name, "systemd-") && !strings.Contains(units[name], "DefaultDependencies=no") {
+				c.report(earlyStart, cmd.at, "add --no-block, or start it from a script", "%s may be unable to start this early, and then this hangs", name)
+			}
+		}
+	}
+}
+
+func followsCloudInit(unit string, units map[string]string, seen map[string]bool) bool {
+	if unit == "cloud-final.service" || unit == "cloud-init.target" || unit == "nodeadm-run.service" {
+		return true
+	}
+	if seen[unit] {
+		return false
+	}
+	seen[unit] = true
+	for line := range strings.Lines(units[unit]) {
+		after, orders := strings.CutPrefix(strings.TrimSpace(line), "After=")
+		if orders && slices.ContainsFunc(strings.Fields(after), func(earlier string) bool { return followsCloudInit(earlier, units, seen) }) {
+			return true
+		}
+	}
+	return false
+}
+
+func (c *checker) checkReboot(cmd command) {
+	delayed := slices.ContainsFunc(cmd.args, func(arg string) bool { return arg != "+0" && strings.ContainsAny(arg, "+:123456789$") })
+	if cmd.is("reboot", "poweroff", "halt") || cmd.is("systemctl") && cmd.has("reboot", "poweroff", "halt", "kexec") ||
+		cmd.is("shutdown") && cmd.has("now", "+0", "0") && (!delayed || cmd.has("now")) || cmd.is("init", "telinit") && cmd.has("0", "6") {
+		c.report(reboots, cmd.at, "use power_state in cloud-config, or a step with reboot: true", "this takes the machine down in mid-boot, and the boot does not resume")
+	}
+}

@@ -1,0 +1,140 @@
+package stack
+
+import (
+	"bytes"
+	"slices"
+	"strings"
+
+	"github.com/liftoff/liftoff/diag"
+	"github.com/liftoff/liftoff/internal/author/cfntemplate"
+	"github.com/liftoff/liftoff/internal/base/lazyregexp"
+	"github.com/liftoff/liftoff/internal/base/wording"
+	"github.com/liftoff/liftoff/internal/format/userdata"
+)
+
+// boot is what is known of one user data, over all its cases.
+type boot struct {
+	*cfntemplate.UserData
+
+	variants []*variant
+	// present says that there is user data, and reports that it tells someone how the boot went.
+	present, reports bool
+}
+
+func (c *checker) checkBoot(b *boot) {
+	for _, launcher := range b.Launchers {
+		c.launchedWith[launcher.ID] = append(c.launchedWith[launcher.ID], b)
+	}
+	type key struct {
+		rule string
+		at   diag.Position
+	}
+	inEarlierCase := map[key]bool{}
+	for _, value := range b.variants {
+		start := len(c.findings)
+		allowed := c.checkCase(b, value)
+		added := slices.DeleteFunc(c.findings[start:], func(f diag.Finding) bool {
+			return inEarlierCase[key{f.Rule, f.Position}] || slices.Contains(allowed, f.Rule)
+		})
+		c.findings = c.findings[:start+len(added)]
+		for _, f := range added {
+			inEarlierCase[key{f.Rule, f.Position}] = true
+		}
+	}
+	c.checkInit(b)
+}
+
+// doesNothing matches what the CDK writes for an instance that has been given no commands.
+var doesNothing = lazyregexp.New(`\A(?:#![^ \n]*|<powershell>\s*</powershell>)\s*\z`)
+
+// checkCase returns the rules that the user data's plan allows.
+func (c *checker) checkCase(b *boot, value *variant) (allowed []string) {
+	if value.Absent {
+		return nil
+	}
+	b.present = b.present || value.Gap != nil || !doesNothing().Match(value.Data)
+	c.checkReferences(value.Value)
+	if value.startsUnknown() {
+		c.report(NotEvaluated, value.Locate(1, 0), "lint the value that you deploy with", "the start of this user data is given at deploy time, so it is not checked")
+		c.signalsUnseen(b)
+		return nil
+	}
+	if value.Gap != nil {
+		c.skip(*value.Gap)
+		c.signalsUnseen(b)
+		return nil
+	}
+	if value.NotBase64 {
+		c.report(notBase64, value.At, "put it under Fn::Base64", "the user data of %s is not base64", b.Owner.ID)
+	}
+	c.findings = append(c.findings, value.findings...)
+	for _, call := range value.calls {
+		c.checkSignal(b, signal{Call: call})
+	}
+	for _, part := range value.parts {
+		if userdata.IsPlan(part) {
+			allowed = c.checkPlan(b, part.Body, value.Locate(part.Line+PlanLine(part.Body)-1, 0))
+		} else if userdata.IsInclude(part) || hasInsertedLines(part.Body) || callsSDK(part.Body) {
+			c.signalsUnseen(b)
+		}
+	}
+	return allowed
+}
+
+// hasInsertedLines reports whether a line is all placeholder, and so may be any commands.
+func hasInsertedLines(text []byte) bool {
+	for line := range bytes.Lines(text) {
+		if words := strings.Fields(string(line)); len(words) == 1 && cfntemplate.StartsWithPlaceholder(words[0]) {
+			return true
+		}
+	}
+	return false
+}
+
+func (c *checker) checkReferences(value *cfntemplate.Value) {
+	for _, ref := range value.Undefined[:min(len(value.Undefined), maxUndefined)] {
+		hint := c.didYouMean(ref.Name, c.template.Names)
+		if ref.InSub {
+			c.report(undefined, ref.At(), "write ${!"+ref.Name+"} if it is meant for the instance"+hint, "${%s} names no parameter, resource or variable", ref.Name)
+		} else {
+			c.report(undefined, ref.At(), "declare it under Parameters"+hint, "%q names no parameter or resource", ref.Name)
+		}
+	}
+	if ref, found := value.Unsubstituted(); found {
+		c.report(unsubstituted, ref.At(), "put the text under Fn::Sub, with ${!NAME} for the shell's own; or pass it in a spec's env as a ref",
+			"${%s} is not under Fn::Sub, so the instance gets it as written", ref.Name)
+	}
+	const hint = "pass the secret's name, and fetch it on the instance, as a spec's secrets do"
+	seen := map[string]bool{}
+	for _, ref := range value.References {
+		if seen[ref.Name] {
+			continue
+		}
+		seen[ref.Name] = true
+		service, _, _ := strings.Cut(strings.TrimPrefix(ref.Name, "{{resolve:"), ":")
+		switch {
+		case c.template.Parameters[ref.Name].NoEcho:
+			c.report(secretSubstituted, ref.At(), hint, "the NoEcho parameter %s goes into the user data, where it is not secret", ref.Name)
+		case strings.HasPrefix(ref.Name, "{{") && (service == "secretsmanager" || service == "ssm-secure"):
+			c.report(secretSubstituted, ref.At(), hint, "this %s reference is either left unresolved in user data, or puts the secret there", service)
+		}
+	}
+}
+
+const (
+	// maxUndefined bounds the findings about the names in one user data.
+	maxUndefined = 100
+	// maxSuggestions bounds the searches, each of which reads every name of the template.
+	maxSuggestions = 100
+)
+
+// didYouMean is the end of a hint, or empty.
+func (c *checker) didYouMean(typed string, known func() []string) string {
+	if c.suggestions++; c.suggestions > maxSuggestions {
+		return ""
+	}
+	if meant := wording.Closest(typed, known()); meant != "" {
+		return "; or did you mean " + meant + "?"
+	}
+	return ""
+}

@@ -1,0 +1,62 @@
+package stack
+
+import (
+	"fmt"
+	"runtime"
+	"sync"
+
+	"github.com/liftoff/liftoff/diag"
+	"github.com/liftoff/liftoff/internal/author/cfntemplate"
+	"github.com/liftoff/liftoff/internal/author/lint/signalflow"
+	"github.com/liftoff/liftoff/mime"
+)
+
+// maxExamined bounds the user data of one template, over all cases, that is checked.
+const maxExamined = 3 << 20
+
+// variant is one user data in one case, and what it shows by itself.
+type variant struct {
+	*cfntemplate.Value
+
+	findings diag.Findings
+	calls    []signalflow.Call
+	parts    []mime.Part
+}
+
+// examine evaluates every user data, and then shares the reading of them among the processors.
+func (c *checker) examine(judge Judge) (boots []*boot) {
+	jobs := make(chan func())
+	var workers sync.WaitGroup
+	for range runtime.GOMAXPROCS(0) {
+		workers.Go(func() {
+			for job := range jobs {
+				job()
+			}
+		})
+	}
+	size := 0
+	for _, userData := range c.template.UserData() {
+		b := &boot{UserData: userData}
+		for _, value := range c.evaluator.UserData(userData) {
+			v := &variant{Value: value}
+			if size += len(v.Data); size > maxExamined && len(v.Data) > 0 {
+				v.Value = &cfntemplate.Value{Gap: &cfntemplate.Gap{At: v.At, What: fmt.Sprintf("user data past the first %d MiB", maxExamined>>20)}}
+			}
+			if b.variants = append(b.variants, v); !v.Absent && v.Gap == nil && !v.startsUnknown() {
+				jobs <- func() { v.read(userData, judge) }
+			}
+		}
+		boots = append(boots, b)
+	}
+	close(jobs)
+	workers.Wait()
+	return boots
+}
+
+func (v *variant) startsUnknown() bool { return cfntemplate.StartsWithPlaceholder(string(v.Data)) }
+
+func (v *variant) read(userData *cfntemplate.UserData, judge Judge) {
+	document, _ := mime.Read(v.Data) // The judge reports what is past a limit.
+	v.findings, v.calls, v.parts = judge(userData, v.Value), signalflow.Calls(v.Data, v.Locate), document.Parts
+	v.calls = append(v.calls, bottlerocketCalls(v.Value)...)
+}

@@ -1,0 +1,140 @@
+package nodeconfig
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/liftoff/liftoff/diag"
+	"github.com/liftoff/liftoff/internal/base/lazyregexp"
+	"github.com/liftoff/liftoff/internal/base/wording"
+	"github.com/liftoff/liftoff/internal/format/yamlx"
+)
+
+// flagUses gives the value of each use of a flag. nodeadm joins the entries with
+// spaces, so one may hold several flags, or only the value of the one before.
+func flagUses(flags *yamlx.Node, name string) []*yamlx.Node {
+	var uses []*yamlx.Node
+	previous := ""
+	for _, entry := range flags.List() {
+		for word := range strings.FieldsSeq(strings.NewReplacer(`"`, "", "'", "", `\`, "").Replace(textOf(entry))) {
+			if value, joined := strings.CutPrefix(word, name+"="); joined || previous == name {
+				uses = append(uses, yamlx.String(value, entry.At))
+			}
+			previous = word
+		}
+	}
+	return uses
+}
+
+func commaList(text string) []string {
+	return strings.FieldsFunc(text, func(r rune) bool { return r == ',' })
+}
+
+type taint struct {
+	key, value, effect string
+	at                 diag.Position
+}
+
+func (t taint) isSameAs(other taint) bool { return t.key == other.key && t.effect == other.effect }
+
+// taintList is one place that says which taints the node has.
+type taintList struct {
+	taints []taint
+	isFlag bool
+	at     diag.Position
+}
+
+// taintLists are in the order in which each replaces the one before.
+func taintLists(kubelet *yamlx.Node) []taintList {
+	var lists []taintList
+	if configured := kubelet.Get("config").Get("registerWithTaints"); len(configured.List()) > 0 {
+		list := taintList{at: configured.At}
+		for _, item := range configured.Items {
+			if item.Kind == yamlx.Mapping {
+				list.taints = append(list.taints, taint{textOf(item.Get("key")), textOf(item.Get("value")), textOf(item.Get("effect")), item.At})
+			}
+		}
+		lists = append(lists, list)
+	}
+	for _, use := range flagUses(kubelet.Get("flags"), "--register-with-taints") {
+		list := taintList{isFlag: true, at: use.At}
+		for _, entry := range commaList(use.Text) {
+			pair, effect, hasEffect := strings.Cut(entry, ":")
+			if key, value, _ := strings.Cut(pair, "="); hasEffect || !isUnfilled(entry) {
+				list.taints = append(list.taints, taint{key, value, effect, use.At})
+			}
+		}
+		lists = append(lists, list)
+	}
+	return lists
+}
+
+func checkKubelet(kubelet *yamlx.Node) diag.Findings {
+	var findings diag.Findings
+	for _, use := range flagUses(kubelet.Get("flags"), "--node-labels") {
+		for _, entry := range commaList(use.Text) {
+			key, value, hasValue := strings.Cut(entry, "=")
+			found := CheckLabel(key, value, use.At)
+			if found == nil && !hasValue && !isUnfilled(entry) {
+				found = diag.Findings{invalidLabel.At(use.At, "write "+key+"= for an empty one", "the label %q has no value", key)}
+			}
+			findings = append(findings, found...)
+		}
+	}
+	for _, list := range taintLists(kubelet) {
+		for i, t := range list.taints {
+			findings = append(findings, CheckTaint(t.key, t.value, t.effect, t.at)...)
+			if slices.ContainsFunc(list.taints[:i], t.isSameAs) && !isUnfilled(t.key+t.effect) {
+				findings = append(findings, invalidTaint.At(t.at, "keep one", "the taint %q is given twice with the same effect", t.key))
+			}
+		}
+	}
+	return findings
+}
+
+// checkCommandLine finds entries that do not reach kubelet as flags.
+func checkCommandLine(flags *yamlx.Node) diag.Findings {
+	var findings diag.Findings
+	awaitsValue := false
+	for _, entry := range flags.List() {
+		words := strings.Fields(textOf(entry))
+		switch {
+		case len(words) == 0:
+			continue
+		case strings.ContainsAny(strings.TrimSpace(textOf(entry)), "\r\n"):
+			findings = append(findings, invalid.At(entry.At, "give each flag an entry of its own, on one line", "nodeadm writes this line break into kubelet's environment file as it is"))
+		case !awaitsValue && !strings.HasPrefix(strings.TrimLeft(words[0], `"'`), "-") && !isUnfilled(textOf(entry)):
+			findings = append(findings, invalid.At(entry.At, "write --name=value", "this is not a flag, and kubelet exits on any other argument"))
+		}
+		last := words[len(words)-1]
+		awaitsValue = strings.HasPrefix(last, "-") && !strings.Contains(last, "=") || isUnfilled(last)
+	}
+	return findings
+}
+
+// celTokens are the strings, the names, with a dot before or a bracket after, and the numbers of an expression.
+var celTokens = lazyregexp.New(`"[^"]*"|'[^']*'|\.?\w+\s*\(?`)
+
+// checkExpression is no CEL parser: it finds a wrong variable and an unmatched bracket.
+func checkExpression(expression *yamlx.Node) diag.Findings {
+	const consequence = "so nodeadm keeps its own pod limit"
+	text, doubtful := textOf(expression), as(diag.Warning, invalid)
+	variables := []string{"default_enis", "ips_per_eni", "max_pods"}
+	if strings.Count(text, "(") != strings.Count(text, ")") {
+		return diag.Findings{doubtful.At(expression.At, "close each bracket", "the expression's brackets do not match, %s", consequence)}
+	}
+	for _, token := range celTokens().FindAllString(text, -1) {
+		name := strings.TrimSpace(token)
+		if unicode.IsLetter(rune(name[0])) && !strings.HasSuffix(name, "(") && !slices.Contains(variables, name) && !slices.Contains([]string{"true", "false", "in"}, name) {
+			return diag.Findings{doubtful.At(expression.At, wording.Hint(name, variables), "the expression has no variable %.40q, %s", name, consequence)}
+		}
+	}
+	return nil
+}
+
+// CheckFlags checks the labels and taints in a kubelet command line.
+func CheckFlags(line string, at diag.Position) diag.Findings {
+	flags := &yamlx.Node{Kind: yamlx.Sequence, Items: []*yamlx.Node{yamlx.String(line, at)}}
+	return checkKubelet(&yamlx.Node{Kind: yamlx.Mapping, Pairs: []yamlx.Pair{{Key: yamlx.String("flags", at), Value: flags}}})
+}

@@ -1,0 +1,156 @@
+package reportstore
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/liftoff/liftoff/internal/base/printable"
+	"github.com/liftoff/liftoff/internal/format/report"
+)
+
+// Overview is the verdict on all the reports in a store. Its JSON is public.
+type Overview struct {
+	Verdict report.Verdict `json:"verdict"`
+	Cause   string         `json:"cause"`
+	// Groups has the failures first, and the largest first among those.
+	Groups  []Group  `json:"groups"`
+	Reports []Stored `json:"reports"`
+	Notes   []string `json:"notes,omitempty"`
+}
+
+// Group is the instances that ended in the same way, in the words of the first.
+type Group struct {
+	Verdict   report.Verdict `json:"verdict"`
+	Cause     string         `json:"cause"`
+	Rule      string         `json:"rule,omitempty"`
+	Count     int            `json:"count"`
+	Instances []string       `json:"instance_ids"`
+	LogTail   []string       `json:"log_tail,omitempty"`
+}
+
+// Summarize is FAILURE if any report is, and SUCCESS once all are and there are
+// at least as many as expected.
+func Summarize(contents Contents, expected int) Overview {
+	o := Overview{Verdict: report.Pending, Groups: fold(contents.Reports), Reports: append([]Stored{}, contents.Reports...), Notes: contents.Notes}
+	total := len(o.Reports)
+	switch {
+	case total == 0:
+		o.Cause = "there is no report yet"
+	case o.Groups[0].Verdict != report.Success:
+		o.Verdict, o.Cause = o.Groups[0].Verdict, o.Groups[0].Cause
+	case total < expected:
+		o.Cause = fmt.Sprintf("%d of %d instances have reported", total, expected)
+	case total == 1:
+		o.Verdict, o.Cause = report.Success, o.Groups[0].Cause
+	default:
+		o.Verdict, o.Cause = report.Success, fmt.Sprintf("all %d instances succeeded", total)
+	}
+	return o
+}
+
+func fold(reports []Stored) []Group {
+	type likeness struct {
+		verdict     report.Verdict
+		rule, cause string
+	}
+	groups, index := []Group{}, map[likeness]int{}
+	for _, r := range reports {
+		key := likeness{verdict: r.Verdict}
+		if r.Verdict != report.Success {
+			key.rule, key.cause = r.Rule, particulars().ReplaceAllString(r.Cause, "*")
+		}
+		i, seen := index[key]
+		if !seen {
+			i, index[key] = len(groups), len(groups)
+			groups = append(groups, Group{Verdict: r.Verdict, Cause: r.Cause, Rule: r.Rule, LogTail: r.LogTail})
+		}
+		groups[i].Count++
+		groups[i].Instances = append(groups[i].Instances, r.Instance)
+	}
+	rank := map[report.Verdict]int{report.Failure: 0, report.Pending: 1, report.Success: 2}
+	slices.SortStableFunc(groups, func(a, b Group) int { return cmp.Or(rank[a.Verdict]-rank[b.Verdict], b.Count-a.Count) })
+	return groups
+}
+
+// particulars matches what differs between instances that fail for one reason.
+// Other numbers, such as an exit status or a server's port, tell causes apart.
+var particulars = sync.OnceValue(func() *regexp.Regexp {
+	const (
+		ipv4 = `\b\d{1,3}(\.\d{1,3}){3}\b`
+		ipv6 = `\b([0-9a-f]{1,4}:){7}[0-9a-f]{1,4}\b|\b([0-9a-f]{1,4}:)+(:[0-9a-f]{1,4})+\b`
+	)
+	return regexp.MustCompile(`(?i)` + strings.Join([]string{
+		`\bi-[0-9a-f]{8,17}\b`,
+		`\b[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}\b`, // request ids
+		`\bip(-\d{1,3}){4}\b`,                           // EC2's host names
+		`(` + ipv4 + `|\]):\d+->`,                       // the near end of a socket
+		ipv4, ipv6,
+		`\b\d{4}[-/]\d\d[-/]\d\dT?`,
+		`\d\d?:\d\d:\d\d([.,]\d+)?(Z|[+-]\d\d:?\d\d)?`,
+		`\b(\d+(\.\d+)? ?(ns|µs|us|ms|milliseconds?|seconds?|minutes?|s|m|h))+\b`,
+	}, "|"))
+})
+
+// Text shows one instance in full, and several by cause.
+func (o Overview) Text() string {
+	var out strings.Builder
+	line := func(format string, args ...any) {
+		out.WriteString(printable.Line(strings.ReplaceAll(fmt.Sprintf(format, args...), "\t", "    ")) + "\n")
+	}
+	if len(o.Reports) == 1 && o.Reports[0].Verdict == o.Verdict {
+		out.WriteString(o.Reports[0].Text())
+		if at := o.Reports[0].StoredAt; !at.IsZero() {
+			out.WriteString("\nReported at " + at.Format(time.RFC3339) + "\n")
+		}
+		return out.String()
+	}
+	line("%s  %s", o.Verdict, o.headline())
+	for _, group := range o.Groups {
+		line("")
+		line("%s on %s: %s", group.Verdict, plural(group.Count, "instance"), someOf(group.Instances))
+		if group.Verdict == report.Success {
+			continue
+		}
+		line("  %s", strings.TrimSuffix(group.Cause+" ["+group.Rule+"]", " []"))
+		if len(group.LogTail) > 0 {
+			line("  Last output of %s", group.Instances[0])
+		}
+		for _, text := range group.LogTail {
+			line("    %s", text)
+		}
+	}
+	return out.String()
+}
+
+func (o Overview) headline() string {
+	if o.Verdict != report.Failure {
+		return o.Cause
+	}
+	failed := 0
+	for _, group := range o.Groups {
+		if group.Verdict == report.Failure {
+			failed += group.Count
+		}
+	}
+	return fmt.Sprintf("%d of %d instances failed", failed, len(o.Reports))
+}
+
+func someOf(instances []string) string {
+	const shown = 10
+	if len(instances) > shown {
+		return fmt.Sprintf("%s and %d more", strings.Join(instances[:shown], " "), len(instances)-shown)
+	}
+	return strings.Join(instances, " ")
+}
+
+func plural(count int, noun string) string {
+	if count == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", count, noun)
+}

@@ -1,0 +1,56 @@
+package plan
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/liftoff/liftoff/internal/format/yamlx"
+)
+
+// UnmarshalText takes a spec's scalar as written.
+func (v *Value) UnmarshalText(text []byte) error {
+	*v = Value{Text: string(text)}
+	return nil
+}
+
+// SetRef takes a spec's {ref: NAME}.
+func (v *Value) SetRef(name string) { *v = Value{Ref: name} }
+
+// WalkValues visits each Value in what root points to, in a fixed order, with the
+// path by which a spec names it.
+func WalkValues(root any, visit func(path string, value *Value)) {
+	walkValues("", reflect.ValueOf(root).Elem(), visit)
+}
+
+func walkValues(path string, v reflect.Value, visit func(path string, value *Value)) {
+	if value, found := reflect.TypeAssert[*Value](v.Addr()); found {
+		visit(path, value)
+		return
+	}
+	switch v.Kind() {
+	case reflect.Pointer:
+		if !v.IsNil() {
+			walkValues(path, v.Elem(), visit)
+		}
+	case reflect.Struct:
+		for _, field := range yamlx.Fields(v.Type()) {
+			walkValues(yamlx.Join(path, field.Key), v.FieldByIndex(field.Index), visit)
+		}
+	case reflect.Slice:
+		for i := range v.Len() {
+			walkValues(fmt.Sprintf("%s[%d]", path, i), v.Index(i), visit)
+		}
+	case reflect.Map:
+		keys := v.MapKeys()
+		slices.SortFunc(keys, func(a, b reflect.Value) int { return strings.Compare(a.String(), b.String()) })
+		for _, key := range keys {
+			element := reflect.New(v.Type().Elem()).Elem()
+			element.Set(v.MapIndex(key))
+			walkValues(yamlx.Join(path, key.String()), element, visit)
+			v.SetMapIndex(key, element)
+		}
+	default:
+	}
+}

@@ -1,0 +1,124 @@
+//go:build linux
+
+package cloudinit
+
+import (
+	"bufio"
+	"hash/maphash"
+	"io"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/liftoff/liftoff/internal/base/wait"
+)
+
+// follower reads the log by its name, since user data may rotate it, empty it or
+// mount a volume over its folder. cloud-init goes on writing to the file that it
+// has open, so earlier files are followed too.
+type follower struct {
+	path  string
+	clock wait.Clock
+	files []*openLog
+	// origin has the file in which each record was first seen. A new file may
+	// start with a copy of the old, which must not be taken for another boot.
+	origin map[uint64]*openLog
+	seed   maphash.Seed
+	// lastLook is zero until the first look has ended.
+	lastLook time.Time
+}
+
+func newFollower(path string, clock wait.Clock) follower {
+	return follower{path: path, clock: clock, origin: map[uint64]*openLog{}, seed: maphash.MakeSeed()}
+}
+
+type openLog struct {
+	*os.File
+	records recordReader
+}
+
+// follow passes on the new records, and calls gap where some may be missing.
+func (f *follower) follow(each func(record), gap func()) {
+	began := f.clock.Now()
+	defer func() { f.lastLook = began }()
+	f.files = slices.DeleteFunc(f.files, func(log *openLog) bool {
+		if !log.emptied() {
+			f.read(log, each)
+			return false
+		}
+		gap()
+		log.Close()
+		return true
+	})
+	named, err := os.Stat(f.path)
+	if err != nil || slices.ContainsFunc(f.files, func(log *openLog) bool { return log.is(named) }) {
+		return
+	}
+	if file, err := os.Open(f.path); err == nil {
+		gap()
+		log := &openLog{File: file, records: recordReader{source: bufio.NewReader(file)}}
+		f.files = append(f.files, log)
+		f.readInherited(log, each)
+	}
+}
+
+// readInherited reads what a file holds when it appears. Unless it was there at the
+// first look, a stage in it is ours only if it began since the last look: a volume
+// may come with the log of another boot, or of another instance.
+func (f *follower) readInherited(log *openLog, each func(record)) {
+	// A banner has whole seconds, and is made a moment before it is written.
+	const slack = 2 * time.Second
+	foreign := false
+	log.records.read(func(r record) {
+		if _, seen := f.origin[f.key(r)]; seen {
+			foreign = false
+		} else if began, isBanner := bannerTime(r.message); isBanner && !f.lastLook.IsZero() {
+			foreign = began.Before(f.lastLook.Add(-slack)) || began.After(f.clock.Now().Add(slack))
+		}
+		if !foreign {
+			f.pass(log, r, each)
+		}
+	})
+}
+
+func (f *follower) read(log *openLog, each func(record)) {
+	log.records.read(func(r record) { f.pass(log, r, each) })
+}
+
+func (f *follower) pass(log *openLog, r record, each func(record)) {
+	key := f.key(r)
+	if first, seen := f.origin[key]; !seen || first == log {
+		f.origin[key] = log
+		each(r)
+	}
+}
+
+func (f *follower) key(r record) uint64 { return maphash.String(f.seed, r.firstLine) }
+
+func bannerTime(message string) (began time.Time, isBanner bool) {
+	if !patterns().stageStart.MatchString(message) {
+		return time.Time{}, false
+	}
+	_, rest, _ := strings.Cut(message, "' at ")
+	text, _, _ := strings.Cut(rest, ". Up ")
+	began, err := time.Parse(time.RFC1123Z, text)
+	return began, err == nil
+}
+
+func (l *openLog) is(named os.FileInfo) bool {
+	open, err := l.Stat()
+	return err == nil && os.SameFile(open, named)
+}
+
+func (l *openLog) emptied() bool {
+	offset, _ := l.Seek(0, io.SeekCurrent)
+	open, err := l.Stat()
+	return err != nil || open.Size() < offset
+}
+
+func (f *follower) close() {
+	for _, log := range f.files {
+		log.Close()
+	}
+}

@@ -1,0 +1,49 @@
+//go:build linux
+
+package cloudinit
+
+import (
+	"github.com/liftoff/liftoff/diag"
+	"github.com/liftoff/liftoff/internal/format/ccdoc"
+	"github.com/liftoff/liftoff/internal/format/report"
+)
+
+// userConfig is what cloud-init made of the parts, without the image's config. It
+// is kept from the end of the network stage, as a script may remove the file.
+func (w *Watcher) userConfig() ccdoc.Config {
+	if w.user != nil {
+		return *w.user
+	}
+	text, _ := w.Host.ReadFile(w.ownDir() + "/cloud-config.txt")
+	config, _ := ccdoc.Parse(ccdoc.Source{Text: text,
+		Locate: func(int, int) diag.Position { return diag.Position{File: "cloud-config"} }})
+	if w.status.hasFinished(networkStage) {
+		w.user = &config
+	}
+	return config
+}
+
+// imageConfig is first asked for when the final stage has begun, and so has read it too.
+func (w *Watcher) imageConfig() ccdoc.Config {
+	if w.image == nil {
+		files, _ := ImageConfig(w.Host) // cloud-init warns of a broken one itself.
+		w.image = new(ccdoc.OfImage(files))
+	}
+	return *w.image
+}
+
+// judgeModules finds the keys that no module is going to act on, of which cloud-init
+// says nothing. Until the final stage, user data can still add to the image's lists.
+func (w *Watcher) judgeModules() []report.Finding {
+	if w.judgedModules || !w.status.hasBegun(finalStage) || len(w.userConfig().Keys()) == 0 || w.finishedEarlier() {
+		return nil
+	}
+	w.judgedModules = true
+	return FromDiags(ccdoc.NotRun(w.userConfig(), w.imageConfig(), func(module string) bool {
+		return w.ownHistory().started[module] || w.hasSemaphore(module)
+	}))
+}
+
+func (w *Watcher) hasSemaphore(module string) bool {
+	return w.Host.Exists(w.ownDir()+"/sem/config_"+module) || w.Host.Exists(cloudDir+"/sem/config_"+module+".once")
+}

@@ -1,0 +1,45 @@
+//go:build linux
+
+package cloudinit
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+
+	"github.com/liftoff/liftoff/internal/format/ccdoc"
+	"github.com/liftoff/liftoff/internal/format/report"
+	"github.com/liftoff/liftoff/internal/instance/host"
+)
+
+// judgePower follows power_state, which acts only after the result is written. A
+// poweroff is waited for only if the image's condition may cancel it.
+func (w *Watcher) judgePower(ctx context.Context) (pending bool, found []report.Finding) {
+	power, condition := w.ownHistory().thisBoot.power, ""
+	if power.asked && !w.finishedEarlier() {
+		condition = ccdoc.ImageCondition(w.userConfig(), w.imageConfig())
+	}
+	if !power.reboot && condition == "" {
+		return false, nil
+	}
+	if w.deciding = w.isCloudInit(power.helper); w.deciding {
+		return true, nil
+	}
+	// A script may have scheduled a shutdown of its own.
+	scheduled := power.delayed && w.Host.Exists("/run/systemd/shutdown/scheduled")
+	if shutdown, _ := w.Host.Systemd.Shutdown(ctx); shutdown != host.StayingUp || scheduled {
+		return power.reboot, nil
+	}
+	if condition != "" {
+		found = append(found, report.Finding{Rule: ccdoc.RuleCancelledPowerState, Summary: fmt.Sprintf(
+			"power_state did nothing: it has no condition, so it took the image's, %q, which was false (add `condition: true`, or use liftoff build)", condition)})
+	}
+	return false, found
+}
+
+// isCloudInit is for the helper of power_state, which lives until its condition is
+// decided and the shutdown is under way. Another process may then get its id.
+func (w *Watcher) isCloudInit(pid int) bool {
+	command, _ := w.Host.ReadFile(fmt.Sprintf("/proc/%d/cmdline", pid))
+	return bytes.Contains(command, []byte("cloud-init"))
+}

@@ -1,0 +1,30 @@
+package container
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os/exec"
+)
+
+// Shell runs root's shell in the guest until its input ends, whatever its status.
+// terminal is the caller's $TERM, or empty if the streams are no terminal.
+func (g *Guest) Shell(ctx context.Context, terminal string, stdin io.Reader, stdout, stderr io.Writer) error {
+	args := []string{"bash", "--login"}
+	if terminal != "" {
+		// Job control needs a terminal of the guest's own.
+		args = []string{"script", "--quiet", "--command", "bash --login", "/dev/null"}
+	}
+	cmd, err := g.Command(ctx, args[0], args[1:]...)
+	if err != nil {
+		return err
+	}
+	cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr = append(cmd.Env, "TERM="+terminal), stdin, stdout, stderr
+	if err = cmd.Start(); err == nil {
+		err = waitAwake(cmd)
+	}
+	if _, exited := errors.AsType[*exec.ExitError](err); exited || errors.Is(err, exec.ErrWaitDelay) {
+		return nil
+	}
+	return err
+}

@@ -1,0 +1,142 @@
+// Package rehearse boots one user data in a guest, against a stack that is made
+// to fit it, and tells what CloudFormation would see.
+package rehearse
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/liftoff/liftoff/internal/format/plan"
+	"github.com/liftoff/liftoff/internal/instance/host"
+	"github.com/liftoff/liftoff/internal/instance/install"
+	"github.com/liftoff/liftoff/internal/rehearse/container"
+	"github.com/liftoff/liftoff/internal/rehearse/fakeaws"
+)
+
+// Config describes a rehearsal.
+type Config struct {
+	UserData []byte
+	// Template is set if the user data comes from one.
+	Template *Template
+	// Secrets has a value for each of the plan's, by its name there or in its store.
+	Secrets map[string]string
+	// Timeout replaces the plan's deadline.
+	Timeout time.Duration
+
+	Standalone, Online bool
+	WhatIf
+}
+
+// WhatIf is the mishaps to rehearse. The first three name a step.
+type WhatIf struct {
+	FailStep, RebootDuring, CutPowerDuring string
+	// Throttle is how many calls CloudFormation refuses at first.
+	Throttle int
+	// StackComplete has the stack wait no longer, as on a scale-out.
+	StackComplete bool
+}
+
+// Rehearsal is a boot that is ready to run.
+type Rehearsal struct {
+	config Config
+	// plan is the zero value if the user data has none.
+	plan     plan.Plan
+	userData []byte
+	// signalsItself is whether a script sends the signal, so that the agent only watches.
+	signalsItself bool
+	// callsSignal is whether a script has a call at all, if only for FAILURE.
+	callsSignal  bool
+	callsCFNInit bool
+	notes        []string
+
+	cloud    *fakeaws.Cloud
+	stack    *fakeaws.Stack
+	instance *fakeaws.Instance
+	handle   *fakeaws.Handle
+	// waiter is the resource that waits for a signal, if any does.
+	waiter string
+
+	// Guest is set once Start has succeeded.
+	Guest *container.Guest
+	// builderLastLine ends the output that the image holds of earlier boots.
+	builderLastLine string
+	// hold keeps the step that is to be interrupted from starting unseen.
+	hold *os.File
+}
+
+// New changes nothing on this machine. Its error is a mistake in the config.
+func New(config Config) (*Rehearsal, error) {
+	r := &Rehearsal{config: config}
+	if err := r.readUserData(); err != nil {
+		return nil, err
+	}
+	r.makeAccount()
+	return r, nil
+}
+
+// Start boots the guest, with this very program as its agent.
+func (r *Rehearsal) Start(ctx context.Context, image container.Image) (err error) {
+	r.config.Standalone = r.config.Standalone || !image.HasCloudInit()
+	if image.ImitatesAmazonLinux() {
+		r.notes = append(r.notes, image.Name+" is not Amazon Linux: it is Debian 12 with cloud-init set up as it is there, and has no dnf, SELinux or real nodeadm")
+	}
+	r.Guest, err = container.Boot(ctx, container.Config{
+		Image: image, Instance: r.instance, NoCloudInit: r.config.Standalone, Online: r.config.Online,
+		Handlers: map[int]http.Handler{handlePort: http.HandlerFunc(r.serveHandle)},
+		Prepare:  func(root string) error { return r.bake(ctx, root) },
+	})
+	if err == nil {
+		output := strings.TrimSpace(r.Guest.LogEnd(cloudInitOutput))
+		r.builderLastLine = output[strings.LastIndexByte(output, '\n')+1:]
+	}
+	return err
+}
+
+// Manner completes a sentence about the image that has been started.
+func (r *Rehearsal) Manner() string {
+	manner := " with cloud-init"
+	if r.config.Standalone {
+		manner = " without cloud-init"
+	}
+	if r.config.Online {
+		manner += ", online"
+	}
+	return manner
+}
+
+// bake does to the guest's disk what a user does to an image.
+func (r *Rehearsal) bake(ctx context.Context, root string) error {
+	const defaultsFile = "/etc/liftoff/agent.yaml"
+	disk := host.Host{Root: root}
+	if err := install.Agent(disk); err != nil {
+		return err
+	}
+	// AWS's own would call the real addresses.
+	if _, err := install.LinkCFNSignal(disk, true); err != nil {
+		return err
+	}
+	if !disk.Exists(defaultsFile) {
+		if err := disk.WriteFile(defaultsFile, r.imageDefaults(), 0o644); err != nil {
+			return err
+		}
+	}
+	return r.holdStep(ctx, disk)
+}
+
+// deadline is short where no plan gives one, since someone is watching.
+func (r *Rehearsal) deadline() time.Duration {
+	return cmp.Or(r.config.Timeout, time.Duration(r.plan.Signal.Timeout), 10*time.Minute)
+}
+
+// Close removes the guest from this machine.
+func (r *Rehearsal) Close() error {
+	r.hold.Close()
+	if r.Guest == nil {
+		return nil
+	}
+	return r.Guest.Close()
+}

@@ -1,0 +1,125 @@
+package rehearse
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/liftoff/liftoff/internal/base/logtail"
+	"github.com/liftoff/liftoff/internal/format/report"
+	"github.com/liftoff/liftoff/internal/rehearse/fakeaws"
+)
+
+// The rules of the verdicts that only a stack can give.
+const (
+	noSignal      = "no-signal"
+	sentFailure   = "failure-signalled"
+	neverFinished = "deadline-passed"
+)
+
+const cloudInitOutput = "/var/log/cloud-init-output.log"
+
+// Result is the agent's report, with the verdict that the stack would reach where one waits.
+type Result struct {
+	report.Report
+	StackStatus fakeaws.Status `json:"stack_status"`
+	Events      []Event        `json:"events"`
+}
+
+// Event is a stack event.
+type Event struct {
+	Resource string         `json:"resource"`
+	Status   fakeaws.Status `json:"status"`
+	Reason   string         `json:"reason,omitempty"`
+}
+
+func (r *Rehearsal) result(boot report.Report) Result {
+	result := Result{Report: boot, StackStatus: r.stack.Status()}
+	for _, event := range r.stack.Events() {
+		result.Events = append(result.Events, Event{event.LogicalID, event.Status, event.Reason})
+	}
+	result.Notes = slices.Concat(boot.Notes, r.notes)
+
+	switch {
+	case r.isWaiting():
+		result.overrule(noSignal, "the boot ended and no signal was accepted, so the stack would wait until its timeout and then roll back", r.refusals()...)
+	case result.StackStatus != fakeaws.CreateComplete && boot.Verdict != report.Failure:
+		result.overrule(sentFailure, "the user data signalled FAILURE")
+	case boot.Verdict == report.Pending && r.isAnswered():
+		result.Verdict, result.Summary, result.Cause = report.Success, "", ""
+	case boot.Verdict == report.Pending:
+		result.overrule(neverFinished, "the machine went off, or ran out of time, before the agent had a verdict")
+	case r.isAnswered() && result.StackStatus == fakeaws.CreateComplete && boot.Verdict == report.Failure:
+		result.Verdict, result.Rule, result.Summary, result.Cause = report.Success, "", "", ""
+		result.Notes = slices.Insert(result.Notes, 0, "the user data signalled SUCCESS, but the boot is broken: "+boot.Summary)
+	}
+	if boot.Verdict == report.Pending && r.isAnswered() {
+		result.Notes = append(result.Notes, "the user data had not finished when the rehearsal ended, some seconds after its signal")
+	}
+	if len(result.LogTail) == 0 && (result.Rule == noSignal || result.Rule == sentFailure) {
+		result.LogTail = r.scriptOutput()
+	}
+	result.Notes = append(result.Notes, r.remarks(result.Report)...)
+	return result
+}
+
+// scriptOutput is for a failure that no script's exit status shows, so that the agent has no tail.
+func (r *Rehearsal) scriptOutput() []string {
+	const banner = "Cloud-init v. "
+	output := sinceFinalStage(r.Guest.LogEnd(cloudInitOutput), r.builderLastLine)
+	output += r.Guest.LogEnd("/var/log/liftoff/stages/script-*.log")
+	return slices.DeleteFunc(logtail.Lines(output), func(line string) bool { return strings.HasPrefix(line, banner) })
+}
+
+// sinceFinalStage cuts off the builder's boots, and this instance's earlier stages.
+func sinceFinalStage(output, builderLastLine string) string {
+	if _, own, found := strings.Cut(output, builderLastLine); found {
+		output = own
+	}
+	if _, final, found := strings.Cut(output, "running 'modules:final'"); found {
+		_, output, _ = strings.Cut(final, "\n")
+	}
+	return output
+}
+
+// overrule keeps what the agent found, as the reason behind the stack's.
+func (r *Result) overrule(rule, summary string, details ...string) {
+	finding := report.Finding{Rule: rule, Summary: summary, LogTail: r.LogTail}
+	if r.Verdict == report.Failure {
+		details = append(details, r.Summary)
+		_, finding.LastOutput, _ = strings.Cut(r.Cause, "; last output: ")
+	}
+	if len(details) > 0 {
+		finding.Summary += ": " + strings.Join(details, "; ")
+	}
+	r.Fail(finding)
+}
+
+// remarks are on what the rehearsal did, and on what it lacks that an instance has.
+func (r *Rehearsal) remarks(boot report.Report) (notes []string) {
+	if r.config.Template != nil && r.waiter == "" {
+		notes = append(notes, "nothing in the template waits for a signal, so the stack completes however the boot ends")
+	}
+	if r.config.Template != nil && len(r.config.Template.Unknown) > 0 {
+		notes = append(notes, "stand-in words took the place of "+strings.Join(r.config.Template.Unknown, ", ")+"; --set gives them values")
+	}
+	throttled := slices.DeleteFunc(r.cloud.Calls(), func(call fakeaws.Call) bool { return call.Fault != fakeaws.Throttle })
+	if r.config.Throttle > 0 {
+		notes = append(notes, fmt.Sprintf("calls that CloudFormation throttled: %d", len(throttled)))
+	}
+	if r.hold != nil {
+		notes = append(notes, "step "+r.stepToInterrupt()+" never started, so nothing was interrupted")
+	}
+	output := strings.ToLower(boot.Summary + strings.Join(boot.LogTail, "\n"))
+	mentions := func(word string) bool { return strings.Contains(output, word) }
+	if !r.config.Online && slices.ContainsFunc([]string{"resolv", "unreachable", "download", "package", "#include"}, mentions) {
+		notes = append(notes, "the guest has no network; --online gives it one")
+	}
+	if slices.ContainsFunc([]string{"sysctl", "modprobe", "swapon", "/proc/sys", "/dev/xvd", "/dev/nvme"}, mentions) {
+		notes = append(notes, "the guest is a container: it has no disks to attach, and cannot change the kernel")
+	}
+	if r.callsCFNInit || mentions("cfn-init") {
+		notes = append(notes, "cfn-init cannot be rehearsed: the stand-ins serve no resource metadata")
+	}
+	return notes
+}

@@ -1,0 +1,107 @@
+package rehearse
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/liftoff/liftoff/internal/author/cfntemplate"
+	"github.com/liftoff/liftoff/internal/base/wording"
+)
+
+// Template is what a template says about the stack.
+type Template struct {
+	// Waiter is the resource that waits for this instance's signal, if any does.
+	Waiter string
+	// Unknown names what only a deployment knows. Stand-in words take its place.
+	Unknown []string
+}
+
+// FromTemplate gives the user data of a resource as CloudFormation would, with the
+// values in set and else the parameters' defaults. resource may be the one that
+// holds the user data, launches it or waits for it, and empty if there is no choice.
+func FromTemplate(template *cfntemplate.Template, resource string, set map[string]string) ([]byte, *Template, error) {
+	values := pseudoParameters()
+	for _, r := range template.Resources {
+		if r.Type == cfntemplate.WaitHandle {
+			values[r.ID] = handleURL
+		}
+	}
+	for name := range set {
+		if owner, _, _ := strings.Cut(name, "."); !strings.HasPrefix(name, "{{") && !slices.Contains(template.Names(), owner) {
+			return nil, nil, fmt.Errorf("the template has no %q to set: %s", name, wording.Hint(name, template.Names()))
+		}
+	}
+	maps.Copy(values, set)
+	evaluator := template.Evaluator(cfntemplate.Inputs{Values: values, Defaults: true})
+
+	var choices []string
+	var chosen [][]*cfntemplate.Value
+	var waiters []string
+	for _, userData := range template.UserData() {
+		if userData.Node == nil {
+			continue
+		}
+		cases := evaluator.UserData(userData)
+		names := append([]*cfntemplate.Resource{userData.Owner}, userData.Launchers...)
+		waiting := waitersOf(template, userData, cases[0])
+		choices = append(choices, userData.Owner.ID)
+		if resource == "" || slices.Contains(waiting, resource) || slices.Contains(names, template.Resource(resource)) {
+			chosen, waiters = append(chosen, cases), waiting
+		}
+	}
+	switch {
+	case len(choices) == 0:
+		return nil, nil, errors.New("no resource of the template has user data")
+	case len(chosen) != 1:
+		return nil, nil, fmt.Errorf("choose the user data with --resource: one of %s", strings.Join(choices, ", "))
+	}
+	stack := &Template{}
+	if len(waiters) > 0 {
+		stack.Waiter = waiters[max(slices.Index(waiters, resource), 0)]
+	}
+	value, err := onlyCase(chosen[0])
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, reference := range value.References {
+		_, given := values[reference.Name]
+		if !given && template.Parameters[reference.Name].Default == nil && !slices.Contains(stack.Unknown, reference.Name) {
+			stack.Unknown = append(stack.Unknown, reference.Name)
+		}
+	}
+	return value.Data, stack, nil
+}
+
+// waitersOf has the launchers that wait, and the wait conditions that the user data names.
+func waitersOf(template *cfntemplate.Template, userData *cfntemplate.UserData, value *cfntemplate.Value) (waiters []string) {
+	for _, r := range template.Resources {
+		waits := r.Waits()
+		byHandle := slices.ContainsFunc(waits, func(wait cfntemplate.Wait) bool {
+			return slices.ContainsFunc(value.References, func(ref cfntemplate.Reference) bool { return slices.Contains(wait.Handles, ref.Name) })
+		})
+		byName := r.Type == cfntemplate.WaitCondition && bytes.Contains(value.Data, []byte(r.ID))
+		if len(waits) > 0 && (byHandle || byName || slices.Contains(userData.Launchers, r)) {
+			waiters = append(waiters, r.ID)
+		}
+	}
+	return waiters
+}
+
+func onlyCase(cases []*cfntemplate.Value) (*cfntemplate.Value, error) {
+	switch value := cases[0]; {
+	case len(cases) > 1:
+		return nil, fmt.Errorf("%s: the user data depends on a condition (%s): --set the parameters that decide it", value.At, value.Case)
+	case value.Gap != nil:
+		return nil, fmt.Errorf("%s: %s cannot be evaluated here", value.Gap.At, value.Gap.What)
+	case len(value.Undefined) > 0:
+		return nil, fmt.Errorf("%s: the template has no %q, so CloudFormation would refuse it", value.Undefined[0].At(), value.Undefined[0].Name)
+	case value.NotBase64:
+		return nil, fmt.Errorf("%s: the user data is not base64, so EC2 would refuse it", value.At)
+	default:
+		return value, nil
+	}
+}

@@ -1,0 +1,140 @@
+package rehearse
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/liftoff/liftoff/internal/author/lint"
+	"github.com/liftoff/liftoff/internal/base/textfile"
+	"github.com/liftoff/liftoff/internal/base/wording"
+	"github.com/liftoff/liftoff/internal/format/plan"
+	"github.com/liftoff/liftoff/internal/format/selfsignal"
+	"github.com/liftoff/liftoff/internal/format/userdata"
+	"github.com/liftoff/liftoff/mime"
+)
+
+// readUserData leaves the bytes as they are, unless the plan in them has to change.
+func (r *Rehearsal) readUserData() error {
+	r.userData = r.config.UserData
+	if lint.BottlerocketText(r.userData) != nil {
+		return errors.New("this is for Bottlerocket, which cannot be rehearsed")
+	}
+	if text := bytes.ToLower(bytes.TrimSpace(textfile.Decode(r.userData))); len(text) == 0 {
+		return errors.New("the user data is empty")
+	} else if bytes.HasPrefix(text, []byte("<powershell>")) || bytes.HasPrefix(text, []byte("<script>")) {
+		return errors.New("this is for Windows, which cannot be rehearsed")
+	}
+	document, err := mime.Read(r.userData)
+	if err != nil {
+		return err
+	}
+	at := slices.IndexFunc(document.Parts, userdata.IsPlan)
+	if at >= 0 {
+		if r.plan, err = plan.FromBoothook(document.Parts[at].Body); err != nil {
+			return err
+		}
+	}
+	r.callsSignal = at < 0 && len(selfsignal.Calls(document.Parts)) > 0
+	r.signalsItself = r.callsSignal && selfsignal.MaySendSuccess(document.Parts)
+	r.callsCFNInit = slices.ContainsFunc(document.Parts, func(p mime.Part) bool { return bytes.Contains(p.Body, []byte("cfn-init ")) })
+	r.noteLimits(document.Parts)
+
+	before, _ := r.plan.Boothook() // What was read can be written.
+	if err := r.adaptPlan(); err != nil || at < 0 {
+		return err
+	}
+	after, err := r.plan.Boothook()
+	if err == nil && !bytes.Equal(before, after) {
+		document.Parts[at].Body = after
+		r.userData, err = mime.Write(document.Parts)
+	}
+	return err
+}
+
+func (r *Rehearsal) noteLimits(all []mime.Part) {
+	if len(r.config.UserData) > mime.MaxSize {
+		r.notes = append(r.notes, fmt.Sprintf("the user data is %d bytes, and EC2 takes only %d", len(r.config.UserData), mime.MaxSize))
+	}
+	if slices.ContainsFunc(all, func(p mime.Part) bool { return p.Type == mime.TypeNodeConfig }) {
+		r.notes = append(r.notes, "there is no cluster to join, so the NodeConfig was not tried")
+	}
+}
+
+// adaptPlan points the plan at the stand-ins, and makes a step fail if one is to.
+func (r *Rehearsal) adaptPlan() error {
+	p := &r.plan
+	if p.Signal.Handle.IsSet() {
+		p.Signal.Handle = plan.Value{Text: handleURL}
+	}
+	if r.config.Timeout > 0 {
+		p.Signal.Timeout = plan.Duration(r.config.Timeout)
+	}
+	if checks := slices.DeleteFunc(slices.Clone(p.Checks), func(c plan.Check) bool { return c.NodeReady || c.NodeRegistered }); len(checks) < len(p.Checks) {
+		p.Checks, r.notes = checks, append(r.notes, "the checks that ask the cluster about the node were left out")
+	}
+	for _, name := range []string{r.config.FailStep, r.config.RebootDuring, r.config.CutPowerDuring} {
+		if steps := r.stepNames(); name != "" && len(steps) == 0 {
+			return fmt.Errorf("there is no step %q: this user data has no steps", name)
+		} else if name != "" && !slices.Contains(steps, name) {
+			return fmt.Errorf("there is no step %q: %s", name, wording.Hint(name, steps))
+		}
+	}
+	if i := slices.Index(r.stepNames(), r.config.FailStep); i >= 0 {
+		step := &p.Steps[i]
+		step.Run, step.Script, step.URL, step.SHA256 = "echo 'the rehearsal makes this step fail' >&2; exit 1", "", plan.Value{}, plan.Value{}
+	}
+	return r.adaptSecrets()
+}
+
+// stepNames lists the plan's steps.
+func (r *Rehearsal) stepNames() (names []string) {
+	for _, step := range r.plan.Steps {
+		names = append(names, step.Name)
+	}
+	return names
+}
+
+// adaptSecrets files each secret under its own name, since the stand-in stores have
+// no other regions or older versions. A value that was given by that name is the
+// step's own, so no key is picked from it.
+func (r *Rehearsal) adaptSecrets() error {
+	if len(r.plan.Secrets) == 0 {
+		// They are for scripts that read the stores themselves.
+		return nil
+	}
+	given, values := r.config.Secrets, map[string]string{}
+	var known []string
+	for _, name := range slices.Sorted(maps.Keys(r.plan.Secrets)) {
+		secret := r.plan.Secrets[name]
+		id := cmp.Or(secret.SecretsManager, secret.SSM).Text
+		known = append(known, name, id)
+		if value, found := given[name]; found {
+			values[name], secret.Key = value, ""
+		} else if value, found := given[id]; found {
+			values[name] = value
+		}
+		adapted := plan.Secret{SecretsManager: plan.Value{Text: name}, Key: secret.Key}
+		if secret.SSM.IsSet() {
+			adapted = plan.Secret{SSM: plan.Value{Text: name}, Key: secret.Key}
+		}
+		r.plan.Secrets[name] = adapted
+	}
+	for _, name := range slices.Sorted(maps.Keys(given)) {
+		if !slices.Contains(known, name) {
+			return fmt.Errorf("--secret names none of this user data's secrets: %s", wording.Hint(name, known))
+		}
+	}
+	for _, step := range r.plan.Steps {
+		for _, name := range step.Secrets {
+			if _, found := values[name]; !found {
+				return fmt.Errorf("step %s needs a secret: pass --secret %s=VALUE", step.Name, name)
+			}
+		}
+	}
+	r.config.Secrets = values
+	return nil
+}

@@ -11,7 +11,8 @@ MIRROR ?= dist/providers
 PROVIDER_VERSION ?= 0.1.0
 PROVIDER_BUILD ?= CGO_ENABLED=0 go build -trimpath -buildvcs=false -ldflags='-s -w'
 provider:
-	$(PROVIDER_BUILD) -o "$(MIRROR)/liftoff.invalid/liftoff/liftoff/$(PROVIDER_VERSION)/$$(go env GOOS)_$$(go env GOARCH)/" ./cmd/terraform-provider-liftoff
+	mkdir -p "$(MIRROR)" && mirror=$$(CDPATH='' cd "$(MIRROR)" && pwd) && cd cmd/terraform-provider-liftoff && \
+	$(PROVIDER_BUILD) -o "$$mirror/liftoff.invalid/liftoff/liftoff/$(PROVIDER_VERSION)/$$(go env GOOS)_$$(go env GOARCH)/" .
 
 ## dist: binaries, packages, the provider and their checksums, the same for the same commit
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64

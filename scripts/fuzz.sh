@@ -6,6 +6,6 @@ cd "$(dirname "$0")/.."
 status=0
 while IFS=: read -r file target; do
 	echo "== ${file%/*} ${target#func }" >&2
-	go test "./${file%/*}" -run '^$' -fuzz "^${target#func }\$" -fuzztime "${1:-1m}" "${@:2}" </dev/null | tail -n 20 || status=1
+	go test -C "${file%/*}" -run '^$' -fuzz "^${target#func }\$" -fuzztime "${1:-1m}" "${@:2}" </dev/null | tail -n 20 || status=1
 done < <(git grep -oE '^func Fuzz\w+' -- '*_test.go')
 exit $status

@@ -5,11 +5,11 @@ import (
 	"context"
 	"log"
 
-	"github.com/liftoff/liftoff/internal/tfprovider"
+	"github.com/liftoff/liftoff/cmd/terraform-provider-liftoff/internal/provider"
 )
 
 func main() {
-	if err := tfprovider.Serve(context.Background()); err != nil {
+	if err := provider.Serve(context.Background()); err != nil {
 		log.Fatal(err)
 	}
 }

@@ -3,7 +3,6 @@ package layout_test
 
 import (
 	"os/exec"
-	"slices"
 	"strings"
 	"testing"
 )
@@ -29,8 +28,6 @@ func TestForbiddenImports(t *testing.T) {
 		"compose":     machinery,
 		"diag":        machinery,
 		"agent":       {module + "compose", module + "internal/author/lint"},
-
-		"cmd/terraform-provider-liftoff": machinery,
 	} {
 		for _, dependency := range list(t, "-deps", module+pkg) {
 			for _, prefix := range forbidden {
@@ -42,17 +39,10 @@ func TestForbiddenImports(t *testing.T) {
 	}
 }
 
-// The list is that of the framework itself, so it follows the framework's upgrades.
-func TestLiftoffLinksNothingOfTheProvider(t *testing.T) {
-	modules := func(pkg string) []string { return list(t, "-deps", "-f", "{{with .Module}}{{.Path}}{{end}}", pkg) }
-	framework := modules("github.com/hashicorp/terraform-plugin-framework/providerserver")
-	if !slices.Contains(framework, "google.golang.org/grpc") {
-		t.Fatalf("the framework's modules are not %v", framework)
-	}
-	for _, linked := range slices.Compact(modules(module + "cmd/liftoff")) {
-		// liftoff has uses of its own for these.
-		if slices.Contains(framework, linked) && !strings.HasPrefix(linked, "golang.org/x/") {
-			t.Errorf("liftoff links %s", linked)
+func TestImportersGetNothingOfTheProvider(t *testing.T) {
+	for _, required := range list(t, "-m", "all") {
+		if strings.Contains(required, "hashicorp") || strings.Contains(required, "grpc") {
+			t.Errorf("the module graph holds %s", required)
 		}
 	}
 }

@@ -1,6 +1,6 @@
-// Package tfprovider offers the composer to Terraform and OpenTofu, as the data
+// Package provider offers the composer to Terraform and OpenTofu, as the data
 // source liftoff_user_data.
-package tfprovider
+package provider
 
 import (
 	"context"

@@ -1,4 +1,4 @@
-package tfprovider
+package provider
 
 import (
 	"errors"

@@ -9,9 +9,8 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws/arn"
 
-	"github.com/liftoff/liftoff/internal/aws/awsapi"
-	"github.com/liftoff/liftoff/internal/aws/reportstore"
 	"github.com/liftoff/liftoff/internal/format/plan"
+	"github.com/liftoff/liftoff/internal/format/s3url"
 )
 
 // Policy is an IAM policy document.
@@ -96,7 +95,7 @@ func (w *writer) download(url plan.Value) {
 	if url.Ref != "" {
 		w.allow("Download", "arn:*:s3:::"+w.pattern(url), "s3:GetObject")
 		w.note("if %q is an https URL, it needs no permission", url.Ref)
-	} else if object, err := awsapi.ParseS3URL(url.Text); err == nil {
+	} else if object, err := s3url.Parse(url.Text); err == nil {
 		w.allow("Download", "arn:*:s3:::"+object.Bucket+"/"+literal(object.Key), "s3:GetObject")
 	}
 }
@@ -133,8 +132,8 @@ func (w *writer) parameterARN(name plan.Value) string {
 func (w *writer) reports(where plan.Report) {
 	if where.S3.Ref != "" {
 		w.allow("ReportToS3", "arn:*:s3:::"+w.pattern(where.S3)+"/i-*.json", "s3:PutObject")
-	} else if prefix, err := awsapi.ParseS3URL(where.S3.Text); err == nil {
-		w.allow("ReportToS3", "arn:*:s3:::"+prefix.Bucket+"/"+literal(reportstore.Folder(prefix.Key))+"i-*.json", "s3:PutObject")
+	} else if prefix, err := s3url.Parse(where.S3.Text); err == nil {
+		w.allow("ReportToS3", "arn:*:s3:::"+prefix.Bucket+"/"+literal(prefix.Folder())+"i-*.json", "s3:PutObject")
 	}
 	if where.LogGroup.IsSet() {
 		w.allow("ReportToLogs", "arn:*:logs:*:*:log-group:"+w.pattern(where.LogGroup)+":log-stream:i-*", "logs:CreateLogStream", "logs:PutLogEvents")

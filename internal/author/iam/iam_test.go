@@ -17,6 +17,7 @@ import (
 	"github.com/liftoff/liftoff/internal/aws/secrets"
 	"github.com/liftoff/liftoff/internal/format/plan"
 	"github.com/liftoff/liftoff/internal/format/report"
+	"github.com/liftoff/liftoff/internal/format/s3url"
 	"github.com/liftoff/liftoff/internal/rehearse/fakeaws"
 	"github.com/liftoff/liftoff/signal"
 )
@@ -126,7 +127,7 @@ func TestThePolicyIsEnoughAndEachPermissionIsUsed(t *testing.T) {
 	_, unused := secrets.Fetch(t.Context(), client, p.Secrets["UNUSED"])
 	_, sibling := secrets.Fetch(t.Context(), client, plan.Secret{SecretsManager: plan.Value{Text: "prod/db-admin"}})
 	_, other := client.OpenObject(t.Context(), "s3://files/app.sh.old")
-	overwrite := client.PutObject(t.Context(), awsapi.Object{Bucket: "files", Key: "app.sh"}, []byte("{}"))
+	overwrite := client.PutObject(t.Context(), s3url.Object{Bucket: "files", Key: "app.sh"}, []byte("{}"))
 	for i, err := range []error{unused, sibling, other, overwrite} {
 		if !awsapi.Denied(err) {
 			t.Errorf("call %d was not denied: %v", i, err)

@@ -15,27 +15,13 @@ import (
 	"time"
 
 	"github.com/aws/smithy-go/encoding/httpbinding"
+
+	"github.com/liftoff/liftoff/internal/format/s3url"
 )
-
-// Object is a place in S3: an object, or a prefix of objects.
-type Object struct{ Bucket, Key string }
-
-// ParseS3URL splits s3://bucket/key. As in the AWS CLI, the key is literal: it
-// has no escapes and no query.
-func ParseS3URL(s3URL string) (Object, error) {
-	scheme, rest, _ := strings.Cut(s3URL, "://")
-	bucket, key, _ := strings.Cut(rest, "/")
-	if named, _ := regexp.MatchString(`^[A-Za-z0-9][\w.-]*$`, bucket); !named || !strings.EqualFold(scheme, "s3") {
-		return Object{}, fmt.Errorf("%q is not of the form s3://bucket/key", s3URL)
-	}
-	return Object{Bucket: bucket, Key: key}, nil
-}
-
-func (o Object) String() string { return "s3://" + o.Bucket + "/" + o.Key }
 
 // OpenObject makes one attempt to read the object at s3://bucket/key.
 func (c *Client) OpenObject(ctx context.Context, s3URL string) (io.ReadCloser, error) {
-	object, err := ParseS3URL(s3URL)
+	object, err := s3url.Parse(s3URL)
 	if err != nil {
 		return nil, err
 	}
@@ -51,7 +37,7 @@ func (c *Client) OpenObject(ctx context.Context, s3URL string) (io.ReadCloser, e
 }
 
 // PutObject makes one attempt to store a JSON document.
-func (c *Client) PutObject(ctx context.Context, object Object, document []byte) error {
+func (c *Client) PutObject(ctx context.Context, object s3url.Object, document []byte) error {
 	body, err := c.callS3(WithAction(ctx, "PutObject"), s3Call{method: http.MethodPut, object: object, body: document})
 	if err != nil {
 		return needing("s3:PutObject", err)
@@ -76,13 +62,13 @@ type ListedObject struct {
 
 // ListObjects makes one attempt to list what starts with the prefix and has no
 // further slash.
-func (c *Client) ListObjects(ctx context.Context, prefix Object, page string) (Listing, error) {
+func (c *Client) ListObjects(ctx context.Context, prefix s3url.Object, page string) (Listing, error) {
 	// XML cannot carry every key, so they are asked for escaped.
 	query := url.Values{"list-type": {"2"}, "prefix": {prefix.Key}, "delimiter": {"/"}, "encoding-type": {"url"}}
 	if page != "" {
 		query.Set("continuation-token", page)
 	}
-	body, err := c.callS3(WithAction(ctx, "ListObjectsV2"), s3Call{method: http.MethodGet, object: Object{Bucket: prefix.Bucket}, query: query})
+	body, err := c.callS3(WithAction(ctx, "ListObjectsV2"), s3Call{method: http.MethodGet, object: s3url.Object{Bucket: prefix.Bucket}, query: query})
 	if err != nil {
 		return Listing{}, needing("s3:ListBucket", err)
 	}
@@ -101,7 +87,7 @@ func (c *Client) ListObjects(ctx context.Context, prefix Object, page string) (L
 
 type s3Call struct {
 	method string
-	object Object
+	object s3url.Object
 	query  url.Values
 	body   []byte
 }
@@ -147,7 +133,7 @@ func (c *Client) sendS3(ctx context.Context, call s3Call) (io.ReadCloser, error)
 	return client.Open(request)
 }
 
-func (c *Client) objectURL(ctx context.Context, object Object) (*url.URL, error) {
+func (c *Client) objectURL(ctx context.Context, object s3url.Object) (*url.URL, error) {
 	target, err := c.Endpoint(ctx, S3)
 	if err != nil {
 		return nil, err

@@ -11,6 +11,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/credentials"
 	"pgregory.net/rapid"
 
+	"github.com/liftoff/liftoff/internal/format/s3url"
 	"github.com/liftoff/liftoff/internal/rehearse/fakeaws"
 )
 
@@ -30,7 +31,7 @@ func TestObjectURLs(t *testing.T) {
 			if c.variable != "" {
 				t.Setenv(c.variable, "true")
 			}
-			object, _ := ParseS3URL(c.object)
+			object, _ := s3url.Parse(c.object)
 			got, err := New(Config{Region: c.region, MetadataEndpoint: "http://127.0.0.1:1"}).objectURL(t.Context(), object)
 			if err != nil || got.String() != c.want {
 				t.Errorf("got %v, %v", got, err)
@@ -54,7 +55,7 @@ func TestAnyKeyInABucketOfAnotherRegion(t *testing.T) {
 	bucket := cloud.CreateBucket("files")
 	client := s3Client(t, cloud, "us-west-2", cloud.CreateUser("u", fakeaws.Permission{Action: "s3:*"}))
 	rapid.Check(t, func(rt *rapid.T) {
-		object := Object{"files", rapid.StringN(1, 20, -1).Draw(rt, "key")}
+		object := s3url.Object{Bucket: "files", Key: rapid.StringN(1, 20, -1).Draw(rt, "key")}
 		if err := client.PutObject(t.Context(), object, []byte(object.Key)); err != nil || string(bucket.Objects()[object.Key]) != object.Key {
 			rt.Fatalf("put: %v", err)
 		}
@@ -87,20 +88,10 @@ func TestARedirectIsSignedAfresh(t *testing.T) {
 		http.Redirect(w, r, "/elsewhere", http.StatusTemporaryRedirect)
 	})
 	client := s3Client(t, redirecting, "us-west-2", cloud.CreateUser("u", fakeaws.Permission{Action: "s3:PutObject"}))
-	if err := client.PutObject(t.Context(), Object{"files", "a"}, []byte("{}")); err != nil || len(bucket.Objects()) != 1 {
+	if err := client.PutObject(t.Context(), s3url.Object{Bucket: "files", Key: "a"}, []byte("{}")); err != nil || len(bucket.Objects()) != 1 {
 		t.Errorf("got %v", err)
 	}
 	if _, err := client.OpenObject(t.Context(), "s3://files/a"); !Denied(err) || Transient(err) || !strings.Contains(err.Error(), "needs s3:GetObject") {
 		t.Errorf("got %v", err)
 	}
-}
-
-func FuzzParseS3URL(f *testing.F) {
-	f.Add("s3://bucket/a b?c")
-	f.Fuzz(func(t *testing.T, text string) {
-		object, err := ParseS3URL(text)
-		if again, _ := ParseS3URL(object.String()); err == nil && again != object {
-			t.Errorf("%+v became %+v", object, again)
-		}
-	})
 }

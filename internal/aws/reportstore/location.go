@@ -5,19 +5,19 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/liftoff/liftoff/internal/aws/awsapi"
+	"github.com/liftoff/liftoff/internal/format/s3url"
 )
 
 // Location is a store to read: a log group, a prefix in S3, or one report there.
 type Location struct {
 	logGroup string
-	object   awsapi.Object
+	object   s3url.Object
 }
 
 // ParseLocation reads s3://bucket/prefix, s3://bucket/report.json, /a/log/group or logs:NAME.
 func ParseLocation(text string) (Location, error) {
 	if strings.HasPrefix(strings.ToLower(text), "s3:") {
-		object, err := awsapi.ParseS3URL(text)
+		object, err := s3url.Parse(text)
 		return Location{object: object}, err
 	}
 	group, marked := strings.CutPrefix(text, "logs:")

@@ -8,13 +8,13 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
 	"github.com/liftoff/liftoff/internal/aws/awsapi"
 	"github.com/liftoff/liftoff/internal/format/plan"
 	"github.com/liftoff/liftoff/internal/format/report"
+	"github.com/liftoff/liftoff/internal/format/s3url"
 )
 
 const (
@@ -46,20 +46,12 @@ func about(store string, err error) error {
 	return fmt.Errorf("%s: %w", store, err)
 }
 
-// Folder returns the start of the keys of the reports under s3://bucket/prefix.
-func Folder(prefix string) string {
-	if prefix = strings.TrimRight(prefix, "/"); prefix == "" {
-		return ""
-	}
-	return prefix + "/"
-}
-
 func publishObject(ctx context.Context, client *awsapi.Client, prefix string, r report.Report) error {
-	object, err := awsapi.ParseS3URL(prefix)
+	object, err := s3url.Parse(prefix)
 	if err != nil {
 		return err
 	}
-	object.Key = Folder(object.Key) + r.Instance + reportSuffix
+	object.Key = object.Folder() + r.Instance + reportSuffix
 	document, err := json.MarshalIndent(r, "", "  ")
 	if err != nil {
 		return err

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/liftoff/liftoff/internal/aws/awsapi"
+	"github.com/liftoff/liftoff/internal/format/s3url"
 )
 
 const concurrentReads = 16
@@ -32,7 +33,7 @@ func (r *Reader) readObjects(ctx context.Context) (items []item, notes []string,
 func (r *Reader) list(ctx context.Context) (wanted []awsapi.ListedObject, notes []string, err error) {
 	prefix := r.From.object
 	if !r.From.IsOneReport() {
-		if prefix.Key = Folder(prefix.Key); r.Instance != "" {
+		if prefix.Key = prefix.Folder(); r.Instance != "" {
 			prefix.Key += r.Instance + reportSuffix
 		}
 	}
@@ -100,7 +101,7 @@ func (r *Reader) readObject(ctx context.Context, listed awsapi.ListedObject) (fo
 		return &item{name: listed.Key, skipped: errForeign}, nil
 	}
 	err = retry(ctx, func() error {
-		body, err := r.Client.OpenObject(ctx, awsapi.Object{Bucket: r.From.object.Bucket, Key: listed.Key}.String())
+		body, err := r.Client.OpenObject(ctx, s3url.Object{Bucket: r.From.object.Bucket, Key: listed.Key}.String())
 		if err != nil {
 			return err
 		}

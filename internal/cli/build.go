@@ -14,6 +14,7 @@ import (
 	"github.com/liftoff/liftoff/compose"
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/author/cfnvalue"
+	"github.com/liftoff/liftoff/internal/author/filekind"
 )
 
 const formatCloudFormation = "cloudformation"
@@ -148,7 +149,7 @@ func buildWith[T any](
 	files []compose.File, options compose.Options, output string,
 ) (T, diag.Findings, error) {
 	var none T
-	spec := slices.IndexFunc(files, func(file compose.File) bool { return compose.IsSpec(file.Data) })
+	spec := slices.IndexFunc(files, func(file compose.File) bool { return filekind.Of(file.Data) == filekind.Spec })
 	if spec < 0 {
 		userData, findings := fromFiles(files, options)
 		return userData, findings, nil

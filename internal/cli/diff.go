@@ -14,6 +14,7 @@ import (
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/author/cfntemplate"
 	"github.com/liftoff/liftoff/internal/author/diff"
+	"github.com/liftoff/liftoff/internal/author/filekind"
 	"github.com/liftoff/liftoff/internal/base/textfile"
 	"github.com/liftoff/liftoff/internal/format/userdata"
 	"github.com/liftoff/liftoff/internal/format/yamlx"
@@ -64,7 +65,7 @@ func (f *diffFlags) run(cmd *cobra.Command, args []string) error {
 			return cannotCompare(name, fmt.Errorf("%w\n  hint: %s", withoutPath(err), unreadableInputHint(name, err)))
 		}
 	}
-	if cfntemplate.Is(files[0].Data) || cfntemplate.Is(files[1].Data) {
+	if filekind.Of(files[0].Data) == filekind.Template || filekind.Of(files[1].Data) == filekind.Template {
 		return f.compareTemplates(cmd, files)
 	}
 	var sides [2]diff.UserData
@@ -89,7 +90,7 @@ func (f *diffFlags) run(cmd *cobra.Command, args []string) error {
 func (f *diffFlags) compareTemplates(cmd *cobra.Command, files [2]compose.File) error {
 	var sides [2]*cfntemplate.Template
 	for i, file := range files {
-		if !cfntemplate.Is(file.Data) {
+		if filekind.Of(file.Data) != filekind.Template {
 			return usageErrorf("%s is a CloudFormation template and %s is not: give two templates, or none", files[1-i].Name, file.Name)
 		}
 		var findings diag.Findings
@@ -153,7 +154,7 @@ func (f *diffFlags) userData(cmd *cobra.Command, name string, file compose.File)
 	} else if wrapped {
 		return data, nil
 	}
-	if compose.IsSpec(file.Data) {
+	if filekind.Of(file.Data) == filekind.Spec {
 		return f.buildSpec(cmd, file)
 	}
 	if data, err := base64.StdEncoding.DecodeString(strings.TrimSpace(string(textfile.Decode(file.Data)))); err == nil && len(data) > 0 {

@@ -10,7 +10,7 @@ import (
 
 	"github.com/liftoff/liftoff/compose"
 	"github.com/liftoff/liftoff/diag"
-	"github.com/liftoff/liftoff/internal/author/cfntemplate"
+	"github.com/liftoff/liftoff/internal/author/filekind"
 	"github.com/liftoff/liftoff/internal/author/lint"
 	"github.com/liftoff/liftoff/internal/author/lint/render"
 	"github.com/liftoff/liftoff/internal/author/nodeconfig"
@@ -64,10 +64,11 @@ func (f *lintFlags) run(cmd *cobra.Command, args []string) error {
 	findings := diag.Findings{}
 	for _, name := range args {
 		read, problems := readBuildInputs(cmd.InOrStdin(), []string{name})
+		kind := filekind.Of(read[0].Data)
 		if !problems.HasErrors() {
-			problems = append(problems, f.check(read[0])...)
+			problems = append(problems, f.check(read[0], kind)...)
 		}
-		if cfntemplate.Is(read[0].Data) {
+		if kind == filekind.Template {
 			read[0].Data = withoutLongLines(read[0].Data)
 		}
 		files, findings = append(files, read...), append(findings, problems...)
@@ -106,19 +107,23 @@ func withoutLongLines(data []byte) []byte {
 	return bytes.Join(lines, []byte("\n"))
 }
 
-func (f *lintFlags) check(file compose.File) diag.Findings {
-	allowed := func(finding diag.Finding) bool { return slices.Contains(f.options.Allow, finding.Rule) }
-	if cfntemplate.Is(file.Data) {
-		launch := nodeconfig.Launch{Target: f.options.Target, CustomImage: f.options.CustomImage}
-		return slices.DeleteFunc(lint.CloudFormation(file.Name, file.Data, launch, f.options.Standalone), allowed)
-	}
-	if !compose.IsSpec(file.Data) {
-		findings := lint.UserDataFor(file.Data, yamlx.InFile(file.Name), launchOf(file.Data, f.options))
+func (f *lintFlags) check(file compose.File, kind filekind.Kind) (findings diag.Findings) {
+	launch := nodeconfig.Launch{Target: f.options.Target, CustomImage: f.options.CustomImage}
+	switch kind {
+	case filekind.Spec:
+		return f.checkSpec(file)
+	case filekind.Template:
+		findings = lint.CloudFormation(file.Name, file.Data, launch, f.options.Standalone)
+	default:
+		findings = lint.UserDataFor(file.Data, yamlx.InFile(file.Name), launch)
 		if f.options.Standalone {
 			findings = append(findings, lint.Standalone(file.Data, yamlx.InFile(file.Name))...)
 		}
-		return slices.DeleteFunc(findings, allowed)
 	}
+	return slices.DeleteFunc(findings, func(finding diag.Finding) bool { return slices.Contains(f.options.Allow, finding.Rule) })
+}
+
+func (f *lintFlags) checkSpec(file compose.File) diag.Findings {
 	folder, err := os.OpenRoot(filepath.Dir(file.Name))
 	if err != nil {
 		// Each file that the spec names is then reported as unreadable.

@@ -8,7 +8,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/liftoff/liftoff/internal/author/lint"
+	"github.com/liftoff/liftoff/internal/author/filekind"
 	"github.com/liftoff/liftoff/internal/base/textfile"
 	"github.com/liftoff/liftoff/internal/base/wording"
 	"github.com/liftoff/liftoff/internal/format/plan"
@@ -20,13 +20,13 @@ import (
 // readUserData leaves the bytes as they are, unless the plan in them has to change.
 func (r *Rehearsal) readUserData() error {
 	r.userData = r.config.UserData
-	if lint.BottlerocketText(r.userData) != nil {
+	switch kind := filekind.Of(r.userData); {
+	case kind == filekind.Bottlerocket:
 		return errors.New("this is for Bottlerocket, which cannot be rehearsed")
-	}
-	if text := bytes.ToLower(bytes.TrimSpace(textfile.Decode(r.userData))); len(text) == 0 {
-		return errors.New("the user data is empty")
-	} else if bytes.HasPrefix(text, []byte("<powershell>")) || bytes.HasPrefix(text, []byte("<script>")) {
+	case kind == filekind.Windows:
 		return errors.New("this is for Windows, which cannot be rehearsed")
+	case len(bytes.TrimSpace(textfile.Decode(r.userData))) == 0:
+		return errors.New("the user data is empty")
 	}
 	document, err := mime.Read(r.userData)
 	if err != nil {

@@ -1,7 +1,6 @@
 package lint
 
 import (
-	"bytes"
 	"errors"
 	"maps"
 	"slices"
@@ -14,6 +13,7 @@ import (
 	"github.com/liftoff/liftoff/internal/author/nodeconfig"
 	"github.com/liftoff/liftoff/internal/base/lazyregexp"
 	"github.com/liftoff/liftoff/internal/base/textfile"
+	"github.com/liftoff/liftoff/internal/format/userdata"
 	"github.com/liftoff/liftoff/internal/format/yamlx"
 	"github.com/liftoff/liftoff/mime"
 )
@@ -24,40 +24,18 @@ var (
 	bottlerocketInMIME = errorRule("bottlerocket-in-mime", "Bottlerocket's settings are in a MIME archive. It takes one TOML document and nothing else.")
 )
 
-var (
-	settingsLine = lazyregexp.New(`(?m)^[ \t]*(\[+[ \t]*"?settings"?[ \t]*[.\]]|settings\.[\w."-]+[ \t]*=)`)
-	tomlStart    = lazyregexp.New(`\A(\s*#.*\n)*\s*(\[|[\w."-]+[ \t]*=)`)
-	marker       = lazyregexp.New(`(?i)\A\s*(#!|#cloud-|#include\s*\n|#part-handler|## *template:)`)
-	quotedHeader = lazyregexp.New(`(?m)^[ \t]*\[+[ \t]*settings[\w.-]*["']`)
-)
-
-// IsBottlerocket reports whether data is, or is meant to be, TOML with a settings table.
-func IsBottlerocket(data []byte) bool {
-	text := textfile.Clean(data)
-	return bytes.Contains(text, []byte("settings")) && !marker().Match(text) && tomlStart().Match(text) && settingsLine().Match(text)
-}
-
-// BottlerocketText is the TOML inside any base64 and gzip, or nil for other user data.
-func BottlerocketText(userData []byte) []byte {
-	if text := unwrap(userData).text; IsBottlerocket(text) {
-		return textfile.Clean(text)
-	}
-	return nil
-}
-
-// TypeTOML is the type that [Read] gives to Bottlerocket's settings.
-const TypeTOML = "application/toml"
+var quotedHeader = lazyregexp.New(`(?m)^[ \t]*\[+[ \t]*settings[\w.-]*["']`)
 
 // Read is [mime.Read], except that Bottlerocket's settings, which cloud-init would
-// drop, are one part that is in use.
+// drop, are one part that is in use, with what makes Bottlerocket refuse them as its problems.
 func Read(userData []byte) (mime.Document, error) {
 	document, err := mime.Read(userData)
-	text := BottlerocketText(userData)
+	text := userdata.BottlerocketText(userData)
 	if err != nil || text == nil {
 		return document, err
 	}
-	document = mime.Document{Parts: []mime.Part{{Name: "settings", Type: TypeTOML, Body: text, Line: 1}}}
-	for _, finding := range checkBottlerocket(unwrap(userData), nodeconfig.Launch{}, yamlx.InFile("")) {
+	document = mime.Document{Parts: []mime.Part{{Name: "settings", Type: userdata.TypeTOML, Body: text, Line: 1}}}
+	for _, finding := range checkBottlerocket(userdata.Unwrap(userData), nodeconfig.Launch{}, yamlx.InFile("")) {
 		if finding.Rule == invalidBottlerocket.ID {
 			document.Problems = append(document.Problems, mime.Problem{Finding: finding})
 		}
@@ -67,7 +45,7 @@ func Read(userData []byte) (mime.Document, error) {
 
 // BottlerocketPart checks TOML that is yet to be merged with more.
 func BottlerocketPart(text []byte, locate yamlx.Locator) diag.Findings {
-	return checkBottlerocket(payload{text: text}, nodeconfig.Launch{}, locate)
+	return checkBottlerocket(userdata.Payload{Text: text}, nodeconfig.Launch{}, locate)
 }
 
 type bottlerocket struct {
@@ -77,11 +55,11 @@ type bottlerocket struct {
 	findings diag.Findings
 }
 
-func checkBottlerocket(whole payload, launch nodeconfig.Launch, locate yamlx.Locator) diag.Findings {
-	text := textfile.Clean(whole.text)
+func checkBottlerocket(whole userdata.Payload, launch nodeconfig.Launch, locate yamlx.Locator) diag.Findings {
+	text := textfile.Clean(whole.Text)
 	b := bottlerocket{text: string(text), launch: launch, locate: locate}
 	b.findings = slices.Concat(checkCompression(whole, launch, locate(1, 0)), findSecrets(text, locate))
-	if !utf8.Valid(whole.text) {
+	if !utf8.Valid(whole.Text) {
 		b.add(invalidBottlerocket.At(locate(1, 0), "save it as UTF-8", "Bottlerocket reads only UTF-8"))
 	}
 	document, err := nodeconfig.ReadTOML(text)

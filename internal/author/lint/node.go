@@ -27,16 +27,16 @@ func nodeRules() []rule.Rule {
 func isNodeConfig(part mime.Part) bool { return part.Type == mime.TypeNodeConfig }
 
 // addNode checks what concerns an EKS node, once every part has been added.
-func (u *userData) addNode(whole payload, all []mime.Part) {
+func (u *userData) addNode(whole userdata.Payload, all []mime.Part) {
 	launch := u.checker.Launch
 	var documents []*yamlx.Node
 	for _, part := range all {
 		if isNodeConfig(part) {
-			inner := unwrap(part.Body)
-			part.Encoded = part.Encoded || !bytes.Equal(inner.text, part.Body)
-			document, findings := nodeconfig.Parse(inner.text, userdata.Within(part, u.locate))
+			inner := userdata.Unwrap(part.Body)
+			part.Encoded = part.Encoded || !bytes.Equal(inner.Text, part.Body)
+			document, findings := nodeconfig.Parse(inner.Text, userdata.Within(part, u.locate))
 			documents, u.findings = append(documents, document), append(u.findings, findings...)
-		} else if IsBottlerocket(part.Body) {
+		} else if userdata.IsBottlerocket(part.Body) {
 			u.findings = append(u.findings, bottlerocketInMIME.At(u.locate(part.Line, 0), "give the TOML alone as the user data", "Bottlerocket does not read MIME, and nothing else reads these settings"))
 		}
 	}
@@ -72,7 +72,7 @@ func isHarmlessOnNode(problem mime.Problem, parts []mime.Part, launch nodeconfig
 	case isNodeConfig(parts[problem.Part]):
 		return isRule(mime.RuleForeignPart, mime.RuleEmptyPart, mime.RuleNonASCII, mime.RuleNonASCIIComment)
 	}
-	return isRule(mime.RuleForeignPart, mime.RuleNoMarker) && IsBottlerocket(parts[problem.Part].Body)
+	return isRule(mime.RuleForeignPart, mime.RuleNoMarker) && userdata.IsBottlerocket(parts[problem.Part].Body)
 }
 
 var proxySetting = lazyregexp.New(`(?im)^[^#\n]*\bhttps?_proxy=`)

@@ -2,7 +2,6 @@ package lint
 
 import (
 	"bytes"
-	"encoding/base64"
 	"errors"
 	"io"
 	stdmime "mime"
@@ -10,25 +9,8 @@ import (
 	"net/mail"
 	"strings"
 
-	"github.com/liftoff/liftoff/internal/format/partenc"
 	"github.com/liftoff/liftoff/mime"
 )
-
-// payload is user data, or a part, without the layers that nodeadm takes off.
-type payload struct {
-	text    []byte
-	gzipped bool
-}
-
-func unwrap(data []byte) payload {
-	if decoded, err := base64.StdEncoding.DecodeString(string(bytes.TrimSpace(data))); err == nil && len(decoded) > 0 {
-		data = decoded
-	}
-	if plain, err := partenc.Gunzip(data, mime.MaxInput); err == nil {
-		return payload{text: plain, gzipped: true}
-	}
-	return payload{text: data}
-}
 
 // strictPart is a top-level part as Go's parser gives it to nodeadm and Karpenter.
 type strictPart struct {

@@ -11,6 +11,7 @@ import (
 	"github.com/liftoff/liftoff/internal/base/lazyregexp"
 	"github.com/liftoff/liftoff/internal/base/textfile"
 	"github.com/liftoff/liftoff/internal/format/rule"
+	"github.com/liftoff/liftoff/internal/format/userdata"
 	"github.com/liftoff/liftoff/internal/format/yamlx"
 	"github.com/liftoff/liftoff/mime"
 )
@@ -25,10 +26,10 @@ var (
 		"Karpenter keeps only each part's `Content-Type`, and makes `--//` the boundary: encodings, file names and merge rules are lost. A warning for a managed group, which also rewrites the archive.")
 )
 
-func checkSizeFor(data []byte, whole payload, launch nodeconfig.Launch, locate yamlx.Locator) diag.Findings {
+func checkSizeFor(data []byte, whole userdata.Payload, launch nodeconfig.Launch, locate yamlx.Locator) diag.Findings {
 	const hint = "move large scripts to steps with a url"
-	switch size := len(whole.text); {
-	case launch.Rewriter() == "" || whole.gzipped:
+	switch size := len(whole.Text); {
+	case launch.Rewriter() == "" || whole.Gzipped:
 		return checkSize(data, locate)
 	case size > mime.MaxSize:
 		return diag.Findings{tooLarge.At(locate(1, 0), hint, "the user data is %d bytes, and EC2 takes %d", size, mime.MaxSize)}
@@ -39,11 +40,11 @@ func checkSizeFor(data []byte, whole payload, launch nodeconfig.Launch, locate y
 	return nil
 }
 
-func checkCompression(whole payload, launch nodeconfig.Launch, at diag.Position) diag.Findings {
+func checkCompression(whole userdata.Payload, launch nodeconfig.Launch, at diag.Position) diag.Findings {
 	switch {
-	case whole.gzipped && launch.Rewriter() != "":
+	case whole.Gzipped && launch.Rewriter() != "":
 		return diag.Findings{refusedByTarget.At(at, "leave it uncompressed", "%s does not take gzip", launch.Rewriter())}
-	case whole.gzipped && launch.Target == nodeconfig.Managed:
+	case whole.Gzipped && launch.Target == nodeconfig.Managed:
 		return diag.Findings{refusedByTarget.AsWarning().At(at, "leave it uncompressed", "a managed group may not take gzip")}
 	}
 	return nil
@@ -51,7 +52,7 @@ func checkCompression(whole payload, launch nodeconfig.Launch, at diag.Position)
 
 // envelope is user data on its way to cloud-init and nodeadm.
 type envelope struct {
-	whole  payload
+	whole  userdata.Payload
 	parts  []mime.Part
 	launch nodeconfig.Launch
 	locate yamlx.Locator
@@ -64,14 +65,14 @@ var archiveHeader = lazyregexp.New(`(?im)\A(?:\W*|(?:[\w-]+:.*\n|#.*\n|\s*\n)*)\
 func (e envelope) check() diag.Findings {
 	findings := checkCompression(e.whole, e.launch, e.locate(1, 0))
 	switch {
-	case len(e.parts) == 0 && len(bytes.TrimSpace(e.whole.text)) == 0:
+	case len(e.parts) == 0 && len(bytes.TrimSpace(e.whole.Text)) == 0:
 		return findings
-	case !archiveHeader().Match(textfile.Clean(e.whole.text)):
+	case !archiveHeader().Match(textfile.Clean(e.whole.Text)):
 		return append(findings, e.checkBare()...)
-	case e.launch.Rewriter() == "" && !bytes.Contains(bytes.ToLower(e.whole.text), []byte(mime.TypeNodeConfig)) && !slices.ContainsFunc(e.parts, isNodeConfig):
+	case e.launch.Rewriter() == "" && !bytes.Contains(bytes.ToLower(e.whole.Text), []byte(mime.TypeNodeConfig)) && !slices.ContainsFunc(e.parts, isNodeConfig):
 		return findings
 	}
-	reader, broken, text := "nodeadm", unreadableArchive, e.whole.text
+	reader, broken, text := "nodeadm", unreadableArchive, e.whole.Text
 	switch e.launch.Rewriter() {
 	case "Karpenter":
 		if reader = "Karpenter"; !bytes.HasPrefix(text, []byte("MIME-Version:")) && !bytes.HasPrefix(text, []byte("Content-Type:")) {
@@ -97,18 +98,18 @@ func (e envelope) checkBare() diag.Findings {
 	if len(e.parts) == 1 && isNodeConfig(e.parts[0]) && e.parts[0].DeclaredType == "" {
 		return nil
 	}
-	if root, _ := yamlx.Parse(e.whole.text, e.locate); e.launch.Target == nodeconfig.Karpenter && root != nil && root.Kind == yamlx.Mapping {
+	if root, _ := yamlx.Parse(e.whole.Text, e.locate); e.launch.Target == nodeconfig.Karpenter && root != nil && root.Kind == yamlx.Mapping {
 		return diag.Findings{refusedByTarget.At(at, rebuild, "this reads as a YAML mapping, so Karpenter labels it a NodeConfig and nodeadm fails")}
 	}
 	return e.findHidden(nil)
 }
 
 func (e envelope) findHidden(strict []strictPart) diag.Findings {
-	content := func(body []byte) string { return string(bytes.TrimSpace(textfile.Clean(unwrap(body).text))) }
+	content := func(body []byte) string { return string(bytes.TrimSpace(textfile.Clean(userdata.Unwrap(body).Text))) }
 	seen := map[string]bool{}
 	for _, part := range strict {
 		// A part of the wrong type has its own finding.
-		if part.mediaType == mime.TypeNodeConfig || !strings.HasPrefix(part.mediaType, "multipart/") && !unwrap(part.body).gzipped {
+		if part.mediaType == mime.TypeNodeConfig || !strings.HasPrefix(part.mediaType, "multipart/") && !userdata.Unwrap(part.body).Gzipped {
 			seen[content(part.body)] = true
 		}
 	}
@@ -155,7 +156,7 @@ func (e envelope) checkRewrite(strict []strictPart) diag.Findings {
 	// Go's parser undoes quoted-printable, and leaves base64. A part that decodes itself is in neither list.
 	var asRead, inBase64 [][]byte
 	for _, s := range strict {
-		if inner := unwrap(s.body).text; bytes.Equal(inner, s.body) {
+		if inner := userdata.Unwrap(s.body).Text; bytes.Equal(inner, s.body) {
 			asRead = append(asRead, textfile.Clean(inner))
 		} else {
 			inBase64 = append(inBase64, textfile.Clean(inner))

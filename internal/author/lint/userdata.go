@@ -23,9 +23,9 @@ func UserDataFor(data []byte, locate yamlx.Locator, launch nodeconfig.Launch) di
 	if err != nil {
 		return diag.Findings{inputLimit.At(locate(1, 0), "keep large content out of user data", "%v", err)}
 	}
-	whole := unwrap(data)
+	whole := userdata.Unwrap(data)
 	u := userData{locate: locate, checker: Checker{Launch: launch}, findings: checkSizeFor(data, whole, launch, locate)}
-	if IsBottlerocket(whole.text) {
+	if userdata.IsBottlerocket(whole.Text) {
 		return append(u.findings, checkBottlerocket(whole, launch, locate)...)
 	}
 	if len(document.Parts) == 0 && len(document.Problems) == 0 {

@@ -1,4 +1,5 @@
 #!/bin/sh
+# shellcheck disable=SC2015 # In A && B || C, C is meant to follow a false B too.
 # The boothook that carries a plan. Changing a byte of it replaces users' fleets.
 #
 # Plan.Boothook drops comments and indentation, and keeps what lies between

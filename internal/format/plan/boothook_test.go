@@ -62,8 +62,9 @@ func TestEveryBoothookPassesShellcheck(t *testing.T) {
 	needProgram(t, "shellcheck")
 	for name, p := range boothookVariants() {
 		body, _ := p.Boothook()
-		// SC2317 takes a function that only try calls for unreachable.
-		cmd := exec.CommandContext(t.Context(), "shellcheck", "--exclude=SC2317,SC2329", "-")
+		// SC2317 takes a function that only try calls for unreachable. SC2015 is about
+		// A && B || C, in which the boothook does mean C to follow a false B.
+		cmd := exec.CommandContext(t.Context(), "shellcheck", "--exclude=SC2015,SC2317,SC2329", "-")
 		cmd.Stdin = strings.NewReader(string(body))
 		if out, err := cmd.CombinedOutput(); err != nil {
 			t.Errorf("%s: %v\n%s", name, err, out)

@@ -8,7 +8,6 @@ import (
 )
 
 func newCleanCommand() *cobra.Command {
-	var root string
 	cmd := &cobra.Command{
 		Use:   "clean",
 		Short: "Forget this instance before making an image of it",
@@ -19,23 +18,17 @@ func newCleanCommand() *cobra.Command {
 If this instance boots again, it runs nothing and signals nothing. What cloud-init
 has stored is for cloud-init clean to remove.`,
 		Example: "  sudo liftoff clean\n  sudo liftoff clean --root /mnt/image",
-		Args:    cobra.NoArgs,
-		RunE: action(func(cmd *cobra.Command, _ []string) error {
-			h, err := host.At(root)
-			if err != nil {
-				return err
-			}
-			spared, err := install.Clean(cmd.Context(), h)
-			if err != nil {
-				return withRootHint(err)
-			}
-			cmd.PrintErrln("Cleaned. Instances launched from an image of this machine start afresh.")
-			if spared != "" {
-				cmd.PrintErrf("Later boots of %s itself run nothing and signal nothing.\n", spared)
-			}
-			return nil
-		}),
 	}
-	rootFlag(cmd, &root, "clean the image mounted at `DIR`")
+	onHost(cmd, "clean the image mounted at `DIR`", func(cmd *cobra.Command, h host.Host) error {
+		spared, err := install.Clean(cmd.Context(), h)
+		if err != nil {
+			return err
+		}
+		cmd.PrintErrln("Cleaned. Instances launched from an image of this machine start afresh.")
+		if spared != "" {
+			cmd.PrintErrf("Later boots of %s itself run nothing and signal nothing.\n", spared)
+		}
+		return nil
+	})
 	return cmd
 }

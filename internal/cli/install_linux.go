@@ -10,10 +10,7 @@ import (
 )
 
 func newInstallCommand() *cobra.Command {
-	var (
-		root    string
-		replace bool
-	)
+	var replace bool
 	cmd := &cobra.Command{
 		Use:   "install",
 		Short: "Put the agent on this system, or in an image",
@@ -24,16 +21,10 @@ AWS's own is there.
 On a running instance it also marks that instance as adopted: no later boot of it
 does first-boot work or signals. Instances launched from its image do.`,
 		Example: "  sudo liftoff install\n  sudo liftoff install --root /mnt/image",
-		Args:    cobra.NoArgs,
-		RunE: action(func(cmd *cobra.Command, _ []string) error {
-			h, err := host.At(root)
-			if err != nil {
-				return err
-			}
-			return withRootHint(setUp(cmd, h, install.Agent, replace))
-		}),
 	}
-	rootFlag(cmd, &root, "install into the image mounted at `DIR`")
+	onHost(cmd, "install into the image mounted at `DIR`", func(cmd *cobra.Command, h host.Host) error {
+		return setUp(cmd, h, install.Agent, replace)
+	})
 	cmd.Flags().BoolVar(&replace, "replace-cfn-signal", false, "move AWS's cfn-signal aside, to cfn-signal.aws")
 	cmd.AddCommand(
 		newPackageHook("after-unpack", "Finish a package's first installation", func(cmd *cobra.Command, h host.Host) error {
@@ -44,24 +35,24 @@ does first-boot work or signals. Instances launched from its image do.`,
 	return cmd
 }
 
+// onHost makes cmd run on this machine, or on the one that --root names.
+func onHost(cmd *cobra.Command, rootUsage string, run func(*cobra.Command, host.Host) error) {
+	var root string
+	rootFlag(cmd, &root, rootUsage)
+	cmd.Args = cobra.NoArgs
+	cmd.RunE = action(func(cmd *cobra.Command, _ []string) error {
+		h, err := host.At(root)
+		if err != nil {
+			return err
+		}
+		return withRootHint(run(cmd, h))
+	})
+}
+
 // newPackageHook returns a command for the scripts in packaging/nfpm.
 func newPackageHook(name, short string, run func(*cobra.Command, host.Host) error) *cobra.Command {
-	var root string
-	cmd := &cobra.Command{
-		Use:     name,
-		Short:   short,
-		Example: "  liftoff install " + name,
-		Hidden:  true,
-		Args:    cobra.NoArgs,
-		RunE: action(func(cmd *cobra.Command, _ []string) error {
-			h, err := host.At(root)
-			if err != nil {
-				return err
-			}
-			return run(cmd, h)
-		}),
-	}
-	rootFlag(cmd, &root, "the package is installed under `DIR`")
+	cmd := &cobra.Command{Use: name, Short: short, Example: "  liftoff install " + name, Hidden: true}
+	onHost(cmd, "the package is installed under `DIR`", run)
 	return cmd
 }
 

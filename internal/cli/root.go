@@ -16,13 +16,14 @@ func Main(argv []string) int {
 	if strings.TrimSuffix(filepath.Base(argv[0]), ".exe") == "cfn-signal" {
 		return cfnSignal(argv[1:], os.Stdout, os.Stderr)
 	}
-	root := newRootCommand()
+	root := Commands()
 	root.SetArgs(argv[1:])
 	cmd, err := root.ExecuteContextC(context.Background())
 	return exitStatus(cmd, err)
 }
 
-func newRootCommand() *cobra.Command {
+// Commands returns the command tree, from which man pages and completions are made too.
+func Commands() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "liftoff",
 		Short: "Compose EC2 user data, and tell CloudFormation the truth about the boot",

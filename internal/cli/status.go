@@ -57,15 +57,24 @@ func (f *statusFlags) run(cmd *cobra.Command, _ []string) error {
 	if err != nil {
 		return withRootHint(err)
 	}
+	return f.conclude(cmd, r, r.Verdict, nil)
+}
+
+// conclude prints a report or an overview, and exits by its verdict.
+func (f *statusFlags) conclude(cmd *cobra.Command, shown interface{ Text() string }, verdict report.Verdict, notes []string) (err error) {
 	if f.json {
-		err = printJSON(cmd.OutOrStdout(), r)
+		err = printJSON(cmd.OutOrStdout(), shown)
 	} else {
-		_, err = io.WriteString(cmd.OutOrStdout(), r.Text())
+		_, err = io.WriteString(cmd.OutOrStdout(), shown.Text())
+		printNotes(cmd, notes)
 	}
-	if err != nil {
+	switch {
+	case err != nil || verdict == report.Success:
 		return err
+	case verdict == report.Failure:
+		return exitWith(exitFailed)
 	}
-	return exitByVerdict(r.Verdict)
+	return exitWith(exitPending)
 }
 
 func localReport(ctx context.Context, h host.Host, wait bool) (report.Report, error) {
@@ -87,16 +96,5 @@ func localReport(ctx context.Context, h host.Host, wait bool) (report.Report, er
 			return r, nil
 		}
 		time.Sleep(interval)
-	}
-}
-
-func exitByVerdict(verdict report.Verdict) error {
-	switch verdict {
-	case report.Success:
-		return nil
-	case report.Failure:
-		return exitWith(exitFailed)
-	default:
-		return exitWith(exitPending)
 	}
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"log/slog"
 	"os"
 	"strconv"
@@ -72,16 +71,7 @@ func (f *statusFlags) runOnStore(cmd *cobra.Command) error {
 		scope := "only reports since " + reader.Since.UTC().Format(time.RFC3339) + " count; --since changes that"
 		overview.Notes = append([]string{scope}, overview.Notes...)
 	}
-	if f.json {
-		err = printJSON(cmd.OutOrStdout(), overview)
-	} else {
-		_, err = io.WriteString(cmd.OutOrStdout(), overview.Text())
-		printNotes(cmd, overview.Notes)
-	}
-	if err != nil {
-		return err
-	}
-	return exitByVerdict(overview.Verdict)
+	return f.conclude(cmd, overview, overview.Verdict, overview.Notes)
 }
 
 // reader finds the usage errors.

@@ -1,7 +1,7 @@
 package diff
 
 import (
-	"encoding/base64"
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -89,23 +89,8 @@ func fileContent(file *yamlx.Node, budget *int64) ([]byte, bool) {
 		return nil, false
 	}
 	content, err := node.Bytes()
-	var encoding string
-	if node := file.Get("encoding"); node != nil {
-		encoding = strings.ToLower(strings.TrimSpace(node.Text))
+	if err == nil {
+		content, err = partenc.DecodeFile(content, cmp.Or(file.Get("encoding"), &yamlx.Node{}).Text, budget)
 	}
-	switch encoding {
-	case "", "text/plain":
-		return content, err == nil
-	case "b64", "base64", "gz+b64", "gz+base64", "gzip+b64", "gzip+base64":
-		content, err = base64.StdEncoding.DecodeString(strings.Join(strings.Fields(string(content)), ""))
-	case "gz", "gzip":
-	default:
-		return nil, false
-	}
-	if err != nil || !strings.HasPrefix(encoding, "gz") {
-		return content, err == nil
-	}
-	content, err = partenc.Gunzip(content, *budget+1)
-	*budget -= int64(len(content))
-	return content, err == nil && *budget >= 0
+	return content, err == nil
 }

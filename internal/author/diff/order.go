@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/liftoff/liftoff/internal/format/userdata"
 	"github.com/liftoff/liftoff/mime"
 )
 
@@ -16,7 +17,7 @@ func (p *part) queue() string {
 	switch rendered := p.RenderedType(); {
 	case p.Dropped:
 		return ""
-	case rendered == mime.TypeBoothook || rendered == mime.TypePartHandler || (mime.Part{Type: rendered}).IsScript():
+	case rendered == mime.TypeBoothook || rendered == mime.TypePartHandler || userdata.ScriptModule(p.Part) != "":
 		return kindNames[rendered] + "s"
 	}
 	return configQueue
@@ -56,7 +57,6 @@ func (c *comparison) runOrder(a, b meaning, pairs map[*part]*part) {
 
 // withRuncmd adds the script that cloud-init makes of runcmd, where its name puts it.
 func withRuncmd(parts []*part) ([]*part, *part) {
-	runcmd := &part{Part: mime.Part{Type: mime.TypeScript, Name: "runcmd"}}
-	at, _ := slices.BinarySearchFunc(parts, runcmd.Name, func(p *part, name string) int { return strings.Compare(p.runKey(), name) })
-	return slices.Insert(slices.Clone(parts), at, runcmd), runcmd
+	runcmd := &part{Part: mime.Part{Type: mime.TypeScript, Name: userdata.Runcmd}}
+	return userdata.ByName(slices.Concat([]*part{runcmd}, parts), (*part).runKey), runcmd
 }

@@ -33,10 +33,9 @@ func kindOf(part mime.Part) string {
 	return cmp.Or(kinds[cmp.Or(part.RenderedType(), part.Type)], "custom")
 }
 
-// putInOrder follows the module order of cloud-init's own cloud.cfg.
 func (d *describer) putInOrder(config *yamlx.Node) {
 	var early, deferred []*yamlx.Node
-	for _, file := range entries(config, "write_files") {
+	for _, file := range config.Get("write_files").List() {
 		if file.Get("defer").IsTrue() {
 			deferred = append(deferred, file)
 		} else {
@@ -47,51 +46,42 @@ func (d *describer) putInOrder(config *yamlx.Node) {
 	if d.Strict {
 		checked = "each checked"
 	}
-	d.Order = slices.Concat(d.Order,
-		d.partActions(stageNodeadm, "nodeconfig"),
-		d.partActions(stageNetwork, "include"),
-		d.partActions(stageNetwork, "part-handler", "boothook", "cloud-config", "json-patch", "template", "custom"),
-		module(stageNetwork, "bootcmd", entries(config, "bootcmd"), "command", "every boot", checked),
-		module(stageNetwork, "write_files", early, "file"),
-		module(stageNetwork, "users", entries(config, "users"), "user"),
-		module(stageFinal, "packages", entries(config, "packages"), "package"),
-		module(stageFinal, "write_files", deferred, "deferred file"),
-		byName(d.partActions(stageFinal, "script-per-once")),
-		byName(d.partActions(stageFinal, "script-per-boot")),
-		byName(d.partActions(stageFinal, "script-per-instance")),
-		// cloud-init stores runcmd as one more script of that name.
-		byName(append(d.partActions(stageFinal, "script"), module(stageFinal, "runcmd", entries(config, "runcmd"), "command", checked)...)),
-		planActions(d.Plan),
-	)
-	if d.Order == nil {
+	byModule := map[string][]Action{
+		"parts":                          append(d.partActions("include"), d.partActions("part-handler", "boothook", "cloud-config", "json-patch", "template", "custom")...),
+		"bootcmd":                        module("bootcmd", config.Get("bootcmd").List(), "command", "every boot", checked),
+		"write_files":                    module("write_files", early, "file"),
+		"users_groups":                   module("users", config.Get("users").List(), "user"),
+		"package_update_upgrade_install": module("packages", config.Get("packages").List(), "package"),
+		"write_files_deferred":           module("write_files", deferred, "deferred file"),
+		"scripts_user":                   module(userdata.Runcmd, config.Get("runcmd").List(), "command", checked),
+	}
+	for mediaType, name := range userdata.ScriptModules {
+		byModule[name] = userdata.ByName(append(d.partActions(kinds[mediaType]), byModule[name]...), func(a Action) string { return a.Name })
+	}
+	nodeadm := userdata.Stage[[]Action]{Name: stageNodeadm, Modules: [][]Action{d.partActions("nodeconfig")}}
+	for _, stage := range slices.Insert(userdata.InRunOrder(byModule), 0, nodeadm) {
+		for _, action := range slices.Concat(stage.Modules...) {
+			action.Stage = stage.Name
+			d.Order = append(d.Order, action)
+		}
+	}
+	if d.Order = append(d.Order, planActions(d.Plan)...); d.Order == nil {
 		d.Order = []Action{}
 	}
 }
 
-func entries(config *yamlx.Node, key string) []*yamlx.Node {
-	if list := config.Get(key); list != nil {
-		return list.Items
-	}
-	return nil
-}
-
-func module(stage, key string, items []*yamlx.Node, noun string, details ...string) []Action {
+func module(key string, items []*yamlx.Node, noun string, details ...string) []Action {
 	if len(items) == 0 {
 		return nil
 	}
-	return []Action{{Stage: stage, Kind: "module", Name: key, Detail: list(append([]string{wording.Count(len(items), noun)}, details...))}}
-}
-
-func byName(actions []Action) []Action {
-	slices.SortStableFunc(actions, func(a, b Action) int { return strings.Compare(a.Name, b.Name) })
-	return actions
+	return []Action{{Kind: "module", Name: key, Detail: list(append([]string{wording.Count(len(items), noun)}, details...))}}
 }
 
 // partActions has the parts of the given kinds, in the order of the archive.
-func (d *describer) partActions(stage string, wanted ...string) (actions []Action) {
+func (d *describer) partActions(wanted ...string) (actions []Action) {
 	for i, part := range d.document.Parts {
 		if kind := kindOf(part); !d.Parts[i].Dropped && slices.Contains(wanted, kind) {
-			actions = append(actions, Action{Stage: stage, Kind: kind, Name: d.Parts[i].label(), Part: new(i), Detail: d.detail(i, kind)})
+			actions = append(actions, Action{Kind: kind, Name: d.Parts[i].label(), Part: new(i), Detail: d.detail(i, kind)})
 		}
 	}
 	return actions

@@ -70,11 +70,9 @@ type Action struct {
 	Detail string `json:"detail,omitempty"`
 }
 
-// The stages, in order.
+// The stages before and after those of cloud-init.
 const (
 	stageNodeadm = "nodeadm"
-	stageNetwork = "network"
-	stageFinal   = "final"
 	stageSteps   = "steps"
 	stageChecks  = "checks"
 	// stageBoot is the only one on Bottlerocket.

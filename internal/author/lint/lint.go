@@ -37,6 +37,8 @@ type Checker struct {
 	mergesMore bool
 	// scriptModules are the modules that the scripts need.
 	scriptModules []string
+	// unzipped is what the gzip in write_files has expanded to so far.
+	unzipped int64
 
 	configs []*yamlx.Node
 	scripts []script.Script

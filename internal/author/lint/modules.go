@@ -19,21 +19,13 @@ var (
 	scriptNotRun = errorRule("script-not-run", "The user data's own `cloud_final_modules` leaves out the module that runs its scripts.")
 )
 
-// scriptModules has the module that runs each type of script.
-var scriptModules = map[string]string{
-	mime.TypeScript:            "scripts_user",
-	mime.TypeScriptPerBoot:     "scripts_per_boot",
-	mime.TypeScriptPerInstance: "scripts_per_instance",
-	mime.TypeScriptPerOnce:     "scripts_per_once",
-}
-
 // nodeImage has the final modules of EKS's Amazon Linux 2023 that a key can ask for.
 // It is Amazon Linux's list without package_update_upgrade_install.
 const nodeImage = `cloud_final_modules: [write_files_deferred, puppet, chef, mcollective, salt_minion, scripts_user, phone_home, power_state_change]`
 
 // noteForModules records what a part needs of the module lists, and may do to them.
 func (c *Checker) noteForModules(part mime.Part, locate yamlx.Locator) {
-	if module := scriptModules[part.RenderedType()]; module != "" && !slices.Contains(c.scriptModules, module) {
+	if module := userdata.ScriptModule(part); module != "" && !slices.Contains(c.scriptModules, module) {
 		c.scriptModules = append(c.scriptModules, module)
 	}
 	mentioned := bytes.Contains(part.Body, []byte("_modules")) || bytes.Contains(part.Body, []byte("power_state"))

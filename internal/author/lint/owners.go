@@ -1,7 +1,6 @@
 package lint
 
 import (
-	"encoding/base64"
 	"slices"
 	"strings"
 	"unicode"
@@ -9,8 +8,10 @@ import (
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/author/lint/script"
 	"github.com/liftoff/liftoff/internal/format/ccdoc"
+	"github.com/liftoff/liftoff/internal/format/partenc"
 	"github.com/liftoff/liftoff/internal/format/rule"
 	"github.com/liftoff/liftoff/internal/format/yamlx"
+	"github.com/liftoff/liftoff/mime"
 )
 
 var (
@@ -34,13 +35,16 @@ type ownedFile struct {
 }
 
 func (c *Checker) addWrittenFile(entry *yamlx.Node) {
-	switch content := entry.Get("content"); strings.ToLower(textOf(entry.Get("encoding"))) {
-	case "", "text/plain":
-		c.noteUnit(textOf(entry.Get("path")), []byte(textOf(content)))
-	case "b64", "base64":
+	name, content := textOf(entry.Get("path")), entry.Get("content")
+	if encoding := textOf(entry.Get("encoding")); content == nil || encoding == "" || strings.EqualFold(encoding, "text/plain") {
+		c.noteUnit(name, []byte(textOf(content)))
+	} else {
 		// What does not decode holds nothing to find.
-		decoded, _ := base64.StdEncoding.DecodeString(textOf(content))
-		c.AddFile(ccdoc.File{Path: textOf(entry.Get("path")), Content: decoded}, func(int, int) diag.Position { return content.At })
+		encoded, _ := content.Bytes()
+		budget := mime.MaxInput - c.unzipped
+		decoded, _ := partenc.DecodeFile(encoded, encoding, &budget)
+		c.unzipped = mime.MaxInput - budget
+		c.AddFile(ccdoc.File{Path: name, Content: decoded}, func(int, int) diag.Position { return content.At })
 	}
 	if owner := entry.Get("owner"); textOf(owner) != "" {
 		c.owned = append(c.owned, ownedFile{owner, entry.Get("defer").IsTrue()})

@@ -108,7 +108,7 @@ func checkRunOrder(parts []mime.Part, configs []ccdoc.Config, locate yamlx.Locat
 			return diag.Findings{runOrder.At(locate(part.Line, 0), "name the scripts 01-..., 02-..., as liftoff build does",
 				"%q runs before %q, an earlier part: cloud-init goes by file name", part.Name, latest)}
 		}
-		if latest = part.Name; part.Name == "runcmd" && slices.ContainsFunc(configs, func(c ccdoc.Config) bool { return slices.Contains(c.Keys(), "runcmd") }) {
+		if latest = part.Name; part.Name == userdata.Runcmd && slices.ContainsFunc(configs, func(c ccdoc.Config) bool { return slices.Contains(c.Keys(), "runcmd") }) {
 			return diag.Findings{runOrder.At(locate(part.Line, 0), "give it another name", "cloud-init overwrites this script with runcmd")}
 		}
 	}

@@ -1,16 +1,13 @@
 package ccsubset
 
 import (
-	"bytes"
-	"encoding/base64"
+	"errors"
 	"fmt"
-	"io"
 	"path"
 	"strconv"
 	"strings"
 
-	"github.com/klauspost/compress/gzip"
-
+	"github.com/liftoff/liftoff/internal/format/partenc"
 	"github.com/liftoff/liftoff/internal/format/yamlx"
 )
 
@@ -59,45 +56,18 @@ func readFiles(top value) (files []File) {
 
 // readFileContent takes what gzip expands to out of the budget.
 func readFileContent(content, encoding value, budget *int64) []byte {
-	var inBase64, zipped bool
-	switch strings.ToLower(strings.TrimSpace(encoding.text())) {
-	case "", "text/plain":
-	case "b64", "base64":
-		inBase64 = true
-	case "gz", "gzip":
-		zipped = true
-	case "gz+b64", "gz+base64", "gzip+b64", "gzip+base64":
-		inBase64, zipped = true, true
-	default:
+	data, err := partenc.DecodeFile([]byte(content.text()), encoding.text(), budget)
+	switch {
+	case errors.Is(err, partenc.ErrEncoding):
 		encoding.mustBe("text/plain, base64, gzip or gzip+base64")
-	}
-	data := []byte(content.text())
-	var err error
-	if inBase64 {
-		if data, err = base64.StdEncoding.AppendDecode(nil, bytes.Join(bytes.Fields(data), nil)); err != nil {
-			content.invalid("encode it again, or correct encoding", "is not valid base64")
-			return nil
-		}
-	}
-	if !zipped || len(data) == 0 {
-		return data
-	}
-	if data, err = unzipFile(data, *budget+1); err != nil {
+	case errors.Is(err, partenc.ErrBase64):
+		content.invalid("encode it again, or correct encoding", "is not valid base64")
+	case errors.Is(err, partenc.ErrGzip):
 		content.invalid("compress it again, and write it as !!binary or with encoding: gzip+base64", "is not valid gzip")
-	}
-	if *budget -= int64(len(data)); *budget < 0 {
+	case err != nil:
 		content.invalid("download large files at boot", fmt.Sprintf("takes the files past %d MiB when decompressed", maxUnzipped>>20))
-		return nil
 	}
 	return data
-}
-
-func unzipFile(data []byte, limit int64) ([]byte, error) {
-	reader, err := gzip.NewReader(bytes.NewReader(data))
-	if err != nil {
-		return nil, err
-	}
-	return io.ReadAll(io.LimitReader(reader, limit))
 }
 
 // readFileMode takes a number as YAML reads it, so 644 is decimal, and text as octal.

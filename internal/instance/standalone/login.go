@@ -20,8 +20,8 @@ func (m *Machine) OnlyLaunchKeyLogin() []Stage {
 		ssh.PasswordAuthentication = ""
 	}
 	return []Stage{
-		{"local", inOrder()},
-		{"network", inOrder(
+		{"local", chain()},
+		{"network", chain(
 			access("users", m.makeDefaultUser()),
 			access("ssh host keys", m.makeHostKeys()),
 			access("ssh_authorized_keys", m.authorizeKeys()),

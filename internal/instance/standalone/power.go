@@ -5,6 +5,7 @@ package standalone
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/liftoff/liftoff/internal/base/wait"
@@ -17,10 +18,10 @@ func (m *Machine) Closing() []Task {
 	if power.Mode == "" || power.Mode == "reboot" {
 		return nil
 	}
-	return module("power_state", m.ifConditionHolds(func(ctx context.Context) error {
+	return slices.Collect(module("power_state", m.ifConditionHolds(func(ctx context.Context) error {
 		_, err := m.run(ctx, "shutdown", "--"+power.Mode, "--", fmt.Sprintf("+%d", power.Minutes), power.Message)
 		return err
-	}))
+	})))
 }
 
 // rebootAtTheEnd waits out the delay itself, since the verdict comes after the reboot.

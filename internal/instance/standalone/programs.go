@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/liftoff/liftoff/internal/format/userdata"
 	"github.com/liftoff/liftoff/mime"
 )
 
@@ -25,13 +26,13 @@ func ofType(parts []mime.Part, mediaType string) []mime.Part {
 	return slices.DeleteFunc(slices.Clone(parts), func(p mime.Part) bool { return p.Type != mediaType })
 }
 
-// byName is the order in which cloud-init runs a folder of scripts.
 func byName(scripts []mime.Part) []mime.Part {
-	return slices.SortedStableFunc(slices.Values(scripts), func(a, b mime.Part) int { return strings.Compare(a.Name, b.Name) })
+	return userdata.ByName(scripts, func(p mime.Part) string { return p.Name })
 }
 
 // programs runs parts that share a name, too, where cloud-init would lose one.
-func programs(kind string, frequency Frequency, parts []mime.Part) (tasks []Task) {
+func programs(kind string, frequency Frequency, parts []mime.Part) iter.Seq[Task] {
+	var tasks []Task
 	seen := map[string]int{}
 	for _, part := range parts {
 		name := strings.TrimSpace(kind + " " + part.Name)
@@ -43,7 +44,7 @@ func programs(kind string, frequency Frequency, parts []mime.Part) (tasks []Task
 		}
 		tasks = append(tasks, Task{Name: name, Frequency: frequency, Repeatable: frequency == PerBoot, Program: &part})
 	}
-	return tasks
+	return slices.Values(tasks)
 }
 
 // scriptFolder runs parts together with the scripts in one of cloud-init's folders for them.
@@ -54,7 +55,7 @@ func (m *Machine) scriptFolder(folder string, frequency Frequency, parts []mime.
 			yield(Task{Name: folder + " scripts", Frequency: PerBoot, Repeatable: true, Action: func(context.Context) error { return err }})
 			return
 		}
-		slices.Values(programs(folder+" script", frequency, byName(scripts)))(yield)
+		programs(folder+" script", frequency, byName(scripts))(yield)
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"iter"
 	"slices"
 
+	"github.com/liftoff/liftoff/internal/format/userdata"
 	"github.com/liftoff/liftoff/mime"
 )
 
@@ -45,50 +46,42 @@ type Stage struct {
 // The names of the programs that are made of cloud-config's lists.
 const (
 	BootCommands = "bootcmd"
-	RunCommands  = "runcmd"
+	RunCommands  = userdata.Runcmd
 )
 
 // Stages lists the work in cloud-init's order. parts are the boothooks and scripts.
 func (m *Machine) Stages(parts []mime.Part) []Stage {
 	parts = slices.Concat(parts, commands(RunCommands, mime.TypeScript, m.Settings.RunCommands))
-	return []Stage{
-		{"local", inOrder(module("hostname", m.setHostname()))},
-		{"network", inOrder(
-			programs("boothook", PerBoot, ofType(parts, mime.TypeBoothook)),
-			programs("", PerBoot, commands(BootCommands, mime.TypeBoothook, m.Settings.BootCommands)),
-			ifAsked(Task{Name: "write_files", Repeatable: !m.appends(false), Action: m.writeFiles()}),
-			eachBoot("growpart", m.growPartitions()),
-			eachBoot("resize_rootfs", m.resizeRoot()),
-			module("disk_setup", m.partitionDisks()),
-			module("fs_setup", m.makeFileSystems()),
-			module("mounts", m.mountAll()),
-			eachBoot("update_hostname", m.updateHostname()),
-			eachBoot("manage_etc_hosts", m.updateEtcHosts()),
-			module("ca_certs", m.trustCertificates()),
-			access("users", m.makeAccounts()),
-			access("ssh host keys", m.makeHostKeys()),
-			access("ssh_authorized_keys", m.authorizeKeys()),
-			access("passwords", m.setPasswords()),
-		)},
-		{"config", inOrder(module("timezone", m.setTimezone()))},
-		{"final", chain(
-			inOrder(
-				module("packages", m.installPackages()),
-				ifAsked(Task{Name: "deferred write_files", Repeatable: !m.appends(true), Action: m.writeDeferredFiles()}),
-			),
-			m.scriptFolder("per-once", PerOnce, ofType(parts, mime.TypeScriptPerOnce)),
-			m.scriptFolder("per-boot", PerBoot, ofType(parts, mime.TypeScriptPerBoot)),
-			m.scriptFolder("per-instance", PerInstance, ofType(parts, mime.TypeScriptPerInstance)),
-			inOrder(
-				programs("script", PerInstance, byName(ofType(parts, mime.TypeScript))),
-				eachBoot("final_message", m.sayFinalMessage()),
-				module("power_state", m.rebootAtTheEnd()),
-			),
-		)},
+	var stages []Stage
+	for _, stage := range userdata.InRunOrder(map[string]iter.Seq[Task]{
+		"set_hostname":                   module("hostname", m.setHostname()),
+		"parts":                          programs("boothook", PerBoot, ofType(parts, mime.TypeBoothook)),
+		"bootcmd":                        programs("", PerBoot, commands(BootCommands, mime.TypeBoothook, m.Settings.BootCommands)),
+		"write_files":                    ifAsked(Task{Name: "write_files", Repeatable: !m.appends(false), Action: m.writeFiles()}),
+		"growpart":                       eachBoot("growpart", m.growPartitions()),
+		"resizefs":                       eachBoot("resize_rootfs", m.resizeRoot()),
+		"disk_setup":                     chain(module("disk_setup", m.partitionDisks()), module("fs_setup", m.makeFileSystems())),
+		"mounts":                         module("mounts", m.mountAll()),
+		"update_hostname":                eachBoot("update_hostname", m.updateHostname()),
+		"update_etc_hosts":               eachBoot("manage_etc_hosts", m.updateEtcHosts()),
+		"ca_certs":                       module("ca_certs", m.trustCertificates()),
+		"users_groups":                   access("users", m.makeAccounts()),
+		"ssh":                            chain(access("ssh host keys", m.makeHostKeys()), access("ssh_authorized_keys", m.authorizeKeys())),
+		"set_passwords":                  access("passwords", m.setPasswords()),
+		"timezone":                       module("timezone", m.setTimezone()),
+		"package_update_upgrade_install": module("packages", m.installPackages()),
+		"write_files_deferred":           ifAsked(Task{Name: "deferred write_files", Repeatable: !m.appends(true), Action: m.writeDeferredFiles()}),
+		"scripts_per_once":               m.scriptFolder("per-once", PerOnce, ofType(parts, mime.TypeScriptPerOnce)),
+		"scripts_per_boot":               m.scriptFolder("per-boot", PerBoot, ofType(parts, mime.TypeScriptPerBoot)),
+		"scripts_per_instance":           m.scriptFolder("per-instance", PerInstance, ofType(parts, mime.TypeScriptPerInstance)),
+		"scripts_user":                   programs("script", PerInstance, byName(ofType(parts, mime.TypeScript))),
+		"final_message":                  eachBoot("final_message", m.sayFinalMessage()),
+		"power_state_change":             module("power_state", m.rebootAtTheEnd()),
+	}) {
+		stages = append(stages, Stage{stage.Name, chain(stage.Modules...)})
 	}
+	return stages
 }
-
-func inOrder(lists ...[]Task) iter.Seq[Task] { return slices.Values(slices.Concat(lists...)) }
 
 func chain(sequences ...iter.Seq[Task]) iter.Seq[Task] {
 	return func(yield func(Task) bool) {
@@ -103,21 +96,22 @@ func chain(sequences ...iter.Seq[Task]) iter.Seq[Task] {
 }
 
 // ifAsked leaves out a module of which the settings ask nothing.
-func ifAsked(task Task) []Task {
-	if task.Action == nil {
-		return nil
+func ifAsked(task Task) iter.Seq[Task] {
+	return func(yield func(Task) bool) {
+		if task.Action != nil {
+			yield(task)
+		}
 	}
-	return []Task{task}
 }
 
-func module(name string, work action) []Task {
+func module(name string, work action) iter.Seq[Task] {
 	return ifAsked(Task{Name: name, Repeatable: true, Action: work})
 }
 
-func eachBoot(name string, work action) []Task {
+func eachBoot(name string, work action) iter.Seq[Task] {
 	return ifAsked(Task{Name: name, Frequency: PerBoot, Repeatable: true, Action: work})
 }
 
-func access(name string, work action) []Task {
+func access(name string, work action) iter.Seq[Task] {
 	return ifAsked(Task{Name: name, Repeatable: true, GivesAccess: true, Action: work})
 }

@@ -82,21 +82,22 @@ func TestCloudConfigMistakes(t *testing.T) {
 func TestSecretsAreFoundAndNeverShown(t *testing.T) {
 	const script, config = "#!/usr/bin/python3\n", "#cloud-config\n"
 	for text, want := range map[string]string{
-		script + "-----BEGIN OPENSSH PRIVATE KEY-----":                                                             "private-key@2",
-		script + "-----BEGIN CERTIFICATE-----":                                                                     "",
-		script + "key AKIA" + "HUNTER2HUNTER2AB":                                                                   "access-key@2",
-		script + "aws_secret_access_key = hunter2" + strings.Repeat("x", 33):                                       "access-key@2",
-		script + "export DB_PASSWORD='hunter2'":                                                                    "plain-password@2",
-		script + "mysql --password=hunter2 db":                                                                     "plain-password@2",
-		script + "curl https://me:hunter2@host/":                                                                   "plain-password@2",
-		script + "echo 'root:hunter2' | chpasswd":                                                                  "plain-password@2",
-		script + `TOKEN=$(curl x) PASSWORD="$1" SECRET=/run/secret TOKEN="${A}"`:                                   "",
-		script + "curl http://$USER:$PASS@host:80/ http://host:80/@me":                                             "",
-		config + "password: hunter2":                                                                               "plain-password@2",
-		config + "password: $6$salt$hash":                                                                          "",
-		config + "users: [{name: a, plain_text_passwd: hunter2}]":                                                  "plain-password@2",
-		config + "chpasswd: {users: [{name: a, password: hunter2, type: text}, {name: b, type: RANDOM}]}":          "plain-password@2",
-		config + "write_files: [{path: /k, encoding: b64, content: LS0tLS1CRUdJTiBSU0EgUFJJVkFURSBLRVktLS0tLQo=}]": "private-key@2",
+		script + "-----BEGIN OPENSSH PRIVATE KEY-----":                                                    "private-key@2",
+		script + "-----BEGIN CERTIFICATE-----":                                                            "",
+		script + "key AKIA" + "HUNTER2HUNTER2AB":                                                          "access-key@2",
+		script + "aws_secret_access_key = hunter2" + strings.Repeat("x", 33):                              "access-key@2",
+		script + "export DB_PASSWORD='hunter2'":                                                           "plain-password@2",
+		script + "mysql --password=hunter2 db":                                                            "plain-password@2",
+		script + "curl https://me:hunter2@host/":                                                          "plain-password@2",
+		script + "echo 'root:hunter2' | chpasswd":                                                         "plain-password@2",
+		script + `TOKEN=$(curl x) PASSWORD="$1" SECRET=/run/secret TOKEN="${A}"`:                          "",
+		script + "curl http://$USER:$PASS@host:80/ http://host:80/@me":                                    "",
+		config + "password: hunter2":                                                                      "plain-password@2",
+		config + "password: $6$salt$hash":                                                                 "",
+		config + "users: [{name: a, plain_text_passwd: hunter2}]":                                         "plain-password@2",
+		config + "chpasswd: {users: [{name: a, password: hunter2, type: text}, {name: b, type: RANDOM}]}": "plain-password@2",
+		config + "write_files: [{path: /k, encoding: gz+b64, content: H4sIAAAAAAACA9PVBQInV3dPP4WgYEeFgCDPMMcQVwVv10iQhC4XAG2QzOsgAAAA}]": "private-key@2",
+		config + "write_files: [{path: /k, encoding: b64, content: LS0tLS1CRUdJTiBSU0EgUFJJVkFURSBLRVktLS0tLQo=}]":                        "private-key@2",
 	} {
 		if got := check(text + "\n"); brief(got) != want || got.HasErrors() || strings.Contains(strings.ToLower(got.String()), "hunter2") {
 			t.Errorf("%q: want %q, got\n%s", text, want, got)

@@ -1,10 +1,10 @@
 package ccsubset
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/liftoff/liftoff/internal/base/lazyregexp"
 	"github.com/liftoff/liftoff/internal/format/yamlx"
 )
 
@@ -77,10 +77,10 @@ func readGroups(v value) (groups []Group) {
 }
 
 // accountName is safe as an argument, and in a record of passwd or sudoers.
-var accountName = regexp.MustCompile(`^[\pL\pN_][\pL\pN_.@-]*\$?$`)
+var accountName = lazyregexp.New(`^[\pL\pN_][\pL\pN_.@-]*\$?$`)
 
 func (v value) isAccountName(name string) bool {
-	valid := accountName.MatchString(name)
+	valid := accountName().MatchString(name)
 	if !valid {
 		v.invalid("use letters, digits and _ . @ -, and start with a letter, a digit or _", "has a name that no user or group can have")
 	}

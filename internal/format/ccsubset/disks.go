@@ -2,11 +2,11 @@ package ccsubset
 
 import (
 	"path"
-	"regexp"
 	"strconv"
 	"strings"
 	"unicode"
 
+	"github.com/liftoff/liftoff/internal/base/lazyregexp"
 	"github.com/liftoff/liftoff/internal/format/yamlx"
 )
 
@@ -51,8 +51,8 @@ const (
 )
 
 var (
-	mappedName = regexp.MustCompile(`^(ami|root|swap|(ephemeral|ebs)\d+)$`)
-	kernelName = regexp.MustCompile(`^((s|h|v|xv)d[a-z]+\d*|sr\d+|nvme\d+n\d+(p\d+)?)$`)
+	mappedName = lazyregexp.New(`^(ami|root|swap|(ephemeral|ebs)\d+)$`)
+	kernelName = lazyregexp.New(`^((s|h|v|xv)d[a-z]+\d*|sr\d+|nvme\d+n\d+(p\d+)?)$`)
 )
 
 func readDisks(top value) Disks {
@@ -132,13 +132,13 @@ func (aliases deviceAliases) device(name string) (device Device, ok bool) {
 	if target := aliases[name]; target != "" {
 		name = target
 	}
-	if short := strings.TrimPrefix(name, "/dev/"); mappedName.MatchString(short) && short != "root" {
+	if short := strings.TrimPrefix(name, "/dev/"); mappedName().MatchString(short) && short != "root" {
 		name = short
-	} else if kernelName.MatchString(name) {
+	} else if kernelName().MatchString(name) {
 		name = "/dev/" + name
 	}
 	device.Name = name
-	return device, (path.IsAbs(name) || mappedName.MatchString(name)) && !strings.ContainsFunc(name, unicode.IsControl)
+	return device, (path.IsAbs(name) || mappedName().MatchString(name)) && !strings.ContainsFunc(name, unicode.IsControl)
 }
 
 func partitionNumber(text string) (number int, ok bool) {

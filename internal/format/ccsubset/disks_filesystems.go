@@ -1,9 +1,9 @@
 package ccsubset
 
 import (
-	"regexp"
 	"strings"
 
+	"github.com/liftoff/liftoff/internal/base/lazyregexp"
 	"github.com/liftoff/liftoff/internal/format/yamlx"
 )
 
@@ -31,8 +31,8 @@ func (f FileSystem) CommandFor(device string) (args []string) {
 }
 
 var (
-	fileSystemType   = regexp.MustCompile(`^(\w[\w.-]*)?$`)
-	mkfsPlaceholders = regexp.MustCompile(`%%|%\((device|label|filesystem)\)s`)
+	fileSystemType   = lazyregexp.New(`^(\w[\w.-]*)?$`)
+	mkfsPlaceholders = lazyregexp.New(`%%|%\((device|label|filesystem)\)s`)
 )
 
 func readFileSystems(list value, names deviceAliases) (systems []FileSystem) {
@@ -61,7 +61,7 @@ func readFileSystem(entry value, names deviceAliases) FileSystem {
 	}
 	system.Command = readMkfsCommand(entry.get("cmd"), system.Label)
 	switch {
-	case !fileSystemType.MatchString(system.Type):
+	case !fileSystemType().MatchString(system.Type):
 		kind.mustBe("a type of file system, such as ext4")
 	case system.Type == "" && system.Command == nil:
 		entry.invalid("set filesystem, such as to ext4", "has neither filesystem nor cmd")
@@ -101,7 +101,7 @@ func readMkfsCommand(v value, label string) []string {
 	if strings.TrimSpace(line) == "" {
 		return nil
 	}
-	if strings.Contains(mkfsPlaceholders.ReplaceAllString(line, ""), "%") {
+	if strings.Contains(mkfsPlaceholders().ReplaceAllString(line, ""), "%") {
 		v.invalid("use %(device)s, %(label)s or %(filesystem)s, and %% for a percent sign", "has an unknown placeholder")
 	}
 	if v.is(yamlx.Seq) {

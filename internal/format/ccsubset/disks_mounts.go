@@ -3,12 +3,12 @@ package ccsubset
 import (
 	"cmp"
 	"path"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"unicode"
 
+	"github.com/liftoff/liftoff/internal/base/lazyregexp"
 	"github.com/liftoff/liftoff/internal/format/yamlx"
 )
 
@@ -122,7 +122,7 @@ func readSwapFile(v value) SwapFile {
 	return file
 }
 
-var swapSize = regexp.MustCompile(`^(\d*\.?\d+) ?(?:([KMGT])I?)?B?$`)
+var swapSize = lazyregexp.New(`^(\d*\.?\d+) ?(?:([KMGT])I?)?B?$`)
 
 // readSwapSize counts in powers of 1024, however the unit is spelt.
 func readSwapSize(v value) int64 {
@@ -132,7 +132,7 @@ func readSwapSize(v value) int64 {
 	size := -1.0
 	if v.is(yamlx.Int) {
 		size = float64(v.number(0))
-	} else if match := swapSize.FindStringSubmatch(strings.ToUpper(v.text())); match != nil {
+	} else if match := swapSize().FindStringSubmatch(strings.ToUpper(v.text())); match != nil {
 		size, _ = strconv.ParseFloat(match[1], 64)
 		size *= float64(int64(1) << (10 * strings.Index(" KMGT", match[2])))
 	}

@@ -1,10 +1,10 @@
 package ccsubset
 
 import (
-	"regexp"
 	"strconv"
 	"strings"
 
+	"github.com/liftoff/liftoff/internal/base/lazyregexp"
 	"github.com/liftoff/liftoff/internal/format/yamlx"
 )
 
@@ -41,7 +41,7 @@ var gptTypes = map[string]string{
 	"FD00": "A19D880F-05FC-4D3B-A006-743F0F84911E", // RAID
 }
 
-var partitionGUID = regexp.MustCompile(`^[0-9A-F]{8}(-[0-9A-F]{4}){3}-[0-9A-F]{12}$`)
+var partitionGUID = lazyregexp.New(`^[0-9A-F]{8}(-[0-9A-F]{4}){3}-[0-9A-F]{12}$`)
 
 func readTables(disks value, names deviceAliases) (tables []Table) {
 	for _, name := range disks.keys() {
@@ -116,7 +116,7 @@ func readPartitions(layout value, gpt bool) (partitions []Partition) {
 func readPartitionType(v value, gpt bool) string {
 	code := strings.TrimPrefix(strings.ToUpper(v.text()), "0X")
 	switch {
-	case code == "" || gpt && partitionGUID.MatchString(code):
+	case code == "" || gpt && partitionGUID().MatchString(code):
 		return code
 	case gpt:
 		code += "0000"[min(len(code), 4):]

@@ -131,7 +131,7 @@ func FuzzDisks(f *testing.F) {
 			}
 		}
 		for _, system := range d.FileSystems {
-			if name := system.Device.Name; !path.IsAbs(name) && !mappedName.MatchString(name) {
+			if name := system.Device.Name; !path.IsAbs(name) && !mappedName().MatchString(name) {
 				t.Errorf("%q is no device", name)
 			}
 		}

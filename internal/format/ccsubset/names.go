@@ -1,8 +1,9 @@
 package ccsubset
 
 import (
-	"regexp"
 	"strings"
+
+	"github.com/liftoff/liftoff/internal/base/lazyregexp"
 )
 
 // Names is what the machine is called. What is empty comes from the instance's DNS name.
@@ -30,8 +31,8 @@ const (
 const MaxHostname = 64
 
 var (
-	domainName = regexp.MustCompile(`^\w[\w.-]*$`)
-	zoneName   = regexp.MustCompile(`^[\w+-]+(/[\w+-]+)*$`)
+	domainName = lazyregexp.New(`^\w[\w.-]*$`)
+	zoneName   = lazyregexp.New(`^[\w+-]+(/[\w+-]+)*$`)
 )
 
 func readNames(top value) Names {

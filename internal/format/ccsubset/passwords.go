@@ -1,9 +1,9 @@
 package ccsubset
 
 import (
-	"regexp"
 	"strings"
 
+	"github.com/liftoff/liftoff/internal/base/lazyregexp"
 	"github.com/liftoff/liftoff/internal/format/yamlx"
 )
 
@@ -16,7 +16,7 @@ type Password struct {
 	Hashed bool
 }
 
-var cryptHash = regexp.MustCompile(`^\$(1|2[aby]|5|6|y)\$[^:]+\$[^:]+$`)
+var cryptHash = lazyregexp.New(`^\$(1|2[aby]|5|6|y)\$[^:]+\$[^:]+$`)
 
 func readPasswords(top value, hasDefaultUser bool) (passwords []Password) {
 	password, chpasswd := top.get("password"), top.get("chpasswd")
@@ -63,7 +63,7 @@ func readPasswordList(list value) (passwords []Password) {
 	for line := range strings.Lines(list.text()) {
 		switch name, secret, _ := strings.Cut(strings.TrimRight(line, "\r\n"), ":"); {
 		case strings.TrimSpace(line) == "":
-		case secret == "" || !singleLine.MatchString(secret):
+		case secret == "" || !singleLine().MatchString(secret):
 			list.mustBe("lines of name:password")
 		case list.isAccountName(name):
 			passwords = append(passwords, guessPassword(name, secret))
@@ -77,5 +77,5 @@ func guessPassword(user, secret string) Password {
 	if secret == "R" || secret == "RANDOM" {
 		return Password{User: user}
 	}
-	return Password{User: user, Secret: secret, Hashed: cryptHash.MatchString(secret)}
+	return Password{User: user, Secret: secret, Hashed: cryptHash().MatchString(secret)}
 }

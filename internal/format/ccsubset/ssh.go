@@ -2,9 +2,10 @@ package ccsubset
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/liftoff/liftoff/internal/base/lazyregexp"
 )
 
 // SSH is who may log in, and how the host proves itself.
@@ -41,7 +42,7 @@ const RedirectOptions = `no-port-forwarding,no-agent-forwarding,no-X11-forwardin
 
 var (
 	hostKeyTypes   = []string{"rsa", "dsa", "ecdsa", "ed25519"}
-	onlyKeyOptions = regexp.MustCompile(`^` + keyOptions + `$`)
+	onlyKeyOptions = lazyregexp.New(`^` + keyOptions + `$`)
 )
 
 func readSSH(top value) SSH {

@@ -2,11 +2,11 @@ package ccsubset
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/liftoff/liftoff/diag"
+	"github.com/liftoff/liftoff/internal/base/lazyregexp"
 	"github.com/liftoff/liftoff/internal/format/yamlx"
 )
 
@@ -40,12 +40,12 @@ const FullSudo = "ALL=(ALL) NOPASSWD:ALL"
 const defaultEntry = "default"
 
 var (
-	singleLine   = regexp.MustCompile(`^[^\x00\r\n]*$`)
-	recordField  = regexp.MustCompile(`^[^\x00\r\n:]*$`)
-	recordPath   = regexp.MustCompile(`^/[^\x00\r\n:]*$`)
-	accountID    = regexp.MustCompile(`^\d{1,10}$`)
-	numberOfDays = regexp.MustCompile(`^(-1|\d+)$`)
-	expiryDate   = regexp.MustCompile(`^(-1|\d+|\d{4}-\d\d?-\d\d?)$`)
+	singleLine   = lazyregexp.New(`^[^\x00\r\n]*$`)
+	recordField  = lazyregexp.New(`^[^\x00\r\n:]*$`)
+	recordPath   = lazyregexp.New(`^/[^\x00\r\n:]*$`)
+	accountID    = lazyregexp.New(`^\d{1,10}$`)
+	numberOfDays = lazyregexp.New(`^(-1|\d+)$`)
+	expiryDate   = lazyregexp.New(`^(-1|\d+|\d{4}-\d\d?-\d\d?)$`)
 )
 
 // profile is the mappings that describe one user. The first to have a key decides.

@@ -159,9 +159,9 @@ func (v value) byKey() (entries []keyed) {
 }
 
 // shaped takes text that fits a pattern, less the line break that ends a block scalar.
-func (v value) shaped(pattern *regexp.Regexp, what string) string {
+func (v value) shaped(pattern func() *regexp.Regexp, what string) string {
 	text := strings.TrimRight(v.text(), "\r\n")
-	if text != "" && !pattern.MatchString(text) {
+	if text != "" && !pattern().MatchString(text) {
 		v.mustBe(what)
 		return ""
 	}

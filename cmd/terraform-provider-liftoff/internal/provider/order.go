@@ -3,10 +3,10 @@ package provider
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/format/ccdoc"
+	"github.com/liftoff/liftoff/internal/format/userdata"
 	"github.com/liftoff/liftoff/internal/format/yamlx"
 	"github.com/liftoff/liftoff/mime"
 )
@@ -15,7 +15,7 @@ import (
 // that of their names, and says where moving over changes what runs.
 func inRunOrder(parts []part) ([]part, diag.Findings) {
 	scripts := slices.DeleteFunc(slices.Clone(parts), func(p part) bool { return p.scriptType() == "" })
-	slices.SortStableFunc(scripts, func(a, b part) int { return strings.Compare(a.name, b.name) })
+	scripts = userdata.ByName(scripts, func(p part) string { return p.name })
 
 	var findings diag.Findings
 	report := func(severity diag.Severity, rule string, p part, hint, format string, args ...any) {
@@ -34,7 +34,7 @@ func inRunOrder(parts []part) ([]part, diag.Findings) {
 			report(diag.Note, ruleRunOrder, earlier, "put the blocks in that order, or rename the scripts",
 				"%q runs before %q: scripts go by file name, as with cloudinit_config", earlier.name, script.name)
 		}
-		if hasRuncmd && script.scriptType() == mime.TypeScript && script.name > "runcmd" {
+		if hasRuncmd && userdata.RunsAfterRuncmd(script.scriptType(), script.name) {
 			report(diag.Warning, ruleRunOrder, script, "if it needs runcmd, move those commands into an earlier script; if not, start its filename with a digit",
 				"%q runs before runcmd, and with cloudinit_config ran after it", script.name)
 		}

@@ -1,4 +1,4 @@
-.PHONY: build provider dist demo test bench lint clean
+.PHONY: build provider dist demo test test-all bench lint clean
 
 ## build: a static bin/liftoff
 # Without a .git folder here, go would record the commit of any repository above.
@@ -9,10 +9,9 @@ build:
 ## provider: the Terraform and OpenTofu provider, laid out as a filesystem mirror
 MIRROR ?= dist/providers
 PROVIDER_VERSION ?= 0.1.0
-PROVIDER_BUILD ?= CGO_ENABLED=0 go build -trimpath -buildvcs=false -ldflags='-s -w'
 provider:
 	mkdir -p "$(MIRROR)" && mirror=$$(CDPATH='' cd "$(MIRROR)" && pwd) && cd cmd/terraform-provider-liftoff && \
-	$(PROVIDER_BUILD) -o "$$mirror/liftoff.invalid/liftoff/liftoff/$(PROVIDER_VERSION)/$$(go env GOOS)_$$(go env GOARCH)/" .
+	CGO_ENABLED=0 go build -trimpath -buildvcs=false -ldflags='-s -w' -o "$$mirror/liftoff.invalid/liftoff/liftoff/$(PROVIDER_VERSION)/$$(go env GOOS)_$$(go env GOARCH)/" .
 
 ## dist: binaries, packages, the provider and their checksums, the same for the same commit
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
@@ -24,9 +23,13 @@ dist:
 demo:
 	@go run ./scripts/demo
 
-## test: everything that this machine can run; TESTFLAGS=-short leaves out real boots
+## test: the quick tier, which is units, transcripts, recorded evidence and a dozen real boots
 test:
-	@bash scripts/test.sh $(TESTFLAGS)
+	@bash scripts/test.sh quick $(TESTFLAGS)
+
+## test-all: every test, on every image, and the release builds
+test-all:
+	@bash scripts/test.sh all $(TESTFLAGS)
 
 ## bench: each goal of speed and memory beside its peer or floor; needs root
 bench:

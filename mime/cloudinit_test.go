@@ -14,6 +14,7 @@ import (
 )
 
 func TestReadAgreesWithRealCloudInit(t *testing.T) {
+	guesttest.Quick(t)
 	names := slices.Sorted(maps.Keys(readCases))
 	// Whole base64 is the datasource's business, and so is not seen here.
 	names = slices.DeleteFunc(names, func(name string) bool { return name == "base64" })

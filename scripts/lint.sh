@@ -24,9 +24,17 @@ check() {
 	echo "== $1" >&2
 	"${@:2}" || status=1
 }
-check golangci-lint "$tools/golangci-lint" run ./...
-for system in linux darwin windows; do
-	check "go vet, $system" env GOOS=$system go vet ./...
+# These are the settings of the tests, whose compiled packages the linters then share.
+export CGO_ENABLED=0 GOFLAGS="-trimpath ${GOFLAGS-}"
+root=$PWD
+for module in . cmd/terraform-provider-liftoff; do
+	cd "$root/$module"
+	check "go mod tidy, $module" go mod tidy -diff
+	check "golangci-lint, $module" "$tools/golangci-lint" run --config "$root/.golangci.yml" ./...
+	for system in linux darwin windows; do
+		check "go vet, $module, $system" env GOOS=$system go vet ./...
+	done
 done
+cd "$root"
 check shellcheck shellcheck "${shell_files[@]}"
 exit $status

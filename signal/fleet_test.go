@@ -1,42 +1,63 @@
 package signal_test
 
 import (
+	"net/http"
 	"net/http/httptest"
 	"sync"
+	"sync/atomic"
 	"testing"
+	"testing/synctest"
+	"time"
 
+	"github.com/liftoff/liftoff/internal/aws/awsapi"
 	"github.com/liftoff/liftoff/internal/rehearse/fakeaws"
 	"github.com/liftoff/liftoff/signal"
 )
 
+// sendersClock shows the senders' fake time to a server, which runs outside their
+// bubble. That time stands still while any request is under way.
+type sendersClock struct{ now atomic.Pointer[time.Time] }
+
+func (c *sendersClock) RoundTrip(request *http.Request) (*http.Response, error) {
+	c.now.Store(new(time.Now()))
+	return awsapi.Transport{}.RoundTrip(request)
+}
+
 func TestThousandSendersAreEachCountedOnce(t *testing.T) {
-	if testing.Short() {
-		t.Skip("the rate limit alone makes this take 20 seconds")
-	}
 	// Not parallel: the burst would starve any test in this process that has a deadline.
 	const size = 1000
 	cloud := fakeaws.New(fakeaws.Config{})
 	stack := cloud.CreateStack(fakeaws.StackConfig{Name: "web", Resources: []fakeaws.Resource{{LogicalID: "Group", Count: size, Group: true}}})
-	cloud.Inject(fakeaws.Fault{Kind: fakeaws.Throttle, Service: fakeaws.CloudFormation, When: fakeaws.OverRate(50)})
+	var clock sendersClock
+	overRate := fakeaws.OverRate(50)
+	cloud.Inject(fakeaws.Fault{Kind: fakeaws.Throttle, Service: fakeaws.CloudFormation, When: func(call fakeaws.Call) bool {
+		call.Time = *clock.now.Load()
+		return overRate(call)
+	}})
 	cloud.Inject(fakeaws.Fault{Kind: fakeaws.DropReply, Service: fakeaws.CloudFormation, When: fakeaws.Chance(0.1, 1)})
 
 	// Each instance has a metadata service of its own, and all share one API.
 	api := httptest.NewServer(cloud)
 	defer api.Close()
-	start := make(chan struct{})
-	var senders sync.WaitGroup
+	var endpoints []string
 	for range size {
 		metadata := httptest.NewServer(cloud.Launch(fakeaws.InstanceConfig{Stack: stack}))
-		senders.Go(func() {
-			defer metadata.Close()
-			<-start
-			if err := signal.New(signal.Options{Endpoint: api.URL, MetadataEndpoint: metadata.URL}).Send(t.Context(), success, group); err != nil {
-				t.Error(err)
-			}
-		})
+		defer metadata.Close()
+		metadata.Config.SetKeepAlivesEnabled(false) // An idle connection would stop the clock.
+		endpoints = append(endpoints, metadata.URL)
 	}
-	close(start)
-	senders.Wait()
+	synctest.Test(t, func(t *testing.T) {
+		var senders sync.WaitGroup
+		for _, metadata := range endpoints {
+			senders.Go(func() {
+				options := signal.Options{Endpoint: api.URL, MetadataEndpoint: metadata, HTTPClient: &http.Client{Transport: &clock}}
+				if err := signal.New(options).Send(t.Context(), success, group); err != nil {
+					t.Error(err)
+				}
+			})
+		}
+		senders.Wait()
+	})
 
 	counted, accepted := map[string]bool{}, 0
 	for _, received := range stack.Signals() {

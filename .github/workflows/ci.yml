@@ -15,6 +15,7 @@ jobs:
       - uses: actions/setup-go@v5
         with:
           go-version-file: go.mod
+          cache-dependency-path: '**/go.sum'
       - uses: mamba-org/setup-micromamba@v2
       - name: Lint the examples
         run: go run ./cmd/liftoff lint examples/*/liftoff.yaml examples/cloudformation/*/wired.yaml

@@ -42,16 +42,17 @@ func TestTheAgentLearnsOfACallThatSentNothing(t *testing.T) {
 				s.stack.Status = fakeaws.CreateComplete
 			}
 			w := s.start(t)
-			for _, variable := range fakeaws.Env(w.url) {
-				name, value, _ := strings.Cut(variable, "=")
-				t.Setenv(name, value)
-			}
+			w.setenv()
 			agentRoot = t.TempDir()
 			if err := os.MkdirAll(filepath.Join(agentRoot, journal.RunDir), 0o755); err != nil {
 				t.Fatal(err)
 			}
 			for call := range strings.SplitSeq(calls, ";") {
-				Main(strings.Fields(call))
+				if args := strings.Fields(call); args[1] == "exec" {
+					Main(args) // It waits for a process, which no fake clock can.
+				} else {
+					w.runSkippingPauses(args[0], args[1:]...)
+				}
 			}
 			got, err := os.ReadFile(filepath.Join(agentRoot, journal.UnsentSignal))
 			if (err != nil) != (want == "") || !strings.Contains(string(got), want) || strings.Contains(string(got), "secret\"") {

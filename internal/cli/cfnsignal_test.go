@@ -12,12 +12,12 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/liftoff/liftoff/internal/rehearse/fakeaws"
+	"github.com/liftoff/liftoff/internal/testkit/guesttest"
 )
 
 var (
@@ -26,17 +26,6 @@ var (
 )
 
 func with(base []string, more ...string) []string { return slices.Concat(base, more) }
-
-// sideBySide runs cases that mostly sleep all at once, whatever -parallel is.
-func sideBySide[C any](t *testing.T, cases map[string]C, run func(*testing.T, C)) {
-	t.Helper()
-	t.Parallel()
-	var running sync.WaitGroup
-	for name, c := range cases {
-		running.Go(func() { t.Run(name, func(t *testing.T) { run(t, c) }) })
-	}
-	running.Wait()
-}
 
 func TestCFNSignalStatus(t *testing.T) {
 	for flags, status := range map[string]string{
@@ -222,15 +211,12 @@ func TestHTTPSProxyIsAskedToConnect(t *testing.T) {
 }
 
 func TestCFNSignalRetriesAsAWSDoes(t *testing.T) {
-	if testing.Short() {
-		t.Skip("cfn-signal's pauses add up to half a minute")
-	}
 	type retryCase struct {
 		fault         fakeaws.Fault
 		calls, status int
 	}
 	api, handle := fakeaws.CloudFormation, fakeaws.WaitHandle
-	sideBySide(t, map[string]retryCase{
+	inTurn(t, map[string]retryCase{
 		"throttling has no limit": {fakeaws.Fault{Service: api, Kind: fakeaws.Throttle, Times: 5}, 6, 0},
 		"503 has no limit":        {fakeaws.Fault{Service: api, Kind: fakeaws.ServerError, Status: 503, Times: 5}, 6, 0},
 		"500":                     {fakeaws.Fault{Service: api, Kind: fakeaws.ServerError}, 5, 1},
@@ -248,7 +234,7 @@ func TestCFNSignalRetriesAsAWSDoes(t *testing.T) {
 		if c.fault.Service == handle {
 			args = []string{w.stack.NewHandle("Group").URL(w.url)}
 		}
-		w.run("cfn-signal", args...).want(t, c.status)
+		w.runSkippingPauses("cfn-signal", args...).want(t, c.status)
 		if calls := len(w.CallsTo(c.fault.Service)); calls != c.calls {
 			t.Errorf("%d calls, want %d", calls, c.calls)
 		}
@@ -256,16 +242,13 @@ func TestCFNSignalRetriesAsAWSDoes(t *testing.T) {
 }
 
 func TestOddAnswersAreRetriedAsAWSDoes(t *testing.T) {
-	if testing.Short() {
-		t.Skip("cfn-signal's pauses add up to half a minute")
-	}
 	type oddCase struct {
 		program, body string
 		tls           bool
 		connections   int32
 	}
 	refusal := func(code string) string { return `{"Error":{"Type":"Sender","Code":"` + code + `","Message":"m"}}` }
-	sideBySide(t, map[string]oddCase{
+	inTurn(t, map[string]oddCase{
 		"unknown key has no limit":       {"cfn-signal", refusal("InvalidAccessKeyId"), false, 6},
 		"unknown token has no limit":     {"cfn-signal", refusal("InvalidClientTokenId"), false, 6},
 		"unparsable body":                {"cfn-signal", "<html>", false, 5},
@@ -287,7 +270,7 @@ func TestOddAnswersAreRetriedAsAWSDoes(t *testing.T) {
 		map[bool]func(){false: api.Start, true: api.StartTLS}[c.tls]()
 		defer api.Close()
 		command := with(strings.Fields(c.program), with(toGroup, "--url", api.URL)...)
-		got := setup{}.start(t).run(command[0], command[1:]...)
+		got := setup{}.start(t).runSkippingPauses(command[0], command[1:]...)
 		if connections.Load() != c.connections || (got.status == 0) != (c.connections == 6) {
 			t.Errorf("%d connections, then %+v", connections.Load(), got)
 		}
@@ -295,9 +278,7 @@ func TestOddAnswersAreRetriedAsAWSDoes(t *testing.T) {
 }
 
 func TestCFNSignalWaitsForIMDSAndForASlowAnswer(t *testing.T) {
-	if testing.Short() {
-		t.Skip("the answer takes longer than liftoff's own limit on an attempt")
-	}
+	guesttest.Slow(t) // The answer really takes longer than liftoff's own limit on an attempt.
 	t.Parallel()
 	w := setup{}.start(t)
 	w.Inject(fakeaws.Fault{Kind: fakeaws.IMDSDown, Times: 5})

@@ -38,6 +38,7 @@ func (s setup) start(t *testing.T) *world {
 	}
 	w.instance = w.Launch(s.instance)
 	server := httptest.NewServer(w.instance)
+	server.Config.SetKeepAlivesEnabled(false) // An idle connection would stop runSkippingPauses's clock.
 	t.Cleanup(server.Close)
 	w.url = server.URL
 	w.env = append(fakeaws.Env(server.URL), "PATH="+os.Getenv("PATH"), "HOME="+t.TempDir(), "GOCOVERDIR="+os.Getenv("GOCOVERDIR"))

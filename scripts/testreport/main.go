@@ -1,6 +1,6 @@
 // Command testreport reads the output of go test -json. It prints what plain
-// go test would, and then what plain go test hides: each skipped test, and why.
-// It exits 1 if anything failed.
+// go test would, and then what plain go test hides: each skipped test and why,
+// how many are left to the full tier, and a count. It exits 1 if anything failed.
 package main
 
 import (
@@ -17,26 +17,37 @@ import (
 	"strings"
 )
 
+type testName struct{ pkg, test string }
+
 type event struct {
 	Action, Package, Test, Output string
 }
+
+// leftOut is the reason that guesttest.Slow gives.
+const leftOut = "left to make test-all"
+
+var errFailed = errors.New("FAIL")
 
 type report struct {
 	out     io.Writer
 	held    map[string][]event  // by package, the output of tests that have not passed or skipped
 	skipped map[string][]string // tests by reason
-	failed  bool
+	// outcomes has "pass", "fail" or leftOut for each test, however often it ran, and
+	// "fail" for a package that failed outside its tests.
+	outcomes map[testName]string
 }
 
 func main() {
 	if err := run(os.Stdin, os.Stdout); err != nil {
-		fmt.Fprintln(os.Stderr, err)
+		if !errors.Is(err, errFailed) {
+			fmt.Fprintln(os.Stderr, err)
+		}
 		os.Exit(1)
 	}
 }
 
 func run(in io.Reader, out io.Writer) error {
-	r := report{out: out, held: map[string][]event{}, skipped: map[string][]string{}}
+	r := report{out: out, held: map[string][]event{}, skipped: map[string][]string{}, outcomes: map[testName]string{}}
 	lines := bufio.NewScanner(in)
 	for lines.Scan() {
 		var e event
@@ -47,8 +58,8 @@ func run(in io.Reader, out io.Writer) error {
 		r.add(e)
 	}
 	r.listSkipped()
-	if r.failed {
-		return errors.New("FAIL")
+	if failed := r.summarise(); failed > 0 {
+		return errFailed
 	}
 	return lines.Err()
 }
@@ -63,16 +74,54 @@ func (r *report) add(e event) {
 		}
 	case !slices.Contains([]string{"pass", "skip", "fail"}, e.Action):
 	case e.Test == "":
-		r.failed = r.failed || e.Action == "fail"
+		if e.Action == "fail" && !r.hasFailure(e.Package) {
+			r.record(e, "fail")
+		}
 		r.endPackage(e)
 	case e.Action == "fail":
+		r.record(e, "fail")
 		fmt.Fprint(r.out, strings.Join(r.take(e), ""))
 	case e.Action == "skip":
 		reason := skipReason(r.take(e))
+		if reason == leftOut {
+			r.record(e, leftOut)
+			return
+		}
 		r.skipped[reason] = append(r.skipped[reason], e.Package[strings.LastIndex(e.Package, "/")+1:]+"."+e.Test)
 	default:
+		r.record(e, "pass")
 		r.take(e)
 	}
+}
+
+// record keeps a failure over a pass, and a pass over being left out.
+func (r *report) record(e event, outcome string) {
+	name := testName{e.Package, e.Test}
+	if earlier, ran := r.outcomes[name]; !ran || earlier == leftOut || outcome == "fail" {
+		r.outcomes[name] = outcome
+	}
+}
+
+func (r *report) hasFailure(pkg string) bool {
+	for name, outcome := range r.outcomes {
+		if name.pkg == pkg && outcome == "fail" {
+			return true
+		}
+	}
+	return false
+}
+
+func (r *report) summarise() (failed int) {
+	counts := map[string]int{}
+	for _, outcome := range r.outcomes {
+		counts[outcome]++
+	}
+	fmt.Fprintln(r.out)
+	if counts[leftOut] > 0 {
+		fmt.Fprintf(r.out, "%d %s\n", counts[leftOut], leftOut)
+	}
+	fmt.Fprintf(r.out, "%d passed, %d failed\n", counts["pass"], counts["fail"])
+	return counts["fail"]
 }
 
 // endPackage prints the result line of a package. For a failed one it prints all

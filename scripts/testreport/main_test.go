@@ -23,7 +23,7 @@ func TestReport(t *testing.T) {
 				{"output", "m/a", "", "ok  \tm/a\t0.1s\n"},
 				{"pass", "m/a", "", ""},
 			},
-			want: "ok  \tm/a\t0.1s\n\nSkipped (1): needs root\n    a.TestBoot\n",
+			want: "ok  \tm/a\t0.1s\n\nSkipped (1): needs root\n    a.TestBoot\n\n1 passed, 0 failed\n",
 		},
 		"a failure and a test that never ended are shown": {
 			events: []event{
@@ -34,12 +34,25 @@ func TestReport(t *testing.T) {
 				{"output", "m/a", "", "FAIL\tm/a\t0.1s\n"},
 				{"fail", "m/a", "", ""},
 			},
-			want:  "    a_test.go:3: wrong\npanic: test timed out\nFAIL\tm/a\t0.1s\n",
+			want:  "    a_test.go:3: wrong\npanic: test timed out\nFAIL\tm/a\t0.1s\n\n0 passed, 1 failed\n",
+			fails: true,
+		},
+		"the full tier is counted apart, and a test that ran twice counts once": {
+			events: []event{
+				{"output", "m/a", "TestLeft", "    a_test.go:3: left to make test-all\n"},
+				{"skip", "m/a", "TestLeft", ""},
+				{"output", "m/a", "TestLater", "    a_test.go:5: left to make test-all\n"},
+				{"skip", "m/a", "TestLater", ""},
+				{"fail", "m/a", "TestFlaky", ""},
+				{"pass", "m/a", "TestLater", ""},
+				{"pass", "m/a", "TestFlaky", ""},
+			},
+			want:  "\n1 left to make test-all\n1 passed, 1 failed\n",
 			fails: true,
 		},
 		"a compile error is shown": {
 			events: []event{{"build-output", "", "", "a.go:1: undefined: x\n"}, {"fail", "m/a", "", ""}},
-			want:   "a.go:1: undefined: x\n",
+			want:   "a.go:1: undefined: x\n\n0 passed, 1 failed\n",
 			fails:  true,
 		},
 	} {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/liftoff/liftoff/internal/format/report"
+	"github.com/liftoff/liftoff/internal/testkit/guesttest"
 )
 
 // chaosSpec has steps in a row and side by side, with and without retries. Its
@@ -28,6 +29,7 @@ checks: [{command: "true"}]
 }
 
 func TestKilledAtRandomMoments(t *testing.T) {
+	guesttest.Slow(t)
 	const seed, moments = 4, 200
 	// An undisturbed run, after one that warms the caches, sets the span of the moments.
 	trialOf(t, chaosSpec(0)).want(report.Success)

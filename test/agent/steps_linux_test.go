@@ -15,6 +15,7 @@ import (
 	"testing"
 
 	"github.com/liftoff/liftoff/internal/format/report"
+	"github.com/liftoff/liftoff/internal/testkit/guesttest"
 )
 
 func TestStepFailuresAreNamed(t *testing.T) {
@@ -112,6 +113,7 @@ func TestDownloadedStepRunsOnlyWithItsDigest(t *testing.T) {
 }
 
 func TestGibibyteOfOutput(t *testing.T) {
+	guesttest.Slow(t)
 	// $PPID is the step's supervisor, and its parent the agent.
 	r := newTrial(t, withRole("ssm:GetParameter"))
 	r.PutParameter("/key", "a secret to look for")

@@ -144,6 +144,7 @@ parts:
 }
 
 func TestBoothookDownloadsFromS3(t *testing.T) {
+	guesttest.Quick(t)
 	onBoth(t, func(t *testing.T, image container.Image) {
 		account, binary := newAccount(), agentBytes(t)
 		account.cloud.CreateBucket("tools").Put("v1+2/lift off", binary)

@@ -98,6 +98,7 @@ func (d deployment) launchAndExpect(t *testing.T, image container.Image, want fa
 }
 
 func TestWiredInstanceCompletes(t *testing.T) {
+	guesttest.Quick(t)
 	image := onOne(t)
 	m := deployExample(t, "instance", "").launchAndExpect(t, image, fakeaws.CreateComplete)
 	m.wantCleanSuccess()

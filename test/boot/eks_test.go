@@ -95,6 +95,7 @@ func sshKey(t *testing.T) (public string, private []byte) {
 }
 
 func TestNodeJoinsAfterItsStepsAndTakesTheSSHKey(t *testing.T) {
+	guesttest.Quick(t)
 	t.Parallel()
 	public, private := sshKey(t)
 	guest := node{config: "true", kubelet: goodKubelet}.guest()

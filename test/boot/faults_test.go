@@ -23,13 +23,15 @@ func judgedWithin(timeout string, userData []byte) launch {
 	return launch{userData: userData, defaults: strings.Replace(signalsWeb, "90s", timeout, 1)}
 }
 
-// eachFault runs a test on every file on each Debian.
-func eachFault(t *testing.T, test func(t *testing.T, image container.Image, f faulttest.Fault)) {
+// eachFault runs a test on every file, on each of the images.
+func eachFault(t *testing.T, images []string, test func(t *testing.T, image container.Image, f faulttest.Fault)) {
 	t.Helper()
 	t.Parallel()
+	guesttest.Require(t)
 	for _, f := range faulttest.All(t, repo) {
 		t.Run(path.Base(f.Name), func(t *testing.T) {
-			onBoth(t, func(t *testing.T, image container.Image) { test(t, image, f) })
+			t.Parallel()
+			guesttest.EachOf(t, images, func(t *testing.T, image container.Image) { test(t, image, f) })
 		})
 	}
 }
@@ -52,7 +54,7 @@ func (m machine) wantFaultVerdict(name string, words []string) {
 }
 
 func TestFaultsAsTheyAre(t *testing.T) {
-	eachFault(t, func(t *testing.T, image container.Image, f faulttest.Fault) {
+	eachFault(t, container.ImageNames(), func(t *testing.T, image container.Image, f faulttest.Fault) {
 		m := judgedWithin(deadlineFor(f), f.UserData).boot(t, image)
 		if f.Kind() == "hidden" {
 			// The limit that strict commands exist for: cloud-init leaves no trace.
@@ -66,7 +68,7 @@ func TestFaultsAsTheyAre(t *testing.T) {
 
 // Without cloud-init nothing is hidden, and what build would repair is done as meant.
 func TestFaultsWithoutCloudInit(t *testing.T) {
-	eachFault(t, func(t *testing.T, image container.Image, f faulttest.Fault) {
+	eachFault(t, []string{container.Debian12}, func(t *testing.T, image container.Image, f faulttest.Fault) {
 		words, timeout := f.AsItIs, deadlineFor(f)
 		switch {
 		case f.Kind() == "hidden":
@@ -80,8 +82,9 @@ func TestFaultsWithoutCloudInit(t *testing.T) {
 	})
 }
 
+// One image will do, since TestFaultsAsTheyAre shows each fault to both versions of cloud-init.
 func TestFaultsThroughBuild(t *testing.T) {
-	eachFault(t, func(t *testing.T, image container.Image, f faulttest.Fault) {
+	eachFault(t, []string{container.Debian13}, func(t *testing.T, image container.Image, f faulttest.Fault) {
 		words := f.Built
 		userData, refusal := liftoff(t, guesttest.Binary(t), "build", "--stack", "web", "--resource", "WebGroup", "--timeout", deadlineFor(f), f.Path)
 		if refusal == nil {

@@ -4,7 +4,9 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
 	"os"
 	"os/exec"
@@ -234,11 +236,7 @@ func (m machine) restart() {
 // what it has heard, and its guest is the clone from then on.
 func (m machine) clone(l launch) machine {
 	m.t.Helper()
-	ctx := guesttest.Context(m.t)
-	// A cloud-init that hangs is given up on, and a guest that is off needs no wait.
-	const ended = `until jobs=$(systemctl list-jobs) && ! echo "$jobs" | grep -q ' cloud-'; do sleep 0.1; done`
-	_, _ = m.Exec(ctx, "timeout", "30", "sh", "-c", ended)
-	m.must(m.Shutdown(ctx))
+	m.stop()
 	for name, file := range l.files() {
 		m.must(m.WriteFile(name, file))
 	}
@@ -250,4 +248,68 @@ func (m machine) clone(l launch) machine {
 	account, instance := l.inAccount()
 	m.must(m.StartAs(guesttest.Context(m.t), instance))
 	return machine{m.Guest, account, m.t}
+}
+
+// stop lets cloud-init end, and shuts the guest down.
+func (m machine) stop() {
+	m.t.Helper()
+	ctx := guesttest.Context(m.t)
+	// A cloud-init that hangs is given up on, and a guest that is off needs no wait.
+	const ended = `until jobs=$(systemctl list-jobs) && ! echo "$jobs" | grep -q ' cloud-'; do sleep 0.1; done`
+	_, _ = m.Exec(ctx, "timeout", "30", "sh", "-c", ended)
+	m.must(m.Shutdown(ctx))
+}
+
+// bootCopy is like clone, but boots a copy of a stopped machine's disk, so that one
+// builder serves many tests. Of l.guest nothing counts.
+func (l launch) bootCopy(t *testing.T, image container.Image, builder machine) machine {
+	t.Helper()
+	l.noAgent, l.instance.ID = true, "i-0c10e00000000c0b1"
+	l.guest = container.Config{Prepare: func(root string) error {
+		if err := builder.copyDisk(root); err != nil {
+			return err
+		}
+		if _, err := os.Stat(filepath.Join(root, "var/lib/cloud/instances", builder.Instance().ID())); err != nil {
+			return fmt.Errorf("the copy lacks the builder's state: %w", err)
+		}
+		return os.WriteFile(filepath.Join(root, "etc/liftoff/agent.yaml"), []byte(l.defaults), 0o644)
+	}}
+	return l.boot(t, image)
+}
+
+// copyDisk repeats the machine's changes on a new disk of the same image.
+func (m machine) copyDisk(root string) error {
+	disk, err := os.OpenRoot(root)
+	if err != nil {
+		return err
+	}
+	defer disk.Close()
+	var changed strings.Builder
+	err = fs.WalkDir(os.DirFS(m.Changes()), ".", func(name string, entry fs.DirEntry, err error) error {
+		// A character device is the overlay's note of a removal.
+		if err != nil || entry.Type()&fs.ModeCharDevice != 0 {
+			return err
+		}
+		changed.WriteString("./" + name + "\x00")
+		if !entry.IsDir() {
+			return nil
+		}
+		before, _ := fs.ReadDir(disk.FS(), name) // The folder may be new.
+		for _, file := range before {
+			if _, gone := os.Lstat(filepath.Join(m.Root(), name, file.Name())); gone != nil {
+				err = errors.Join(err, disk.RemoveAll(filepath.Join(name, file.Name())))
+			}
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	const script = `tar --create --format=posix --numeric-owner --no-recursion --null --files-from=- | env --chdir="$1" tar --extract`
+	tar := exec.CommandContext(m.t.Context(), "bash", "-o", "pipefail", "-c", script, "bash", root)
+	tar.Dir, tar.Stdin = m.Changes(), strings.NewReader(changed.String())
+	if out, err := tar.CombinedOutput(); err != nil {
+		return fmt.Errorf("copying the disk: %w: %s", err, out)
+	}
+	return nil
 }

@@ -25,9 +25,10 @@ func onImage(t *testing.T, name string) container.Image {
 func onAny(t *testing.T, test func(t *testing.T, image container.Image)) {
 	t.Helper()
 	t.Parallel()
-	for _, name := range []string{container.AL2023Like, container.Debian13} {
-		t.Run(strings.ReplaceAll(name, ":", ""), func(t *testing.T) { test(t, onImage(t, name)) })
-	}
+	guesttest.EachOf(t, []string{container.AL2023Like, container.Debian13}, func(t *testing.T, image container.Image) {
+		t.Parallel()
+		test(t, image)
+	})
 }
 
 func bootFile(name string) string { return filepath.Join(repo, "testdata/boots", name) }
@@ -71,6 +72,7 @@ func wantNothingOfTheBuilder(t *testing.T, r report.Report) {
 
 // The README's main job.
 func TestScriptOnABakedAmazonImage(t *testing.T) {
+	guesttest.Quick(t)
 	built := func(script string) launch {
 		file := filepath.Join(t.TempDir(), "install.sh")
 		if err := os.WriteFile(file, []byte(script), 0o600); err != nil {
@@ -90,15 +92,17 @@ func TestScriptOnABakedAmazonImage(t *testing.T) {
 }
 
 func TestFaultsOnAmazon(t *testing.T) {
-	t.Parallel()
+	image := onImage(t, container.AL2023Like)
+	builder := judged(faulttest.FailedBuilder).boot(t, image)
+	builder.wantVerdict(report.Failure)
+	builder.stop()
 	for _, f := range faulttest.All(t, repo) {
 		t.Run(path.Base(f.Name)+"/fresh", func(t *testing.T) {
 			judgedWithin(deadlineFor(f), f.UserData).boot(t, onImage(t, container.AL2023Like)).wantVerdictOnAmazon(f)
 		})
 		t.Run(path.Base(f.Name)+"/clone", func(t *testing.T) {
-			builder := judged(faulttest.FailedBuilder).boot(t, onImage(t, container.AL2023Like))
-			builder.wantVerdict(report.Failure)
-			builder.clone(judgedWithin(deadlineFor(f), f.UserData)).wantVerdictOnAmazon(f)
+			t.Parallel()
+			judgedWithin(deadlineFor(f), f.UserData).bootCopy(t, image, builder).wantVerdictOnAmazon(f)
 		})
 	}
 }
@@ -121,6 +125,7 @@ func (m machine) wantVerdictOnAmazon(f faulttest.Fault) {
 }
 
 func TestStepRebootsOnAmazon(t *testing.T) {
+	guesttest.Quick(t)
 	launch{userData: buildSpec(t, signalsWeb+`
 parts: [{content: "#!/bin/sh\necho a >>/srv/a\n"}]
 steps: [{name: first, run: "true", reboot: true}, {name: second, run: echo b >/srv/b}]

@@ -160,6 +160,7 @@ func TestRehearse(t *testing.T) {
 }
 
 func TestRehearseWithJSONShellAndKeep(t *testing.T) {
+	guesttest.Quick(t)
 	t.Parallel()
 	dir := rehearsalFolder(t)
 	// Windows PowerShell saves a command's output as UTF-16.

@@ -21,11 +21,13 @@ func onOne(t *testing.T) container.Image {
 }
 
 func TestExistingTemplateWorksUnchanged(t *testing.T) {
+	guesttest.Quick(t)
 	m := launch{userData: []byte("#!/bin/bash -xe\ntrue\n/opt/aws/bin/cfn-signal -e $? --stack web --resource WebGroup --region eu-west-1\ncfn-signal --help\n")}.boot(t, onOne(t))
 	m.wantVerdict(report.Success)
 }
 
 func TestAgentTellsEveryTarget(t *testing.T) {
+	guesttest.Quick(t)
 	image, account := onOne(t), newAccount()
 	handle := account.stack.NewHandle("Ready")
 	m := launch{

@@ -118,6 +118,7 @@ func TestStandaloneHoldsSshdAndLetsSomeoneInAfterAFailure(t *testing.T) {
 }
 
 func TestStandaloneResumesWithAPlanAndWithoutPython(t *testing.T) {
+	guesttest.Quick(t)
 	onBoth(t, func(t *testing.T, image container.Image) {
 		l := launch{userData: buildSpec(t, signalsWeb+`
 env: {TIER: web}

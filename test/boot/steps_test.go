@@ -109,6 +109,7 @@ func TestFullDiskIsAFailureThatIsRemembered(t *testing.T) {
 }
 
 func TestSecretIsFoundNowhere(t *testing.T) {
+	guesttest.Quick(t)
 	const secret = "dummy'S3CRET-VALUE"
 	image, account := onOne(t), newAccount()
 	account.cloud.PutSecret("prod/db", fmt.Sprintf(`{"password": %q}`, secret))

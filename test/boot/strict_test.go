@@ -22,6 +22,7 @@ func TestStrictNamesAHiddenFailure(t *testing.T) {
 }
 
 func TestStrictCauseHasTheLastOutputAndNoCredential(t *testing.T) {
+	guesttest.Quick(t)
 	m := launch{userData: buildSpec(t, signalsWeb+`parts:
 - content: "#cloud-config\nruncmd: [set -x]"
 - content: |

@@ -80,7 +80,11 @@ func TestScriptThatStopsTheAgent(t *testing.T) {
 
 // upheavals are things that user data does to a machine. bootcmd runs in the network
 // stage of the first boot, and script in its final stage.
-var upheavals = map[string]struct{ bootcmd, script string }{
+var upheavals = map[string]struct {
+	bootcmd, script string
+	// agentOnly touches nothing of cloud-init's or systemd's, so one image will do.
+	agentOnly bool
+}{
 	"a used volume over the logs": {bootcmd: `mkdir /srv/log
 		old='2020-01-02 03:04:05,678 - util.py[DEBUG]:'
 		printf '%s\n' "$old Cloud-init v. 22.2 running 'init' at Thu, 02 Jan 2020 03:04:05 +0000. Up 9.1 seconds." \
@@ -89,8 +93,8 @@ var upheavals = map[string]struct{ bootcmd, script string }{
 		echo the builder >/srv/log/cloud-init-output.log; touch -d 2020-01-02 /srv/log/*
 		echo '/srv/log /var/log none bind' >>/etc/fstab; mount /var/log; sleep 0.6`},
 	"emptied logs":                   {script: "truncate -s0 /var/log/cloud-init.log; sleep 0.6; rm -rf /var/log/*"},
-	"an empty volume over /var/lib":  {script: "mkdir /srv/state; echo '/srv/state /var/lib/liftoff none bind' >>/etc/fstab; mount /var/lib/liftoff"},
-	"the agent's state removed":      {script: "rm -rf /var/lib/liftoff /run/liftoff /tmp/* /var/tmp/*"},
+	"an empty volume over /var/lib":  {agentOnly: true, script: "mkdir /srv/state; echo '/srv/state /var/lib/liftoff none bind' >>/etc/fstab; mount /var/lib/liftoff"},
+	"the agent's state removed":      {agentOnly: true, script: "rm -rf /var/lib/liftoff /run/liftoff /tmp/* /var/tmp/*"},
 	"/var copied and mounted":        {script: "cp -a /var /srv/var; echo '/srv/var /var none bind' >>/etc/fstab; mount /var"},
 	"/var copied for the next boot":  {script: "cp -a /var /srv/var; echo '/srv/var /var none bind' >>/etc/fstab"},
 	"another host name and timezone": {bootcmd: "hostname web-1; echo web-1 >/etc/hostname; ln -sf /usr/share/zoneinfo/Pacific/Honolulu /etc/localtime"},
@@ -103,8 +107,8 @@ var upheavals = map[string]struct{ bootcmd, script string }{
 	"cloud-init disabled":       {script: "touch /etc/cloud/cloud-init.disabled"},
 	"semaphores removed":        {script: "rm -f /var/lib/cloud/instance/sem/config_scripts_user /var/lib/cloud/instance/user-data.txt* /var/lib/cloud/instance/cloud-config.txt"},
 	"hardening":                 {script: "for d in /tmp /var/tmp /var/lib/liftoff /dev/shm; do mount --bind $d $d; mount -o remount,bind,noexec,nosuid $d; done; chmod -R go= /var/log /etc/liftoff; mount --bind -o ro /etc/liftoff /etc/liftoff"},
-	"the agent killed":          {script: "pkill -KILL -x liftoff"},
-	"the agent terminated":      {script: "pkill -x liftoff"},
+	"the agent killed":          {agentOnly: true, script: "pkill -KILL -x liftoff"},
+	"the agent terminated":      {agentOnly: true, script: "pkill -x liftoff"},
 	"the agent's unit masked":   {script: "systemctl mask --now liftoff"},
 	"the agent's unit disabled": {script: "systemctl disable liftoff"},
 }
@@ -113,6 +117,7 @@ var upheavals = map[string]struct{ bootcmd, script string }{
 // verdict. Another boot has a script that fails after it.
 func TestUpheavals(t *testing.T) {
 	t.Parallel()
+	guesttest.Require(t)
 	for name, c := range upheavals {
 		once := func(name, script string) string {
 			return fmt.Sprintf("#!/bin/sh -e\n[ ! -e /srv/%s ] || exit 0\ntouch /srv/%[1]s\n%s\n", name, script)
@@ -122,7 +127,12 @@ func TestUpheavals(t *testing.T) {
 				"#cloud-boothook\n"+once("early", c.bootcmd), once("late", c.script), "#!/bin/sh\n"+last+"\n")
 		}
 		t.Run(strings.ReplaceAll(name, "/", ""), func(t *testing.T) {
-			onAny(t, func(t *testing.T, image container.Image) {
+			images := []string{container.AL2023Like, container.Debian13}
+			if c.agentOnly {
+				images = images[1:]
+			}
+			t.Parallel()
+			guesttest.EachOf(t, images, func(t *testing.T, image container.Image) {
 				m := launch{userData: buildSpec(t, spec("touch /srv/a")+`
 steps:
 - {name: one, run: echo one >>/srv/b, reboot: true}
@@ -134,10 +144,12 @@ steps:
 				m.sh("systemctl is-system-running --wait || true; liftoff agent")
 				m.wantSignal(report.Success)
 				m.wantFile("/srv/b", "one\ntwo\nthree\n")
-
-				m = launch{userData: buildSpec(t, spec("exit 4"))}.boot(t, image)
-				wantNothingOfTheBuilder(t, m.wantBrokenRule("script-failed", "status 4"))
 			})
+		})
+		t.Run(strings.ReplaceAll(name, "/", "")+", then a failure", func(t *testing.T) {
+			image := onImage(t, container.AL2023Like)
+			m := launch{userData: buildSpec(t, spec("exit 4"))}.boot(t, image)
+			wantNothingOfTheBuilder(t, m.wantBrokenRule("script-failed", "status 4"))
 		})
 	}
 }

@@ -98,6 +98,7 @@ func TestExamplesPassOurLint(t *testing.T) {
 
 // cfn-lint is slow to start, so one run takes every file, and a broken one to show that it looks.
 func TestExamplesPassCfnLint(t *testing.T) {
+	guesttest.Slow(t)
 	home, _ := os.UserHomeDir()
 	tool := filepath.Join(cmp.Or(os.Getenv("XDG_CACHE_HOME"), filepath.Join(home, ".cache")), "liftoff", "tools", "cfn-lint", "bin", "python")
 	if _, err := os.Stat(tool); err != nil {

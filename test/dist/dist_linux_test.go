@@ -15,9 +15,7 @@ import (
 
 // TestRelease has subtests so that they can share one build.
 func TestRelease(t *testing.T) {
-	if testing.Short() {
-		guesttest.Skip(t, "building a release is left out by -short")
-	}
+	guesttest.Slow(t)
 	need(t, "git", "make")
 	r := makeRelease(t)
 	for name, test := range map[string]func(*testing.T){

@@ -35,6 +35,7 @@ print(client("secretsmanager", region_name="us-west-2").create_secret(Name="far"
 func text(s string) plan.Value { return plan.Value{Text: s} }
 
 func TestAgainstMoto(t *testing.T) {
+	guesttest.Slow(t)
 	moto := startMoto(t)
 	firstVersion, farARN, _ := strings.Cut(moto.boto(t, fixtures), "\n")
 	client := awsapi.New(awsapi.Config{

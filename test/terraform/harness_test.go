@@ -24,8 +24,7 @@ type tool struct{ path, settings string }
 func buildMirror(t *testing.T) string {
 	t.Helper()
 	mirror := t.TempDir()
-	// Without the release's flags, the build shares what the other tests have compiled.
-	out, err := exec.CommandContext(t.Context(), "make", "-C", repo, "provider", "MIRROR="+mirror, "PROVIDER_BUILD=go build -buildvcs=false -ldflags=-s").CombinedOutput()
+	out, err := exec.CommandContext(t.Context(), "make", "-C", repo, "provider", "MIRROR="+mirror).CombinedOutput()
 	if err != nil {
 		t.Fatalf("%v\n%s", err, out)
 	}

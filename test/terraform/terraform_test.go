@@ -9,10 +9,12 @@ import (
 	"testing"
 
 	"github.com/liftoff/liftoff/internal/format/plan"
+	"github.com/liftoff/liftoff/internal/testkit/guesttest"
 	"github.com/liftoff/liftoff/mime"
 )
 
 func TestProvider(t *testing.T) {
+	guesttest.Slow(t)
 	paths := map[string]string{"terraform": findTool(t, "terraform"), "tofu": findTool(t, "tofu")}
 	settings := buildMirror(t)
 	for name, path := range paths {

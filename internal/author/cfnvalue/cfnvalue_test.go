@@ -17,6 +17,7 @@ import (
 	"github.com/liftoff/liftoff/compose"
 	"github.com/liftoff/liftoff/internal/author/cfnvalue"
 	"github.com/liftoff/liftoff/internal/format/plan"
+	"github.com/liftoff/liftoff/internal/testkit/guesttest"
 	"github.com/liftoff/liftoff/mime"
 )
 
@@ -85,6 +86,7 @@ func variablesOf(t *rapid.T, boothook []byte) string {
 }
 
 func TestEveryRefOfAPlanArrivesAsSetWouldGiveIt(t *testing.T) {
+	guesttest.Slow(t)
 	rapid.Check(t, func(t *rapid.T) {
 		inURL := strings.NewReplacer("\n", "", "\t", "", "%", "%25").Replace(awkward().Draw(t, "path"))
 		stack := values{

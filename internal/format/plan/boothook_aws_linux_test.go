@@ -17,6 +17,7 @@ import (
 
 	"github.com/liftoff/liftoff/internal/aws/awsapi"
 	"github.com/liftoff/liftoff/internal/rehearse/fakeaws"
+	"github.com/liftoff/liftoff/internal/testkit/guesttest"
 )
 
 const oddHook = `it's "$(a)" & é`
@@ -108,6 +109,7 @@ func TestBoothookSignsItsTokenWithAnyCurl(t *testing.T) {
 }
 
 func TestBoothookWaitsForALateRole(t *testing.T) {
+	guesttest.Slow(t)
 	b := newBench(t, groupMember())
 	b.Inject(fakeaws.Fault{Kind: fakeaws.NoRoleYet, When: func(fakeaws.Call) bool { return b.slept() < time.Minute }})
 	p, _ := b.everyTarget()
@@ -127,6 +129,7 @@ func TestBoothookWaitsForALateRole(t *testing.T) {
 }
 
 func TestBoothookOutlastsFaults(t *testing.T) {
+	guesttest.Slow(t)
 	for _, fault := range []fakeaws.Fault{
 		{Kind: fakeaws.Throttle, Service: fakeaws.CloudFormation},
 		{Kind: fakeaws.ServerError, Service: fakeaws.CloudFormation},
@@ -145,6 +148,7 @@ func TestBoothookOutlastsFaults(t *testing.T) {
 }
 
 func TestUnreachableHandleHoldsNoOneUpForLong(t *testing.T) {
+	guesttest.Slow(t)
 	member := groupMember()
 	member.TagsInMetadata = true
 	b := newBench(t, member)
@@ -170,6 +174,7 @@ func TestUnreachableHandleHoldsNoOneUpForLong(t *testing.T) {
 }
 
 func TestBoothookStopsAtARefusal(t *testing.T) {
+	guesttest.Slow(t)
 	b := newBench(t, fakeaws.InstanceConfig{})
 	handle := b.stack.NewHandle("Elsewhere")
 	handle.Expire()
@@ -265,6 +270,7 @@ func TestBoothookNamesBucketsAndIMDS(t *testing.T) {
 }
 
 func TestEachServiceVariableBeatsTheGeneralOne(t *testing.T) {
+	guesttest.Slow(t)
 	b := newBench(t, groupMember())
 	general := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { t.Errorf("%s went to the general endpoint", r.URL) }))
 	defer general.Close()

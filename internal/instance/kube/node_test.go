@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/liftoff/liftoff/internal/instance/host"
+	"github.com/liftoff/liftoff/internal/testkit/guesttest"
 )
 
 const (
@@ -85,6 +86,7 @@ func expectPassing(t *testing.T, err error, want string) {
 }
 
 func TestAgainstAPIServer(t *testing.T) {
+	guesttest.Slow(t)
 	s := startAPIServer(t)
 
 	t.Run("joining", func(t *testing.T) {

@@ -22,9 +22,13 @@ func Binary(tb testing.TB) string {
 	return path
 }
 
-// buildBinary keeps one binary per checkout in the user's cache folder, where
-// go build leaves it alone if it is up to date.
+// buildBinary takes the one that scripts/test.sh has built for the whole run. Otherwise
+// it keeps one per checkout in the user's cache folder, where go build leaves it alone
+// if it is up to date.
 var buildBinary = sync.OnceValues(func() (string, error) {
+	if path := os.Getenv("LIFTOFF_TEST_BINARY"); path != "" {
+		return path, nil
+	}
 	module, err := goCommand("", "list", "-m", "-f", "{{.Dir}}")
 	if err != nil {
 		return "", err

@@ -14,9 +14,20 @@ import (
 // EachImage runs test as a subtest on each Debian, named debian12 and debian13.
 func EachImage(t *testing.T, test func(t *testing.T, image container.Image)) {
 	t.Helper()
+	EachOf(t, container.ImageNames(), test)
+}
+
+// EachOf runs test as a subtest on each named image. The quick tier takes only the first.
+func EachOf(t *testing.T, names []string, test func(t *testing.T, image container.Image)) {
+	t.Helper()
 	Require(t)
-	for _, name := range container.ImageNames() {
-		t.Run(strings.ReplaceAll(name, ":", ""), func(t *testing.T) { test(t, Image(t, name)) })
+	for i, name := range names {
+		t.Run(strings.ReplaceAll(name, ":", ""), func(t *testing.T) {
+			if i > 0 {
+				Slow(t)
+			}
+			test(t, Image(t, name))
+		})
 	}
 }
 
@@ -38,11 +49,12 @@ func Command(tb testing.TB, image container.Image, name string, args ...string) 
 	return image.Command(tb.Context(), name, args...)
 }
 
-// Require calls Skip unless real boots can run.
+// Require leaves a test to the full tier unless it has called Quick, and calls Skip
+// unless real boots can run.
 func Require(tb testing.TB) {
 	tb.Helper()
-	if testing.Short() {
-		Skip(tb, "real boots are left out by -short")
+	if !isQuick(tb.Name()) {
+		Slow(tb)
 	}
 	if err := container.Available(); err != nil {
 		Skip(tb, err.Error())

@@ -12,6 +12,9 @@ import (
 // when the test ends. Further arguments are losetup's.
 func Loop(tb testing.TB, size int64, args ...string) string {
 	tb.Helper()
+	if !isQuick(tb.Name()) {
+		Slow(tb)
+	}
 	if _, err := os.Stat("/dev/loop-control"); err != nil || os.Geteuid() != 0 {
 		Skip(tb, "disks are tested on loop devices, which need Linux and root")
 	}

@@ -141,6 +141,7 @@ func claims(text string) (silence, success bool) {
 // when they are shown that step as the only one that can fail, and again, summed
 // up, when they are shown the whole script.
 func TestRulesAgreeWithRealShells(t *testing.T) {
+	guesttest.Slow(t)
 	folder := t.TempDir()
 	for name, text := range map[string]string{"cfn-signal": recorder, "works": "#!/bin/sh\n", "fails": "#!/bin/sh\nexit 3\n"} {
 		if err := os.WriteFile(filepath.Join(folder, name), []byte(text), 0o755); err != nil {

@@ -26,9 +26,10 @@ const (
 func (r *Rehearsal) makeAccount() {
 	r.cloud = fakeaws.New(fakeaws.Config{Region: region, Account: accountID})
 	signal := r.plan.Signal
+	isCondition := signal.Handle.IsSet()
 	switch template := r.config.Template; {
 	case template != nil:
-		r.waiter = template.Waiter
+		r.waiter, isCondition = template.Waiter, template.IsCondition
 	case signal.Handle.IsSet():
 		r.waiter = cmp.Or(signal.Resource.Text, "WaitCondition")
 	case signal.Stack.IsSet() || signal.Discover || !signal.HasTarget():
@@ -45,7 +46,7 @@ func (r *Rehearsal) makeAccount() {
 	}
 	r.stack = r.cloud.CreateStack(stack)
 	// A handle makes its resource a wait condition, which counts a signal under any id.
-	if r.waiter != "" && (r.config.Template != nil || signal.Handle.IsSet()) {
+	if isCondition {
 		r.handle = r.stack.NewHandle(r.waiter)
 	}
 	if r.config.Throttle > 0 {

@@ -1,7 +1,6 @@
 package rehearse
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"maps"
@@ -16,6 +15,8 @@ import (
 type Template struct {
 	// Waiter is the resource that waits for this instance's signal, if any does.
 	Waiter string
+	// IsCondition says that it is a wait condition, and not an instance or group.
+	IsCondition bool
 	// Unknown names what only a deployment knows. Stand-in words take its place.
 	Unknown []string
 }
@@ -38,18 +39,18 @@ func FromTemplate(template *cfntemplate.Template, resource string, set map[strin
 	maps.Copy(values, set)
 	evaluator := template.Evaluator(cfntemplate.Inputs{Values: values, Defaults: true})
 
+	named := template.Resource(resource)
 	var choices []string
 	var chosen [][]*cfntemplate.Value
-	var waiters []string
+	var waiters []*cfntemplate.Resource
 	for _, userData := range template.UserData() {
 		if userData.Node == nil {
 			continue
 		}
 		cases := evaluator.UserData(userData)
-		names := append([]*cfntemplate.Resource{userData.Owner}, userData.Launchers...)
-		waiting := waitersOf(template, userData, cases[0])
+		waiting := template.Waiters(userData, cases[0])
 		choices = append(choices, userData.Owner.ID)
-		if resource == "" || slices.Contains(waiting, resource) || slices.Contains(names, template.Resource(resource)) {
+		if resource == "" || named == userData.Owner || slices.Contains(userData.Launchers, named) || slices.Contains(waiting, named) {
 			chosen, waiters = append(chosen, cases), waiting
 		}
 	}
@@ -61,7 +62,8 @@ func FromTemplate(template *cfntemplate.Template, resource string, set map[strin
 	}
 	stack := &Template{}
 	if len(waiters) > 0 {
-		stack.Waiter = waiters[max(slices.Index(waiters, resource), 0)]
+		waiter := waiters[max(slices.Index(waiters, named), 0)]
+		stack.Waiter, stack.IsCondition = waiter.ID, waiter.Is(cfntemplate.WaitCondition)
 	}
 	value, err := onlyCase(chosen[0])
 	if err != nil {
@@ -74,21 +76,6 @@ func FromTemplate(template *cfntemplate.Template, resource string, set map[strin
 		}
 	}
 	return value.Data, stack, nil
-}
-
-// waitersOf has the launchers that wait, and the wait conditions that the user data names.
-func waitersOf(template *cfntemplate.Template, userData *cfntemplate.UserData, value *cfntemplate.Value) (waiters []string) {
-	for _, r := range template.Resources {
-		waits := r.Waits()
-		byHandle := slices.ContainsFunc(waits, func(wait cfntemplate.Wait) bool {
-			return slices.ContainsFunc(value.References, func(ref cfntemplate.Reference) bool { return slices.Contains(wait.Handles, ref.Name) })
-		})
-		byName := r.Type == cfntemplate.WaitCondition && bytes.Contains(value.Data, []byte(r.ID))
-		if len(waits) > 0 && (byHandle || byName || slices.Contains(userData.Launchers, r)) {
-			waiters = append(waiters, r.ID)
-		}
-	}
-	return waiters
 }
 
 func onlyCase(cases []*cfntemplate.Value) (*cfntemplate.Value, error) {

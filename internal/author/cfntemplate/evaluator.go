@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/liftoff/liftoff/diag"
+	"github.com/liftoff/liftoff/internal/format/ref"
 	"github.com/liftoff/liftoff/internal/format/yamlx"
 )
 
@@ -52,12 +53,12 @@ func (e *Evaluator) Name(placeholder string) string { return e.names[placeholder
 
 // Restore writes each of its placeholders in text as ${Name}, for people to read.
 func (e *Evaluator) Restore(text string) string {
-	return word().ReplaceAllStringFunc(text, func(placeholder string) string {
+	return ref.ReplaceFunc(text, func(placeholder string) string {
 		switch name, known := e.names[placeholder]; {
 		case !known:
 			return placeholder
 		case strings.HasPrefix(name, dynamicStart):
-			return word().ReplaceAllStringFunc(name, func(inner string) string { return "${" + e.names[inner] + "}" })
+			return ref.ReplaceFunc(name, func(inner string) string { return "${" + e.names[inner] + "}" })
 		default:
 			return "${" + name + "}"
 		}
@@ -67,7 +68,7 @@ func (e *Evaluator) Restore(text string) string {
 // RestoreBoth is Restore for text that has the placeholders of two evaluators. A call that
 // only one has met gets its place, since its name alone would not tell it from the other's.
 func RestoreBoth(text string, a, b *Evaluator) string {
-	text = word().ReplaceAllStringFunc(text, func(placeholder string) string {
+	text = ref.ReplaceFunc(text, func(placeholder string) string {
 		for e, other := range map[*Evaluator]*Evaluator{a: b, b: a} {
 			if at, isCall := e.calls[placeholder]; isCall && other.names[placeholder] == "" {
 				return fmt.Sprintf("${%s at %s:%d}", e.names[placeholder], at.File, at.Line)

@@ -49,7 +49,8 @@ func macroIn(node *yamlx.Node) (Gap, bool) {
 }
 
 // Find gives what stands at a path of keys, in every branch of each Fn::If on the way.
-func Find(node *yamlx.Node, path ...string) []*yamlx.Node {
+// The key "*" is each item of a list.
+func Find(node *yamlx.Node, path ...string) (found []*yamlx.Node) {
 	switch name, argument := Function(node); {
 	case IsAbsent(node):
 		return nil
@@ -57,8 +58,28 @@ func Find(node *yamlx.Node, path ...string) []*yamlx.Node {
 		return append(Find(argument.Items[1], path...), Find(argument.Items[2], path...)...)
 	case len(path) == 0:
 		return []*yamlx.Node{node}
+	case path[0] != "*":
+		return Find(node.Get(path[0]), path[1:]...)
 	}
-	return Find(node.Get(path[0]), path[1:]...)
+	for _, item := range node.Items {
+		found = append(found, Find(item, path[1:]...)...)
+	}
+	return found
+}
+
+// LongForm gives a copy in which each function is spelt as in JSON, so that two spellings compare equal.
+func LongForm(root *yamlx.Node) *yamlx.Node {
+	return root.Rebuild(func(n *yamlx.Node) *yamlx.Node {
+		name, argument := Function(n)
+		if name == "" {
+			return n
+		}
+		if id, attribute, dotted := strings.Cut(Literal(argument), "."); name == "Fn::GetAtt" && dotted {
+			argument = &yamlx.Node{Kind: yamlx.Sequence, Items: []*yamlx.Node{yamlx.String(id, n.At), yamlx.String(attribute, n.At)}}
+		}
+		argument.Plain = false
+		return &yamlx.Node{Kind: yamlx.Mapping, Pairs: []yamlx.Pair{{Key: &yamlx.Node{Text: name, Plain: true}, Value: argument}}}
+	})
 }
 
 // Referent is the NAME or NAME.ATTRIBUTE that a node, which may be nil, stands for as a whole, or else "".

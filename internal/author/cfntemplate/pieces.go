@@ -1,13 +1,10 @@
 package cfntemplate
 
 import (
-	"crypto/sha256"
-	"encoding/binary"
-	"fmt"
 	"slices"
 	"strings"
 
-	"github.com/liftoff/liftoff/internal/base/lazyregexp"
+	"github.com/liftoff/liftoff/internal/format/ref"
 	"github.com/liftoff/liftoff/internal/format/yamlx"
 )
 
@@ -52,24 +49,5 @@ func (ps pieces) cut(n int) (head, rest pieces) {
 	return head, ps
 }
 
-const wordPrefix = "liftoffref"
-
-// wordFor is a placeholder that needs no quoting in shell, YAML, JSON or a URL.
-// The same expression has the same word in every template.
-func wordFor(expression string) string {
-	sum := sha256.Sum256([]byte(expression))
-	return fmt.Sprintf("%s%012dx", wordPrefix, binary.BigEndian.Uint64(sum[:])%1e12)
-}
-
-var word = lazyregexp.New(wordPrefix + `\d{12}x`)
-
-// HasPlaceholder reports whether evaluated text holds one.
-func HasPlaceholder(text string) bool { return word().MatchString(text) }
-
-// StartsWithPlaceholder reports whether only white space comes before one.
-func StartsWithPlaceholder(text string) bool {
-	return strings.HasPrefix(strings.TrimSpace(text), wordPrefix)
-}
-
-// ReplacePlaceholders puts the same text in the place of each.
-func ReplacePlaceholders(text, with string) string { return word().ReplaceAllLiteralString(text, with) }
+// HasPlaceholder is [ref.In].
+func HasPlaceholder(text string) bool { return ref.In(text) }

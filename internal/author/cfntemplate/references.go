@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/liftoff/liftoff/internal/base/lazyregexp"
+	"github.com/liftoff/liftoff/internal/format/ref"
 	"github.com/liftoff/liftoff/internal/format/yamlx"
 )
 
@@ -51,43 +52,43 @@ func (r *run) refer(node, argument *yamlx.Node) result {
 		parts = []string{r.aside(argument).String()}
 	}
 	name := strings.Join(parts, ".")
-	if HasPlaceholder(name) {
+	if ref.In(name) {
 		return r.unknown(node, "Ref", name)
 	}
 	return r.lookUp(Reference{Name: name, template: r.template, origin: piece{node: node, offset: -1}})
 }
 
-func (r *run) lookUp(ref Reference) result {
-	if ref.Name == noValue {
+func (r *run) lookUp(use Reference) result {
+	if use.Name == noValue {
 		return result{absent: true}
 	}
-	parameter := r.template.Parameters[ref.Name]
-	value, given := r.inputs.Values[ref.Name]
+	parameter := r.template.Parameters[use.Name]
+	value, given := r.inputs.Values[use.Name]
 	// The default of such a type is the name of an SSM parameter, not its value.
 	if !given && r.inputs.Defaults && parameter.Default != nil && !strings.HasPrefix(parameter.Type, "AWS::SSM::Parameter::Value") {
 		value, given = parameter.Default.Text, true
 	}
-	if !given && !strings.HasPrefix(ref.Name, dynamicStart) && !r.template.MayDefine(ref.Name) {
-		r.undefined = append(r.undefined, ref)
-		if ref.InSub && !isAttribute().MatchString(ref.Name) {
-			return madeAt(ref.origin, "${"+ref.Name+"}") // Most often the shell's own.
+	if !given && !strings.HasPrefix(use.Name, dynamicStart) && !r.template.MayDefine(use.Name) {
+		r.undefined = append(r.undefined, use)
+		if use.InSub && !isAttribute().MatchString(use.Name) {
+			return madeAt(use.origin, "${"+use.Name+"}") // Most often the shell's own.
 		}
 	} else {
-		r.references = append(r.references, ref)
+		r.references = append(r.references, use)
 	}
 	switch {
 	case !given:
-		return r.placeholder(ref.origin, ref.Name, ref.Name)
-	case !r.spend(ref.origin.node, len(value)):
+		return r.placeholder(use.origin, use.Name, use.Name)
+	case !r.spend(use.origin.node, len(value)):
 		return result{}
-	case strings.Contains(parameter.Type, "List") || ref.Name == "AWS::NotificationARNs":
+	case strings.Contains(parameter.Type, "List") || use.Name == "AWS::NotificationARNs":
 		list := result{isList: true}
 		for item := range strings.SplitSeq(value, ",") {
-			list.items = append(list.items, madeAt(ref.origin, strings.TrimSpace(item)))
+			list.items = append(list.items, madeAt(use.origin, strings.TrimSpace(item)))
 		}
 		return list
 	}
-	return madeAt(ref.origin, value)
+	return madeAt(use.origin, value)
 }
 
 // variables yields the offsets of each ${…} in the text of an Fn::Sub, and of each ${! that escapes one.

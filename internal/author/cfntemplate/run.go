@@ -5,6 +5,7 @@ import (
 	"strconv"
 
 	"github.com/liftoff/liftoff/diag"
+	"github.com/liftoff/liftoff/internal/format/ref"
 	"github.com/liftoff/liftoff/internal/format/yamlx"
 )
 
@@ -161,7 +162,7 @@ func madeAt(origin piece, text string) result {
 }
 
 func (r *run) placeholder(origin piece, name, expression string) result {
-	word := wordFor(expression)
+	word := ref.Named(expression)
 	r.names[word], origin.open = name, true
 	return madeAt(origin, word)
 }

@@ -1,5 +1,5 @@
-// Package cfntemplate reads CloudFormation templates, and evaluates them far
-// enough to see each user data, who launches it and who waits for it.
+// Package cfntemplate reads CloudFormation templates, and evaluates them far enough to
+// see each user data. It holds the one graph of who launches what and who waits for whom.
 package cfntemplate
 
 import (
@@ -11,17 +11,6 @@ import (
 	"github.com/liftoff/liftoff/internal/base/lazyregexp"
 	"github.com/liftoff/liftoff/internal/base/textfile"
 	"github.com/liftoff/liftoff/internal/format/yamlx"
-)
-
-// The types of resource that take user data, launch it or wait for it.
-const (
-	Instance            = "AWS::EC2::Instance"
-	LaunchTemplate      = "AWS::EC2::LaunchTemplate"
-	LaunchConfiguration = "AWS::AutoScaling::LaunchConfiguration"
-	Group               = "AWS::AutoScaling::AutoScalingGroup"
-	NodeGroup           = "AWS::EKS::Nodegroup"
-	WaitCondition       = "AWS::CloudFormation::WaitCondition"
-	WaitHandle          = "AWS::CloudFormation::WaitConditionHandle"
 )
 
 // RuleInvalid is the rule of a document that has not the shape of a template.
@@ -46,19 +35,10 @@ type Template struct {
 
 	source               *yamlx.Source
 	byID                 map[string]*Resource
+	waits                map[string][]Wait
 	conditions, mappings map[string]*yamlx.Node
 	// unseenNames says that a Ref may name what is not written here.
 	unseenNames bool
-}
-
-// Resource is one entry of Resources.
-type Resource struct {
-	ID, Type string
-	// At is the place of the logical id, and Node the mapping under it.
-	At   diag.Position
-	Node *yamlx.Node
-	// Opaque says that one of the Gaps may give it its type, policies or launch settings.
-	Opaque bool
 }
 
 // Parameter is one entry of Parameters.
@@ -109,7 +89,7 @@ func Is(data []byte) bool {
 
 // Parse reads YAML or JSON in any encoding. The template is nil if it cannot be read.
 func Parse(name string, data []byte) (*Template, diag.Findings) {
-	t := &Template{Text: textfile.Clean(data), Parameters: map[string]Parameter{}, byID: map[string]*Resource{}}
+	t := &Template{Text: textfile.Clean(data), Parameters: map[string]Parameter{}, byID: map[string]*Resource{}, waits: map[string][]Wait{}}
 	inside, braced := bytes.CutPrefix(bytes.TrimSpace(t.Text), []byte("{"))
 	t.JSON = braced && bytes.HasPrefix(bytes.TrimSpace(inside), []byte(`"`))
 	limits := yamlx.Limits{Bytes: maxBytes, Nodes: 500_000, ExpandedBytes: 4 * maxBytes, Hint: "CloudFormation takes 1 MB: split it into nested stacks"}
@@ -133,7 +113,10 @@ func Parse(name string, data []byte) (*Template, diag.Findings) {
 	t.conditions, t.mappings = entries(t.Root.Get("Conditions")), entries(t.Root.Get("Mappings"))
 	t.readTransforms()
 	t.readParameters()
-	return t, append(findings, t.readResources(resources)...)
+	findings = append(findings, t.readResources(resources)...)
+	t.linkLaunches()
+	t.linkWaits()
+	return t, findings
 }
 
 func invalid(at diag.Position, hint, message string) diag.Finding {
@@ -168,7 +151,7 @@ func (t *Template) readParameters() {
 
 func (t *Template) readResources(section *yamlx.Node) (findings diag.Findings) {
 	for _, pair := range section.Pairs {
-		r := &Resource{ID: pair.Key.Text, Type: Literal(pair.Value.Get("Type")), At: pair.Key.At, Node: pair.Value}
+		r := &Resource{ID: pair.Key.Text, Type: Literal(pair.Value.Get("Type")), At: pair.Key.At, Node: pair.Value, versions: map[string]*yamlx.Node{}}
 		if isMacro(r.ID) {
 			t.Gaps = append(t.Gaps, Gap{r.At, r.ID})
 			continue
@@ -189,10 +172,10 @@ func (r *Resource) gap() (Gap, bool) {
 	if strings.HasSuffix(r.Type, "::MODULE") {
 		return Gap{r.At, "the module " + r.Type}, true
 	}
-	places := []*yamlx.Node{r.Node, r.Node.Get("Type")}
-	if _, launches := launchProperties[r.Type]; launches || userDataPaths[r.Type] != nil || r.Type == WaitCondition {
-		properties := r.Node.Get("Properties")
-		places = append(places, r.Node.Get("CreationPolicy"), r.Node.Get("UpdatePolicy"), properties, properties.Get("LaunchTemplateData"))
+	places := []*yamlx.Node{r.Node, r.Get("Type")}
+	if specificationPaths[r.Type] != nil || userDataPaths[r.Type] != nil || r.Type == WaitCondition {
+		properties := r.Get("Properties")
+		places = append(places, r.Get("CreationPolicy"), r.Get("UpdatePolicy"), properties, properties.Get("LaunchTemplateData"))
 	}
 	for _, node := range places {
 		if gap, found := macroIn(node); found {
@@ -209,6 +192,6 @@ func (t *Template) Resource(id string) *Resource { return t.byID[id] }
 func (t *Template) IsFromCDK() bool {
 	_, bootstrapped := t.Parameters["BootstrapVersion"]
 	return bootstrapped || slices.ContainsFunc(t.Resources, func(r *Resource) bool {
-		return r.Type == "AWS::CDK::Metadata" || r.Node.Get("Metadata").Get("aws:cdk:path") != nil
+		return r.Type == "AWS::CDK::Metadata" || r.Get("Metadata", "aws:cdk:path") != nil
 	})
 }

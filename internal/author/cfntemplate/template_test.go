@@ -137,6 +137,15 @@ func TestLaunchers(t *testing.T) {
   Old: {Type: "AWS::AutoScaling::AutoScalingGroup", Properties: {LaunchConfigurationName: !If [X, !Ref C, !Ref AWS::NoValue]}}
   Inherits: {Type: "AWS::EC2::Instance", Properties: {LaunchTemplate: {LaunchTemplateId: !Sub "${T}"}}}
   Own: {Type: "AWS::EC2::Instance", Properties: {UserData: aGk=, LaunchTemplate: {LaunchTemplateId: !Ref T}}}
+  U: {Type: "AWS::EC2::LaunchTemplate", Properties: {LaunchTemplateName: !Sub "${P}-u"}}
+  Override: {Type: "AWS::AutoScaling::AutoScalingGroup", Properties: {MixedInstancesPolicy: {LaunchTemplate: {Overrides: [{}, {LaunchTemplateSpecification: {LaunchTemplateName: {"Fn::Sub": "${P}-u"}}}]}}}}
+  Nodes: {Type: "AWS::EKS::Nodegroup", Properties: {LaunchTemplate: {Id: !Select [0, [!Ref U]]}}}
+  Fleet: {Type: "AWS::EC2::EC2Fleet", Properties: {LaunchTemplateConfigs: [&config {LaunchTemplateSpecification: {LaunchTemplateId: !Ref U}}, *config]}}
+  Spot: {Type: "AWS::EC2::SpotFleet", Properties: {SpotFleetRequestConfigData: {LaunchTemplateConfigs: [*config]}}}
+  Batch: {Type: "AWS::Batch::ComputeEnvironment", Properties: {ComputeResources: {LaunchTemplate: {Overrides: [{LaunchTemplateId: !Ref U}]}}}}
+  PCS: {Type: "AWS::PCS::ComputeNodeGroup", Properties: {CustomLaunchTemplate: {TemplateId: !Ref U}}}
+  CopiesOwn: {Type: "AWS::AutoScaling::AutoScalingGroup", Properties: {InstanceId: !Ref Own}}
+  CopiesHeir: {Type: "AWS::AutoScaling::AutoScalingGroup", Properties: {InstanceId: !Ref Inherits}}
 `)
 	var got []string
 	for _, u := range template.UserData() {
@@ -144,7 +153,7 @@ func TestLaunchers(t *testing.T) {
 			got = append(got, u.Owner.ID+">"+launcher.ID)
 		}
 	}
-	if want := "T>ByName T>Mixed T>Inherits C>Old Own>Own"; strings.Join(got, " ") != want {
+	if want := "T>ByName T>Mixed T>Inherits T>CopiesHeir C>Old Own>Own Own>CopiesOwn U>Override U>Nodes U>Fleet U>Spot U>Batch U>PCS"; strings.Join(got, " ") != want {
 		t.Errorf("got %v, want %s", got, want)
 	}
 }

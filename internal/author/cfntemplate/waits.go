@@ -1,8 +1,8 @@
 package cfntemplate
 
 import (
-	"cmp"
-	"strconv"
+	"bytes"
+	"slices"
 	"strings"
 	"time"
 
@@ -37,9 +37,49 @@ type Wait struct {
 
 const defaultTimeout = 5 * time.Minute
 
+// Headroom is what a wait should have beyond the agent's deadline: CloudFormation's
+// clock starts before the instance does, and the agent's after it.
+const Headroom = 5 * time.Minute
+
 // CanWait reports whether the type takes signals.
-func (r *Resource) CanWait() bool {
-	return r.Type == Instance || r.Type == Group || r.Type == WaitCondition
+func (r *Resource) CanWait() bool { return r.Is(Instance, Group, WaitCondition) }
+
+// WaitsOn gives the waits that a signal to a logical id counts towards. A handle's are those of its conditions.
+func (t *Template) WaitsOn(id string) []Wait { return t.waits[id] }
+
+// linkWaits fills in what WaitsOn gives, and the fields of each handle.
+func (t *Template) linkWaits() {
+	for _, handle := range t.mentioned(WaitHandle, t.Root.Get("Outputs")) {
+		handle.Given, handle.Exported = true, true
+	}
+	for _, r := range t.Resources {
+		for _, wait := range r.Waits() {
+			for _, id := range append([]string{r.ID}, wait.Handles...) {
+				t.waits[id] = append(t.waits[id], wait)
+			}
+		}
+		uses := r.Node
+		if r.Is(WaitCondition) {
+			uses = r.Get("Metadata")
+			for _, handle := range t.mentioned(WaitHandle, r.Get("Properties")) {
+				handle.Conditions = append(handle.Conditions, r)
+			}
+		}
+		for _, handle := range t.mentioned(WaitHandle, uses) {
+			handle.Given, handle.Exported = true, handle.Exported || r.Is("AWS::CloudFormation::Stack")
+		}
+	}
+}
+
+// Waiters are the resources that wait for a user data with this value: its
+// launchers, and the wait conditions that it names by logical id or by handle.
+func (t *Template) Waiters(u *UserData, value *Value) []*Resource {
+	return slices.DeleteFunc(slices.Clone(t.Resources), func(r *Resource) bool {
+		return !slices.ContainsFunc(r.Waits(), func(wait Wait) bool {
+			return slices.Contains(u.Launchers, r) || r.Is(WaitCondition) && bytes.Contains(value.Data, []byte(r.ID)) ||
+				slices.ContainsFunc(value.References, func(used Reference) bool { return slices.Contains(wait.Handles, used.Name) })
+		})
+	})
 }
 
 // Waits lists them for every branch.
@@ -48,7 +88,8 @@ func (r *Resource) Waits() []Wait {
 	add := func(kind WaitKind, settings *yamlx.Node, timeoutKey string) *Wait {
 		w := Wait{Kind: kind, At: settings.At, Timeout: defaultTimeout, TimeoutKey: timeoutKey, TimeoutAt: settings.At}
 		if timeout := settings.Get(timeoutKey); timeout != nil {
-			w.Timeout, w.TimeoutAt = parseTimeout(Literal(timeout)), timeout.At
+			w.Timeout, _ = ParseTimeout(Literal(timeout))
+			w.TimeoutAt = timeout.At
 		}
 		waits = append(waits, w)
 		return &waits[len(waits)-1]
@@ -81,15 +122,14 @@ func (r *Resource) Waits() []Wait {
 	return waits
 }
 
-// parseTimeout reads seconds or PT#H#M#S, and is zero for anything else.
-func parseTimeout(text string) time.Duration {
-	if _, err := strconv.Atoi(text); err == nil {
-		text = "PT" + text + "S"
-	}
+// ParseTimeout reads seconds or PT#H#M#S. Anything else is zero, and not valid.
+func ParseTimeout(text string) (timeout time.Duration, valid bool) {
 	units, found := strings.CutPrefix(text, "PT")
-	timeout, err := time.ParseDuration(cmp.Or(strings.ToLower(units), "0"))
-	if !found || err != nil {
-		return 0
+	if !found && strings.Trim(text, "0123456789") == "" {
+		units += "S"
+	} else if !found {
+		return 0, false
 	}
-	return max(timeout, 0)
+	timeout, err := time.ParseDuration(strings.ToLower(units))
+	return max(timeout, 0), err == nil
 }

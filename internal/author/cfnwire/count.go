@@ -11,40 +11,40 @@ import (
 // ensureCount makes a waiter expect one signal from each instance that the launcher starts.
 func (w *wiring) ensureCount(waiter resource, policy []string, launcher resource) {
 	path := under(policy, "Count")
-	size, known := launcher.size()
+	size, known := sizeOf(launcher)
 	instances, fixed := integer(size)
-	counts := cfntemplate.Find(waiter.node, path...)
+	counts := cfntemplate.Find(waiter.Node, path...)
 	switch {
 	case len(counts) > 0:
 	case !known:
-		w.refuse(ruleCount, waiter.at, "set Count to the number of instances yourself", "cannot tell how many instances of %s will signal %s", launcher.id, waiter.id)
-	case !fixed || instances != 1 || launcher.is(group, nodeGroup) || cfntemplate.IsAbsent(waiter.get(policy...)):
+		w.refuse(ruleCount, waiter.At, "set Count to the number of instances yourself", "cannot tell how many instances of %s will signal %s", launcher.ID, waiter.ID)
+	case !fixed || instances != 1 || launcher.Is(cfntemplate.Group, cfntemplate.NodeGroup) || cfntemplate.IsAbsent(waiter.Get(policy...)):
 		w.add(waiter, path, size)
 	}
 	if len(counts) != 1 || !known {
 		return
 	}
-	hint := "remove Count, and it will follow the size of " + launcher.id
+	hint := "remove Count, and it will follow the size of " + launcher.ID
 	switch count, isFixed := integer(counts[0]); {
-	case isFixed && fixed && count > instances && launcher.id == waiter.id:
-		w.refuse(ruleCount, counts[0].At, hint, "%s waits for %d signals and starts with %s", waiter.id, count, wording.Count(instances, "instance"))
+	case isFixed && fixed && count > instances && launcher == waiter:
+		w.refuse(ruleCount, counts[0].At, hint, "%s waits for %d signals and starts with %s", waiter.ID, count, wording.Count(instances, "instance"))
 	case isFixed && fixed && count != instances:
-		w.warn(ruleCount, counts[0].At, hint, "the Count of %s is %d, and %s starts with %s", waiter.id, count, launcher.id, wording.Count(instances, "instance"))
+		w.warn(ruleCount, counts[0].At, hint, "the Count of %s is %d, and %s starts with %s", waiter.ID, count, launcher.ID, wording.Count(instances, "instance"))
 	case isFixed && !fixed:
-		w.warn(ruleCount, counts[0].At, hint, "the Count of %s is fixed at %d, and the size of %s is not", waiter.id, count, launcher.id)
+		w.warn(ruleCount, counts[0].At, hint, "the Count of %s is fixed at %d, and the size of %s is not", waiter.ID, count, launcher.ID)
 	}
 }
 
-// size is the number of instances that a launcher starts with, as a value for Count.
-func (r resource) size() (size *yamlx.Node, known bool) {
+// sizeOf is the number of instances that a launcher starts with, as a value for Count.
+func sizeOf(r resource) (size *yamlx.Node, known bool) {
 	switch {
-	case r.is(instance):
+	case r.Is(cfntemplate.Instance):
 		return plain("1"), true
-	case r.is(nodeGroup):
-		scaling := r.get("Properties", "ScalingConfig")
+	case r.Is(cfntemplate.NodeGroup):
+		scaling := r.Get("Properties", "ScalingConfig")
 		size = firstGiven(scaling.Get("DesiredSize"), scaling.Get("MinSize"))
-	case r.is(group) && !r.countsInUnits():
-		size = firstGiven(r.get("Properties", "DesiredCapacity"), r.get("Properties", "MinSize"))
+	case r.Is(cfntemplate.Group) && !countsInUnits(r):
+		size = firstGiven(r.Get("Properties", "DesiredCapacity"), r.Get("Properties", "MinSize"))
 	}
 	if number, fixed := integer(size); fixed {
 		return plain(strconv.Itoa(number)), true
@@ -53,13 +53,13 @@ func (r resource) size() (size *yamlx.Node, known bool) {
 }
 
 // countsInUnits reports whether a group's size is in vCPUs, memory or weights.
-func (r resource) countsInUnits() bool {
-	for _, weight := range findAll(r.node, "Properties.MixedInstancesPolicy.LaunchTemplate.Overrides.*.WeightedCapacity") {
+func countsInUnits(r resource) bool {
+	for _, weight := range cfntemplate.Find(r.Node, "Properties", "MixedInstancesPolicy", "LaunchTemplate", "Overrides", "*", "WeightedCapacity") {
 		if cfntemplate.Literal(weight) != "1" {
 			return true
 		}
 	}
-	unit := r.get("Properties", "DesiredCapacityType")
+	unit := r.Get("Properties", "DesiredCapacityType")
 	return !cfntemplate.IsAbsent(unit) && cfntemplate.Literal(unit) != "units"
 }
 

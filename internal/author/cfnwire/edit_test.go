@@ -15,6 +15,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/liftoff/liftoff/diag"
+	"github.com/liftoff/liftoff/internal/author/cfntemplate"
 )
 
 // layouts mark each line that wiring adds with +, and each that it removes with -.
@@ -130,7 +131,7 @@ func drawTemplate(t *rapid.T) string {
 		return key + ":" + strings.ReplaceAll("\n"+strings.Join(rapid.Permutation(entries).Draw(t, "order"), "\n"), "\n", "\n"+step)
 	}
 	properties := []string{entry("A"), entry("'B'"), entry("UserData")}[:rapid.IntRange(1, 3).Draw(t, "properties")]
-	text := nest("Resources", nest("R", "Type: "+instance, entry("Metadata"), nest("Properties", properties...)), nest("S", "Type: X", entry("C")))
+	text := nest("Resources", nest("R", "Type: "+cfntemplate.Instance, entry("Metadata"), nest("Properties", properties...)), nest("S", "Type: X", entry("C")))
 	text = regexp.MustCompile("%s").ReplaceAllStringFunc(text, func(string) string { comments++; return fmt.Sprintf("# note %d.", comments) })
 	text += rapid.SampledFrom([]string{"", "\n", "\n\n# end", "\n...\n", "\nOutputs: {}\n"}).Draw(t, "end")
 	return strings.ReplaceAll(text, "\n", rapid.SampledFrom([]string{"\n", "\r\n"}).Draw(t, "newline"))
@@ -180,12 +181,12 @@ func TestCorpus(t *testing.T) {
 		t.Run(file.Name(), func(t *testing.T) {
 			data, _ := os.ReadFile(filepath.Join(folder, file.Name()))
 			source, _ := parse("t", string(data))
-			launchers := index(source.Template).ofKind(instance, group)
+			launchers := ofType(source.Template, cfntemplate.Instance, cfntemplate.Group)
 			if len(launchers) == 0 {
 				t.Fatal("nothing to wire")
 			}
 			for _, launcher := range launchers {
-				request := signalling(launcher.id)
+				request := signalling(launcher.ID)
 				request.Deadline /= 5
 				wired, _, findings := mustWire(t, string(data), request)
 				if json.Valid(data) != json.Valid([]byte(wired)) || !strings.Contains(wired, "# <c>") {

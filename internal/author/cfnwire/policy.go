@@ -18,22 +18,22 @@ func under(path []string, key string) []string { return append(slices.Clone(path
 
 // awaitLauncher makes a launcher wait for its own instances.
 func (w *wiring) awaitLauncher(launcher resource) {
-	if !launcher.is(instance, group) {
-		w.warn(ruleWait, launcher.at, "signal a wait condition handle, which any instance can reach", "%s takes no CreationPolicy, so the stack will not wait for its signal", launcher.id)
+	if !launcher.Is(cfntemplate.Instance, cfntemplate.Group) {
+		w.warn(ruleWait, launcher.At, "signal a wait condition handle, which any instance can reach", "%s takes no CreationPolicy, so the stack will not wait for its signal", launcher.ID)
 		return
 	}
 	w.await(launcher, resourceSignal, creationTimeout, launcher)
-	if launcher.is(group) {
+	if launcher.Is(cfntemplate.Group) {
 		w.awaitUpdate(launcher)
 	}
 }
 
 func (w *wiring) awaitCondition(condition, launcher resource) {
-	if chain := w.chain(launcher.id, condition.id); chain != nil {
-		w.refuse(ruleCycle, launcher.at, "make "+condition.id+" depend on "+launcher.id+" instead",
-			"%s waits for a signal from %s, but %s", condition.id, launcher.id, chain[0]+" needs "+strings.Join(chain[1:], ", which needs "))
+	if chain := w.template.Chain(launcher, condition); chain != nil {
+		w.refuse(ruleCycle, launcher.At, "make "+condition.ID+" depend on "+launcher.ID+" instead",
+			"%s waits for a signal from %s, but %s", condition.ID, launcher.ID, chain[0]+" needs "+strings.Join(chain[1:], ", which needs "))
 	}
-	if cfntemplate.IsAbsent(condition.get("Properties", "Handle")) {
+	if cfntemplate.IsAbsent(condition.Get("Properties", "Handle")) {
 		w.await(condition, resourceSignal, creationTimeout, launcher)
 	} else {
 		w.await(condition, []string{"Properties"}, handleTimeout, launcher)
@@ -48,15 +48,15 @@ func (w *wiring) await(waiter resource, path []string, timeout timeoutKind, laun
 
 func (w *wiring) awaitUpdate(g resource) {
 	wait := under(rollingUpdate, "WaitOnResourceSignals")
-	switch refresh := g.get("UpdatePolicy", "AutoScalingInstanceRefresh"); {
+	switch refresh := g.Get("UpdatePolicy", "AutoScalingInstanceRefresh"); {
 	case !cfntemplate.IsAbsent(refresh):
-		w.warn(ruleWait, refresh.At, "give the group a launch hook, and name it as signal.lifecycle_hook", "an instance refresh of %s does not wait for signals", g.id)
-	case cfntemplate.IsTrue(g.get("UpdatePolicy", "AutoScalingReplacingUpdate", "WillReplace")):
+		w.warn(ruleWait, refresh.At, "give the group a launch hook, and name it as signal.lifecycle_hook", "an instance refresh of %s does not wait for signals", g.ID)
+	case cfntemplate.IsTrue(g.Get("UpdatePolicy", "AutoScalingReplacingUpdate", "WillReplace")):
 		// An update makes a new group, under the CreationPolicy.
-	case cfntemplate.Literal(g.get(wait...)) != "" && !cfntemplate.IsTrue(g.get(wait...)):
-		w.warn(ruleWait, g.get(wait...).At, "set it to true", "WaitOnResourceSignals is off, so a rolling update of %s goes on after a failed boot", g.id)
+	case cfntemplate.Literal(g.Get(wait...)) != "" && !cfntemplate.IsTrue(g.Get(wait...)):
+		w.warn(ruleWait, g.Get(wait...).At, "set it to true", "WaitOnResourceSignals is off, so a rolling update of %s goes on after a failed boot", g.ID)
 	default:
-		if len(cfntemplate.Find(g.node, wait...)) == 0 {
+		if len(cfntemplate.Find(g.Node, wait...)) == 0 {
 			w.add(g, wait, plain("true"))
 		}
 		w.ensureTimeout(g, rollingUpdate, pauseTime)
@@ -65,25 +65,24 @@ func (w *wiring) awaitUpdate(g resource) {
 
 // checkUnsignalled is for a launcher whose instances signal something else, or nothing.
 func (w *wiring) checkUnsignalled(launcher resource) {
-	waits := slices.Concat(cfntemplate.Find(launcher.node, resourceSignal...),
-		slices.DeleteFunc(cfntemplate.Find(launcher.node, under(rollingUpdate, "WaitOnResourceSignals")...), func(n *yamlx.Node) bool { return !cfntemplate.IsTrue(n) }))
+	waits := slices.DeleteFunc(launcher.Waits(), func(wait cfntemplate.Wait) bool { return wait.Optional })
 	if len(waits) == 0 {
 		return
 	}
-	hint := `write signal: {stack: {ref: "AWS::StackId"}, resource: ` + launcher.id + "}, or remove the policy"
+	hint := `write signal: {stack: {ref: "AWS::StackId"}, resource: ` + launcher.ID + "}, or remove the policy"
 	if w.Resource.given() || w.Handle.given() {
-		w.refuse(ruleWait, waits[0].At, hint, "%s waits for a signal that this user data sends elsewhere", launcher.id)
+		w.refuse(ruleWait, waits[0].At, hint, "%s waits for a signal that this user data sends elsewhere", launcher.ID)
 	} else {
-		w.warn(ruleWait, waits[0].At, hint, "%s waits for a signal, which a script or the image must send: the spec does not", launcher.id)
+		w.warn(ruleWait, waits[0].At, hint, "%s waits for a signal, which a script or the image must send: the spec does not", launcher.ID)
 	}
 }
 
 // checkAbandonedHandles looks for a handle that the old user data was given and the new is not.
 func (w *wiring) checkAbandonedHandles(holder resource, old *yamlx.Node) {
 	for _, id := range cfntemplate.Mentions(old) {
-		if handle := w.byID[id]; handle.is(waitHandle) && !slices.ContainsFunc(w.Refs, func(ref Setting) bool { return ref.Ref == id }) {
-			w.warn(ruleWait, handle.at, "add handle: {ref: "+id+"} to the spec's signal, or remove its wait condition",
-				"%s no longer signals %s, so a wait condition on it will time out unless something else does", holder.id, id)
+		if handle := w.template.Resource(id); handle.Is(cfntemplate.WaitHandle) && !slices.ContainsFunc(w.Refs, func(ref Setting) bool { return ref.Ref == id }) {
+			w.warn(ruleWait, handle.At, "add handle: {ref: "+id+"} to the spec's signal, or remove its wait condition",
+				"%s no longer signals %s, so a wait condition on it will time out unless something else does", holder.ID, id)
 		}
 	}
 }
@@ -96,8 +95,8 @@ func (w *wiring) add(r resource, path []string, value *yamlx.Node) {
 		text = cmp.Or(cfntemplate.Referent(value), describe(value))
 	}
 	for depth := range path {
-		if n := r.get(path[:depth]...); cfntemplate.IsFunction(n) && !cfntemplate.IsAbsent(n) {
-			w.refuse(ruleShape, n.At, "set it to "+text+" there yourself", "%s lacks %s, which cannot be added inside %s", r.id, name, describe(n))
+		if n := r.Get(path[:depth]...); cfntemplate.IsFunction(n) && !cfntemplate.IsAbsent(n) {
+			w.refuse(ruleShape, n.At, "set it to "+text+" there yourself", "%s lacks %s, which cannot be added inside %s", r.ID, name, describe(n))
 			return
 		}
 	}

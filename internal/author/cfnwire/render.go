@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"strings"
 
+	"github.com/liftoff/liftoff/internal/author/cfntemplate"
 	"github.com/liftoff/liftoff/internal/format/yamlx"
 )
 
@@ -14,7 +15,7 @@ func blockText(n *yamlx.Node) string {
 }
 
 // flowText is JSON, which flow-style YAML reads too. With no step it is one line.
-func flowText(n *yamlx.Node, step string) string { return flowValue(longForm(n), step) }
+func flowText(n *yamlx.Node, step string) string { return flowValue(cfntemplate.LongForm(n), step) }
 
 func flowValue(n *yamlx.Node, step string) string {
 	if n.Kind == yamlx.Scalar {

@@ -12,12 +12,6 @@ import (
 	"github.com/liftoff/liftoff/internal/format/yamlx"
 )
 
-// CloudFormation's clock starts before the instance does, and the agent's after it.
-const (
-	headroom      = 5 * time.Minute
-	leastHeadroom = time.Minute
-)
-
 // bootWithoutAgent is the time allowed to a node that signals by itself, and so has no deadline.
 const bootWithoutAgent = 10 * time.Minute
 
@@ -42,15 +36,6 @@ func (k timeoutKind) format(d time.Duration) string {
 	return "PT" + strings.ToUpper(brief(d))
 }
 
-func (k timeoutKind) parse(text string) (time.Duration, bool) {
-	units, found := strings.CutPrefix(text, "PT")
-	if k.seconds {
-		units, found = text+"S", strings.Trim(text, "0123456789") == ""
-	}
-	d, err := time.ParseDuration(strings.ToLower(units))
-	return d, found && err == nil
-}
-
 // brief writes 1h30m for 1h30m0s.
 func brief(d time.Duration) string {
 	text := d.String()
@@ -67,35 +52,35 @@ func brief(d time.Duration) string {
 // FAILURE and the evidence is saved before a rollback takes the instance.
 func (w *wiring) ensureTimeout(waiter resource, policy []string, kind timeoutKind) {
 	path := under(policy, kind.key)
-	name := waiter.id + "'s " + kind.key
+	name := waiter.ID + "'s " + kind.key
 	if w.Deadline >= kind.limit {
-		hint := "set signal.timeout to " + brief(kind.limit-headroom) + " or less"
+		hint := "set signal.timeout to " + brief(kind.limit-cfntemplate.Headroom) + " or less"
 		if kind == pauseTime {
 			hint += ", or update by AutoScalingReplacingUpdate"
 		}
-		w.refuse(ruleTimeout, waiter.at, hint, "%s can be at most %s, and would expire before the agent's deadline of %s", name, brief(kind.limit), brief(w.Deadline))
+		w.refuse(ruleTimeout, waiter.At, hint, "%s can be at most %s, and would expire before the agent's deadline of %s", name, brief(kind.limit), brief(w.Deadline))
 		return
 	}
-	enough := kind.format(min((cmp.Or(w.Deadline, bootWithoutAgent) + headroom + time.Minute - 1).Truncate(time.Minute), kind.limit))
-	values := cfntemplate.Find(waiter.node, path...)
+	enough := kind.format(min((cmp.Or(w.Deadline, bootWithoutAgent) + cfntemplate.Headroom + time.Minute - 1).Truncate(time.Minute), kind.limit))
+	values := cfntemplate.Find(waiter.Node, path...)
 	if len(values) == 0 {
 		w.add(waiter, path, &yamlx.Node{Text: enough, Plain: !kind.seconds})
 		return
 	}
-	if len(values) < len(cfntemplate.Find(waiter.node, policy...)) || omissible(waiter.get(path...)) {
+	if len(values) < len(cfntemplate.Find(waiter.Node, policy...)) || omissible(waiter.Get(path...)) {
 		w.warn(ruleTimeout, values[0].At, "give it in every branch", "%s is left to its default in a branch of Fn::If", name)
 	}
 	hint := fmt.Sprintf("make it %s, remove it, or lower signal.timeout", enough)
 	for _, value := range values {
 		text, at, known := w.presumed(waiter, value)
-		switch d, valid := kind.parse(text); {
+		switch d, valid := cfntemplate.ParseTimeout(text); {
 		case !known:
 			w.warn(ruleTimeout, value.At, "see that it is at least "+enough, "cannot tell whether %s outlasts the agent's deadline of %s", name, brief(w.Deadline))
-		case !valid || d > kind.limit:
+		case !valid || kind.seconds == strings.HasPrefix(text, "PT") || d > kind.limit:
 			w.refuse(ruleTimeout, at, "make it "+enough, "%s is %q, and CloudFormation takes a time of at most %s", name, text, kind.format(kind.limit))
 		case d <= w.Deadline:
 			w.refuse(ruleTimeout, at, hint, "%s of %s would expire before the agent's deadline of %s, and the stack would fail without a cause", name, text, brief(w.Deadline))
-		case d < min(w.Deadline+leastHeadroom, kind.limit):
+		case d < min(w.Deadline+time.Minute, kind.limit):
 			w.warn(ruleTimeout, at, hint, "%s of %s leaves the instance under a minute to start, beyond the agent's deadline of %s", name, text, brief(w.Deadline))
 		}
 	}
@@ -104,10 +89,10 @@ func (w *wiring) ensureTimeout(waiter resource, policy []string, kind timeoutKin
 // presumed is a value's text when each parameter has its default, and where to change it.
 func (w *wiring) presumed(owner resource, value *yamlx.Node) (text string, at diag.Position, known bool) {
 	at = value.At
-	if fallback := w.parsed.Parameters[cfntemplate.Referent(value)].Default; fallback != nil {
+	if fallback := w.template.Parameters[cfntemplate.Referent(value)].Default; fallback != nil {
 		at = fallback.At
 	}
-	results := w.parsed.Evaluator(cfntemplate.Inputs{Defaults: true}).Text(w.parsed.Resource(owner.id), value)
+	results := w.template.Evaluator(cfntemplate.Inputs{Defaults: true}).Text(owner, value)
 	if len(results) != 1 || results[0].Gap != nil || results[0].Absent || results[0].IsOpen() {
 		return "", at, false
 	}

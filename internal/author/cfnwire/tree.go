@@ -3,7 +3,6 @@ package cfnwire
 import (
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/liftoff/liftoff/internal/author/cfntemplate"
 	"github.com/liftoff/liftoff/internal/format/yamlx"
@@ -20,41 +19,12 @@ func integer(n *yamlx.Node) (int, bool) {
 	return number, err == nil
 }
 
-// findAll is [cfntemplate.Find] for a dotted path, in which * is each item of a list.
-func findAll(n *yamlx.Node, path string) (found []*yamlx.Node) {
-	keys, rest, throughList := strings.Cut(path, ".*")
-	nodes := cfntemplate.Find(n, strings.FieldsFunc(keys, func(r rune) bool { return r == '.' })...)
-	if !throughList {
-		return nodes
-	}
-	for _, list := range nodes {
-		for _, item := range list.Items {
-			found = append(found, findAll(item, rest)...)
-		}
-	}
-	return found
-}
-
 // same reports whether two values mean the same, whichever form their functions take.
 func same(a, b *yamlx.Node) bool {
 	if a == b || a == nil || b == nil {
 		return a == b
 	}
-	return longForm(a).Equal(longForm(b))
-}
-
-func longForm(root *yamlx.Node) *yamlx.Node {
-	return root.Rebuild(func(n *yamlx.Node) *yamlx.Node {
-		name, argument := cfntemplate.Function(n)
-		if name == "" {
-			return n
-		}
-		if id, attribute, dotted := strings.Cut(cfntemplate.Literal(argument), "."); name == "Fn::GetAtt" && dotted {
-			argument = &yamlx.Node{Kind: yamlx.Sequence, Items: []*yamlx.Node{yamlx.String(id, n.At), yamlx.String(attribute, n.At)}}
-		}
-		argument.Plain = false
-		return mapping(name, argument)
-	})
+	return cfntemplate.LongForm(a).Equal(cfntemplate.LongForm(b))
 }
 
 // with gives a tree that has a value at a path, and shares all else with the old one.

@@ -75,7 +75,7 @@ func Template(name string, data []byte, request Request) ([]byte, []Change, diag
 	if findings.HasErrors() {
 		return nil, nil, findings
 	}
-	w := &wiring{Request: request, template: index(source.Template)}
+	w := &wiring{Request: request, template: source.Template}
 	w.plan()
 	if w.findings.HasErrors() {
 		return nil, nil, w.findings
@@ -90,10 +90,13 @@ func Template(name string, data []byte, request Request) ([]byte, []Change, diag
 	return []byte(text), changes, w.findings
 }
 
+// A resource is a launcher if it starts instances, and a holder if it has their user data. An instance can be both.
+type resource = *cfntemplate.Resource
+
 // wiring plans every edit against the source template, so that findings have its lines.
 type wiring struct {
 	Request
-	template
+	template *cfntemplate.Template
 	edits    []edit
 	findings diag.Findings
 }
@@ -133,13 +136,13 @@ func (w *wiring) plan() {
 	}
 	for _, launcher := range launchers {
 		w.checkLauncher(launcher, holders)
-		if launcher.id == waiter.id || w.discovers() {
+		if launcher == waiter || w.discovers() {
 			w.awaitLauncher(launcher)
 		} else {
 			w.checkUnsignalled(launcher)
 		}
 	}
-	if waiter.kind == waitCondition {
+	if waiter.Is(cfntemplate.WaitCondition) {
 		conditions = append(conditions, waiter)
 	}
 	for _, condition := range conditions {
@@ -150,8 +153,8 @@ func (w *wiring) plan() {
 func (w *wiring) discovers() bool { return w.Discover && !w.Resource.given() }
 
 func (w *wiring) setUserData(holder resource) {
-	path := cfntemplate.UserDataPath(holder.kind)
-	old := holder.get(path...)
+	path := cfntemplate.UserDataPath(holder.Type)
+	old := holder.Get(path...)
 	if same(old, w.UserData) {
 		return
 	}
@@ -160,7 +163,7 @@ func (w *wiring) setUserData(holder resource) {
 		verb = "replaced "
 		w.checkAbandonedHandles(holder, old)
 		if !isBuilt(old) {
-			w.warn(ruleReplace, old.At, "move what it does into the spec's parts, if that is still needed", "the user data that %s had is left out", holder.id)
+			w.warn(ruleReplace, old.At, "move what it does into the spec's parts, if that is still needed", "the user data that %s had is left out", holder.ID)
 		}
 	}
 	w.edits = append(w.edits, edit{holder, path, w.UserData, verb + strings.Join(path, ".")})
@@ -174,11 +177,11 @@ func (w *wiring) apply(source document) (string, []Change) {
 	wired := source
 	for _, e := range w.edits {
 		var done bool
-		if wired, done = wired.set(append([]string{"Resources", e.resource.id}, e.path...), e.value); !done {
+		if wired, done = wired.set(append([]string{"Resources", e.resource.ID}, e.path...), e.value); !done {
 			w.refuseShape(source, e)
 			return "", nil
 		}
-		changes = append(changes, Change{e.resource.at, e.resource.id + ": " + e.says})
+		changes = append(changes, Change{e.resource.At, e.resource.ID + ": " + e.says})
 	}
 	const hint = "move resources into a nested stack, or download large files at boot"
 	switch at := (diag.Position{File: source.name}); {
@@ -192,9 +195,9 @@ func (w *wiring) apply(source document) (string, []Change) {
 
 func (w *wiring) refuseShape(source document, e edit) {
 	const paste = ", or set it yourself: --format cloudformation prints the user data"
-	name := e.resource.id + "." + strings.Join(e.path, ".")
+	name := e.resource.ID + "." + strings.Join(e.path, ".")
 	for depth := range e.path {
-		if n := e.resource.get(e.path[:depth]...); !cfntemplate.IsAbsent(n) && (n.Kind != yamlx.Mapping || cfntemplate.IsFunction(n)) {
+		if n := e.resource.Get(e.path[:depth]...); !cfntemplate.IsAbsent(n) && (n.Kind != yamlx.Mapping || cfntemplate.IsFunction(n)) {
 			w.refuse(ruleShape, n.At, "write it as a plain mapping"+paste, "cannot set %s inside %s", name, describe(n))
 			return
 		}
@@ -203,7 +206,7 @@ func (w *wiring) refuseShape(source document, e edit) {
 	if source.JSON {
 		cause = "its layout is unusual"
 	}
-	w.refuse(ruleShape, e.resource.at, "write "+e.resource.id+" out in full"+paste, "cannot set %s without changing something else: %s", name, cause)
+	w.refuse(ruleShape, e.resource.At, "write "+e.resource.ID+" out in full"+paste, "cannot set %s without changing something else: %s", name, cause)
 }
 
 func describe(n *yamlx.Node) string {

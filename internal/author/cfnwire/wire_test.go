@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/liftoff/liftoff/diag"
+	"github.com/liftoff/liftoff/internal/author/cfntemplate"
 	"github.com/liftoff/liftoff/internal/format/yamlx"
 )
 
@@ -40,8 +41,8 @@ func mustWire(t fataler, source string, request Request) (string, []Change, diag
 // resources makes a template with one resource on each line, from line 2 on.
 func resources(lines ...string) string {
 	return "Resources:\n  " + strings.NewReplacer(
-		"INSTANCE", "Type: "+instance, "NODES", "Type: "+nodeGroup, "GROUP", "Type: "+group, "TEMPLATE", "Type: "+launchTemplate,
-		"CONFIG", "Type: "+launchConfig, "CONDITION", "Type: "+waitCondition, "HANDLE", "Type: "+waitHandle,
+		"INSTANCE", "Type: "+cfntemplate.Instance, "NODES", "Type: "+cfntemplate.NodeGroup, "GROUP", "Type: "+cfntemplate.Group, "TEMPLATE", "Type: "+cfntemplate.LaunchTemplate,
+		"CONFIG", "Type: "+cfntemplate.LaunchConfiguration, "CONDITION", "Type: "+cfntemplate.WaitCondition, "HANDLE", "Type: "+cfntemplate.WaitHandle,
 		"FROM_T", "LaunchTemplate: {LaunchTemplateId: !Ref T, Version: !GetAtt T.LatestVersionNumber}",
 	).Replace(strings.Join(lines, "\n  ")) + "\n"
 }
@@ -92,6 +93,8 @@ func TestDecisions(t *testing.T) {
 		"foreign template":            {template: resources("R: {GROUP, Properties: {LaunchTemplate: {LaunchTemplateId: !ImportValue x}}}"), want: "error wire-target@2", says: "does not define"},
 		"shared template":             {template: resources(holder, pair, "S: {GROUP, Properties: {FROM_T}}"), want: "error wire-shared@4"},
 		"shared with a fleet":         {template: resources(holder, pair, "S: {Type: AWS::EC2::EC2Fleet, Properties: {LaunchTemplateConfigs: [{LaunchTemplateSpecification: {LaunchTemplateId: !Ref T}}]}}"), want: "error wire-shared@4"},
+		"copied by a group":           {template: resources("R: {INSTANCE}", "S: {GROUP, Properties: {InstanceId: !Ref R}}"), want: "error wire-shared@3"},
+		"group that copies":           {template: resources("S: {INSTANCE}", "R: {GROUP, Properties: {InstanceId: !Ref S}}"), want: "error wire-target@3", says: "no launch template"},
 		"shared but overridden":       {template: resources(holder, pair, "S: {INSTANCE, Properties: {FROM_T, UserData: own}}"), want: wholePair},
 		"shared and discovered":       {template: resources(holder, pair, "S: {INSTANCE, Properties: {FROM_T}}"), adjust: func(r *Request) { r.Resource, r.Discover, r.Launcher = Setting{}, true, "T" }, want: wholePair + "; " + strings.ReplaceAll(policy, "R ", "S ")},
 		"node group":                  {template: resources(holder, "R: {NODES, Properties: {LaunchTemplate: {Id: !Ref T, Version: !Ref V}}}"), adjust: func(r *Request) { r.ManagedNode = true }, want: inT + "warning wire-wait@3"},

@@ -11,7 +11,8 @@ import (
 
 var typeNames = map[string]string{
 	cfntemplate.Instance: "instance", cfntemplate.LaunchTemplate: "launch template", cfntemplate.LaunchConfiguration: "launch configuration",
-	cfntemplate.Group: "group", cfntemplate.NodeGroup: "node group",
+	cfntemplate.Group: "group", cfntemplate.NodeGroup: "node group", cfntemplate.Fleet: "fleet", cfntemplate.SpotFleet: "Spot fleet",
+	cfntemplate.BatchEnvironment: "compute environment", cfntemplate.PCSNodeGroup: "compute node group",
 }
 
 func effectOn(r *cfntemplate.Resource, update Update, summary, detail string) Effect {
@@ -36,20 +37,22 @@ func (t *templates) launcherEffects(u *cfntemplate.UserData) (effects []Effect) 
 	for _, launcher := range u.Launchers {
 		if old := t.before.Resource(launcher.ID); old != nil && launcher != u.Owner {
 			isNew := t.before.byID[u.Owner.ID] == nil
-			effects = append(effects, launcherEffect(old, launcher, isNew || u.Owner.Type != cfntemplate.LaunchTemplate))
+			effects = append(effects, launcherEffect(old, launcher, u.Owner.ID, isNew || u.Owner.Type != cfntemplate.LaunchTemplate))
 		}
 	}
 	return effects
 }
 
 // launcherEffect takes replaced to mean that what it launches from is another resource, not another version.
-func launcherEffect(old, r *cfntemplate.Resource, replaced bool) Effect {
-	version := versionOf(r)
+func launcherEffect(old, r *cfntemplate.Resource, source string, replaced bool) Effect {
+	version := r.Version(source)
 	switch {
 	case r.Opaque:
 		return effectOn(r, Unknown, "may be updated", "A macro gives its settings.")
-	case replaced || isLatest(version) || !version.Equal(versionOf(old)):
-	case !cfntemplate.IsFunction(version) || strings.Contains(string(version.JSON()), "DefaultVersionNumber"):
+	case len(r.Sources) == 1 && r.Sources[0].Is(cfntemplate.Instance):
+		return effectOn(r, Unknown, "is updated only if the instance that it copies is replaced", "")
+	case replaced || isLatest(version) || !version.Equal(old.Version(source)):
+	case cfntemplate.IsPinned(version):
 		return effectOn(r, None, "stays on the version that it has", "To follow the launch template, give Version as its LatestVersionNumber.")
 	default:
 		return effectOn(r, Unknown, "is updated only if its Version changes", "That is decided at deploy time.")
@@ -59,16 +62,14 @@ func launcherEffect(old, r *cfntemplate.Resource, replaced bool) Effect {
 		return effectOn(r, Replace, "is replaced", "The new instance runs the new user data.")
 	case cfntemplate.NodeGroup:
 		return effectOn(r, Rolling, "has its nodes drained and replaced by EKS", "")
+	case cfntemplate.Fleet, cfntemplate.SpotFleet:
+		return effectOn(r, Replace, "is replaced, and its instances with it", "A fleet does not wait for signals, so a broken boot is not rolled back.")
+	case cfntemplate.BatchEnvironment:
+		return effectOn(r, Replace, "has its instances replaced", "The environment itself is replaced too, unless ReplaceComputeEnvironment is false.")
+	case cfntemplate.PCSNodeGroup:
+		return effectOn(r, Rolling, "has its nodes drained and replaced by PCS", "")
 	}
 	return groupEffect(r)
-}
-
-func versionOf(r *cfntemplate.Resource) *yamlx.Node {
-	versions := slices.Concat(
-		cfntemplate.Find(r.Node, "Properties", "LaunchTemplate", "Version"),
-		cfntemplate.Find(r.Node, "Properties", "MixedInstancesPolicy", "LaunchTemplate", "LaunchTemplateSpecification", "Version"),
-		[]*yamlx.Node{nil})
-	return versions[0]
 }
 
 func isLatest(version *yamlx.Node) bool {
@@ -76,7 +77,7 @@ func isLatest(version *yamlx.Node) bool {
 }
 
 func groupEffect(r *cfntemplate.Resource) Effect {
-	policy := r.Node.Get("UpdatePolicy")
+	policy := r.Get("UpdatePolicy")
 	replacing := policy.Get("AutoScalingReplacingUpdate")
 	willReplace, rolling, refresh := replacing.Get("WillReplace"), policy.Get("AutoScalingRollingUpdate"), policy.Get("AutoScalingInstanceRefresh")
 	waits := func(kind cfntemplate.WaitKind) string {

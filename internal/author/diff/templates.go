@@ -8,6 +8,7 @@ import (
 
 	"github.com/liftoff/liftoff/internal/author/cfntemplate"
 	"github.com/liftoff/liftoff/internal/base/printable"
+	"github.com/liftoff/liftoff/internal/format/ref"
 )
 
 // TemplateResult is the change set for the user data of two CloudFormation templates.
@@ -104,10 +105,10 @@ func (t *templates) skip(gap cfntemplate.Gap) {
 
 // skipNewDefaults tells of each Default that changes the user data, unless the update gives or keeps a value.
 func (t *templates) skipNewDefaults(value *cfntemplate.Value) {
-	for _, ref := range value.References {
-		old, current := t.before.Parameters[ref.Name].Default, t.after.Parameters[ref.Name].Default
+	for _, use := range value.References {
+		old, current := t.before.Parameters[use.Name].Default, t.after.Parameters[use.Name].Default
 		if old != nil && current != nil && old.Text != current.Text {
-			t.skip(cfntemplate.Gap{At: current.At, What: "the new Default of " + ref.Name + ", which changes user data if the update uses it"})
+			t.skip(cfntemplate.Gap{At: current.At, What: "the new Default of " + use.Name + ", which changes user data if the update uses it"})
 		}
 	}
 }
@@ -193,7 +194,7 @@ func (t *templates) compare(a, b *cfntemplate.Value) (Case, error) {
 		restore(&change.New)
 		for _, lines := range [][]string{change.Notes, change.Diff} {
 			for j := range lines {
-				if cfntemplate.HasPlaceholder(lines[j]) {
+				if ref.In(lines[j]) {
 					restore(&lines[j])
 				}
 			}

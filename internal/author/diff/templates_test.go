@@ -36,10 +36,19 @@ Resources:
     Type: AWS::AutoScaling::AutoScalingGroup
     UpdatePolicy: {AutoScalingRollingUpdate: {}}
     Properties: {LaunchTemplate: {LaunchTemplateId: !Ref T, Version: "3"}}
+  Fleet: {Type: "AWS::EC2::EC2Fleet", Properties: {LaunchTemplateConfigs: [{LaunchTemplateSpecification: *latest}]}}
+  Spot: {Type: "AWS::EC2::SpotFleet", Properties: {SpotFleetRequestConfigData: {LaunchTemplateConfigs: [{LaunchTemplateSpecification: {LaunchTemplateId: !Ref T, Version: "1"}}]}}}
+  Batch: {Type: "AWS::Batch::ComputeEnvironment", Properties: {ComputeResources: {LaunchTemplate: *latest}}}
+  PCS: {Type: "AWS::PCS::ComputeNodeGroup", Properties: {CustomLaunchTemplate: {TemplateId: !Ref T, Version: !GetAtt T.LatestVersionNumber}}}
+  Copy: {Type: "AWS::AutoScaling::AutoScalingGroup", Properties: {InstanceId: !Ref Single}}
+  Mixed:
+    Type: AWS::AutoScaling::AutoScalingGroup
+    UpdatePolicy: {AutoScalingRollingUpdate: {}}
+    Properties: {MixedInstancesPolicy: {LaunchTemplate: {LaunchTemplateSpecification: {LaunchTemplateId: lt-1, Version: "1"}, Overrides: [{LaunchTemplateSpecification: *latest}]}}}
 `
 
 func TestTemplates(t *testing.T) {
-	const launchers = "T:new-version Rolls:rolling Stays:none Single:replace Pinned:none"
+	const launchers = "T:new-version Rolls:rolling Stays:none Single:replace Copy:unknown Pinned:none Fleet:replace Spot:none Batch:replace PCS:rolling Mixed:rolling"
 	for _, c := range []struct {
 		from, to      string
 		outcome       Outcome
@@ -51,6 +60,7 @@ func TestTemplates(t *testing.T) {
 		{"echo test", "echo trial", Different, "Config:replace Blue:replace", "When not Prod"},
 		{"Env, prod", "Env, production", Different, "Config:replace Blue:replace", "+echo live"},
 		{"[jq]", "[jq, git]", Different, launchers, "+ packages[1]: git"},
+		{"[jq]", "[git]", Different, launchers, "The fleet Fleet is replaced, and its instances with it."},
 		{"[jq]", "[jq] # why", BytesOnly, launchers, "Only the bytes differ"},
 		{"a.sh", "b.sh", Different, "Embedded:restart", "cannot be evaluated"},
 		{"One:", "Two:", Different, "One:delete Two:create", "+ Two"},

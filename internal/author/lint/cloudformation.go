@@ -28,7 +28,7 @@ func CloudFormation(name string, data []byte, launch nodeconfig.Launch, standalo
 }
 
 func launchIn(userData *cfntemplate.UserData, given nodeconfig.Launch) nodeconfig.Launch {
-	if given.Target != "" || !slices.ContainsFunc(userData.Launchers, func(r *cfntemplate.Resource) bool { return r.Type == cfntemplate.NodeGroup }) {
+	if given.Target != "" || !slices.ContainsFunc(userData.Launchers, func(r *cfntemplate.Resource) bool { return r.Is(cfntemplate.NodeGroup) }) {
 		return given
 	}
 	return nodeconfig.Launch{Target: nodeconfig.Managed, CustomImage: len(userData.Owner.Images()) > 0}

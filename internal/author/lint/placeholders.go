@@ -12,6 +12,7 @@ import (
 	"github.com/liftoff/liftoff/internal/base/redact"
 	"github.com/liftoff/liftoff/internal/format/ccdoc"
 	"github.com/liftoff/liftoff/internal/format/ccsubset"
+	"github.com/liftoff/liftoff/internal/format/ref"
 	"github.com/liftoff/liftoff/internal/format/rule"
 	"github.com/liftoff/liftoff/internal/format/yamlx"
 	"github.com/liftoff/liftoff/mime"
@@ -29,7 +30,7 @@ type openText struct {
 // withoutGuesses drops the findings that the real values might not have.
 func withoutGuesses(value *cfntemplate.Value, findings diag.Findings) (sure diag.Findings) {
 	text := openText{Value: value, lines: strings.Split(string(value.Data), "\n")}
-	text.inserts = slices.ContainsFunc(text.lines, cfntemplate.StartsWithPlaceholder)
+	text.inserts = slices.ContainsFunc(text.lines, ref.Starts)
 	for _, f := range findings {
 		switch {
 		case text.holdsForAnyValue(f):
@@ -77,18 +78,18 @@ func (t openText) holdsForAnyValue(f diag.Finding) bool {
 		return true
 	case f.Rule == yamlx.RuleSyntax || f.Rule == script.RuleSyntax:
 		return !t.inserts
-	case cfntemplate.StartsWithPlaceholder(line), t.inserts && slices.Contains(aboutAbsence, f.Rule):
+	case ref.Starts(line), t.inserts && slices.Contains(aboutAbsence, f.Rule):
 		return false
 	case among(script.Rules(), script.NodeRules()):
 		return !strings.HasPrefix(line, "#!") || !t.IsOpenOn(f.Line)
-	case cfntemplate.HasPlaceholder(f.Message):
+	case ref.In(f.Message):
 		return false
 	case slices.Contains(aboutForm, f.Rule):
 		return true
 	case IsAboutASecret(f) && t.IsOpenOn(f.Line):
-		_, found := redact.Find(cfntemplate.ReplacePlaceholders(line, "$value"))
+		_, found := redact.Find(ref.Replace(line, "$value"))
 		return found
 	}
 	// A value may start on the line below its key or block header.
-	return !t.IsOpenOn(f.Line) && !cfntemplate.StartsWithPlaceholder(t.line(f.Line+1))
+	return !t.IsOpenOn(f.Line) && !ref.Starts(t.line(f.Line+1))
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/liftoff/liftoff/internal/author/cfntemplate"
 	"github.com/liftoff/liftoff/internal/base/lazyregexp"
 	"github.com/liftoff/liftoff/internal/base/wording"
+	"github.com/liftoff/liftoff/internal/format/ref"
 	"github.com/liftoff/liftoff/internal/format/userdata"
 )
 
@@ -84,7 +85,7 @@ func (c *checker) checkCase(b *boot, value *variant) (allowed []string) {
 // hasInsertedLines reports whether a line is all placeholder, and so may be any commands.
 func hasInsertedLines(text []byte) bool {
 	for line := range bytes.Lines(text) {
-		if words := strings.Fields(string(line)); len(words) == 1 && cfntemplate.StartsWithPlaceholder(words[0]) {
+		if words := strings.Fields(string(line)); len(words) == 1 && ref.Starts(words[0]) {
 			return true
 		}
 	}
@@ -92,31 +93,31 @@ func hasInsertedLines(text []byte) bool {
 }
 
 func (c *checker) checkReferences(value *cfntemplate.Value) {
-	for _, ref := range value.Undefined[:min(len(value.Undefined), maxUndefined)] {
-		hint := c.didYouMean(ref.Name, c.template.Names)
-		if ref.InSub {
-			c.report(undefined, ref.At(), "write ${!"+ref.Name+"} if it is meant for the instance"+hint, "${%s} names no parameter, resource or variable", ref.Name)
+	for _, use := range value.Undefined[:min(len(value.Undefined), maxUndefined)] {
+		hint := c.didYouMean(use.Name, c.template.Names)
+		if use.InSub {
+			c.report(undefined, use.At(), "write ${!"+use.Name+"} if it is meant for the instance"+hint, "${%s} names no parameter, resource or variable", use.Name)
 		} else {
-			c.report(undefined, ref.At(), "declare it under Parameters"+hint, "%q names no parameter or resource", ref.Name)
+			c.report(undefined, use.At(), "declare it under Parameters"+hint, "%q names no parameter or resource", use.Name)
 		}
 	}
-	if ref, found := value.Unsubstituted(); found {
-		c.report(unsubstituted, ref.At(), "put the text under Fn::Sub, with ${!NAME} for the shell's own; or pass it in a spec's env as a ref",
-			"${%s} is not under Fn::Sub, so the instance gets it as written", ref.Name)
+	if use, found := value.Unsubstituted(); found {
+		c.report(unsubstituted, use.At(), "put the text under Fn::Sub, with ${!NAME} for the shell's own; or pass it in a spec's env as a ref",
+			"${%s} is not under Fn::Sub, so the instance gets it as written", use.Name)
 	}
 	const hint = "pass the secret's name, and fetch it on the instance, as a spec's secrets do"
 	seen := map[string]bool{}
-	for _, ref := range value.References {
-		if seen[ref.Name] {
+	for _, use := range value.References {
+		if seen[use.Name] {
 			continue
 		}
-		seen[ref.Name] = true
-		service, _, _ := strings.Cut(strings.TrimPrefix(ref.Name, "{{resolve:"), ":")
+		seen[use.Name] = true
+		service, _, _ := strings.Cut(strings.TrimPrefix(use.Name, "{{resolve:"), ":")
 		switch {
-		case c.template.Parameters[ref.Name].NoEcho:
-			c.report(secretSubstituted, ref.At(), hint, "the NoEcho parameter %s goes into the user data, where it is not secret", ref.Name)
-		case strings.HasPrefix(ref.Name, "{{") && (service == "secretsmanager" || service == "ssm-secure"):
-			c.report(secretSubstituted, ref.At(), hint, "this %s reference is either left unresolved in user data, or puts the secret there", service)
+		case c.template.Parameters[use.Name].NoEcho:
+			c.report(secretSubstituted, use.At(), hint, "the NoEcho parameter %s goes into the user data, where it is not secret", use.Name)
+		case strings.HasPrefix(use.Name, "{{") && (service == "secretsmanager" || service == "ssm-secure"):
+			c.report(secretSubstituted, use.At(), hint, "this %s reference is either left unresolved in user data, or puts the secret there", service)
 		}
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/author/cfntemplate"
 	"github.com/liftoff/liftoff/internal/author/lint/signalflow"
+	"github.com/liftoff/liftoff/internal/format/ref"
 	"github.com/liftoff/liftoff/mime"
 )
 
@@ -53,7 +54,7 @@ func (c *checker) examine(judge Judge) (boots []*boot) {
 	return boots
 }
 
-func (v *variant) startsUnknown() bool { return cfntemplate.StartsWithPlaceholder(string(v.Data)) }
+func (v *variant) startsUnknown() bool { return ref.Starts(string(v.Data)) }
 
 func (v *variant) read(userData *cfntemplate.UserData, judge Judge) {
 	document, _ := mime.Read(v.Data) // The judge reports what is past a limit.

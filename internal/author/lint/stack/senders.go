@@ -47,15 +47,9 @@ func bottlerocketCalls(value *cfntemplate.Value) []signalflow.Call {
 	return []signalflow.Call{{At: at, Stack: cfntemplate.Literal(settings.Get("stack-name")), Resource: resource.Text}}
 }
 
-func mentionsSending(node *yamlx.Node) bool {
-	return anyText(node, func(text string) bool {
-		return (strings.Contains(text, "ignal") || strings.Contains(text, "liftoff")) && sending().MatchString(text)
-	})
-}
-
-func anyText(node *yamlx.Node, test func(string) bool) bool {
-	for value := range node.All() {
-		if test(value.Text) {
+func mentionsSending(root *yamlx.Node) bool {
+	for node := range root.All() {
+		if (strings.Contains(node.Text, "ignal") || strings.Contains(node.Text, "liftoff")) && sending().MatchString(node.Text) {
 			return true
 		}
 	}
@@ -69,7 +63,7 @@ func (c *checker) checkInit(b *boot) {
 		holders = append(slices.Clone(holders), b.Owner)
 	}
 	for _, holder := range holders {
-		init := holder.Node.Get("Metadata").Get("AWS::CloudFormation::Init")
+		init := holder.Get("Metadata", "AWS::CloudFormation::Init")
 		if !mentionsSending(init) {
 			continue
 		}
@@ -118,14 +112,13 @@ func (c *checker) findOtherSenders() {
 			continue
 		}
 		named := false
-		anyText(r.Node, func(text string) bool {
-			for word := range strings.FieldsFuncSeq(text, func(c rune) bool { return !unicode.IsLetter(c) && !unicode.IsDigit(c) }) {
-				if len(c.waits[word]) > 0 {
+		for node := range r.Node.All() {
+			for word := range strings.FieldsFuncSeq(node.Text, func(c rune) bool { return !unicode.IsLetter(c) && !unicode.IsDigit(c) }) {
+				if len(c.template.WaitsOn(word)) > 0 {
 					c.signalled[word], named = true, true
 				}
 			}
-			return false
-		})
+		}
 		c.anyWaiter = c.anyWaiter || !named
 	}
 }

@@ -2,12 +2,12 @@ package stack
 
 import (
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/liftoff/liftoff/internal/author/cfntemplate"
 	"github.com/liftoff/liftoff/internal/author/lint/signalflow"
 	"github.com/liftoff/liftoff/internal/format/plan"
+	"github.com/liftoff/liftoff/internal/format/ref"
 )
 
 // signal is a command's or, if it has a deadline, a plan's.
@@ -41,7 +41,7 @@ func (c *checker) signalsUnseen(b *boot) {
 
 func (c *checker) checkSignal(b *boot, s signal) {
 	b.reports = true
-	if s.Stack != "" && !cfntemplate.HasPlaceholder(s.Stack) && !c.fromCDK {
+	if s.Stack != "" && !ref.In(s.Stack) && !c.fromCDK {
 		c.report(literalStack, s.At, s.fix("--stack ${AWS::StackId}, under Fn::Sub", `stack: {ref: "AWS::StackId"}`),
 			"this signals the stack %q, whatever stack the instance is in", s.Stack)
 	}
@@ -58,21 +58,21 @@ func (c *checker) checkSignal(b *boot, s signal) {
 
 func (c *checker) checkResource(b *boot, s signal) {
 	stack := c.evaluator.Name(s.Stack)
-	ownStack := stack == "AWS::StackId" || stack == "AWS::StackName" || c.fromCDK && !cfntemplate.HasPlaceholder(s.Stack)
+	ownStack := stack == "AWS::StackId" || stack == "AWS::StackName" || c.fromCDK && !ref.In(s.Stack)
 	target, referred := c.template.Resource(s.Resource), c.template.Resource(c.evaluator.Name(s.Resource))
 	switch {
-	case referred != nil && referred.Type == cfntemplate.WaitHandle:
+	case referred.Is(cfntemplate.WaitHandle):
 		target = referred
 		fallthrough
-	case target != nil && target.Type == cfntemplate.WaitHandle:
+	case target.Is(cfntemplate.WaitHandle):
 		c.signalled[target.ID] = true
 		c.report(handleAsResource, s.At, s.fixHandle(target.ID), "%s is a wait handle, which takes signals at its URL and not as a resource", target.ID)
 	case referred != nil:
 		c.signalled[referred.ID] = true
 		c.report(unknownResource, s.At, s.fixResource(referred.ID), "${%s} is the resource's physical id, and a signal takes the logical id", referred.ID)
-	case cfntemplate.HasPlaceholder(s.Resource):
+	case ref.In(s.Resource):
 		c.signalsUnseen(b)
-	case !ownStack && cfntemplate.HasPlaceholder(s.Stack):
+	case !ownStack && ref.In(s.Stack):
 		// The stack is chosen at deploy time, and may be this one.
 		c.signalled[s.Resource] = true
 	case target == nil:
@@ -98,19 +98,19 @@ func (c *checker) reportUnknown(b *boot, s signal, ownStack bool) {
 }
 
 func (c *checker) checkTarget(b *boot, s signal, target *cfntemplate.Resource) {
-	waits := c.waits[target.ID]
+	waits := c.template.WaitsOn(target.ID)
 	c.deliver(s, target.ID)
 	switch meant := c.waiterOf(b); {
 	case len(waits) > 0 && len(waits[0].Handles) > 0:
 		c.report(handleAsResource.AsWarning(), s.At, s.fixHandle(waits[0].Handles[0]), "%s waits on its handle, and this signals it as a resource", target.ID)
-	case len(waits) > 0 || target.Opaque || target.Node.Get("CreationPolicy") != nil && target.CanWait():
+	case len(waits) > 0 || target.Opaque || target.Get("CreationPolicy") != nil && target.CanWait():
 	case !target.CanWait():
 		hint := "signal an instance, group or wait condition that has a CreationPolicy"
 		if meant != "" {
 			hint = s.fixResource(meant)
 		}
 		c.report(notAwaited, s.At, hint, "this signals %s, and an %s cannot wait for signals", target.ID, target.Type)
-	case meant != "" && len(c.waits[meant]) > 0:
+	case meant != "" && len(c.template.WaitsOn(meant)) > 0:
 		c.report(notAwaited.AsWarning(), s.At, s.fixResource(meant), "this signals %s, which does not wait for it", target.ID)
 	default:
 		c.report(notAwaited.AsWarning(), s.At, addPolicy(target.ID, s.deadline), "this signals %s, which does not wait for it", target.ID)
@@ -123,40 +123,33 @@ func (c *checker) checkHandle(s signal) {
 	case handle == nil:
 	case handle.Type == cfntemplate.WaitHandle:
 		c.deliver(s, handle.ID)
-		if len(c.waits[handle.ID]) == 0 && len(c.template.Gaps) == 0 && !c.leavesTemplate(handle.ID) {
+		if len(c.template.WaitsOn(handle.ID)) == 0 && len(c.template.Gaps) == 0 && !handle.Exported {
 			c.report(notAwaited.AsWarning(), s.At, fmt.Sprintf("add an %s with Handle: !Ref %s", cfntemplate.WaitCondition, handle.ID),
 				"this signals %s, and no wait condition uses that handle", handle.ID)
 		}
 	case handle.CanWait():
 		c.signalled[handle.ID] = true
 		hint := s.fix("--stack ${AWS::StackId} --resource "+handle.ID, "resource: "+handle.ID)
-		if waits := c.waits[handle.ID]; len(waits) > 0 && len(waits[0].Handles) > 0 {
+		if waits := c.template.WaitsOn(handle.ID); len(waits) > 0 && len(waits[0].Handles) > 0 {
 			hint = s.fixHandle(waits[0].Handles[0])
 		}
 		c.report(handleAsResource, s.At, hint, "${%s} is not the URL of a wait handle", handle.ID)
 	}
 }
 
-// leavesTemplate reports whether an output or a nested stack gets the handle, for a condition elsewhere.
-func (c *checker) leavesTemplate(handle string) bool {
-	return slices.ContainsFunc(c.usersOf[handle], func(id string) bool {
-		return id == "" || c.template.Resource(id).Type == "AWS::CloudFormation::Stack"
-	})
-}
-
 // deliver notes that a resource or handle gets the signal, and holds the deadline against its waits.
 func (c *checker) deliver(s signal, id string) {
 	c.signalled[id] = true
-	for _, wait := range c.waits[id] {
+	for _, wait := range c.template.WaitsOn(id) {
 		if s.deadline == 0 || wait.Timeout == 0 || wait.Timeout > s.deadline {
 			continue
 		}
 		longer := timeoutAbove(s.deadline)
 		if wait.Kind == cfntemplate.OnHandle {
-			longer = fmt.Sprint(int((s.deadline + margin).Seconds()))
+			longer = fmt.Sprint(int((s.deadline + cfntemplate.Headroom).Seconds()))
 		}
 		hint := fmt.Sprintf("set %s: %s, or lower signal.timeout in the spec", wait.TimeoutKey, longer)
-		if wait.Kind == cfntemplate.OnRollingUpdate && s.deadline+margin > time.Hour {
+		if wait.Kind == cfntemplate.OnRollingUpdate && s.deadline+cfntemplate.Headroom > time.Hour {
 			hint = "lower signal.timeout in the spec: PauseTime is at most PT1H"
 		}
 		c.report(lateDeadline, wait.TimeoutAt, hint, "the %s of %s gives up after %s, and the agent's deadline is %s",
@@ -164,11 +157,8 @@ func (c *checker) deliver(s signal, id string) {
 	}
 }
 
-// margin is for the launch and the early boot, which the deadline does not count.
-const margin = 5 * time.Minute
-
 func timeoutAbove(deadline time.Duration) string {
-	return fmt.Sprintf("PT%dM", int((deadline + margin).Minutes()))
+	return fmt.Sprintf("PT%dM", int((deadline + cfntemplate.Headroom).Minutes()))
 }
 
 func addPolicy(id string, deadline time.Duration) string {
@@ -178,7 +168,7 @@ func addPolicy(id string, deadline time.Duration) string {
 // waiterOf is the resource that a boot's signal is most likely meant for, or empty.
 func (c *checker) waiterOf(b *boot) (id string) {
 	for _, launcher := range b.Launchers {
-		if len(c.waits[launcher.ID]) > 0 {
+		if len(c.template.WaitsOn(launcher.ID)) > 0 {
 			return launcher.ID
 		}
 		if launcher.CanWait() {

@@ -35,6 +35,8 @@ var (
 		Doc: "CloudFormation stops waiting before the plan's deadline, so a boot that hangs is rolled back with no cause and no report."}
 	noPolicy = rule.Rule{ID: "no-creation-policy", Severity: diag.Note,
 		Doc: "An instance or group has user data and no `CreationPolicy`, so the stack completes whether or not the boot works."}
+	unawaitedLauncher = rule.Rule{ID: "launcher-not-awaited", Severity: diag.Note,
+		Doc: "A fleet, group or instance shares its user data with another, and the stack does not wait for it. Its failed boots go unnoticed, and any signal that it sends may be meant for the other."}
 )
 
 // Rules lists the rules of a template's own findings.
@@ -43,7 +45,7 @@ func Rules() []rule.Rule {
 		{ID: cfntemplate.RuleInvalid, Severity: diag.Error, Doc: "The template has no `Resources`, or a resource has no `Type`."},
 		{ID: yamlx.RuleJSON, Severity: diag.Error, Doc: "A JSON template cannot be parsed."},
 		NotEvaluated, undefined, unsubstituted, notBase64, secretSubstituted,
-		neverSignalled, notAwaited, unknownResource, literalStack, handleAsResource, lateDeadline, noPolicy,
+		neverSignalled, notAwaited, unknownResource, literalStack, handleAsResource, lateDeadline, noPolicy, unawaitedLauncher,
 	}
 }
 
@@ -56,12 +58,14 @@ func Check(template *cfntemplate.Template, judge Judge) diag.Findings {
 		template: template, evaluator: template.Evaluator(cfntemplate.Inputs{}), fromCDK: template.IsFromCDK(),
 		signalled: map[string]bool{}, launchedWith: map[string][]*boot{},
 	}
-	c.readWaits()
 	for _, gap := range template.Gaps {
 		c.skip(gap)
 	}
 	for _, b := range c.examine(judge) {
 		c.checkBoot(b)
+		if !template.Rewritten {
+			c.checkSharers(b)
+		}
 	}
 	// A macro may add any wait or signal.
 	if !template.Rewritten {
@@ -85,12 +89,9 @@ type checker struct {
 	evaluator *cfntemplate.Evaluator
 	fromCDK   bool
 
-	// These are by logical id. A handle's waits are those of its conditions.
-	waits        map[string][]cfntemplate.Wait
+	// These are by logical id.
 	signalled    map[string]bool
 	launchedWith map[string][]*boot
-	// usersOf has the resources that mention a handle, other than to wait on it, and "" for an output.
-	usersOf map[string][]string
 	// These say that some signal may go to any wait condition, or to anything at all.
 	anyCondition, anyWaiter bool
 

@@ -5,41 +5,16 @@ import (
 	"slices"
 
 	"github.com/liftoff/liftoff/internal/author/cfntemplate"
-	"github.com/liftoff/liftoff/internal/format/yamlx"
 )
-
-func (c *checker) readWaits() {
-	c.waits, c.usersOf = map[string][]cfntemplate.Wait{}, map[string][]string{}
-	noteHandles := func(user string, node *yamlx.Node) {
-		for _, name := range cfntemplate.Mentions(node) {
-			if r := c.template.Resource(name); r != nil && r.Type == cfntemplate.WaitHandle {
-				c.usersOf[name] = append(c.usersOf[name], user)
-			}
-		}
-	}
-	noteHandles("", c.template.Root.Get("Outputs"))
-	for _, r := range c.template.Resources {
-		if r.Type == cfntemplate.WaitCondition {
-			noteHandles(r.ID, r.Node.Get("Metadata"))
-		} else {
-			noteHandles(r.ID, r.Node)
-		}
-		for _, wait := range r.Waits() {
-			for _, id := range append([]string{r.ID}, wait.Handles...) {
-				c.waits[id] = append(c.waits[id], wait)
-			}
-		}
-	}
-}
 
 func (c *checker) checkWaiter(r *cfntemplate.Resource) {
 	if !r.CanWait() || r.Opaque {
 		return
 	}
-	waits, boots := c.waits[r.ID], c.launchedWith[r.ID]
+	waits, boots := c.template.WaitsOn(r.ID), c.launchedWith[r.ID]
 	switch {
 	case len(waits) == 0:
-		if r.Node.Get("CreationPolicy") == nil && slices.ContainsFunc(boots, func(b *boot) bool { return b.present && !b.reports }) {
+		if r.Get("CreationPolicy") == nil && slices.ContainsFunc(boots, func(b *boot) bool { return b.present && !b.reports }) {
 			c.report(noPolicy, r.At, addPolicy(r.ID, 0)+" and signal it; liftoff build --template does both",
 				"%s has user data and no CreationPolicy, so the stack completes even if the boot fails", r.ID)
 		}
@@ -55,11 +30,27 @@ func (c *checker) checkWaiter(r *cfntemplate.Resource) {
 	}
 }
 
+// checkSharers looks for launchers that are left out where another of the same user data waits, or could.
+func (c *checker) checkSharers(b *boot) {
+	waiter := c.waiterOf(b)
+	// If no launcher waits for the signal, a wait condition may count those of them all.
+	if !b.present || waiter == "" || b.reports && len(c.template.WaitsOn(waiter)) == 0 {
+		return
+	}
+	for _, r := range b.Launchers {
+		// One that could wait, and sends no signal, is for no-creation-policy.
+		if !r.Opaque && (!r.CanWait() || b.reports && r.Get("CreationPolicy") == nil && len(r.Waits()) == 0) {
+			c.report(unawaitedLauncher, r.At, "give it its own launch template, or have every instance signal a wait condition",
+				"%s shares the user data of %s with %s, and the stack does not wait for its instances", r.ID, b.Owner.ID, waiter)
+		}
+	}
+}
+
 // checkCondition takes any use of the handle for a signal, since a URL can be called in so many ways.
 func (c *checker) checkCondition(r *cfntemplate.Resource, wait cfntemplate.Wait) {
 	mayBeSignalled := func(id string) bool {
 		handle := c.template.Resource(id)
-		return handle == nil || handle.Type != cfntemplate.WaitHandle || c.signalled[id] || len(c.usersOf[id]) > 0
+		return !handle.Is(cfntemplate.WaitHandle) || c.signalled[id] || handle.Given
 	}
 	if len(wait.Handles) > 0 && len(c.template.Gaps) == 0 && !slices.ContainsFunc(wait.Handles, mayBeSignalled) {
 		hint := fmt.Sprintf("run cfn-signal -e $? '${%s}', or build with signal.handle: {ref: %[1]s}", wait.Handles[0])

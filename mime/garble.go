@@ -3,15 +3,13 @@ package mime
 import (
 	"bytes"
 	"fmt"
-	"path"
-	"slices"
-	"strings"
 	"unicode"
 	"unicode/utf8"
 
 	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/liftoff/liftoff/diag"
+	"github.com/liftoff/liftoff/internal/format/shell"
 	"github.com/liftoff/liftoff/internal/format/yamlx"
 )
 
@@ -61,8 +59,10 @@ func (l *leaf) survives(seen []byte) bool {
 			return meant.Equal(got)
 		}
 	}
-	if isShell(l.Body) && len(l.Body) <= maxParsedScript {
-		if file, err := syntax.NewParser(syntax.KeepComments(false)).Parse(bytes.NewReader(l.Body), ""); err == nil {
+	// A boothook's or a template's own first line may come before the #! line.
+	shebang := shell.ReadShebang(string(l.Body[max(bytes.Index(l.Body, []byte("#!")), 0):]))
+	if program, _ := shebang.Interpreter(); shell.IsShell(program) && len(l.Body) <= maxParsedScript {
+		if file, err := shell.Parse(string(l.Body)); err == nil {
 			var code bytes.Buffer
 			return syntax.NewPrinter(syntax.Minify(true)).Print(&code, file) == nil && firstNonASCII(code.Bytes()) < 0
 		}
@@ -78,12 +78,4 @@ func (l *leaf) survives(seen []byte) bool {
 
 func leavesQuoteOpen(code []byte) bool {
 	return bytes.Count(code, []byte(`"`))%2 == 1 || bytes.Count(code, []byte("'"))%2 == 1
-}
-
-func isShell(script []byte) bool {
-	_, rest, _ := bytes.Cut(script, []byte("#!"))
-	shebang, _ := cutLine(rest)
-	return slices.ContainsFunc(strings.Fields(string(shebang)), func(word string) bool {
-		return slices.Contains([]string{"sh", "bash", "dash"}, path.Base(word))
-	})
 }

@@ -4,12 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"math/big"
 	"net/http"
 	"net/url"
 	"os"
 	"runtime"
-	"slices"
 	"strings"
 	"time"
 
@@ -19,6 +17,7 @@ import (
 
 	"github.com/liftoff/liftoff/internal/aws/awsapi"
 	"github.com/liftoff/liftoff/internal/base/textfile"
+	"github.com/liftoff/liftoff/internal/format/selfsignal"
 	"github.com/liftoff/liftoff/signal"
 )
 
@@ -140,45 +139,33 @@ func (f *signalFlags) proxy() (func(*http.Request) (*url.URL, error), error) {
 }
 
 // outcomeFlags say how a script ended. Either one alone can make it a FAILURE.
-type outcomeFlags struct{ badExit, unsuccessful bool }
+type outcomeFlags struct{ exit, success selfsignal.Outcome }
 
 func (f *outcomeFlags) register(flags *pflag.FlagSet) {
 	flags.FuncP("exit-code", "e", "send FAILURE unless `CODE` is 0", func(text string) error {
-		// As in cfn-signal, a leading 0 makes it octal, and it has no bounds.
-		code, valid := new(big.Int).SetString(strings.TrimSpace(text), 0)
-		if !valid {
+		if f.exit = selfsignal.OfExitCode(text); f.exit == selfsignal.Doubtful {
 			return errors.New("not an integer")
 		}
-		f.badExit = code.Sign() != 0
 		return nil
 	})
 	flags.FuncP("success", "s", "send FAILURE if `BOOL` is false (default true)", func(text string) error {
-		if text != "true" && text != "false" {
+		if f.success = selfsignal.OfSuccess(text); f.success == selfsignal.Doubtful {
 			return errors.New("neither true nor false")
 		}
-		f.unsuccessful = text == "false"
 		return nil
 	})
 }
 
 func (f *outcomeFlags) status() signal.Status {
-	if f.badExit || f.unsuccessful {
+	if max(f.exit, f.success) == selfsignal.Failure {
 		return signal.Failure
 	}
 	return signal.Success
 }
 
-// allowPrefixes lets a unique prefix stand for each flag that is defined so far,
-// as GNU parsers do. Flags defined later must be spelt out, so that adding one
-// never makes a script's prefix ambiguous.
+// allowPrefixes lets a unique prefix stand for each of cfn-signal's flags.
 func allowPrefixes(flags *pflag.FlagSet) {
-	var names []string
-	flags.VisitAll(func(flag *pflag.Flag) { names = append(names, flag.Name) })
 	flags.SetNormalizeFunc(func(_ *pflag.FlagSet, given string) pflag.NormalizedName {
-		matches := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !strings.HasPrefix(name, given) })
-		if len(matches) == 1 {
-			return pflag.NormalizedName(matches[0])
-		}
-		return pflag.NormalizedName(given)
+		return pflag.NormalizedName(selfsignal.FlagName(given))
 	})
 }

@@ -64,7 +64,7 @@ var (
 	runOrder    = warningRule("run-order", "Scripts run in the order of their file names, not of their parts, and `runcmd` is one of those names. A build puts includes and JSON patches after the merged cloud-config.")
 	tooLarge    = errorRule("too-large", "The user data is over the 16,384 bytes that EC2 takes.")
 	invalidPlan = errorRule("invalid-plan", "A step, check, secret or signal target cannot work as it is written.")
-	selfSignal  = errorRule("self-signal", "A script calls `cfn-signal`, `liftoff signal` or `liftoff exec` beside a plan, so SUCCESS could leave before the agent's verdict.")
+	selfSignal  = errorRule("self-signal", "A script signals beside a plan, with `cfn-signal`, `liftoff signal`, `liftoff exec`, `aws cloudformation signal-resource` or `curl` to a wait handle, so SUCCESS could leave before the agent's verdict.")
 )
 
 func envelopeRules() []rule.Rule {

@@ -2,7 +2,6 @@ package ccdoc
 
 import (
 	"errors"
-	"sort"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -21,55 +20,31 @@ func (e entryError) Unwrap() error { return e.error }
 
 // commandScript is the script that cloud-init makes of a list.
 type commandScript struct {
-	text string
-	// starts has the offset of each entry, and leads that of its first word.
-	starts, leads []int
-	checks        map[int]int
+	shell.List
+	checks map[int]int
 }
 
 // placeChecks maps the index of each entry that a check may stand before to the
 // number that the check records. The last one, after all entries, records 0.
 func placeChecks(entries []*yamlx.Node) (map[int]int, error) {
-	script, err := joinEntries(entries)
-	if err != nil {
-		return nil, err
+	for i, entry := range entries {
+		if entry.Type() != yamlx.Null && entry.Type() != yamlx.Str && entry.Kind != yamlx.Sequence {
+			return nil, entryError{errors.New("YAML does not read this one as text, so cloud-init runs none of them; put it in quotes"), i}
+		}
 	}
-	file, err := shell.Parse(script.text)
+	script := commandScript{shell.Join(entries), map[int]int{}}
+	file, err := shell.Parse(script.Text)
 	if fault, ok := errors.AsType[syntax.ParseError](err); ok {
-		return nil, entryError{err, script.entryAt(fault.Pos)}
+		return nil, entryError{err, script.EntryAt(fault.Pos.Offset())}
 	} else if err != nil || len(file.Stmts) == 0 {
 		return nil, err
 	}
 	script.checkBefore(file.Stmts[0].Pos(), file.Stmts[0].Pos())
 	script.checkBetween(file.Stmts)
-	if !strings.HasSuffix(script.text, "\\\n") {
+	if !strings.HasSuffix(script.Text, "\\\n") {
 		script.checks[len(entries)] = 0
 	}
 	return script.checks, nil
-}
-
-func joinEntries(entries []*yamlx.Node) (*commandScript, error) {
-	script := &commandScript{checks: map[int]int{}}
-	var text strings.Builder
-	for i, entry := range entries {
-		start, line := text.Len(), entry.Text
-		switch {
-		case entry.Type() == yamlx.Null:
-			line = ""
-		case entry.Kind == yamlx.Sequence:
-			for _, word := range entry.Items {
-				text.WriteString(shell.Quote(word.Text) + " ")
-			}
-			text.WriteString("\n")
-		case entry.Type() == yamlx.Str:
-			text.WriteString(line + "\n")
-		default:
-			return nil, entryError{errors.New("YAML does not read this one as text, so cloud-init runs none of them; put it in quotes"), i}
-		}
-		script.starts, script.leads = append(script.starts, start), append(script.leads, start+firstWord(line))
-	}
-	script.text = text.String()
-	return script, nil
 }
 
 // firstWord is the offset of what follows any blanks and comments.
@@ -82,14 +57,11 @@ func firstWord(text string) int {
 	return len(text) - len(rest)
 }
 
-func (s *commandScript) entryAt(position syntax.Pos) int {
-	return sort.SearchInts(s.starts, int(position.Offset())+1) - 1
-}
-
 // checkBefore places a check if word starts an entry, and has it record the entry of next.
 func (s *commandScript) checkBefore(word, next syntax.Pos) {
-	if i := s.entryAt(word); s.leads[i] == int(word.Offset()) && !strings.HasSuffix(s.text[:s.starts[i]], "\\\n") {
-		s.checks[i] = s.entryAt(next) + 1
+	i := s.EntryAt(word.Offset())
+	if start := s.Offsets[i]; start+firstWord(s.Text[start:]) == int(word.Offset()) && !strings.HasSuffix(s.Text[:start], "\\\n") {
+		s.checks[i] = s.EntryAt(next.Offset()) + 1
 	}
 }
 

@@ -9,30 +9,22 @@ import (
 
 // readCommands makes one script of a list, so that its entries share a shell.
 func readCommands(list value) string {
-	var lines []string
 	for _, entry := range list.items() {
-		if entry.isSet() {
-			lines = append(lines, readCommand(entry))
-		}
+		readCommand(entry)
 	}
-	if len(lines) == 0 {
-		return ""
+	if script := shell.Join(list.node.List()).Text; script != "" {
+		return "#!/bin/sh\n" + script
 	}
-	return "#!/bin/sh\n" + strings.Join(lines, "\n") + "\n"
+	return ""
 }
 
-// readCommand takes a line of shell, or a list of words.
+// readCommand takes a line of shell or a list of words, and reports anything else.
 func readCommand(entry value) string {
-	switch entry.node.Type() {
-	case yamlx.Str:
-		return entry.text()
-	case yamlx.Seq:
-		words := entry.texts()
-		for i, word := range words {
-			words[i] = shell.Quote(word)
-		}
-		return strings.Join(words, " ")
+	if entry.is(yamlx.Seq) {
+		entry.texts()
+	} else if !entry.is(yamlx.Str) {
+		entry.invalid("put quotes round the command", "must be text or a list of words, not "+entry.node.Describe())
+		return ""
 	}
-	entry.invalid("put quotes round the command", "must be text or a list of words, not "+entry.node.Describe())
-	return ""
+	return strings.TrimSuffix(shell.Join([]*yamlx.Node{entry.node}).Text, "\n")
 }

@@ -11,7 +11,14 @@ import (
 
 func script(text string) []mime.Part { return []mime.Part{{Type: mime.TypeScript, Body: []byte(text)}} }
 
+const (
+	viaAWS  = "aws cloudformation signal-resource --stack-name s --logical-resource-id R --status "
+	failure = `'{"Status": "FAILURE", "UniqueId": "1"}'`
+	success = `'{"Status": "SUCCESS", "UniqueId": "1"}'`
+)
+
 var onlyFailing = []string{
+	viaAWS + "FAILURE", "trap '" + viaAWS + "FAILURE' ERR", "curl -X PUT -d " + failure + " $URL", "echo " + failure + " >f; curl -T f $URL",
 	"trap 'cfn-signal -e 1 --stack s --resource r' ERR", "cfn-signal -e1", "cfn-signal --exit-code=2", "cfn-signal --exit -1 $URL",
 	"cfn-signal --success false", "cfn-signal -e $? -sfalse", "cfn-signal -e 0 -e 3", "liftoff signal --mark-unhealthy -e 1",
 	"cfn-signal -e 1 --region ${REGION:-eu-west-1} --stack $STACK", "retry 3 cfn-signal -e 1",
@@ -24,6 +31,8 @@ var onlyFailing = []string{
 }
 
 var maySucceed = []string{
+	viaAWS + "SUCCESS", "again 3 " + viaAWS + "$1", "make || S=FAILURE\n" + viaAWS + `"${S:-SUCCESS}"`, "make || RC=1\ncfn-signal -e ${RC:-0}",
+	"curl -X PUT -d " + success + " $URL", "echo " + success + " >f; curl -T f $URL", "B=" + success + "\nmake || B=" + failure + "\ncurl -X PUT -d \"$B\" $URL",
 	"cfn-signal url", "cfn-signal -e 0", "cfn-signal -e 00", "cfn-signal -e $?", "cfn-signal -e $RC", "cfn-signal -e 1 -e 0", "cfn-signal -s true",
 	"cfn-signal -e ${RC:-1}", "cfn-signal -s ${OK:-false}", "cfn-signal ${HOW:--e 1}", "cfn-signal -r -e1", "cfn-signal -- -e 1",
 	"RC=1\nmake && RC=0\ncfn-signal -e $RC", `tell() { cfn-signal -e 1 "$@"; }`, "MORE='-e 0'\ncfn-signal -e 1 $MORE",

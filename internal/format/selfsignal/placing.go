@@ -7,6 +7,8 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
+	"github.com/liftoff/liftoff/internal/format/ref"
+	"github.com/liftoff/liftoff/internal/format/shell"
 	"github.com/liftoff/liftoff/mime"
 )
 
@@ -17,6 +19,9 @@ const (
 	pipBin = "/usr/local/bin"
 )
 
+// usualPlaces has a folder before what is in it.
+var usualPlaces = []string{awsFolder, awsBin, awsBin + "/" + cfnSignal, "/usr/bin/" + cfnSignal}
+
 // placers make files and folders, or say where.
 var placers = []string{"ln", "cp", "mkdir", "cd"}
 
@@ -24,7 +29,7 @@ var placers = []string{"ln", "cp", "mkdir", "cd"}
 // /opt/aws/bin, the parts make with a command that goes wrong if the name is taken.
 func Makes(parts []mime.Part) (names []string) {
 	folder, part := "/", 0
-	for _, command := range placing.parts(parts) {
+	for _, command := range searchParts(parts, true) {
 		if command.Part != part {
 			folder, part = "/", command.Part
 		}
@@ -33,27 +38,25 @@ func Makes(parts []mime.Part) (names []string) {
 		case len(call.operands) == 0:
 		case program == "cd":
 			folder = call.resolve(call.operands[0])
-		case program == "mkdir" && !call.has('p', "--parents"):
+		case program == "mkdir" && !call.has("p", "--parents"):
 			for _, operand := range call.operands {
 				names = append(names, call.resolve(operand))
 			}
 		case program == "ln" && call.linksFolder():
 			names = append(names, call.resolve(call.target))
-		case program == "ln" && !call.has('f', "--force"), program == "cp":
+		case program == "ln" && !call.has("f", "--force"), program == "cp":
 			// cp would write through a link.
 			names = append(names, call.placeOfCFNSignal())
 		}
 	}
-	// A folder comes before what is in it.
-	usual := []string{awsFolder, awsBin, awsBin + "/" + cfnSignal, "/usr/bin/" + cfnSignal}
-	return slices.DeleteFunc(usual, func(name string) bool { return !slices.Contains(names, name) })
+	return slices.DeleteFunc(slices.Clone(usualPlaces), func(name string) bool { return !slices.Contains(names, name) })
 }
 
 // LinksToUninstalled reports whether the parts link to what pip would have put in
 // /usr/local/bin, and show no sign of putting anything there.
 func LinksToUninstalled(parts []mime.Part) bool {
 	links, mentions := 0, 0
-	for _, command := range placing.parts(parts) {
+	for _, command := range searchParts(parts, true) {
 		for _, source := range readPlacer(command.Words[1:], "/").sources {
 			if path.Base(command.Words[0]) == "ln" && strings.HasPrefix(source, pipBin) {
 				links++
@@ -84,9 +87,11 @@ func readPlacer(arguments []string, folder string) placer {
 		word := arguments[i]
 		if target, ok := strings.CutPrefix(word, "--target-directory="); ok {
 			p.target = target
+		} else if word == anyOptions {
+			continue
 		} else if !strings.HasPrefix(word, "-") {
 			p.operands = append(p.operands, word)
-		} else if p.options = append(p.options, word); word[1:] != "" && word[1] != '-' && strings.HasSuffix(word, "t") && i+1 < len(arguments) {
+		} else if p.options = append(p.options, word); shell.HasLetter(word, "t") && strings.HasSuffix(word, "t") && i+1 < len(arguments) {
 			i++
 			p.target = arguments[i]
 		}
@@ -102,10 +107,8 @@ func readPlacer(arguments []string, folder string) placer {
 	return p
 }
 
-func (p placer) has(letter rune, long string) bool {
-	return slices.ContainsFunc(p.options, func(word string) bool {
-		return word == long || !strings.HasPrefix(word, "--") && strings.ContainsRune(word, letter)
-	})
+func (p placer) has(letter, long string) bool {
+	return slices.ContainsFunc(p.options, func(word string) bool { return word == long || shell.HasLetter(word, letter) })
 }
 
 func (p placer) resolve(name string) string {
@@ -129,7 +132,7 @@ func (p placer) placeOfCFNSignal() string {
 	if path.Base(target) == cfnSignal {
 		return target
 	}
-	if path.Base(target) == Unknown { // $(basename "$helper")
+	if path.Base(target) == ref.Unknown { // $(basename "$helper")
 		target = path.Dir(target)
 	}
 	if slices.ContainsFunc(p.sources, func(source string) bool { return mayBeCFNSignal(p.resolve(source), target) }) {
@@ -151,7 +154,7 @@ func mayBeCFNSignal(pattern, target string) bool {
 // rememberLoop gives a loop's variable the value that concerns cfn-signal, as in
 // for helper in cfn-init cfn-signal, or in init signal.
 func (s *search) rememberLoop(loop *syntax.WordIter) {
-	s.variables[loop.Name.Value] = Unknown
+	s.variables[loop.Name.Value] = ref.Unknown
 	for _, item := range loop.Items {
 		if text := s.text(item); text == "signal" || mayBeCFNSignal(text, "") {
 			s.variables[loop.Name.Value] = text

@@ -1,47 +1,38 @@
 package selfsignal
 
 import (
+	"path"
 	"slices"
 
 	"mvdan.cc/sh/v3/syntax"
 
-	"github.com/liftoff/liftoff/internal/base/lazyregexp"
+	"github.com/liftoff/liftoff/internal/format/shell"
 )
 
-var (
-	// probe matches a look for cfn-signal that liftoff's own links satisfy.
-	probe = lazyregexp.New(`(?:\b(?:which|type|hash|command)(?: +-\w+)* +cfn-signal` +
-		`|(?:\[|\btest) +(?:! +)?-[defxLhs] +["']?(?:/opt/aws(?:/bin)?/?|(?:/opt/aws|/usr)/bin/cfn-signal))(?:$|[^\w./-])`)
-	negation = lazyregexp.New(`(?:^|\s)(?:!|-z)\s`)
-)
-
-// probing follows a script's tests of whether cfn-signal is there.
-type probing struct {
-	text    string
-	skipped map[*syntax.Stmt]bool
-}
+// skipping is the set of statements that do not run.
+type skipping map[*syntax.Stmt]bool
 
 // onlyWithoutCFNSignal finds the statements that a script runs only after it has
 // looked for cfn-signal in vain. With liftoff's there they do not run, and the rest
 // of the script counts on it.
-func onlyWithoutCFNSignal(file *syntax.File, text string) map[*syntax.Stmt]bool {
-	p := probing{text, map[*syntax.Stmt]bool{}}
+func onlyWithoutCFNSignal(file *syntax.File) map[*syntax.Stmt]bool {
+	p := skipping{}
 	for node := range syntax.Preorder(file) {
 		switch node := node.(type) {
 		case *syntax.Stmt:
-			_, skipped := p.branches(node)
+			_, skipped := branches(node)
 			p.skip(skipped)
 		case *syntax.Block:
-			if i := slices.IndexFunc(node.Stmts, p.returnsEarly); i >= 0 {
+			if i := slices.IndexFunc(node.Stmts, returnsEarly); i >= 0 {
 				p.skip(node.Stmts[i+1:])
 			}
 		}
 	}
-	return p.skipped
+	return p
 }
 
 // branches gives those of a statement that looks for cfn-signal and finds it.
-func (p probing) branches(statement *syntax.Stmt) (taken, skipped []*syntax.Stmt) {
+func branches(statement *syntax.Stmt) (taken, skipped []*syntax.Stmt) {
 	var condition *syntax.Stmt
 	switch command := statement.Cmd.(type) {
 	case *syntax.IfClause:
@@ -60,46 +51,60 @@ func (p probing) branches(statement *syntax.Stmt) (taken, skipped []*syntax.Stmt
 		default:
 		}
 	}
-	switch source := p.lastTest(condition); {
-	case !probe().MatchString(source):
+	switch looks, negated := probes(condition); {
+	case !looks:
 		return nil, nil
-	case negation().MatchString(source):
+	case negated:
 		return skipped, taken
 	}
 	return taken, skipped
 }
 
-// lastTest is the text of the simple command or test with which a condition ends.
-func (p probing) lastTest(condition *syntax.Stmt) string {
+// probes reports a condition that ends with a look for cfn-signal which liftoff's own links satisfy.
+func probes(condition *syntax.Stmt) (looks, negated bool) {
 	if condition == nil {
-		return ""
+		return false, false
 	}
 	switch command := condition.Cmd.(type) {
 	case *syntax.BinaryCmd:
-		return p.lastTest(command.Y)
+		return probes(command.Y)
 	case *syntax.CallExpr, *syntax.TestClause:
-		end := min(int(command.End().Offset()), len(p.text))
-		return p.text[min(int(condition.Pos().Offset()), end):end]
+	default:
+		return false, false
 	}
-	return ""
+	for node := range syntax.Preorder(condition) {
+		words := shell.Words(node)
+		if test, is := node.(*syntax.UnaryTest); is {
+			operand, _ := test.X.(*syntax.Word)
+			words = []string{"test", test.Op.String(), shell.Text(operand)}
+		}
+		words, _ = shell.Unwrap(words)
+		for i := 1; i < len(words); i++ {
+			switch word := words[i]; path.Base(words[0]) {
+			case "which", "type", "hash", "command":
+				looks = looks || word == cfnSignal
+			case "[", "test":
+				negated = negated || word == "!" || word == "-z"
+				looks = looks || shell.HasLetter(words[i-1], "defxLhs") && slices.Contains(usualPlaces, path.Clean(word))
+			}
+		}
+	}
+	return looks, negated != condition.Negated
 }
 
-func (p probing) returnsEarly(statement *syntax.Stmt) bool {
-	taken, _ := p.branches(statement)
-	return slices.ContainsFunc(taken, func(s *syntax.Stmt) bool {
-		call, ok := s.Cmd.(*syntax.CallExpr)
-		return ok && len(call.Args) > 0 && call.Args[0].Lit() == "return"
-	})
+func returnsEarly(statement *syntax.Stmt) bool {
+	taken, _ := branches(statement)
+	return slices.ContainsFunc(taken, func(s *syntax.Stmt) bool { return shell.Program(s.Cmd) == "return" })
 }
 
-func (p probing) skip(statements []*syntax.Stmt) {
+func (p skipping) skip(statements []*syntax.Stmt) {
 	for _, top := range statements {
-		if p.skipped[top] {
+		if p[top] {
 			continue
 		}
 		for node := range syntax.Preorder(top) {
 			if statement, ok := node.(*syntax.Stmt); ok {
-				p.skipped[statement] = true
+				p[statement] = true
 			}
 		}
 	}

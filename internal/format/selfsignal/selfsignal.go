@@ -1,13 +1,16 @@
-// Package selfsignal finds the places where user data sends its own signal,
-// with cfn-signal, liftoff signal or liftoff exec, and where it gives itself a cfn-signal.
+// Package selfsignal says what counts as sending a signal: cfn-signal, liftoff signal,
+// liftoff exec, aws cloudformation signal-resource, and curl to a wait handle. It finds
+// the places where user data does so, and where it gives itself a cfn-signal.
 package selfsignal
 
 import (
 	"bytes"
 	"cmp"
+	"path"
 	"slices"
 	"strings"
 
+	"github.com/liftoff/liftoff/internal/format/plan"
 	"github.com/liftoff/liftoff/internal/format/shell"
 	"github.com/liftoff/liftoff/internal/format/yamlx"
 	"github.com/liftoff/liftoff/mime"
@@ -21,70 +24,58 @@ type Call struct {
 	Line int
 }
 
-// Command is a Call with its words, from the program on. Unknown stands in them
-// for whatever is known only on the instance.
+// Command is a Call with its words, from the program on, and what it sends.
+// ref.Unknown stands for whatever is known only on the instance.
 type Command struct {
 	Call
+	Signal
 	Words []string
 }
 
-// Calls searches the scripts, the boothooks, and in cloud-config the commands
-// and the scripts and units that it writes.
-func Calls(parts []mime.Part) []Call { return callsOf(narrow.parts(parts)) }
+// Commands searches the scripts, the boothooks, and in cloud-config the commands
+// and the scripts and units that it writes. It leaves out the agent's own boothook.
+func Commands(parts []mime.Part) []Command { return searchParts(parts, false) }
 
-// Commands searches as Calls does. It also gives the commands of aws and curl, of
-// which the caller must tell those that signal.
-func Commands(parts []mime.Part) []Command { return wide.parts(parts) }
-
-// MaySignal is a quick test, which a text must pass to have any Commands.
-func MaySignal(text string) bool {
-	return mentionsSignal(text) || strings.Contains(text, "signal-resource") ||
-		strings.Contains(text, "UniqueId") || strings.Contains(text, "cloudformation-waitcondition")
+// CommandsIn searches one script, which is shell unless its #! line says otherwise.
+func CommandsIn(script []byte) []Command {
+	return Commands([]mime.Part{{Type: mime.TypeScript, Body: script}})
 }
 
-// reach is how much a search looks for.
-type reach int
+// Calls is where the Commands are, in order, with each line once.
+func Calls(parts []mime.Part) []Call { return callsOf(Commands(parts)) }
 
-const (
-	// narrow finds cfn-signal, liftoff signal and liftoff exec.
-	narrow reach = iota
-	// wide also finds aws and curl.
-	wide
-	// placing also finds the commands that make files and folders.
-	placing
-)
+// CallsIn is Calls for one script.
+func CallsIn(script []byte) []Call { return callsOf(CommandsIn(script)) }
 
-func (r reach) worthReading(text string) bool {
-	switch r {
-	case wide:
-		return MaySignal(text)
-	case placing:
-		return strings.Contains(text, "cfn") || strings.Contains(text, "/aws")
-	default:
-		return mentionsSignal(text)
-	}
+// MaySendSuccess reports whether the parts have a call that is not sure to send
+// FAILURE. Only then can the SUCCESS be left to them.
+func MaySendSuccess(parts []mime.Part) bool {
+	return slices.ContainsFunc(Commands(parts), func(c Command) bool { return c.Outcome != Failure })
 }
 
-func (r reach) parts(parts []mime.Part) (commands []Command) {
+func searchParts(parts []mime.Part, placing bool) (commands []Command) {
 	for i, part := range parts {
 		var found []Command
+		text := string(part.Body)
+		s := search{placing: placing, writesBody: strings.Contains(text, BodyKey)}
 		switch kind := part.RenderedType(); {
-		case part.Dropped || !r.worthReading(string(part.Body)):
+		case part.Dropped || !s.worthReading(text) || kind == mime.TypeBoothook && plan.IsBoothook(part.Body):
 		case kind == mime.TypeCloudConfig:
-			found = r.config(part.Body)
+			found = s.config(part.Body)
 		case kind == mime.TypeBoothook || mime.Part{Type: kind}.IsScript():
-			found = r.search().script(string(part.Body))
+			found = s.fresh().script(text)
 		}
+		// Then whichever body curl takes from a file says FAILURE.
+		onlyFailures := len(found) > 0 && !strings.Contains(text, "SUCCESS") && strings.Contains(bodyStatus().FindString(text), "FAILURE")
 		for _, command := range found {
-			command.Part = i
+			if command.Part = i; onlyFailures && path.Base(command.Words[0]) == "curl" {
+				command.Outcome = Failure
+			}
 			commands = append(commands, command)
 		}
 	}
 	return commands
 }
-
-// CallsIn searches one script, which is shell unless its #! line says otherwise.
-func CallsIn(script []byte) []Call { return callsOf(narrow.search().script(string(script))) }
 
 func callsOf(commands []Command) (calls []Call) {
 	for _, command := range commands {
@@ -102,43 +93,23 @@ func moved(commands []Command, outer func(line int) int) []Command {
 	return commands
 }
 
-func mentionsSignal(text string) bool {
-	return strings.Contains(text, cfnSignal) || strings.Count(text, liftoff) > strings.Count(text, Placeholder)
-}
-
-func (r reach) config(body []byte) []Command {
+func (s *search) config(body []byte) []Command {
 	root, _ := yamlx.Parse(body, yamlx.InFile(""))
 	if root == nil {
 		return byText(string(bytes.TrimRight(body, "\n")))
 	}
-	found := slices.Concat(r.entries(root.Get("bootcmd")), r.entries(root.Get("runcmd")))
+	found := slices.Concat(s.entries(root.Get("bootcmd")), s.entries(root.Get("runcmd")))
 	if files := root.Get("write_files"); files != nil {
 		for _, file := range files.Items {
 			if content := file.Get("content"); content != nil {
-				found = append(found, moved(r.search().writtenFile(content.Text), func(line int) int { return content.LineAt(line).Line })...)
+				found = append(found, moved(s.fresh().writtenFile(content.Text), func(line int) int { return content.LineAt(line).Line })...)
 			}
 		}
 	}
 	return found
 }
 
-// entries joins a list into one script, as cloud-init does.
-func (r reach) entries(list *yamlx.Node) []Command {
-	if list == nil {
-		return nil
-	}
-	var script strings.Builder
-	var written []int // by line of the script
-	for _, entry := range list.Items {
-		words := []string{entry.Text}
-		for _, word := range entry.Items {
-			words = append(words, shell.Quote(word.Text))
-		}
-		text := strings.Join(words, " ")
-		script.WriteString(text + "\n")
-		for line := range strings.Count(text, "\n") + 1 {
-			written = append(written, entry.LineAt(line+1).Line)
-		}
-	}
-	return moved(r.search().shell(script.String()), func(line int) int { return written[min(line, len(written))-1] })
+func (s *search) entries(entries *yamlx.Node) []Command {
+	list := shell.Join(entries.List())
+	return moved(s.fresh().shell(list.Text), func(line int) int { return list.Locate(line, 0).Line })
 }

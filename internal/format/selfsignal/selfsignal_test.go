@@ -35,6 +35,7 @@ var calls = map[string]int{
 }
 
 var mentions = []string{
+	"aws cloudformation signal-resource help", "echo aws cloudformation signal-resource", "curl -T f https://example.com/UniqueId",
 	"# cfn-signal -e 0", "true # cfn-signal", "echo cfn-signal -e 0", "sudo echo 'cfn-signal -e 0'", "which cfn-signal",
 	"command -v cfn-signal", "sudo ln -s /usr/local/bin/cfn-signal /opt/aws/bin/cfn-signal", "yum install -y /opt/aws/bin/cfn-signal",
 	"cfn-signal --help", "liftoff signal -h", "liftoff status", "S=/opt/aws/bin/cfn-signal", "[ -e /opt/aws/bin/cfn-signal ]",

@@ -42,8 +42,8 @@ func failedStatuses(file *syntax.File, text string, afterFailure bool) map[*synt
 		case *syntax.FuncDecl:
 			functions = append(functions, node)
 		case *syntax.ParamExp:
-			if isPlain(node) {
-				reads[nameOf(node)] = append(reads[nameOf(node)], node)
+			if name := shell.PlainName(node); name != "" {
+				reads[name] = append(reads[name], node)
 			}
 		}
 	}
@@ -97,11 +97,11 @@ func (s statuses) expand(command syntax.Command) bool {
 		case *syntax.CmdSubst:
 			return false
 		case *syntax.ParamExp:
-			if isStatus(node) {
+			if shell.PlainName(node) == "?" {
 				s.failed[node] = true
 			}
 		case *syntax.Assign:
-			if node.Name != nil && node.Value != nil && isOnlyStatus(node.Value.Parts) {
+			if value, _ := shell.Parameter(node.Value); node.Name != nil && shell.PlainName(value) == "?" {
 				s.accounted[node.Name.Value]++
 			}
 		}
@@ -111,12 +111,9 @@ func (s statuses) expand(command syntax.Command) bool {
 
 // followTrap counts the function that a trap for errors runs first.
 func (s statuses) followTrap(call *syntax.CallExpr) {
-	if len(call.Args) != 3 || call.Args[0].Lit() != "trap" || !trapsOnlyErrors([]string{"", call.Args[2].Lit()}) {
-		return
-	}
-	action := wide.search().text(call.Args[1])
-	if !strings.Contains(action, "$(") && !strings.Contains(action, "`") {
-		s.accounted[shell.FirstProgram(action)]++
+	words := shell.Words(call)
+	if len(words) == 3 && words[0] == "trap" && trapsOnlyErrors(words[1:]) && !strings.Contains(words[1], "$(") && !strings.Contains(words[1], "`") {
+		s.accounted[shell.FirstProgram(words[1])]++
 	}
 }
 
@@ -126,21 +123,4 @@ func trapsOnlyErrors(arguments []string) bool {
 		arguments = arguments[1:]
 	}
 	return len(arguments) > 1 && !slices.ContainsFunc(arguments[1:], func(condition string) bool { return !strings.EqualFold(condition, "ERR") })
-}
-
-func isPlain(p *syntax.ParamExp) bool {
-	return p.Exp == nil && p.Repl == nil && p.Slice == nil && p.Index == nil && !p.Length && !p.Excl
-}
-
-func isStatus(p *syntax.ParamExp) bool { return nameOf(p) == "?" && isPlain(p) }
-
-func isOnlyStatus(parts []syntax.WordPart) bool {
-	if len(parts) != 1 {
-		return false
-	}
-	if quoted, ok := parts[0].(*syntax.DblQuoted); ok {
-		return isOnlyStatus(quoted.Parts)
-	}
-	parameter, ok := parts[0].(*syntax.ParamExp)
-	return ok && isStatus(parameter)
 }

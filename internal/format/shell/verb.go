@@ -1,9 +1,12 @@
 package shell
 
 import (
-	"path"
 	"slices"
 	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/liftoff/liftoff/internal/format/ref"
 )
 
 // This file knows what common commands do to a shell and to its exit status,
@@ -22,6 +25,7 @@ func (o *Options) Set(args []string) {
 		if arg == "--" {
 			return
 		}
+		arg, _, _ = strings.Cut(arg, ref.Prefix)
 		on, named := strings.HasPrefix(arg, "-"), ""
 		if strings.HasPrefix(arg, "--") || !on && !strings.HasPrefix(arg, "+") {
 			continue
@@ -41,6 +45,25 @@ func (o *Options) Set(args []string) {
 	}
 }
 
+// MayErrexitAfter applies the statements, and reports whether errexit can then be on.
+// A set inside another command may run at any time, or never.
+func (o *Options) MayErrexitAfter(statements []*syntax.Stmt) bool {
+	for _, statement := range statements {
+		for node := range syntax.Preorder(statement) {
+			if Program(node) != "set" {
+				continue
+			}
+			var nested Options
+			if node == statement.Cmd {
+				o.Set(Words(node)[1:])
+			} else if nested.Set(Words(node)[1:]); nested.Errexit {
+				return true
+			}
+		}
+	}
+	return o.Errexit
+}
+
 const (
 	harmless = " : true false echo printf logger date sleep set unset shift exit return break continue trap umask ulimit wait read " +
 		"hostname uname whoami pwd env ls ps df free uptime basename dirname seq yes shopt alias exec "
@@ -48,7 +71,9 @@ const (
 	filters   = " cat head tail cut tr sed awk sort uniq wc tee find xargs "
 )
 
-func in(list, name string) bool { return name != "" && strings.Contains(list, " "+name+" ") }
+func in(list, name string) bool {
+	return name != "" && !strings.Contains(name, " ") && strings.Contains(list, " "+name+" ")
+}
 
 // Harmless reports a command that prints or sets something, whose failure is no news.
 func Harmless(name string) bool { return in(harmless, name) }
@@ -66,25 +91,8 @@ func Filters(name string) bool { return in(filters, name) }
 // Shown is a command's name, fit for a message.
 func Shown(name string) string {
 	const longest = 40
-	if name == "" || len(name) > longest || strings.ContainsAny(name, "$=") {
+	if name == "" || len(name) > longest || strings.ContainsAny(name, "$=") || ref.In(name) {
 		return "this command"
 	}
 	return name
-}
-
-var launchers = []string{"sudo", "env", "exec", "nohup", "nice", "timeout", "time", "eatmydata", "retry"}
-
-// WithoutLaunchers skips sudo, env and their like, with their options, numbers and assignments.
-func WithoutLaunchers(words []string) []string {
-	for launched := false; len(words) > 1; words = words[1:] {
-		switch word := words[0]; {
-		case launched && (word == "-u" || word == "-g"):
-			words = words[1:]
-		case slices.Contains(launchers, path.Base(word)):
-			launched = true
-		case !launched || !strings.Contains(word, "=") && strings.IndexAny(word, "-0123456789") != 0:
-			return words
-		}
-	}
-	return words
 }

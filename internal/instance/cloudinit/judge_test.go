@@ -91,6 +91,8 @@ func TestRefusedSignalIsExcusedOnlyWhereItEndedTheScript(t *testing.T) {
 		"its status passed on":        {script: call + "\nrc=$?\nrm -f a\nexit $rc", output: refusal + "+ exit 1\n", excused: true},
 		"ours, with output elsewhere": {script: call, marked: true, excused: true},
 		"under errexit":               {script: "set -eu\n" + call + "\necho done", marked: true, excused: true},
+		"errexit in a comment":        {script: "# no set -e here\n" + call + "\nfalse", marked: true},
+		"errexit turned off":          {script: "set -e\nset +e\n" + call + "\nfalse", marked: true},
 		"never reached":               {script: "set -e\nfalse\n" + call},
 		"a later command failed":      {script: call + "\nfalse", output: refusal, marked: true},
 		"a guarded call":              {script: "set -e\n" + call + " || true\nfalse", marked: true},

@@ -3,18 +3,17 @@
 package cloudinit
 
 import (
-	"bytes"
 	"os"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"mvdan.cc/sh/v3/syntax"
 
+	"github.com/liftoff/liftoff/internal/base/lazyregexp"
 	"github.com/liftoff/liftoff/internal/format/report"
 	"github.com/liftoff/liftoff/internal/format/selfsignal"
+	"github.com/liftoff/liftoff/internal/format/shell"
 	"github.com/liftoff/liftoff/internal/instance/journal"
 )
 
@@ -31,7 +30,7 @@ func (w *Watcher) endedByRefusal(e event, script []byte, failure report.Finding)
 
 	refusal := -1
 	for i, line := range failure.LogTail {
-		if signalPatterns().refusal.MatchString(line) {
+		if refusalLine().MatchString(line) {
 			refusal = i
 		}
 	}
@@ -43,27 +42,43 @@ func (w *Watcher) endedByRefusal(e event, script []byte, failure report.Finding)
 		return true
 	}
 	// Our own cfn-signal would have left that file, had the signal been SUCCESS.
-	return refusal >= 0 && !w.usesOurSignal(script) && !slices.ContainsFunc(failure.LogTail, signalPatterns().tracedFailure.MatchString)
+	return refusal >= 0 && !w.usesOurSignal(script) && !slices.ContainsFunc(failure.LogTail, tracesFailure)
 }
 
 // EndsWithSignal reports whether a script's exit status may be that of its cfn-signal.
 func EndsWithSignal(script []byte) bool {
-	calls := selfsignal.CallsIn(script)
-	return len(calls) > 0 && !goesOnAfter(script, calls[len(calls)-1].Line)
+	last := 0
+	for _, command := range selfsignal.CommandsIn(script) {
+		// The status 1 of aws or curl does not mean a refusal.
+		if program := command.Words[0]; isCFNSignal(program) || strings.HasPrefix(path.Base(program), "liftoff") {
+			last = max(last, command.Line)
+		}
+	}
+	return last > 0 && !goesOnAfter(string(script), last)
 }
 
-var signalPatterns = sync.OnceValue(func() (p struct{ refusal, program, tracedFailure, errexit *regexp.Regexp }) {
-	p.refusal = regexp.MustCompile(`state and can ?not be signaled`)
-	p.program = regexp.MustCompile(`[^\s'"();&|]*cfn-signal\b`)
-	p.tracedFailure = regexp.MustCompile(`^\+.*cfn-signal.* (?:(?:-e|--exit-code)[ =]?[1-9]|(?:-s|--success)[ =]?(?i:false))`)
-	p.errexit = regexp.MustCompile(`(?m)(?:^#!|\bset\b).*\s(?:-[a-zA-Z]*e|errexit)`)
-	return p
-})
+var refusalLine = lazyregexp.New(`state and can ?not be signaled`)
+
+func isCFNSignal(program string) bool { return path.Base(program) == "cfn-signal" }
+
+// tracesFailure reports a line of set -x that shows cfn-signal sending FAILURE.
+func tracesFailure(line string) bool {
+	words := strings.Fields(line)
+	i := slices.IndexFunc(words, isCFNSignal)
+	if i < 0 || !strings.HasPrefix(line, "+") {
+		return false
+	}
+	sent, _ := selfsignal.Read(words[i:], false)
+	return sent.Outcome == selfsignal.Failure
+}
 
 // usesOurSignal reports whether each cfn-signal in the script is surely liftoff.
 func (w *Watcher) usesOurSignal(script []byte) bool {
-	for _, program := range signalPatterns().program.FindAllString(string(script), -1) {
-		if program == "cfn-signal" {
+	for _, command := range selfsignal.CommandsIn(script) {
+		program := command.Words[0]
+		if !isCFNSignal(program) {
+			continue
+		} else if program == "cfn-signal" {
 			if program = "/usr/local/bin/cfn-signal"; !w.Host.Exists(program) {
 				program = "/usr/bin/cfn-signal"
 			}
@@ -77,33 +92,21 @@ func (w *Watcher) usesOurSignal(script []byte) bool {
 
 // goesOnAfter reports whether a shell script surely runs another command after
 // the one on a line fails, so that its exit status is not that one's.
-func goesOnAfter(script []byte, line int) bool {
-	const maxParsed = 128 << 10
-	if len(script) > maxParsed {
-		return false
-	}
-	file, err := syntax.NewParser().Parse(bytes.NewReader(script), "")
+func goesOnAfter(script string, line int) bool {
+	file, err := shell.Parse(script)
 	if err != nil {
 		return false
 	}
 	i := slices.IndexFunc(file.Stmts, func(s *syntax.Stmt) bool { return int(s.End().Line()) >= line })
-	if i < 0 {
+	if i < 0 || i+1 == len(file.Stmts) {
 		return false
 	}
-	carriesOn := false
-	if either, ok := file.Stmts[i].Cmd.(*syntax.BinaryCmd); ok && either.Op == syntax.OrStmt {
-		carriesOn = slices.Contains([]string{"true", ":", "echo"}, commandName(either.Y))
-	} else if path.Base(commandName(file.Stmts[i])) == "cfn-signal" {
-		// Without errexit, a later exit may still pass the call's status on.
-		carriesOn = !signalPatterns().errexit.Match(script) && !bytes.Contains(script[file.Stmts[i].End().Offset():], []byte("$?")) &&
-			(i+1 == len(file.Stmts) || commandName(file.Stmts[i+1]) != "exit")
+	call := file.Stmts[i]
+	if either, ok := call.Cmd.(*syntax.BinaryCmd); ok && either.Op == syntax.OrStmt {
+		return slices.Contains([]string{"true", ":", "echo"}, shell.Program(either.Y.Cmd))
 	}
-	return carriesOn && i+1 < len(file.Stmts)
-}
-
-func commandName(statement *syntax.Stmt) string {
-	if call, ok := statement.Cmd.(*syntax.CallExpr); ok && len(call.Args) > 0 {
-		return call.Args[0].Lit()
-	}
-	return ""
+	// Without errexit, a later exit may still pass the call's status on.
+	_, options := shell.ReadShebang(script).Interpreter()
+	return isCFNSignal(shell.Program(call.Cmd)) && !options.MayErrexitAfter(file.Stmts[:i]) &&
+		!strings.Contains(script[call.End().Offset():], "$?") && shell.Program(file.Stmts[i+1].Cmd) != "exit"
 }

@@ -13,6 +13,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/liftoff/liftoff/internal/format/shell"
 	"github.com/liftoff/liftoff/internal/instance/proctree"
 )
 
@@ -62,21 +63,16 @@ func start(job Job, program, output *os.File) (pid int, err error) {
 	return syscall.ForkExec("/proc/self/fd/3", []string{job.Program}, attributes)
 }
 
-// readInterpreter splits a #! line as the kernel does, into a program and at
-// most one argument. It returns nil for a binary.
+// readInterpreter returns nil for a binary.
 func readInterpreter(program io.Reader) ([]string, error) {
 	line, _, _ := bufio.NewReader(program).ReadLine()
 	if strings.HasPrefix(string(line), "\x7fELF") {
 		return nil, nil
 	}
-	command, isScript := strings.CutPrefix(string(line), "#!")
-	if command = strings.TrimSpace(command); !isScript || command == "" {
-		return nil, errors.New("it is neither a script with a #! line nor a Linux binary")
+	if shebang := shell.ReadShebang(string(line)); shebang != nil {
+		return shebang, nil
 	}
-	if end := strings.IndexAny(command, " \t"); end >= 0 {
-		return []string{command[:end], strings.TrimSpace(command[end:])}, nil
-	}
-	return []string{command}, nil
+	return nil, errors.New("it is neither a script with a #! line nor a Linux binary")
 }
 
 func copyToMemory(program *os.File) (*os.File, error) {

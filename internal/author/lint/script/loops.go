@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/liftoff/liftoff/internal/format/shell"
 )
 
 // maxPolls is how many loops inside one another are read as polls, each in full.
@@ -79,7 +81,7 @@ var comparisons = []string{"-lt", "-le", "-gt", "-ge", "-eq", "-ne"}
 func wordsIn(root syntax.Node) (words []string) {
 	syntax.Walk(root, func(node syntax.Node) bool {
 		if word, is := node.(*syntax.Word); is {
-			words = append(words, textOf(word.Parts))
+			words = append(words, shell.Text(word))
 		}
 		return true
 	})

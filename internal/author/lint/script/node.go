@@ -8,7 +8,9 @@ import (
 
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/author/nodeconfig"
+	"github.com/liftoff/liftoff/internal/format/ref"
 	"github.com/liftoff/liftoff/internal/format/rule"
+	"github.com/liftoff/liftoff/internal/format/selfsignal"
 )
 
 var (
@@ -108,6 +110,7 @@ func asksAboutNodes(cmd command) bool {
 func (w *nodeWalk) checkCall(call *syntax.CallExpr, around surroundings) {
 	const afterJoin = "move it to a systemd unit of its own, started with --no-block, or use the check node_ready"
 	cmd := commandOf(call)
+	sent, signals := selfsignal.Read(cmd.words(), w.mentions(selfsignal.BodyKey))
 	switch {
 	case cmd.is("bootstrap.sh", "bash", "sh", "source", ".") && slices.Contains(wordsIn(call), BootstrapPath):
 		w.startedKubelet = true
@@ -117,12 +120,12 @@ func (w *nodeWalk) checkCall(call *syntax.CallExpr, around surroundings) {
 		w.report(callsNodeadm, cmd.at, "write a drop-in to /etc/eks/nodeadm.d/ instead", "an EKS image runs nodeadm init by itself, before and after the scripts")
 	case cmd.is("systemctl") && cmd.has("start", "restart", "--now") && cmd.has("kubelet", "kubelet.service"):
 		w.startedKubelet = true
-	case !w.BeforeJoin || w.startedKubelet:
+	case !w.BeforeJoin || w.startedKubelet || cmd.detached:
 	case probesKubelet(cmd) && around.poll.deciding[call]:
 		w.report(waitsForKubelet, cmd.at, afterJoin, "this waits for kubelet, which starts only after this script has ended")
 	case around.looped && (probesKubelet(cmd) || asksAboutNodes(cmd)), asksAboutNodes(cmd) && cmd.has("wait"):
 		w.report(waitsForKubelet.AsWarning(), cmd.at, afterJoin, "this node's kubelet starts only after this script has ended, so waiting for it is in vain")
-	case (cmd.is("cfn-signal") || cmd.is("liftoff") && cmd.has("signal", "exec")) && !cmd.has("1", "false", "--exit-code=1", "--success=false"):
+	case signals && sent.Outcome != selfsignal.Failure:
 		w.report(earlySignal, cmd.at, "let the agent signal, with the check node_ready", "this signals before kubelet starts, whether or not the node goes on to join")
 	}
 }
@@ -134,6 +137,6 @@ func (w *nodeWalk) checkBootstrap(cmd command, around surroundings) {
 		w.report(oldBootstrap.AsWarning(), cmd.at, "on Amazon Linux 2023, give a NodeConfig instead", "bootstrap.sh works only on Amazon Linux 2")
 	}
 	if i := slices.Index(cmd.args, "--kubelet-extra-args"); i >= 0 && i+1 < len(cmd.args) {
-		w.findings = append(w.findings, nodeconfig.CheckFlags(strings.ReplaceAll(cmd.args[i+1], "$", nodeconfig.Unfilled), w.locate(cmd.at))...)
+		w.findings = append(w.findings, nodeconfig.CheckFlags(strings.ReplaceAll(cmd.args[i+1], ref.Unknown, nodeconfig.Unfilled), w.locate(cmd.at))...)
 	}
 }

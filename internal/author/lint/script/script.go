@@ -62,10 +62,11 @@ func Rules() []rule.Rule {
 // Check finds the mistakes in a script.
 func Check(s Script) diag.Findings {
 	c := checker{Script: s, text: string(s.Text), first: map[string]int{}, more: map[string]int{}, mentioned: map[string]bool{}}
-	if !c.readShebang() || shell.TooDeep(c.text) {
+	if !c.readShebang() {
 		return c.findings
 	}
-	if statements, parsed := c.parse(c.text); parsed {
+	if file, parsed := c.parse(c.text); parsed {
+		statements := file.Stmts
 		c.checkBashisms(statements)
 		c.checkCommands(statements)
 		c.checkSignal(statements)

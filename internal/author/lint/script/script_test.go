@@ -10,6 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/liftoff/liftoff/diag"
+	"github.com/liftoff/liftoff/internal/format/selfsignal"
 	"github.com/liftoff/liftoff/internal/format/yamlx"
 	"github.com/liftoff/liftoff/internal/rehearse/container"
 	"github.com/liftoff/liftoff/internal/testkit/guesttest"
@@ -82,6 +83,26 @@ func TestScripts(t *testing.T) {
 	} {
 		if findings, got := check(Script{Units: map[string]string{"b.service": "After=cloud-final.service"}}, text+"\n"); got != want {
 			t.Errorf("%q: want %q, got\n%s", text, want, findings)
+		}
+	}
+}
+
+func TestEveryWrapperIsSeenThrough(t *testing.T) {
+	for _, wrapper := range []string{
+		"sudo", "sudo -Hu root", "setsid", "stdbuf -oL", "stdbuf -o L", "ionice -c3", "ionice -c 3", "env -u A B=c", "nice -n 5", "nohup", "command",
+		"timeout -s KILL $T", "flock -w 5 /lock", "runuser -u root --", "su root --", "systemd-run --unit a", "cloud-init-per once a", "xargs -I {}",
+		"eatmydata", "exec", "/usr/bin/time -o f", "busybox", "retry 3", "sudo setsid nice",
+	} {
+		if findings, _ := check(Script{}, "#!/bin/bash\n"+wrapper+" apt-get install nginx\n"); len(findings) == 0 || findings[0].Rule != packagePrompt.ID {
+			t.Errorf("behind %s: got %s", wrapper, findings)
+		}
+		if calls := selfsignal.CallsIn([]byte(wrapper + " cfn-signal")); len(calls) != 1 {
+			t.Errorf("behind %s: got the calls %v", wrapper, calls)
+		}
+	}
+	for _, harmless := range []string{"command -v reboot", "systemd-run --on-active=60 reboot", "setsid -f cloud-init status --wait", "systemd-run sh -c 'cloud-init status --wait'"} {
+		if findings, got := check(Script{}, "#!/bin/bash\n"+harmless+"\n"); got != "" {
+			t.Errorf("%s: got %s", harmless, findings)
 		}
 	}
 }

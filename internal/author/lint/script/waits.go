@@ -9,7 +9,9 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/liftoff/liftoff/diag"
+	"github.com/liftoff/liftoff/internal/format/ref"
 	"github.com/liftoff/liftoff/internal/format/rule"
+	"github.com/liftoff/liftoff/internal/format/shell"
 )
 
 var (
@@ -60,12 +62,14 @@ func (c *checker) visit(root syntax.Node, s setting) {
 		if test, isTest := node.(*syntax.TestClause); isTest {
 			cmd = command{name: "test", args: wordsIn(test), at: test.Pos()}
 		}
-		if s.waited && c.underCloudInit() {
+		if s.waited && !cmd.detached && c.underCloudInit() {
 			c.checkWait(cmd, s.units, s.poll, node)
 		}
-		c.checkReboot(cmd)
+		if !cmd.detached { // It may be set for later.
+			c.checkReboot(cmd)
+		}
 		c.checkPackages(cmd, s.loops > 0)
-		c.checkInline(node, cmd, s)
+		c.checkInline(cmd, s)
 		return true
 	})
 }
@@ -81,8 +85,8 @@ func (c *checker) unitsIn(file *syntax.File) map[string]string {
 		}
 		cmd, document := commandOf(statement.Cmd), ""
 		for _, redirect := range statement.Redirs {
-			if cmd.args = append(cmd.args, textOf(redirect.Word.Parts)); redirect.Hdoc != nil {
-				document = textOf(redirect.Hdoc.Parts)
+			if cmd.args = append(cmd.args, shell.Text(redirect.Word)); redirect.Hdoc != nil {
+				document = shell.Text(redirect.Hdoc)
 			}
 		}
 		for _, target := range cmd.args {
@@ -115,9 +119,9 @@ func (c *checker) checkWait(cmd command, units map[string]string, loop poll, nod
 				name += ".service"
 			}
 			if followsCloudInit(name, units, map[string]bool{}) {
-				c.report(waitsForItself, cmd.at, "add --no-block, or "+asStep, "%s starts only after cloud-init, which is waiting for this script", name)
+				c.report(waitsForItself, cmd.at, "add --no-block, or "+asStep, "%s starts only after cloud-init, which is waiting for this script", strings.ReplaceAll(name, ref.Unknown, "$"))
 			} else if early := c.Kind == Boothook || c.Kind == Bootcmd; early && !strings.HasPrefix(name, "systemd-") && !strings.Contains(units[name], "DefaultDependencies=no") {
-				c.report(earlyStart, cmd.at, "add --no-block, or start it from a script", "%s may be unable to start this early, and then this hangs", name)
+				c.report(earlyStart, cmd.at, "add --no-block, or start it from a script", "%s may be unable to start this early, and then this hangs", strings.ReplaceAll(name, ref.Unknown, "$"))
 			}
 		}
 	}
@@ -141,7 +145,7 @@ func followsCloudInit(unit string, units map[string]string, seen map[string]bool
 }
 
 func (c *checker) checkReboot(cmd command) {
-	delayed := slices.ContainsFunc(cmd.args, func(arg string) bool { return arg != "+0" && strings.ContainsAny(arg, "+:123456789$") })
+	delayed := slices.ContainsFunc(cmd.args, func(arg string) bool { return arg != "+0" && (strings.ContainsAny(arg, "+:123456789") || ref.In(arg)) })
 	if cmd.is("reboot", "poweroff", "halt") || cmd.is("systemctl") && cmd.has("reboot", "poweroff", "halt", "kexec") ||
 		cmd.is("shutdown") && cmd.has("now", "+0", "0") && (!delayed || cmd.has("now")) || cmd.is("init", "telinit") && cmd.has("0", "6") {
 		c.report(reboots, cmd.at, "use power_state in cloud-config, or a step with reboot: true", "this takes the machine down in mid-boot, and the boot does not resume")

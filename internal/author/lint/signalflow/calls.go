@@ -4,7 +4,6 @@ import (
 	"strings"
 
 	"github.com/liftoff/liftoff/diag"
-	"github.com/liftoff/liftoff/internal/format/plan"
 	"github.com/liftoff/liftoff/internal/format/selfsignal"
 	"github.com/liftoff/liftoff/internal/format/userdata"
 	"github.com/liftoff/liftoff/internal/format/yamlx"
@@ -31,27 +30,25 @@ func Calls(userData []byte, locate yamlx.Locator) (calls []Call) {
 	}
 	for _, part := range document.Parts {
 		within, text := userdata.Within(part, locate), string(part.Body)
-		if plan.IsBoothook(part.Body) {
-			continue
-		}
 		commands := selfsignal.Commands([]mime.Part{part})
 		if part.Dropped && (strings.Contains(text, "<script>") || strings.Contains(text, "<powershell>")) {
 			commands = windowsCommands(text)
 		}
-		writesBody := strings.Contains(text, bodyKey)
-		for _, command := range commands {
-			if sent, signals := readSignal(valuesOf(command.Words), writesBody); signals {
-				calls = append(calls, sent.call(within(command.Line, 0)))
-			}
+		for _, c := range commands {
+			call := Call{At: within(c.Line, 0), Stack: literal(c.Stack), Resource: literal(c.Resource), Handle: literal(c.Handle)}
+			call.Uncertain = call.Resource == "" && call.Handle == ""
+			calls = append(calls, call)
 		}
 	}
 	return calls
 }
 
-func (s signal) call(at diag.Position) Call {
-	call := Call{At: at, Stack: s.stack.literal(), Resource: s.resource.literal(), Handle: s.handle.literal()}
-	call.Uncertain = call.Resource == "" && call.Handle == ""
-	return call
+// literal is empty if some of the text is known only on the instance.
+func literal(text string) string {
+	if strings.Contains(text, unknown) {
+		return ""
+	}
+	return text
 }
 
 // windowsCommands reads by the line, since neither cmd nor PowerShell is parsed.
@@ -68,7 +65,9 @@ func windowsCommands(text string) (commands []selfsignal.Command) {
 			}
 			words = append(words, strings.Trim(word, `"'`))
 		}
-		commands = append(commands, selfsignal.Command{Call: selfsignal.Call{Line: i + 1}, Words: words})
+		if sent, signals := selfsignal.Read(words, false); signals {
+			commands = append(commands, selfsignal.Command{Call: selfsignal.Call{Line: i + 1}, Signal: sent})
+		}
 	}
 	return commands
 }

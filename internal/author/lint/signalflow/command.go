@@ -8,9 +8,9 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
+	"github.com/liftoff/liftoff/internal/format/ref"
 	"github.com/liftoff/liftoff/internal/format/selfsignal"
 	"github.com/liftoff/liftoff/internal/format/shell"
-	"github.com/liftoff/liftoff/mime"
 )
 
 func (t *tracer) call(s state, node *syntax.CallExpr, c scope) []state {
@@ -148,19 +148,15 @@ func (t *tracer) eval(s state, args []value, at syntax.Pos, c scope) []state {
 
 // program runs whatever is not the shell's own.
 func (t *tracer) program(s state, words []value, at syntax.Pos, c scope) []state {
-	all := textsOf(words)
-	texts := shell.WithoutLaunchers(all)
-	if len(texts) == 0 {
-		texts = all
-	}
+	texts, _ := shell.Unwrap(textsOf(words))
 	words = words[len(words)-len(texts):]
 	name := path.Base(texts[0])
-	if sent, signals := readSignal(words, t.writesBody); signals {
+	if sent, signals := t.readSignal(words); signals {
 		return t.send(s, sent, site{at: at, name: name}, c)
 	}
 	switch {
 	case t.maySignal(name, texts):
-		return t.send(s, signal{verdict: doubtful}, site{at: at, name: name}, c)
+		return t.send(s, signal{Signal: selfsignal.Signal{Outcome: selfsignal.Doubtful}}, site{at: at, name: name}, c)
 	case (name == "source" || name == ".") && !setsEnvironment(texts):
 		// It may bring its own traps and helpers.
 		t.partial = true
@@ -193,7 +189,7 @@ func (t *tracer) program(s state, words []value, at syntax.Pos, c scope) []state
 func needOf(words []string, c scope) need {
 	installs := slices.ContainsFunc(words[1:], func(word string) bool {
 		name := path.Base(word)
-		return strings.Contains(word, "cfn-bootstrap") || name == "cfn-signal" || strings.HasPrefix(name, "liftoff") && !strings.HasPrefix(name, placeholder)
+		return strings.Contains(word, "cfn-bootstrap") || name == "cfn-signal" || strings.HasPrefix(name, "liftoff") && !ref.Starts(name)
 	})
 	switch {
 	case installs:
@@ -229,14 +225,14 @@ func (t *tracer) maySignal(name string, words []string) bool {
 }
 
 func (t *tracer) hasSignal(script string) bool {
-	return slices.ContainsFunc(selfsignal.Commands([]mime.Part{{Type: mime.TypeScript, Body: []byte(script)}}), func(command selfsignal.Command) bool {
-		_, signals := readSignal(valuesOf(command.Words), t.writesBody)
-		return signals
-	})
+	if t.writesBody {
+		script += "\n# " + selfsignal.BodyKey
+	}
+	return len(selfsignal.CommandsIn([]byte(script))) > 0
 }
 
 func shown(name string) string {
-	if strings.ContainsAny(name, unknown+nonzero) || strings.Contains(name, placeholder) {
+	if strings.Contains(name, nonzero) {
 		name = ""
 	}
 	return shell.Shown(name)
@@ -246,14 +242,14 @@ func shown(name string) string {
 // FAILURE goes on, to see what it tells another target.
 func (t *tracer) send(s state, sent signal, by site, c scope) []state {
 	t.signals++
-	target := sent.resource.text + " " + sent.handle.text
+	target := sent.Resource + " " + sent.Handle
 	if s.sent == unsent {
 		t.noteSignal(s, sent, by, c.trap)
-		s.sent, s.target = sent.verdict, target
-	} else if target != s.target && sent.verdict == success && sent.status.masks == aSignal {
+		s.sent, s.target = sent.Outcome, target
+	} else if target != s.target && sent.Outcome == selfsignal.Success && sent.status.masks == aSignal {
 		t.wrong.consider(outcome{call: by, masks: aSignal})
 	}
-	if s.sent != failure {
+	if s.sent != selfsignal.Failure {
 		s.jump = settled
 	}
 	return []state{s.passed(aSignal)}

@@ -7,6 +7,9 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/liftoff/liftoff/internal/format/ref"
+	"github.com/liftoff/liftoff/internal/format/selfsignal"
 )
 
 // truth is ordered so that min is "and", and max is "or".
@@ -35,7 +38,7 @@ func (e *expander) answer(holds truth) []state {
 
 // isPlain reports a value that is just its text, whatever the template's refs hold.
 func isPlain(v value) bool {
-	return !strings.ContainsAny(v.text, unknown+nonzero+"*?[{") && !strings.Contains(v.text, placeholder)
+	return !strings.ContainsAny(v.text, nonzero+"*?[{") && !ref.In(v.text)
 }
 
 // testWords decides [ and test.
@@ -129,7 +132,7 @@ func (e *expander) arithmeticTest(expression syntax.ArithmExpr) truth {
 
 func unary(operator string, operand value) truth {
 	empty := truthOf(operand.text == "")
-	if strings.Trim(operand.text, unknown) == "" && operand.text != "" || strings.Contains(operand.text, placeholder) {
+	if known := strings.ReplaceAll(operand.text, unknown, ""); known == "" && operand.text != "" || ref.In(known) {
 		empty = maybe
 	}
 	switch operator {
@@ -176,7 +179,7 @@ var numericTests = map[string][]int{"-eq": {0}, "-ne": {-1, 1}, "-lt": {-1}, "-l
 // forAnyFailure decides a comparison with other if all failing statuses agree.
 func forAnyFailure(other value, holds func(status value) truth) truth {
 	result := holds(value{text: "1"})
-	if holds(value{text: "255"}) != result || other.asStatus() == failure && holds(other) != result {
+	if holds(value{text: "255"}) != result || other.asStatus() == selfsignal.Failure && holds(other) != result {
 		return maybe
 	}
 	return result

@@ -7,6 +7,7 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/liftoff/liftoff/internal/format/selfsignal"
+	"github.com/liftoff/liftoff/internal/format/shell"
 )
 
 // maxValue keeps variables that double each other from growing without end.
@@ -30,18 +31,12 @@ func (e *expander) fields(words []*syntax.Word) (fields []value) {
 		if !e.tracer.spend(1) {
 			return nil
 		}
-		parts := unquoted(word.Parts)
-		var parameter *syntax.ParamExp
-		if len(parts) == 1 {
-			parameter, _ = parts[0].(*syntax.ParamExp)
-		}
-		_, quoted := word.Parts[0].(*syntax.DblQuoted)
-		switch {
-		case parameter != nil && isPlainParameter(parameter) && parameter.Param.Value == "@" && e.scope.frame != nil:
+		switch parameter, splits := shell.Parameter(word); {
+		case shell.PlainName(parameter) == "@" && e.scope.frame != nil:
 			if e.tracer.spend(len(e.arguments())) {
 				fields = append(fields, e.arguments()...)
 			}
-		case parameter != nil && (!quoted || parameter.Index != nil):
+		case splits:
 			whole := e.word(word)
 			for field := range strings.FieldsSeq(whole.text) {
 				fields = append(fields, whole.with(field))
@@ -58,36 +53,27 @@ func (e *expander) arguments() []value {
 	return args[min(e.state.shifted, len(args)):]
 }
 
-func (e *expander) word(word *syntax.Word) value {
-	if word == nil {
-		return value{}
-	}
-	return e.parts(word.Parts, false)
-}
-
-func (e *expander) parts(parts []syntax.WordPart, quoted bool) (whole value) {
-	for _, part := range parts {
-		whole = e.joined(whole, e.part(part, quoted))
+func (e *expander) word(word *syntax.Word) (whole value) {
+	for text, expansion := range shell.Pieces(word) {
+		piece := value{text: text}
+		if expansion != nil {
+			piece = e.part(expansion)
+		}
+		whole = e.joined(whole, piece)
 	}
 	return whole
 }
 
 func (e *expander) joined(a, b value) value {
 	whole := value{text: unknown, masks: max(a.masks, b.masks), failed: a.failed || b.failed, computed: a.computed || b.computed}
-	if size := len(a.text) + len(b.text); size <= maxValue && e.tracer.spend(1+size/16) {
+	if size := len(a.text) + len(b.text); e.tracer.spend(1+size/16) && size <= maxValue {
 		whole.text = a.text + b.text
 	}
 	return whole
 }
 
-func (e *expander) part(part syntax.WordPart, quoted bool) value {
+func (e *expander) part(part syntax.WordPart) value {
 	switch part := part.(type) {
-	case *syntax.Lit:
-		return value{text: unescaped(part.Value[:min(len(part.Value), maxValue+1)], quoted)}
-	case *syntax.SglQuoted:
-		return value{text: part.Value}
-	case *syntax.DblQuoted:
-		return e.parts(part.Parts, true)
 	case *syntax.ParamExp:
 		return e.parameter(part)
 	case *syntax.CmdSubst:
@@ -95,32 +81,14 @@ func (e *expander) part(part syntax.WordPart, quoted bool) value {
 		if !e.tracer.POSIX {
 			e.status = value{text: "0", masks: aSubstitution, computed: true}
 		}
-		return value{text: selfsignal.LookedUp(part)}
+		return value{text: shell.LookedUp(part)}
 	}
 	return e.opaque(part)
 }
 
-func unescaped(text string, quoted bool) string {
-	if !strings.Contains(text, `\`) {
-		return text
-	}
-	var out strings.Builder
-	for i := 0; i < len(text); i++ {
-		if text[i] == '\\' && i+1 < len(text) && (!quoted || strings.IndexByte("$`\"\\", text[i+1]) >= 0) {
-			i++
-		}
-		out.WriteByte(text[i])
-	}
-	return out.String()
-}
-
-func isPlainParameter(p *syntax.ParamExp) bool {
-	return p.Param != nil && !p.Excl && !p.Length && p.Slice == nil && p.Repl == nil && p.Exp == nil && p.Index == nil
-}
-
 func (e *expander) parameter(p *syntax.ParamExp) value {
 	bare := *p
-	if bare.Exp, bare.Index = nil, nil; !isPlainParameter(&bare) {
+	if bare.Exp, bare.Index = nil, nil; shell.PlainName(&bare) == "" {
 		return e.opaque(p)
 	}
 	content := e.lookUp(p.Param.Value)

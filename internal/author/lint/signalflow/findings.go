@@ -7,6 +7,7 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/liftoff/liftoff/diag"
+	"github.com/liftoff/liftoff/internal/format/selfsignal"
 )
 
 // These sources of $? have messages or hints of their own.
@@ -60,11 +61,11 @@ type outcomes struct {
 
 func (o *outcomes) noteSignal(s state, sent signal, by site, in *trap) {
 	o.byTrap = o.byTrap || in != nil
-	o.reportsFailure = o.reportsFailure || sent.verdict != success || sent.wraps
-	if s.fault == healthy && (!o.normal.at.IsValid() || sent.verdict == success) {
+	o.reportsFailure = o.reportsFailure || sent.Outcome != selfsignal.Success || sent.Wraps
+	if s.fault == healthy && (!o.normal.at.IsValid() || sent.Outcome == selfsignal.Success) {
 		o.normal = by
 	}
-	if sent.verdict != success {
+	if sent.Outcome != selfsignal.Success {
 		return
 	}
 	path := outcome{state: s, call: by, masks: cmp.Or(sent.status.masks, s.misled), computed: sent.status.computed}
@@ -95,7 +96,7 @@ func (o *outcomes) noteSilence(s state) {
 	switch {
 	case s.jump == erring:
 		o.erred.consider(path)
-	case s.jump == exiting && s.status.asStatus() == failure:
+	case s.jump == exiting && s.status.asStatus() == selfsignal.Failure:
 		o.exited.consider(path)
 	case s.fault == healthy:
 		o.quietWhenHealthy = true

@@ -114,7 +114,7 @@ func (t *tracer) function(outer state, body *syntax.Stmt, args []value, c scope)
 }
 
 func (t *tracer) pipeline(s state, node *syntax.BinaryCmd, c scope) []state {
-	asks := shell.Asks(programOf(node.Y), nil)
+	asks := shell.Asks(shell.Program(node.Y.Cmd), nil)
 	return t.then(t.piped(s, node.X, c), func(left state) []state {
 		next := left
 		if next.status = s.status; asks {

@@ -6,6 +6,7 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
+	"github.com/liftoff/liftoff/internal/format/selfsignal"
 	"github.com/liftoff/liftoff/internal/format/shell"
 )
 
@@ -44,7 +45,7 @@ type situation struct {
 	// misled is what masked a status that the script has tested since a fresh fault.
 	misled string
 
-	sent verdict
+	sent selfsignal.Outcome
 	// target is what the signal went to.
 	target string
 }
@@ -165,7 +166,7 @@ func (s state) looked(at value) state {
 	return s
 }
 
-func (s state) succeeded() bool { return s.status.asStatus() != failure }
+func (s state) succeeded() bool { return s.status.asStatus() != selfsignal.Failure }
 
 // maxPaths is how many paths are followed at once for each kind of fault.
 const maxPaths = 16

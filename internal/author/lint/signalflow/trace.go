@@ -2,9 +2,11 @@ package signalflow
 
 import (
 	"slices"
-	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/liftoff/liftoff/internal/format/selfsignal"
+	"github.com/liftoff/liftoff/internal/format/shell"
 )
 
 // tracer runs a script in the abstract. Each command that can fail parts the path
@@ -154,7 +156,7 @@ func alone(states []state) []state {
 // branch acts on the status of each state.
 func (t *tracer) branch(states []state, next func(s state, yes bool) []state) []state {
 	return t.then(states, func(s state) []state {
-		if s.status.asStatus() == doubtful {
+		if s.status.asStatus() == selfsignal.Doubtful {
 			return append(next(s.answered(true), true), next(s.answered(false), false)...)
 		}
 		if !s.succeeded() {
@@ -174,7 +176,7 @@ func (t *tracer) arm(s state, statements []*syntax.Stmt, c scope) []state {
 		calm := c
 		calm.calm = true
 		states := t.list(s, statements, calm)
-		if !slices.ContainsFunc(states, func(s state) bool { return s.sent != failure }) {
+		if !slices.ContainsFunc(states, func(s state) bool { return s.sent != selfsignal.Failure }) {
 			return states
 		}
 	}
@@ -183,7 +185,7 @@ func (t *tracer) arm(s state, statements []*syntax.Stmt, c scope) []state {
 
 func (t *tracer) andOr(s state, node *syntax.BinaryCmd, c scope) []state {
 	left, right := t.statement(s, node.X, c.testing()), []*syntax.Stmt{node.Y}
-	program := programOf(node.Y)
+	program := shell.Program(node.Y.Cmd)
 	if node.Op == syntax.OrStmt {
 		if program == "true" || program == ":" {
 			left = t.then(left, func(after state) []state { return []state{after.excusedSince(s)} })
@@ -230,7 +232,7 @@ func (t *tracer) ifClause(s state, node *syntax.IfClause, c scope) []state {
 			return t.arm(s, node.Then, c)
 		case node.Else != nil:
 			return t.ifClause(s, node.Else, c)
-		case slices.ContainsFunc(node.Then, func(inner *syntax.Stmt) bool { return programOf(inner) == "trap" }):
+		case slices.ContainsFunc(node.Then, func(inner *syntax.Stmt) bool { return shell.Program(inner.Cmd) == "trap" }):
 			// Without the trap the script is most likely not meant to signal at all.
 			t.partial = true
 			return nil
@@ -323,20 +325,11 @@ func (t *tracer) endRound(states, left []state) (looping, done []state) {
 	return t.merge(looping), t.merge(left)
 }
 
-// programOf is the first word of a simple command, if that is plain text.
-func programOf(statement *syntax.Stmt) string {
-	if call, is := statement.Cmd.(*syntax.CallExpr); is && len(call.Args) > 0 {
-		name := call.Args[0].Lit()
-		return name[strings.LastIndexByte(name, '/')+1:]
-	}
-	return ""
-}
-
 // firstProgram names a pipeline, a subshell or an assignment by what it runs first.
 func (t *tracer) firstProgram(root *syntax.Stmt) (name string) {
 	syntax.Walk(root, func(node syntax.Node) bool {
 		if statement, is := node.(*syntax.Stmt); is && name == "" {
-			name = programOf(statement)
+			name = shell.Program(statement.Cmd)
 		}
 		return name == "" && t.spend(1)
 	})

@@ -1,18 +1,17 @@
 package signalflow
 
 import (
-	"strconv"
 	"strings"
 
+	"github.com/liftoff/liftoff/internal/format/ref"
 	"github.com/liftoff/liftoff/internal/format/selfsignal"
 )
 
 // These stand in a value's text for what the script does not spell out.
 const (
-	unknown = selfsignal.Unknown
+	unknown = ref.Unknown
 	// nonzero is any exit status but 0.
-	nonzero     = "\uE001"
-	placeholder = selfsignal.Placeholder
+	nonzero = "\uE001"
 )
 
 // value is a word, a variable or an exit status.
@@ -24,14 +23,6 @@ type value struct {
 	failed bool
 	// computed says that it comes from any exit status.
 	computed bool
-}
-
-func valuesOf(words []string) []value {
-	values := make([]value, len(words))
-	for i, word := range words {
-		values[i].text = word
-	}
-	return values
 }
 
 func textsOf(values []value) []string {
@@ -48,43 +39,32 @@ func (v value) with(text string) value {
 	return v
 }
 
-// literal is empty unless all of the text is known.
-func (v value) literal() string {
-	if strings.ContainsAny(v.text, unknown+nonzero) {
-		return ""
-	}
-	return v.text
-}
-
-// verdict is what a signal tells the stack.
-type verdict uint8
-
-const (
-	unsent verdict = iota
-	success
-	failure
-	// doubtful is a verdict that cannot be told from the text.
-	doubtful
-)
-
 // asStatus reads the value as an exit status.
-func (v value) asStatus() verdict {
-	switch number, err := strconv.Atoi(v.text); {
-	case v.text == nonzero, err == nil && number != 0:
-		return failure
-	case err == nil:
-		return success
+func (v value) asStatus() selfsignal.Outcome {
+	if v.text == nonzero {
+		return selfsignal.Failure
 	}
-	return doubtful
+	return selfsignal.OfExitCode(v.text)
 }
 
-// asOneOf reads the value as the word for success or the word for failure.
-func (v value) asOneOf(good, bad string) verdict {
-	switch v.text {
-	case good:
-		return success
-	case bad:
-		return failure
+// signal is what one command sends.
+type signal struct {
+	selfsignal.Signal
+	// status is the argument that the outcome comes from.
+	status value
+}
+
+// unsent is the outcome of a path that has not signalled.
+const unsent selfsignal.Outcome = 0
+
+func (t *tracer) readSignal(words []value) (signal, bool) {
+	texts := textsOf(words)
+	for i, text := range texts {
+		texts[i] = strings.ReplaceAll(text, nonzero, "1")
 	}
-	return doubtful
+	sent, signals := selfsignal.Read(texts, t.writesBody)
+	if sent.OutcomeAt == 0 {
+		return signal{Signal: sent}, signals
+	}
+	return signal{sent, words[sent.OutcomeAt]}, signals
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/liftoff/liftoff/internal/base/lazyregexp"
 	"github.com/liftoff/liftoff/internal/format/selfsignal"
+	"github.com/liftoff/liftoff/internal/format/shell"
 )
 
 // maxVariables is how many are followed. Any more are unknown.
@@ -31,7 +32,7 @@ var argument = lazyregexp.New(`--(?:stack|stack-name|resource|logical-resource-i
 func surveyOf(script Script) survey {
 	v := survey{
 		slots: map[string]int{}, arguments: map[string]bool{}, documents: map[*syntax.Stmt][]string{},
-		writesBody: strings.Contains(script.Text, bodyKey),
+		writesBody: strings.Contains(script.Text, selfsignal.BodyKey),
 	}
 	// By the text, since the signal is often inside a trap's quotes.
 	for _, match := range argument().FindAllStringSubmatch(script.Text, -1) {
@@ -82,22 +83,10 @@ func (v *survey) addDocument(statement *syntax.Stmt) {
 		files = append(files, redirect.Word)
 	}
 	for _, file := range files {
-		if name := (&syntax.Word{Parts: unquoted(file.Parts)}).Lit(); strings.Contains(name, "/") || strings.HasSuffix(name, ".sh") {
+		if name := shell.Text(file); !strings.Contains(name, unknown) && (strings.Contains(name, "/") || strings.HasSuffix(name, ".sh")) {
 			v.documents[statement] = append(v.documents[statement], path.Base(name))
 		}
 	}
-}
-
-// unquoted takes the double quotes off a word's parts.
-func unquoted(parts []syntax.WordPart) (flat []syntax.WordPart) {
-	for _, part := range parts {
-		if quoted, is := part.(*syntax.DblQuoted); is {
-			flat = append(flat, quoted.Parts...)
-		} else {
-			flat = append(flat, part)
-		}
-	}
-	return flat
 }
 
 func (s state) variable(slot int) value {
@@ -141,10 +130,7 @@ func (t *tracer) assign(s state, assigns []*syntax.Assign, masks string, c scope
 		}
 		content := e.assignment(assign)
 		e.state = t.assigned(e.state, assign.Name.Value, content)
-		if assign.Value == nil {
-			continue
-		}
-		for _, part := range unquoted(assign.Value.Parts) {
+		for _, part := range shell.Pieces(assign.Value) {
 			if substitution, is := part.(*syntax.CmdSubst); is {
 				substitutions = append(substitutions, substitution)
 				c.needed = c.needed || t.isArgument(assign.Name.Value)

@@ -9,26 +9,29 @@ import (
 	"github.com/liftoff/liftoff/internal/format/shell"
 )
 
-// skipping is the set of statements that do not run.
-type skipping map[*syntax.Stmt]bool
-
 // onlyWithoutCFNSignal finds the statements that a script runs only after it has
 // looked for cfn-signal in vain. With liftoff's there they do not run, and the rest
 // of the script counts on it.
 func onlyWithoutCFNSignal(file *syntax.File) map[*syntax.Stmt]bool {
-	p := skipping{}
+	all := map[*syntax.Stmt]bool{}
 	for node := range syntax.Preorder(file) {
+		var skipped []*syntax.Stmt
 		switch node := node.(type) {
 		case *syntax.Stmt:
-			_, skipped := branches(node)
-			p.skip(skipped)
+			_, skipped = branches(node)
 		case *syntax.Block:
 			if i := slices.IndexFunc(node.Stmts, returnsEarly); i >= 0 {
-				p.skip(node.Stmts[i+1:])
+				skipped = node.Stmts[i+1:]
+			}
+		}
+		skipped = slices.DeleteFunc(slices.Clone(skipped), func(s *syntax.Stmt) bool { return all[s] })
+		for inner := range syntax.Preorder(&syntax.File{Stmts: skipped}) {
+			if statement, ok := inner.(*syntax.Stmt); ok {
+				all[statement] = true
 			}
 		}
 	}
-	return p
+	return all
 }
 
 // branches gives those of a statement that looks for cfn-signal and finds it.
@@ -95,17 +98,4 @@ func probes(condition *syntax.Stmt) (looks, negated bool) {
 func returnsEarly(statement *syntax.Stmt) bool {
 	taken, _ := branches(statement)
 	return slices.ContainsFunc(taken, func(s *syntax.Stmt) bool { return shell.Program(s.Cmd) == "return" })
-}
-
-func (p skipping) skip(statements []*syntax.Stmt) {
-	for _, top := range statements {
-		if p[top] {
-			continue
-		}
-		for node := range syntax.Preorder(top) {
-			if statement, ok := node.(*syntax.Stmt); ok {
-				p[statement] = true
-			}
-		}
-	}
 }

@@ -103,28 +103,23 @@ func (s *search) shellAfter(text string, failure bool) (found []Command) {
 }
 
 func (s *search) remember(assign *syntax.Assign) {
-	value := s.text(assign.Value)
-	if assign.Array != nil {
-		var words []string
-		for _, element := range assign.Array.Elems {
-			words = append(words, s.text(element.Value))
-		}
-		value = strings.Join(words, " ")
-	}
 	if assign.Name == nil || assign.Naked {
 		return
+	}
+	value := s.text(assign.Value)
+	if assign.Array != nil {
+		for _, element := range assign.Array.Elems {
+			value = strings.TrimSpace(value[:min(len(value), maxValue)] + " " + s.text(element.Value))
+		}
 	}
 	name := assign.Name.Value
 	value = value[:min(len(value), maxValue)]
 	earlier := s.variables[name]
 	changes := earlier != "" && earlier != value
-	if changes && !MaySignal(value) {
-		s.variables[name] = ref.Unknown
-		if MaySignal(earlier) {
-			s.variables[name] = earlier // It still names the program.
-		}
-	} else {
+	if !changes || MaySignal(value) {
 		s.variables[name] = value
+	} else if !MaySignal(earlier) { // Otherwise it may still name the program.
+		s.variables[name] = ref.Unknown
 	}
 	// Only a whole command that is set once is sure to send what it says.
 	if (changes || !MaySignal(value)) && (hasOutcome(earlier) || hasOutcome(value)) {

@@ -41,6 +41,11 @@ func CommandsIn(script []byte) []Command {
 	return Commands([]mime.Part{{Type: mime.TypeScript, Body: script}})
 }
 
+// Has reports whether a piece of a shell script signals. writesBody is as for Read.
+func Has(script string, writesBody bool) bool {
+	return len((&search{writesBody: writesBody}).fresh().shell(script)) > 0
+}
+
 // Calls is where the Commands are, in order, with each line once.
 func Calls(parts []mime.Part) []Call { return callsOf(Commands(parts)) }
 

@@ -25,12 +25,11 @@ func Join(entries []*yamlx.Node) List {
 		if entry.Kind == yamlx.Sequence {
 			words := make([]string, len(entry.Items))
 			for i, word := range entry.Items {
-				text, _ := word.Bytes() // Bad base64 is for the caller to report.
-				if words[i] = Quote(string(text)); word.Type() == yamlx.Null {
-					words[i] = "''"
+				if text, _ := word.Bytes(); word.Type() != yamlx.Null { // Bad base64 is for the caller to report.
+					words[i] = string(text)
 				}
 			}
-			script.WriteString(strings.Join(words, " ") + "\n")
+			script.WriteString(Quote(words...) + "\n")
 		} else if entry.Type() == yamlx.Str {
 			script.WriteString(entry.Text + "\n")
 		}

@@ -91,5 +91,12 @@ func (s Shebang) Interpreter() (program string, options Options) {
 	return path.Base(words[0]), options
 }
 
-// Quote uses single quotes, the one POSIX form that holds every text, newlines too.
-func Quote(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
+// Quote gives words with spaces between. It uses single quotes, the one POSIX form
+// that holds every text, newlines too.
+func Quote(words ...string) string {
+	quoted := make([]string, len(words))
+	for i, word := range words {
+		quoted[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+	}
+	return strings.Join(quoted, " ")
+}

@@ -12,12 +12,12 @@ import (
 var bashism = rule.Rule{ID: "bashism", Severity: diag.Warning,
 	Doc: "A script for `/bin/sh`, which includes `runcmd` and `bootcmd`, uses something that only bash has. It works on Amazon Linux, and breaks on Debian and Ubuntu."}
 
-func (c *checker) checkBashisms(statements []*syntax.Stmt) {
+func (c *checker) checkBashisms(file *syntax.File) {
 	hint := "start the script with #!/bin/bash"
 	if c.Kind == Runcmd || c.Kind == Bootcmd {
 		hint = "move it to a script that starts with #!/bin/bash"
 	}
-	syntax.Walk(&syntax.File{Stmts: statements}, func(node syntax.Node) bool {
+	syntax.Walk(file, func(node syntax.Node) bool {
 		if what := bashOnly(node); c.posix && what != "" {
 			c.report(bashism, node.Pos(), hint, "%s needs bash, and /bin/sh runs this", what)
 		}

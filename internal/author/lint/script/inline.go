@@ -34,11 +34,10 @@ func (c *checker) checkInline(cmd command, s setting) {
 // detachedIn lists the commands that run in the background.
 func detachedIn(file *syntax.File) map[string]bool {
 	detached := map[string]bool{}
-	syntax.Walk(file, func(node syntax.Node) bool {
+	for node := range syntax.Preorder(file) {
 		if statement, is := node.(*syntax.Stmt); is && statement.Background {
 			detached[commandOf(statement.Cmd).name] = true
 		}
-		return true
-	})
+	}
 	return detached
 }

@@ -79,11 +79,10 @@ func counts(loop syntax.Node) (found bool) {
 var comparisons = []string{"-lt", "-le", "-gt", "-ge", "-eq", "-ne"}
 
 func wordsIn(root syntax.Node) (words []string) {
-	syntax.Walk(root, func(node syntax.Node) bool {
+	for node := range syntax.Preorder(root) {
 		if word, is := node.(*syntax.Word); is {
 			words = append(words, shell.Text(word))
 		}
-		return true
-	})
+	}
 	return words
 }

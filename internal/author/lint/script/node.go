@@ -45,9 +45,8 @@ type surroundings struct {
 	poll                poll
 }
 
-func (c *checker) checkNode(statements []*syntax.Stmt) {
+func (c *checker) checkNode(file *syntax.File) {
 	if c.BeforeJoin || strings.Contains(c.text, BootstrapPath) || strings.Contains(c.text, "nodeadm") {
-		file := &syntax.File{Stmts: statements}
 		(&nodeWalk{checker: c, detached: detachedIn(file)}).walk(file, surroundings{})
 	}
 }

@@ -66,12 +66,11 @@ func Check(s Script) diag.Findings {
 		return c.findings
 	}
 	if file, parsed := c.parse(c.text); parsed {
-		statements := file.Stmts
-		c.checkBashisms(statements)
-		c.checkCommands(statements)
-		c.checkSignal(statements)
-		c.checkFailures(statements)
-		c.checkNode(statements)
+		c.checkBashisms(file)
+		c.visit(file, setting{units: c.unitsIn(file), detached: detachedIn(file), waited: true})
+		c.checkSignal(file.Stmts)
+		c.checkFailures(file.Stmts)
+		c.checkNode(file)
 	}
 	for id, count := range c.more {
 		c.findings[c.first[id]].Message += fmt.Sprintf(" (and %d more in this script)", count)

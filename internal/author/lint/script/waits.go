@@ -23,12 +23,6 @@ var (
 		Doc: "A script reboots or powers off. cloud-init never runs the rest, and the next boot reports success. The agent makes it a FAILURE."}
 )
 
-// checkCommands looks at each command, knowing whether the script waits for it.
-func (c *checker) checkCommands(statements []*syntax.Stmt) {
-	file := &syntax.File{Stmts: statements}
-	c.visit(file, setting{units: c.unitsIn(file), detached: detachedIn(file), waited: true})
-}
-
 // setting is what surrounds a command.
 type setting struct {
 	units    map[string]string
@@ -38,6 +32,7 @@ type setting struct {
 	poll     poll
 }
 
+// visit looks at each command, knowing whether the script waits for it.
 func (c *checker) visit(root syntax.Node, s setting) {
 	syntax.Walk(root, func(node syntax.Node) bool {
 		statement, isStatement := node.(*syntax.Stmt)

@@ -100,7 +100,7 @@ func (t *tracer) finish(ending state) {
 // noteDeadSignal looks for a signal in the text that no path reaches, unless the
 // script reads that text as its payload.
 func (t *tracer) noteDeadSignal(last *syntax.Stmt, rest string) {
-	if t.signals == 0 && !t.partial && !strings.Contains(t.Text, "$0") && t.hasSignal("\n:\n"+rest) {
+	if t.signals == 0 && !t.partial && !strings.Contains(t.Text, "$0") && selfsignal.Has("\n:\n"+rest, t.writesBody) {
 		t.dead = last.Pos()
 	}
 }

@@ -211,24 +211,8 @@ func (t *tracer) maySignal(name string, words []string) bool {
 	if (name == "sh" || name == "bash") && len(words) > 1 {
 		name = path.Base(words[1])
 	}
-	if t.helpers[name] || strings.Contains(name, "signal") && name != "cfn-signal" {
-		return true
-	}
-	if !slices.ContainsFunc(words, selfsignal.MaySignal) {
-		return false
-	}
-	quoted := make([]string, len(words))
-	for i, word := range words {
-		quoted[i] = shell.Quote(word)
-	}
-	return t.hasSignal(strings.Join(quoted, " "))
-}
-
-func (t *tracer) hasSignal(script string) bool {
-	if t.writesBody {
-		script += "\n# " + selfsignal.BodyKey
-	}
-	return len(selfsignal.CommandsIn([]byte(script))) > 0
+	return t.helpers[name] || strings.Contains(name, "signal") && name != "cfn-signal" ||
+		slices.ContainsFunc(words, selfsignal.MaySignal) && selfsignal.Has(shell.Quote(words...), t.writesBody)
 }
 
 func shown(name string) string {

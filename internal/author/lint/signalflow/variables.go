@@ -69,21 +69,17 @@ func (v *survey) addVariable(name string) {
 
 func (v *survey) addDocument(statement *syntax.Stmt) {
 	signals := slices.ContainsFunc(statement.Redirs, func(redirect *syntax.Redirect) bool {
-		return redirect.Hdoc != nil && slices.ContainsFunc(redirect.Hdoc.Parts, func(part syntax.WordPart) bool {
-			text, is := part.(*syntax.Lit)
-			return is && selfsignal.MaySignal(text.Value)
-		})
+		return selfsignal.MaySignal(shell.Text(redirect.Hdoc))
 	})
-	call, isCall := statement.Cmd.(*syntax.CallExpr)
-	if !signals || !isCall || len(call.Args) == 0 {
+	if !signals || shell.Program(statement.Cmd) == "" {
 		return
 	}
-	files := slices.Clone(call.Args[1:])
+	files := shell.Words(statement.Cmd)
 	for _, redirect := range statement.Redirs {
-		files = append(files, redirect.Word)
+		files = append(files, shell.Text(redirect.Word))
 	}
-	for _, file := range files {
-		if name := shell.Text(file); !strings.Contains(name, unknown) && (strings.Contains(name, "/") || strings.HasSuffix(name, ".sh")) {
+	for _, name := range files[1:] {
+		if !strings.Contains(name, unknown) && (strings.Contains(name, "/") || strings.HasSuffix(name, ".sh")) {
 			v.documents[statement] = append(v.documents[statement], path.Base(name))
 		}
 	}

@@ -50,11 +50,11 @@ func (r *Resource) Heirs() (heirs []*Resource) {
 	return heirs
 }
 
-// linkLaunches fills in Sources, Foreign and Users.
+// linkLaunches fills in Sources, Foreign, Users and Launchers.
 func (t *Template) linkLaunches() {
 	byName := map[string]*Resource{}
 	for _, r := range t.Resources {
-		for _, name := range r.properties("LaunchTemplateName", "LaunchConfigurationName") {
+		for _, name := range valuesOf(r.Get("Properties"), "LaunchTemplateName", "LaunchConfigurationName") {
 			byName[r.Type+LongForm(name).Identity()] = r
 		}
 	}
@@ -75,10 +75,10 @@ func (t *Template) linkLaunches() {
 			}
 		}
 		if r.Is(Group) {
-			for _, value := range r.properties("LaunchConfigurationName") {
+			for _, value := range valuesOf(r.Get("Properties"), "LaunchConfigurationName") {
 				link(LaunchConfiguration, value, nil)
 			}
-			for _, value := range r.properties("InstanceId") {
+			for _, value := range valuesOf(r.Get("Properties"), "InstanceId") {
 				link(Instance, value, nil)
 			}
 		}
@@ -86,12 +86,13 @@ func (t *Template) linkLaunches() {
 			if IsFunction(specification) {
 				link(LaunchTemplate, specification, nil)
 			}
-			for _, key := range []string{"LaunchTemplateId", "LaunchTemplateName", "Id", "Name", "TemplateId"} {
-				for _, value := range Find(specification, key) {
-					link(LaunchTemplate, value, specification)
-				}
+			for _, value := range valuesOf(specification, "LaunchTemplateId", "LaunchTemplateName", "Id", "Name", "TemplateId") {
+				link(LaunchTemplate, value, specification)
 			}
 		}
+	}
+	for _, u := range t.userData {
+		u.Launchers = u.findLaunchers()
 	}
 }
 

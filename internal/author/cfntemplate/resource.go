@@ -32,6 +32,8 @@ type Resource struct {
 	// Opaque says that one of the Gaps may give it its type, policies or launch settings.
 	Opaque bool
 
+	// UserData is its place for user data, and nil if its type has none.
+	UserData *UserData
 	// Sources are the launch templates, launch configurations and instances
 	// that it launches from, and Users are what launches from it.
 	Sources, Users []*Resource
@@ -59,10 +61,10 @@ func (r *Resource) Get(path ...string) *yamlx.Node {
 	return node
 }
 
-// properties gives the values of these properties, in every branch.
-func (r *Resource) properties(keys ...string) (values []*yamlx.Node) {
+// valuesOf gives what a mapping has under any of the keys, in every branch.
+func valuesOf(node *yamlx.Node, keys ...string) (values []*yamlx.Node) {
 	for _, key := range keys {
-		values = append(values, Find(r.Node, "Properties", key)...)
+		values = append(values, Find(node, key)...)
 	}
 	return values
 }

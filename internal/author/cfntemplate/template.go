@@ -4,6 +4,7 @@ package cfntemplate
 
 import (
 	"bytes"
+	"cmp"
 	"slices"
 	"strings"
 
@@ -35,6 +36,7 @@ type Template struct {
 
 	source               *yamlx.Source
 	byID                 map[string]*Resource
+	userData             []*UserData
 	waits                map[string][]Wait
 	conditions, mappings map[string]*yamlx.Node
 	// unseenNames says that a Ref may name what is not written here.
@@ -160,6 +162,10 @@ func (t *Template) readResources(section *yamlx.Node) (findings diag.Findings) {
 			t.Gaps, r.Opaque = append(t.Gaps, gap), true
 		} else if r.Type == "" {
 			findings = append(findings, invalid(r.At, "add Type, or check the indentation", "the resource "+r.ID+" has no type"))
+		}
+		if path := userDataPaths[r.Type]; path != nil {
+			r.UserData = &UserData{Owner: r, Path: path, Node: cmp.Or(Find(r.Node, path...)...)}
+			t.userData = append(t.userData, r.UserData)
 		}
 		t.Resources, t.byID[r.ID] = append(t.Resources, r), r
 	}

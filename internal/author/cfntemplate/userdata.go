@@ -1,8 +1,6 @@
 package cfntemplate
 
 import (
-	"cmp"
-
 	"github.com/liftoff/liftoff/internal/format/yamlx"
 )
 
@@ -23,31 +21,20 @@ var userDataPaths = map[string][]string{
 	LaunchTemplate:      {"Properties", "LaunchTemplateData", "UserData"},
 }
 
-// UserDataPath has the keys that lead to the user data in a resource of that type, and is nil if it takes none.
-func UserDataPath(resourceType string) []string { return userDataPaths[resourceType] }
-
 // HasUserData reports whether the resource has some of its own, in any branch.
-func (r *Resource) HasUserData() bool {
-	return userDataPaths[r.Type] != nil && len(Find(r.Node, userDataPaths[r.Type]...)) > 0
-}
+func (r *Resource) HasUserData() bool { return r.UserData != nil && r.UserData.Node != nil }
 
 // UserData has an entry for each resource that can hold some, in the order of the file.
-func (t *Template) UserData() (all []*UserData) {
-	for _, r := range t.Resources {
-		path := userDataPaths[r.Type]
-		if path == nil {
-			continue
-		}
-		u := &UserData{Owner: r, Path: path, Node: cmp.Or(Find(r.Node, path...)...)}
-		switch {
-		case !r.Is(Instance):
-			u.Launchers = r.Heirs()
-		case u.Node != nil || len(r.Specifications()) == 0:
-			u.Launchers = append([]*Resource{r}, r.Heirs()...)
-		}
-		all = append(all, u)
+func (t *Template) UserData() []*UserData { return t.userData }
+
+func (u *UserData) findLaunchers() []*Resource {
+	if !u.Owner.Is(Instance) {
+		return u.Owner.Heirs()
 	}
-	return all
+	if u.Node == nil && len(u.Owner.Specifications()) > 0 {
+		return nil // It runs its launch template's.
+	}
+	return append([]*Resource{u.Owner}, u.Owner.Heirs()...)
 }
 
 // Images are the values of a launch template's ImageId, in every branch.

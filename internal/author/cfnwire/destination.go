@@ -149,7 +149,7 @@ func (w *wiring) holders(launcher resource) []resource {
 			return sources
 		}
 		for _, source := range sources {
-			if old := source.Get(cfntemplate.UserDataPath(source.Type)...); !cfntemplate.IsAbsent(old) && !launcher.HasUserData() {
+			if old := source.UserData.Node; old != nil && !launcher.HasUserData() {
 				w.warn(ruleReplace, old.At, "move what it does into the spec's parts, if that is still needed", "%s gets user data of its own, and no longer runs that of %s", launcher.ID, source.ID)
 			}
 		}
@@ -169,15 +169,14 @@ func (w *wiring) holders(launcher resource) []resource {
 
 // checkLauncher looks for reasons why a launcher's instances would not run the user data.
 func (w *wiring) checkLauncher(launcher resource, holders []resource) {
-	if launcher.Is(cfntemplate.NodeGroup) && !w.ManagedNode {
+	switch isManaged := launcher.Is(cfntemplate.NodeGroup); {
+	case isManaged && !w.ManagedNode:
 		w.refuse(ruleTarget, launcher.At, "build with target: eks-managed", "%s is a managed node group, and the user data is built for another target", launcher.ID)
-	}
-	if launcher.Is(cfntemplate.NodeGroup) && w.ManagedNode {
+	case isManaged:
 		for _, holder := range holders {
 			w.checkImage(holder)
 		}
-	}
-	if launcher.Is(cfntemplate.Instance, cfntemplate.Group) && w.ManagedNode {
+	case w.ManagedNode && launcher.Is(cfntemplate.Instance, cfntemplate.Group):
 		w.refuse(ruleTarget, launcher.At, "build with target: eks-self-managed", "%s is no managed node group, so EKS would not complete this user data", launcher.ID)
 	}
 	if !slices.Contains(holders, launcher) {

@@ -153,7 +153,7 @@ func (w *wiring) plan() {
 func (w *wiring) discovers() bool { return w.Discover && !w.Resource.given() }
 
 func (w *wiring) setUserData(holder resource) {
-	path := cfntemplate.UserDataPath(holder.Type)
+	path := holder.UserData.Path
 	old := holder.Get(path...)
 	if same(old, w.UserData) {
 		return

@@ -36,8 +36,7 @@ func ownEffect(owner *cfntemplate.Resource) Effect {
 func (t *templates) launcherEffects(u *cfntemplate.UserData) (effects []Effect) {
 	for _, launcher := range u.Launchers {
 		if old := t.before.Resource(launcher.ID); old != nil && launcher != u.Owner {
-			isNew := t.before.byID[u.Owner.ID] == nil
-			effects = append(effects, launcherEffect(old, launcher, u.Owner.ID, isNew || u.Owner.Type != cfntemplate.LaunchTemplate))
+			effects = append(effects, launcherEffect(old, launcher, u.Owner.ID, !t.before.holds(u) || u.Owner.Type != cfntemplate.LaunchTemplate))
 		}
 	}
 	return effects

@@ -44,16 +44,12 @@ type side struct {
 	*cfntemplate.Template
 
 	evaluator *cfntemplate.Evaluator
-	userData  []*cfntemplate.UserData
-	byID      map[string]*cfntemplate.UserData
 }
 
-func newSide(template *cfntemplate.Template, values map[string]string) side {
-	s := side{template, template.Evaluator(cfntemplate.Inputs{Values: values}), template.UserData(), map[string]*cfntemplate.UserData{}}
-	for _, u := range s.userData {
-		s.byID[u.Owner.ID] = u
-	}
-	return s
+// holds reports whether this side has a place for user data under the same logical id.
+func (s side) holds(u *cfntemplate.UserData) bool {
+	r := s.Resource(u.Owner.ID)
+	return r != nil && r.UserData != nil
 }
 
 type templates struct {
@@ -69,24 +65,24 @@ func CompareTemplates(before, after *cfntemplate.Template, values map[string]str
 	// A value is the same on both sides, so a secret one is not needed and must not be shown.
 	values = maps.Clone(values)
 	maps.DeleteFunc(values, func(name, _ string) bool { return before.Parameters[name].NoEcho || after.Parameters[name].NoEcho })
-	t := templates{TemplateResult{Identical, []ResourceChange{}, []string{}}, newSide(before, values), newSide(after, values), map[cfntemplate.Gap]bool{}}
+	inputs := cfntemplate.Inputs{Values: values}
+	t := templates{TemplateResult{Identical, []ResourceChange{}, []string{}}, side{before, before.Evaluator(inputs)}, side{after, after.Evaluator(inputs)}, map[cfntemplate.Gap]bool{}}
 	for _, gap := range slices.Concat(before.Gaps, after.Gaps) {
 		t.skip(gap)
 	}
-	for _, old := range t.before.userData {
-		if t.after.byID[old.Owner.ID] == nil && old.Node != nil {
+	for _, old := range t.before.UserData() {
+		if !t.after.holds(old) && old.Node != nil {
 			t.add(old, Removed, nil, []Effect{effectOn(old.Owner, Delete, "is deleted", "Its DeletionPolicy may keep it outside the stack.")})
 		}
 	}
-	for _, u := range t.after.userData {
-		old := t.before.byID[u.Owner.ID]
-		if old == nil {
+	for _, u := range t.after.UserData() {
+		if !t.before.holds(u) {
 			if u.Node != nil {
 				t.add(u, Added, nil, append([]Effect{effectOn(u.Owner, Create, "is created", "")}, t.launcherEffects(u)...))
 			}
 			continue
 		}
-		cases, unseen, err := t.cases(old, u)
+		cases, unseen, err := t.cases(t.before.Resource(u.Owner.ID).UserData, u)
 		if err != nil {
 			return TemplateResult{}, fmt.Errorf("%s: %w", printable.Line(u.Owner.ID), err)
 		}

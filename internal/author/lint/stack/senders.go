@@ -107,8 +107,7 @@ func callsIn(value *cfntemplate.Value, isCommand bool) []signalflow.Call {
 // the waiters that it names or, if it names none, any.
 func (c *checker) findOtherSenders() {
 	for _, r := range c.template.Resources {
-		isBoot := r.Type == cfntemplate.Group || cfntemplate.UserDataPath(r.Type) != nil
-		if isBoot || !mentionsSending(r.Node) {
+		if r.Is(cfntemplate.Group) || r.UserData != nil || !mentionsSending(r.Node) {
 			continue
 		}
 		named := false

@@ -6,15 +6,32 @@ import (
 	"io/fs"
 	"time"
 
+	"github.com/liftoff/liftoff/internal/author/build"
+	"github.com/liftoff/liftoff/internal/author/filekind"
+	"github.com/liftoff/liftoff/internal/author/nodeconfig"
+	"github.com/liftoff/liftoff/internal/author/spec"
+
 	"github.com/liftoff/liftoff/diag"
 )
 
-// File is an input. Name is how findings refer to it; only its last element
-// can reach the built bytes.
-type File struct {
-	Name string
-	Data []byte
-}
+// File is an input: its Name string and its Data []byte. Name is how findings refer
+// to it; only its last element can reach the built bytes.
+type File = build.File
+
+// What can consume user data.
+const (
+	// TargetEC2 goes to an instance as it is. It is the default.
+	TargetEC2 = build.EC2
+	// TargetEKSManaged is the launch template of a managed node group.
+	TargetEKSManaged = nodeconfig.Managed
+	// TargetEKSSelfManaged is the whole bootstrap of a node.
+	TargetEKSSelfManaged = nodeconfig.SelfManaged
+	// TargetKarpenter is the userData of an EC2NodeClass.
+	TargetKarpenter = nodeconfig.Karpenter
+)
+
+// Targets lists them.
+func Targets() []string { return build.Targets() }
 
 // Options are the choices made outside a spec. Each overrides the spec's own.
 type Options struct {
@@ -45,18 +62,23 @@ type Options struct {
 // The result is a MIME archive, or TOML for Bottlerocket, gzipped only if it would
 // not fit otherwise. It is nil if any finding is an error.
 func Spec(file File, folder fs.FS, options Options) ([]byte, diag.Findings) {
-	return (&builder{options: options}).build(file, folder)
+	built := build.Spec(spec.Load(file.Name, file.Data), folder, build.Options(options), build.Refuse)
+	return built.UserData, built.Findings
 }
 
 // Check gives the findings that [Spec] would, but needs no value for a ref.
 func Check(file File, folder fs.FS, options Options) diag.Findings {
-	_, findings := (&builder{options: options, checkOnly: true}).build(file, folder)
-	return findings
+	return build.Spec(spec.Load(file.Name, file.Data), folder, build.Options(options), build.Leave).Findings
 }
 
 // Files builds what [Spec] would for a spec that lists the files as its parts.
 // Each is typed by its first line, and existing user data is taken apart.
 // If one holds Bottlerocket's settings, all must, and they are merged as TOML.
 func Files(files []File, options Options) ([]byte, diag.Findings) {
-	return (&builder{options: options}).buildFiles(files)
+	built := build.Files(files, build.Options(options), build.Refuse)
+	return built.UserData, built.Findings
 }
+
+// IsSpec tells a spec, even a faulty one, from user data and templates: it has no
+// first-line marker, and a line starts with one of a spec's keys or a near miss of one.
+func IsSpec(data []byte) bool { return filekind.Of(data) == filekind.Spec }

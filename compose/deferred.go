@@ -1,9 +1,11 @@
 package compose
 
 import (
-	"cmp"
 	"io/fs"
 	"time"
+
+	"github.com/liftoff/liftoff/internal/author/build"
+	"github.com/liftoff/liftoff/internal/author/spec"
 
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/format/plan"
@@ -22,15 +24,11 @@ type Deferred struct {
 	Timeout time.Duration
 }
 
-// Piece is a stretch of deferred user data. At most one of its fields is set.
-type Piece struct {
-	// Text stands for itself.
-	Text string
-	// Ref stands for the value of a parameter or resource, or of an attribute if it is A.B.
-	Ref string
-	// Base64 stands for the base64, on one line, of its pieces joined.
-	Base64 []Piece
-}
+// Piece is a stretch of deferred user data. At most one of its fields is set:
+//   - Text string stands for itself.
+//   - Ref string stands for the value of a parameter or resource, or of an attribute if it is A.B.
+//   - Base64 []Piece stands for the base64, on one line, of those pieces joined.
+type Piece = build.Piece
 
 // CloudFormation is like [Spec], but leaves each ref that Set does not fill for
 // CloudFormation. A Resource among the options with no stack means the template's own.
@@ -38,25 +36,23 @@ type Piece struct {
 // The size limit is held against an assumed length for each value. As the whole
 // cannot be gzipped, parts without refs are, one by one, where that is needed and allowed.
 func CloudFormation(file File, folder fs.FS, options Options) (Deferred, diag.Findings) {
-	b := builder{options: options, marks: newMarks()}
-	return b.deferred(b.build(file, folder))
+	return deferred(build.Spec(spec.Load(file.Name, file.Data), folder, build.Options(options), build.Defer))
 }
 
 // CloudFormationFiles is to [Files] what [CloudFormation] is to [Spec].
 func CloudFormationFiles(files []File, options Options) (Deferred, diag.Findings) {
-	b := builder{options: options, marks: newMarks()}
-	return b.deferred(b.buildFiles(files))
+	return deferred(build.Files(files, build.Options(options), build.Defer))
 }
 
-func (b *builder) deferred(marked []byte, findings diag.Findings) (Deferred, diag.Findings) {
-	if findings.HasErrors() {
-		return Deferred{}, findings
+func deferred(built build.Result) (Deferred, diag.Findings) {
+	if built.Findings.HasErrors() {
+		return Deferred{}, built.Findings
 	}
 	piece := func(v plan.Value) Piece { return Piece{Text: v.Text, Ref: v.Ref} }
-	signal := cmp.Or(b.planned, b.spec.Signal)
+	signal := built.Signal
 	return Deferred{
-		Pieces: b.marks.split(string(marked)),
+		Pieces: built.Pieces,
 		Stack:  piece(signal.Stack), Resource: piece(signal.Resource), Handle: piece(signal.Handle),
 		Discover: signal.Discover, Timeout: time.Duration(signal.Timeout),
-	}, findings
+	}, built.Findings
 }

@@ -6,8 +6,11 @@ import (
 	"flag"
 	"os"
 	"path/filepath"
+	"reflect"
 	"regexp"
 	"testing"
+
+	"github.com/liftoff/liftoff/internal/author/spec"
 
 	"github.com/google/jsonschema-go/jsonschema"
 
@@ -21,7 +24,7 @@ const schemaFile = "../schema/liftoff.schema.json"
 var updateSchema = flag.Bool("update-schema", false, "write the spec's JSON Schema")
 
 func TestSchemaIsCurrent(t *testing.T) {
-	schema, undescribed := specschema.Generate(compose.SpecType)
+	schema, undescribed := specschema.Generate(reflect.TypeFor[spec.Spec]())
 	want, err := json.MarshalIndent(schema, "", "  ")
 	if want = append(want, '\n'); err != nil || len(undescribed) > 0 {
 		t.Fatalf("internal/testkit/specschema lacks %q: %v", undescribed, err)

@@ -3,15 +3,16 @@ package cli
 import (
 	"encoding/base64"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/liftoff/liftoff/internal/author/build"
+	"github.com/liftoff/liftoff/internal/author/spec"
+
 	"github.com/spf13/cobra"
 
-	"github.com/liftoff/liftoff/compose"
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/author/cfnvalue"
 	"github.com/liftoff/liftoff/internal/author/filekind"
@@ -24,7 +25,7 @@ type buildFlags struct {
 	format   string
 	json     bool
 	set      assignments
-	options  compose.Options
+	options  build.Options
 	template templateFlags
 }
 
@@ -84,24 +85,24 @@ func (f *buildFlags) run(cmd *cobra.Command, args []string) error {
 }
 
 // build gives the user data in the chosen format.
-func (f *buildFlags) build(files []compose.File) ([]byte, diag.Findings, error) {
+func (f *buildFlags) build(files []build.File) ([]byte, diag.Findings, error) {
 	if f.format != formatCloudFormation {
-		userData, findings, err := buildUserData(files, f.options, f.output)
+		built, err := buildInputs(files, f.options, build.Refuse, f.output)
 		if f.format == "base64" {
-			userData = append(base64.StdEncoding.AppendEncode(nil, userData), '\n')
+			built.UserData = append(base64.StdEncoding.AppendEncode(nil, built.UserData), '\n')
 		}
-		return userData, findings, err
+		return built.UserData, built.Findings, err
 	}
-	userData, findings, err := buildDeferred(files, f.options, f.output)
-	if err != nil || findings.HasErrors() {
-		return nil, findings, err
+	built, err := buildInputs(files, f.options, build.Defer, f.output)
+	if err != nil || built.Findings.HasErrors() {
+		return nil, built.Findings, err
 	}
 	write := cfnvalue.YAML
 	if f.json || strings.EqualFold(filepath.Ext(f.output), ".json") {
 		write = cfnvalue.JSON
 	}
-	value, err := write(userData)
-	return value, findings, err
+	value, err := write(built.Pieces)
+	return value, built.Findings, err
 }
 
 // check finds the usage errors, and parses --set into the options.
@@ -133,39 +134,28 @@ func (f *buildFlags) check(cmd *cobra.Command, args []string) (err error) {
 	return err
 }
 
-// buildUserData builds one spec, or any number of plain files.
-func buildUserData(files []compose.File, options compose.Options, output string) ([]byte, diag.Findings, error) {
-	return buildWith(compose.Spec, compose.Files, files, options, output)
-}
-
-// buildDeferred does likewise, leaving unfilled refs for CloudFormation.
-func buildDeferred(files []compose.File, options compose.Options, output string) (compose.Deferred, diag.Findings, error) {
-	return buildWith(compose.CloudFormation, compose.CloudFormationFiles, files, options, output)
-}
-
-func buildWith[T any](
-	fromSpec func(compose.File, fs.FS, compose.Options) (T, diag.Findings),
-	fromFiles func([]compose.File, compose.Options) (T, diag.Findings),
-	files []compose.File, options compose.Options, output string,
-) (T, diag.Findings, error) {
-	var none T
-	spec := slices.IndexFunc(files, func(file compose.File) bool { return filekind.Of(file.Data) == filekind.Spec })
-	if spec < 0 {
-		userData, findings := fromFiles(files, options)
-		return userData, findings, nil
+// buildInputs builds one spec, or any number of plain files, for writing to output.
+func buildInputs(files []build.File, options build.Options, unfilled build.Unfilled, output string) (build.Result, error) {
+	i := slices.IndexFunc(files, func(file build.File) bool { return filekind.Of(file.Data) == filekind.Spec })
+	if i < 0 {
+		return build.Files(files, options, unfilled), nil
 	}
 	if len(files) > 1 {
-		return none, nil, usageErrorf("%s is a spec, which is built alone: list the other files under its parts", files[spec].Name)
+		return build.Result{}, usageErrorf("%s is a spec, which is built alone: list the other files under its parts", files[i].Name)
 	}
-	folder, err := os.OpenRoot(filepath.Dir(files[0].Name))
+	return buildSpec(spec.Load(files[0].Name, files[0].Data), options, unfilled, output)
+}
+
+func buildSpec(s *spec.Spec, options build.Options, unfilled build.Unfilled, output string) (build.Result, error) {
+	folder, err := os.OpenRoot(filepath.Dir(s.Name))
 	if err != nil {
-		return none, nil, fmt.Errorf("cannot open the spec's folder: %w", err)
+		return build.Result{}, fmt.Errorf("cannot open the spec's folder: %w", err)
 	}
 	defer folder.Close()
 	watched := &watchedFolder{FS: folder.FS()}
-	userData, findings := fromSpec(files[0], watched, options)
-	if findings.HasErrors() {
-		return none, findings, nil
+	built := build.Spec(s, watched, options, unfilled)
+	if built.Findings.HasErrors() {
+		return built, nil
 	}
-	return userData, findings, watched.refuseOutput(output)
+	return built, watched.refuseOutput(output)
 }

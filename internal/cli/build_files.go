@@ -9,10 +9,11 @@ import (
 	"path/filepath"
 	"unicode/utf8"
 
+	"github.com/liftoff/liftoff/internal/author/build"
+
 	"github.com/google/renameio/v2/maybe"
 	"golang.org/x/term"
 
-	"github.com/liftoff/liftoff/compose"
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/base/wording"
 	"github.com/liftoff/liftoff/internal/format/userdata"
@@ -21,8 +22,8 @@ import (
 
 // readBuildInputs stops reading a file just past the size that the composer refuses.
 // It takes user data out of the JSON that the AWS CLI prints.
-func readBuildInputs(stdin io.Reader, names []string) ([]compose.File, diag.Findings) {
-	var files []compose.File
+func readBuildInputs(stdin io.Reader, names []string) ([]build.File, diag.Findings) {
+	var files []build.File
 	var findings diag.Findings
 	for _, name := range names {
 		file, err := readBuildInput(stdin, name)
@@ -54,8 +55,8 @@ func unreadableInputHint(name string, err error) string {
 	return "name a spec, or files such as scripts and cloud-config"
 }
 
-func readBuildInput(stdin io.Reader, name string) (compose.File, error) {
-	input := compose.File{Name: "stdin"}
+func readBuildInput(stdin io.Reader, name string) (build.File, error) {
+	input := build.File{Name: "stdin"}
 	if name != "-" {
 		input.Name = name
 		file, err := os.Open(name)

@@ -3,17 +3,19 @@ package cli
 import (
 	"fmt"
 	"slices"
+	"time"
+
+	"github.com/liftoff/liftoff/internal/author/build"
+	"github.com/liftoff/liftoff/internal/author/spec"
+	"github.com/liftoff/liftoff/internal/format/plan"
 
 	"github.com/spf13/cobra"
 
-	"github.com/liftoff/liftoff/compose"
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/author/cfnvalue"
 	"github.com/liftoff/liftoff/internal/author/cfnwire"
 	"github.com/liftoff/liftoff/internal/author/nodeconfig"
 	"github.com/liftoff/liftoff/internal/base/printable"
-	"github.com/liftoff/liftoff/internal/base/textfile"
-	"github.com/liftoff/liftoff/internal/format/yamlx"
 )
 
 type templateFlags struct{ file, launcher string }
@@ -48,18 +50,19 @@ func (f *buildFlags) wireTemplate(cmd *cobra.Command, args []string) error {
 	}
 	read, findings := readBuildInputs(cmd.InOrStdin(), append(slices.Clone(args), f.template.file))
 	files, template := read[:len(args)], read[len(args)]
-	var userData compose.Deferred
+	var built build.Result
 	if !findings.HasErrors() {
 		var err error
-		if userData, findings, err = buildDeferred(files, f.options, f.output); err != nil {
+		if built, err = buildInputs(files, f.options, build.Defer, f.output); err != nil {
 			return err
 		}
+		findings = built.Findings
 	}
 	var wired []byte
 	var changes []cfnwire.Change
 	if !findings.HasErrors() {
 		var more diag.Findings
-		wired, changes, more = cfnwire.Template(template.Name, template.Data, f.wireRequest(files[0], userData))
+		wired, changes, more = cfnwire.Template(template.Name, template.Data, f.wireRequest(files[0].Name, built))
 		findings = append(findings, more...)
 	}
 	printFindings(cmd.ErrOrStderr(), findings, read)
@@ -78,39 +81,40 @@ func (f *buildFlags) wireTemplate(cmd *cobra.Command, args []string) error {
 	return nil
 }
 
-func (f *buildFlags) wireRequest(input compose.File, userData compose.Deferred) cfnwire.Request {
-	var spec *yamlx.Node
-	if compose.IsSpec(input.Data) {
-		spec, _ = yamlx.Parse(textfile.Clean(input.Data), yamlx.InFile(input.Name)) // It has been built.
-	}
-	setting := func(piece compose.Piece, written *yamlx.Node) cfnwire.Setting {
-		s := cfnwire.Setting{Text: piece.Text, Ref: piece.Ref, At: diag.Position{File: input.Name}}
+func (f *buildFlags) wireRequest(input string, built build.Result) cfnwire.Request {
+	setting := func(path string, value plan.Value) cfnwire.Setting {
+		s := cfnwire.Setting{Text: value.Text, Ref: value.Ref, At: diag.Position{File: input}}
 		// What a flag has given stands on no line.
-		if written != nil && (piece.Ref != "" || written.Text == piece.Text) {
+		if written := built.Spec.Positions.Node(path); written != nil && (value.Ref != "" || written.Text == value.Text) {
 			s.At = written.At
 		}
 		return s
 	}
-	signal, launch, written := spec.Get("signal"), launchOf(input.Data, f.options), refsIn(spec)
+	signal, launch := built.Signal, built.Spec.Launch(f.options.Launch())
 	request := cfnwire.Request{
-		UserData:    cfnvalue.Tree(userData),
-		Stack:       setting(userData.Stack, signal.Get("stack")),
-		Resource:    setting(userData.Resource, signal.Get("resource")),
-		Handle:      setting(userData.Handle, signal.Get("handle")),
-		Discover:    userData.Discover,
-		Deadline:    userData.Timeout,
+		UserData:    cfnvalue.Tree(built.Pieces),
+		Stack:       setting("signal.stack", signal.Stack),
+		Resource:    setting("signal.resource", signal.Resource),
+		Handle:      setting("signal.handle", signal.Handle),
+		Discover:    signal.Discover,
+		Deadline:    time.Duration(signal.Timeout),
 		ManagedNode: launch.Target == nodeconfig.Managed,
 		CustomImage: launch.CustomImage,
 		Launcher:    f.template.launcher,
 	}
-	for _, name := range refNames(nil, userData.Pieces) {
-		request.Refs = append(request.Refs, setting(compose.Piece{Ref: name}, written[name]))
+	written := built.Spec.Refs()
+	for _, name := range refNames(nil, built.Pieces) {
+		at := diag.Position{File: input}
+		if i := slices.IndexFunc(written, func(ref spec.Ref) bool { return ref.Name == name }); i >= 0 {
+			at = written[i].NameAt
+		}
+		request.Refs = append(request.Refs, cfnwire.Setting{Ref: name, At: at})
 	}
 	return request
 }
 
 // refNames appends each ref of the pieces once.
-func refNames(names []string, pieces []compose.Piece) []string {
+func refNames(names []string, pieces []build.Piece) []string {
 	for _, piece := range pieces {
 		if piece.Ref != "" && !slices.Contains(names, piece.Ref) {
 			names = append(names, piece.Ref)
@@ -118,15 +122,4 @@ func refNames(names []string, pieces []compose.Piece) []string {
 		names = refNames(names, piece.Base64)
 	}
 	return names
-}
-
-// refsIn has each name of a spec's {ref: NAME}, where it first stands.
-func refsIn(spec *yamlx.Node) map[string]*yamlx.Node {
-	refs := map[string]*yamlx.Node{}
-	for node := range spec.All() {
-		if ref := node.Get("ref"); ref != nil && ref.Kind == yamlx.Scalar && refs[ref.Text] == nil {
-			refs[ref.Text] = ref
-		}
-	}
-	return refs
 }

@@ -8,22 +8,23 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/liftoff/liftoff/internal/author/build"
+	"github.com/liftoff/liftoff/internal/author/spec"
+
 	"github.com/spf13/cobra"
 
-	"github.com/liftoff/liftoff/compose"
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/author/cfntemplate"
 	"github.com/liftoff/liftoff/internal/author/diff"
 	"github.com/liftoff/liftoff/internal/author/filekind"
 	"github.com/liftoff/liftoff/internal/base/textfile"
 	"github.com/liftoff/liftoff/internal/format/userdata"
-	"github.com/liftoff/liftoff/internal/format/yamlx"
 	"github.com/liftoff/liftoff/mime"
 )
 
 type diffFlags struct {
 	set     assignments
-	options compose.Options
+	options build.Options
 	json    bool
 	// refs has the names that either spec refers to.
 	refs []string
@@ -58,7 +59,7 @@ func (f *diffFlags) run(cmd *cobra.Command, args []string) error {
 	if err := f.check(args); err != nil {
 		return err
 	}
-	var files [2]compose.File
+	var files [2]build.File
 	for i, name := range args {
 		var err error
 		if files[i], err = readBuildInput(cmd.InOrStdin(), name); err != nil {
@@ -87,7 +88,7 @@ func (f *diffFlags) run(cmd *cobra.Command, args []string) error {
 	return f.print(cmd, result, result.Outcome)
 }
 
-func (f *diffFlags) compareTemplates(cmd *cobra.Command, files [2]compose.File) error {
+func (f *diffFlags) compareTemplates(cmd *cobra.Command, files [2]build.File) error {
 	var sides [2]*cfntemplate.Template
 	for i, file := range files {
 		if filekind.Of(file.Data) != filekind.Template {
@@ -145,7 +146,7 @@ func cannotCompare(name string, err error) error {
 
 // userData is what an instance would get. One layer of base64 is only how user data
 // travels, and the AWS CLI's JSON has had its layer already.
-func (f *diffFlags) userData(cmd *cobra.Command, name string, file compose.File) ([]byte, error) {
+func (f *diffFlags) userData(cmd *cobra.Command, name string, file build.File) ([]byte, error) {
 	if len(file.Data) > mime.MaxInput {
 		return file.Data, nil // To be refused for its size.
 	}
@@ -164,22 +165,21 @@ func (f *diffFlags) userData(cmd *cobra.Command, name string, file compose.File)
 }
 
 // buildSpec passes on only the values that this spec refers to: a ref may be new.
-func (f *diffFlags) buildSpec(cmd *cobra.Command, spec compose.File) ([]byte, error) {
-	root, _ := yamlx.Parse(textfile.Decode(spec.Data), yamlx.InFile(spec.Name))
-	refs := refsIn(root)
-	f.refs = slices.AppendSeq(f.refs, maps.Keys(refs))
+func (f *diffFlags) buildSpec(cmd *cobra.Command, file build.File) ([]byte, error) {
+	s := spec.Load(file.Name, file.Data)
+	refs := spec.Names(s.Refs())
+	f.refs = append(f.refs, refs...)
 	options := f.options
 	options.Set = maps.Clone(options.Set)
-	maps.DeleteFunc(options.Set, func(name, _ string) bool { return refs[name] == nil })
+	maps.DeleteFunc(options.Set, func(name, _ string) bool { return !slices.Contains(refs, name) })
 
-	files := []compose.File{spec}
-	data, findings, err := buildUserData(files, options, "-")
+	built, err := buildSpec(s, options, build.Refuse, "-")
 	if err != nil {
-		return nil, cannotCompare(spec.Name, err)
+		return nil, cannotCompare(file.Name, err)
 	}
-	if findings.HasErrors() {
-		printFindings(cmd.ErrOrStderr(), findings, files)
+	if built.Findings.HasErrors() {
+		printFindings(cmd.ErrOrStderr(), built.Findings, []build.File{file})
 		return nil, exitWith(exitUsage)
 	}
-	return data, nil
+	return built.UserData, nil
 }

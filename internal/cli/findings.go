@@ -10,9 +10,10 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/liftoff/liftoff/internal/author/build"
+
 	"golang.org/x/term"
 
-	"github.com/liftoff/liftoff/compose"
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/author/lint"
 	"github.com/liftoff/liftoff/internal/author/lint/render"
@@ -22,7 +23,7 @@ import (
 
 // printFindings shows each finding with its line, which comes from the files that
 // were read already or else from the disk.
-func printFindings(out io.Writer, findings diag.Findings, read []compose.File) {
+func printFindings(out io.Writer, findings diag.Findings, read []build.File) {
 	cache := map[string][]string{}
 	lines := func(name string) []string {
 		if _, cached := cache[name]; !cached {
@@ -34,9 +35,9 @@ func printFindings(out io.Writer, findings diag.Findings, read []compose.File) {
 }
 
 // sourceLines is nil for encoded user data, whose findings count decoded lines.
-func sourceLines(name string, read []compose.File) []string {
+func sourceLines(name string, read []build.File) []string {
 	var data []byte
-	if i := slices.IndexFunc(read, func(f compose.File) bool { return f.Name == name }); i >= 0 {
+	if i := slices.IndexFunc(read, func(f build.File) bool { return f.Name == name }); i >= 0 {
 		data = read[i].Data
 	} else if info, err := os.Stat(name); err == nil && info.Mode().IsRegular() && info.Size() <= mime.MaxInput {
 		data, _ = os.ReadFile(name) // Without it there is only no excerpt.

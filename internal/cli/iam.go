@@ -1,12 +1,10 @@
 package cli
 
 import (
-	"bytes"
-	"maps"
+	"github.com/liftoff/liftoff/internal/author/build"
 
 	"github.com/spf13/cobra"
 
-	"github.com/liftoff/liftoff/compose"
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/author/iam"
 )
@@ -37,24 +35,14 @@ func printPolicy(cmd *cobra.Command, name string, given assignments) error {
 	if findings.HasErrors() {
 		return failWithFindings(cmd, findings)
 	}
-	// User data that was built before carries its plan, and has no refs.
-	var standIns iam.StandIns
-	if compose.IsSpec(files[0].Data) {
-		standIns = iam.StandInsFor(files[0].Data, set)
-	}
-	maps.Copy(set, standIns)
-	userData, findings, err := buildUserData(files, compose.Options{Set: set}, "-")
+	built, err := buildInputs(files, build.Options{Set: set}, build.Leave, "-")
 	if err != nil {
 		return err
-	} else if findings.HasErrors() {
-		return failWithFindings(cmd, findings)
+	} else if built.Findings.HasErrors() {
+		return failWithFindings(cmd, built.Findings)
 	}
-	p, err := standIns.Plan(userData)
-	if err != nil {
-		return err
-	}
-	policy, notes := iam.For(p)
-	if bytes.Contains(userData, []byte("\nshould-signal = true\n")) {
+	policy, notes := iam.For(built.Plan)
+	if built.BottlerocketSignals {
 		policy, notes = iam.ForBottlerocket()
 	}
 	printNotes(cmd, notes)

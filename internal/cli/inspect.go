@@ -3,18 +3,17 @@ package cli
 import (
 	"fmt"
 	"io"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
+
+	"github.com/liftoff/liftoff/internal/author/build"
+	"github.com/liftoff/liftoff/internal/author/filekind"
+	"github.com/liftoff/liftoff/internal/author/spec"
 
 	"github.com/spf13/cobra"
 
-	"github.com/liftoff/liftoff/compose"
 	"github.com/liftoff/liftoff/diag"
-	"github.com/liftoff/liftoff/internal/author/cfntemplate"
-	"github.com/liftoff/liftoff/internal/author/iam"
 	"github.com/liftoff/liftoff/internal/author/inspect"
 	"github.com/liftoff/liftoff/internal/author/nodeconfig"
 	"github.com/liftoff/liftoff/internal/base/printable"
@@ -24,7 +23,7 @@ type inspectFlags struct {
 	json    bool
 	unpack  string
 	set     assignments
-	options compose.Options
+	options build.Options
 	// launch is known once the input has been read.
 	launch nodeconfig.Launch
 }
@@ -60,14 +59,14 @@ func (f *inspectFlags) run(cmd *cobra.Command, args []string) error {
 	if cmd.Flags().Changed("unpack") && (f.unpack == "" || f.unpack == "-") {
 		return usageErrorf("--unpack takes the name of a folder")
 	}
-	input, standIns, err := f.userData(cmd, args[0])
+	input, unfilled, err := f.userData(cmd, args[0])
 	if err != nil {
 		return err
 	}
 	if f.unpack != "" {
 		return unpackInto(cmd, f.unpack, input, f.launch)
 	}
-	report, err := inspect.Describe(input.Name, input.Data, standIns)
+	report, err := inspect.Describe(input.Name, input.Data, unfilled)
 	if err != nil {
 		return fmt.Errorf("%s: %w", input.Name, err)
 	}
@@ -82,7 +81,7 @@ func (f *inspectFlags) run(cmd *cobra.Command, args []string) error {
 }
 
 // userData reads the input, and builds it if it is a spec.
-func (f *inspectFlags) userData(cmd *cobra.Command, name string) (input compose.File, standIns iam.StandIns, err error) {
+func (f *inspectFlags) userData(cmd *cobra.Command, name string) (input build.File, unfilled []string, err error) {
 	if f.options.Set, err = f.set.parse(); err != nil {
 		return input, nil, err
 	}
@@ -90,29 +89,28 @@ func (f *inspectFlags) userData(cmd *cobra.Command, name string) (input compose.
 	if findings.HasErrors() {
 		return input, nil, failWithFindings(cmd, findings)
 	}
-	if cfntemplate.Is(files[0].Data) {
-		return input, nil, usageErrorf("%s is a CloudFormation template: lint and diff take those, and inspect takes one user data or spec", files[0].Name)
+	input, f.launch = files[0], f.options.Launch()
+	switch kind := filekind.Of(input.Data); {
+	case kind == filekind.Template:
+		return input, nil, usageErrorf("%s is a CloudFormation template: lint and diff take those, and inspect takes one user data or spec", input.Name)
+	case kind != filekind.Spec && len(f.set) > 0:
+		return input, nil, usageErrorf("--set fills a spec's refs, and %s is user data", input.Name)
+	case kind != filekind.Spec:
+		return input, nil, nil
 	}
-	f.launch = launchOf(files[0].Data, f.options)
-	if input = files[0]; !compose.IsSpec(input.Data) {
-		if len(f.set) > 0 {
-			err = usageErrorf("--set fills a spec's refs, and %s is user data", input.Name)
-		}
-		return input, nil, err
+	s, treatment := spec.Load(input.Name, input.Data), build.Show
+	if f.launch = s.Launch(f.launch); f.unpack != "" {
+		treatment = build.Refuse // A ref's word must never be unpacked as if it were the value.
 	}
-	// A stand-in must never be unpacked as if it were the value.
-	if f.unpack == "" {
-		standIns = iam.StandInsFor(input.Data, f.options.Set)
-		maps.Copy(f.options.Set, standIns)
-	}
-	input.Data, findings, err = buildUserData(files, f.options, "-")
-	if printFindings(cmd.ErrOrStderr(), findings, files); findings.HasErrors() {
+	built, err := buildSpec(s, f.options, treatment, "-")
+	if printFindings(cmd.ErrOrStderr(), built.Findings, files); built.Findings.HasErrors() {
 		err = exitWith(exitFailed)
 	}
-	return input, standIns, err
+	input.Data = built.UserData
+	return input, slices.DeleteFunc(spec.Names(built.Refs), func(name string) bool { _, given := f.options.Set[name]; return given }), err
 }
 
-func unpackInto(cmd *cobra.Command, dir string, input compose.File, launch nodeconfig.Launch) error {
+func unpackInto(cmd *cobra.Command, dir string, input build.File, launch nodeconfig.Launch) error {
 	files, err := inspect.Unpack(input.Data, launch)
 	if err == nil {
 		err = inspect.Save(dir, files)
@@ -125,20 +123,20 @@ func unpackInto(cmd *cobra.Command, dir string, input compose.File, launch nodec
 	}
 
 	// The spec shows no trace of these, and they are how its boot differs from the original's.
-	_, changes := compose.Files([]compose.File{input}, compose.Options{})
-	printFindings(cmd.ErrOrStderr(), slices.DeleteFunc(changes, func(f diag.Finding) bool {
-		return f.Rule != "run-order" && !strings.HasPrefix(f.Message, "repaired: ")
-	}), []compose.File{input})
+	rebuilt := build.Files([]build.File{input}, build.Options{}, build.Refuse)
+	printFindings(cmd.ErrOrStderr(), slices.DeleteFunc(rebuilt.Findings, func(f diag.Finding) bool {
+		return f.Rule != "run-order" && !slices.Contains(rebuilt.Repairs, f)
+	}), []build.File{input})
 
 	if report, err := inspect.Describe(input.Name, input.Data, nil); err == nil && report.IsForNode() && launch.Target == "" {
 		cmd.PrintErrln("this is for an EKS node, and user data does not record its target: add one to the spec, or unpack with --target")
 	}
 
-	spec := compose.File{Name: filepath.Join(dir, inspect.SpecName), Data: files[len(files)-1].Data}
-	faults := slices.DeleteFunc(compose.Check(spec, os.DirFS(dir), compose.Options{}), func(f diag.Finding) bool { return f.Severity != diag.Error })
+	unpacked := spec.Load(filepath.Join(dir, inspect.SpecName), files[len(files)-1].Data)
+	faults := slices.DeleteFunc(build.Spec(unpacked, os.DirFS(dir), build.Options{}, build.Leave).Findings, func(f diag.Finding) bool { return f.Severity != diag.Error })
 	if len(faults) > 0 {
 		printFindings(cmd.ErrOrStderr(), faults, nil)
-		cmd.PrintErrln(printable.Line(spec.Name), "will build once these errors are mended")
+		cmd.PrintErrln(printable.Line(unpacked.Name), "will build once these errors are mended")
 	}
 	return nil
 }

@@ -2,13 +2,16 @@ package cli
 
 import (
 	"bytes"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 
+	"github.com/liftoff/liftoff/internal/author/build"
+	"github.com/liftoff/liftoff/internal/author/spec"
+
 	"github.com/spf13/cobra"
 
-	"github.com/liftoff/liftoff/compose"
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/author/filekind"
 	"github.com/liftoff/liftoff/internal/author/lint"
@@ -22,7 +25,7 @@ import (
 type lintFlags struct {
 	format  string
 	strict  bool
-	options compose.Options
+	options build.Options
 }
 
 func newLintCommand() *cobra.Command {
@@ -60,7 +63,7 @@ func (f *lintFlags) run(cmd *cobra.Command, args []string) error {
 	if f.options.CustomImage && f.options.Target != nodeconfig.Managed {
 		return usageErrorf("--custom-image needs --target %s", nodeconfig.Managed)
 	}
-	var files []compose.File
+	var files []build.File
 	findings := diag.Findings{}
 	for _, name := range args {
 		read, problems := readBuildInputs(cmd.InOrStdin(), []string{name})
@@ -107,8 +110,8 @@ func withoutLongLines(data []byte) []byte {
 	return bytes.Join(lines, []byte("\n"))
 }
 
-func (f *lintFlags) check(file compose.File, kind filekind.Kind) (findings diag.Findings) {
-	launch := nodeconfig.Launch{Target: f.options.Target, CustomImage: f.options.CustomImage}
+func (f *lintFlags) check(file build.File, kind filekind.Kind) (findings diag.Findings) {
+	launch := f.options.Launch()
 	switch kind {
 	case filekind.Spec:
 		return f.checkSpec(file)
@@ -123,12 +126,11 @@ func (f *lintFlags) check(file compose.File, kind filekind.Kind) (findings diag.
 	return slices.DeleteFunc(findings, func(finding diag.Finding) bool { return slices.Contains(f.options.Allow, finding.Rule) })
 }
 
-func (f *lintFlags) checkSpec(file compose.File) diag.Findings {
-	folder, err := os.OpenRoot(filepath.Dir(file.Name))
-	if err != nil {
-		// Each file that the spec names is then reported as unreadable.
-		return compose.Check(file, nil, f.options)
+func (f *lintFlags) checkSpec(file build.File) diag.Findings {
+	var folder fs.FS // Without it, each file that the spec names is reported as unreadable.
+	if root, err := os.OpenRoot(filepath.Dir(file.Name)); err == nil {
+		defer root.Close()
+		folder = root.FS()
 	}
-	defer folder.Close()
-	return compose.Check(file, folder.FS(), f.options)
+	return build.Spec(spec.Load(file.Name, file.Data), folder, f.options, build.Leave).Findings
 }

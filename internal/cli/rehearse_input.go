@@ -4,9 +4,12 @@ import (
 	"bytes"
 	"encoding/base64"
 
+	"github.com/liftoff/liftoff/internal/author/build"
+	"github.com/liftoff/liftoff/internal/author/filekind"
+	"github.com/liftoff/liftoff/internal/author/spec"
+
 	"github.com/spf13/cobra"
 
-	"github.com/liftoff/liftoff/compose"
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/author/cfntemplate"
 	"github.com/liftoff/liftoff/internal/base/textfile"
@@ -29,10 +32,10 @@ func (f *rehearseFlags) readInput(cmd *cobra.Command, args []string) error {
 	return err
 }
 
-func (f *rehearseFlags) makeUserData(files []compose.File, set map[string]string) (findings diag.Findings, err error) {
-	first, options := files[0], compose.Options{Set: set, Resource: f.resource, Standalone: f.config.Standalone}
-	switch alone := len(files) == 1; {
-	case alone && cfntemplate.Is(first.Data):
+func (f *rehearseFlags) makeUserData(files []build.File, set map[string]string) (findings diag.Findings, err error) {
+	first, options := files[0], build.Options{Set: set, Resource: f.resource, Standalone: f.config.Standalone}
+	switch alone, kind := len(files) == 1, filekind.Of(first.Data); {
+	case alone && kind == filekind.Template:
 		template, findings := cfntemplate.Parse(first.Name, first.Data)
 		if template == nil {
 			return findings, nil
@@ -41,8 +44,12 @@ func (f *rehearseFlags) makeUserData(files []compose.File, set map[string]string
 			return findings, usageErrorf("%w", err)
 		}
 		return findings, nil
-	case compose.IsSpec(first.Data):
-		rehearse.FillRefs(first.Data, set)
+	case alone && kind == filekind.Spec:
+		s := spec.Load(first.Name, first.Data)
+		rehearse.FillRefs(s.Refs(), set)
+		built, err := buildSpec(s, options, build.Refuse, "-")
+		f.config.UserData = built.UserData
+		return built.Findings, err
 	case f.resource != "":
 		options.Stack = rehearse.StackName
 	case alone && len(set) == 0:
@@ -52,6 +59,7 @@ func (f *rehearseFlags) makeUserData(files []compose.File, set map[string]string
 		}
 		return nil, nil
 	}
-	f.config.UserData, findings, err = buildUserData(files, options, "-")
-	return findings, err
+	built, err := buildInputs(files, options, build.Refuse, "-")
+	f.config.UserData = built.UserData
+	return built.Findings, err
 }

@@ -5,13 +5,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/liftoff/liftoff/internal/author/build"
+
 	"github.com/spf13/cobra"
 
-	"github.com/liftoff/liftoff/compose"
-	"github.com/liftoff/liftoff/internal/author/nodeconfig"
-	"github.com/liftoff/liftoff/internal/base/textfile"
 	"github.com/liftoff/liftoff/internal/base/wording"
-	"github.com/liftoff/liftoff/internal/format/yamlx"
 )
 
 // assignments is the flag --set. It is parsed after the flags, whose errors would
@@ -34,26 +32,13 @@ func (a *assignments) parse() (map[string]string, error) {
 	return set, nil
 }
 
-// launchOf is what the flags say or, where they are silent and input is a spec, what that says.
-func launchOf(input []byte, options compose.Options) nodeconfig.Launch {
-	launch := nodeconfig.Launch{Target: options.Target, CustomImage: options.CustomImage}
-	if compose.IsSpec(input) {
-		root, _ := yamlx.Parse(textfile.Clean(input), yamlx.InFile("")) // Building it reports the faults.
-		if target := root.Get("target"); target != nil && launch.Target == "" {
-			launch.Target = strings.ToLower(target.Text)
-		}
-		launch.CustomImage = launch.CustomImage || root.Get("eks").Get("custom_image").IsTrue()
-	}
-	return launch
-}
-
 // launchFlags adds --custom-image and --target, and makes an unknown target a usage error.
-func launchFlags(cmd *cobra.Command, options *compose.Options) {
+func launchFlags(cmd *cobra.Command, options *build.Options) {
 	cmd.Flags().BoolVar(&options.CustomImage, "custom-image", false, "the managed group's launch template names an image, so EKS adds nothing")
-	choices := strings.Join(compose.Targets(), ", ")
+	choices := strings.Join(build.Targets(), ", ")
 	cmd.Flags().Func("target", "the `TARGET` that takes the user data: "+choices, func(value string) error {
-		if options.Target = strings.ToLower(value); !slices.Contains(compose.Targets(), options.Target) {
-			return fmt.Errorf("cannot build for the target %q: %s", value, wording.Hint(value, compose.Targets()))
+		if options.Target = strings.ToLower(value); !slices.Contains(build.Targets(), options.Target) {
+			return fmt.Errorf("cannot build for the target %q: %s", value, wording.Hint(value, build.Targets()))
 		}
 		return nil
 	})

@@ -1,6 +1,7 @@
 package rehearse
 
 import (
+	"cmp"
 	"crypto/ed25519"
 	"crypto/rand"
 	"crypto/x509"
@@ -9,8 +10,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/liftoff/liftoff/internal/base/textfile"
-	"github.com/liftoff/liftoff/internal/format/yamlx"
+	"github.com/liftoff/liftoff/internal/author/spec"
 )
 
 // StackName is the stand-in stack's.
@@ -29,34 +29,19 @@ func pseudoParameters() map[string]string {
 }
 
 // FillRefs adds to set the refs of a spec that only a stack or a cluster could fill.
-func FillRefs(spec []byte, set map[string]string) {
-	root, _ := yamlx.Parse(textfile.Clean(spec), yamlx.InFile("")) // Building it reports the faults.
-	if root == nil {
-		return
+func FillRefs(refs []spec.Ref, set map[string]string) {
+	byName := pseudoParameters()
+	byKind := map[spec.Kind]string{
+		spec.Stack: byName["AWS::StackId"], spec.Handle: handleURL, spec.ClusterName: StackName,
+		spec.ClusterEndpoint: "https://cluster.invalid", spec.ServiceCIDR: "10.100.0.0/16", spec.ClusterCA: certificateAuthority(),
 	}
-	known := pseudoParameters()
-	signal, cluster := root.Get("signal"), root.Get("eks").Get("cluster")
-	for node, value := range map[*yamlx.Node]string{
-		signal.Get("stack"): known["AWS::StackId"], signal.Get("handle"): handleURL,
-		cluster.Get("name"): StackName, cluster.Get("endpoint"): "https://cluster.invalid",
-		cluster.Get("service_cidr"): "10.100.0.0/16", cluster.Get("certificate_authority"): certificateAuthority(),
-	} {
-		if ref := node.Get("ref"); ref != nil {
-			known[ref.Text] = value
+	for _, ref := range refs {
+		byName[ref.Name] = cmp.Or(byKind[ref.Kind], byName[ref.Name])
+	}
+	for _, ref := range refs {
+		if value := cmp.Or(set[ref.Name], byName[ref.Name]); value != "" {
+			set[ref.Name] = value
 		}
-	}
-	fill(root, known, set)
-}
-
-func fill(node *yamlx.Node, known, set map[string]string) {
-	if ref := node.Get("ref"); ref != nil && known[ref.Text] != "" && set[ref.Text] == "" {
-		set[ref.Text] = known[ref.Text]
-	}
-	for _, item := range node.Items {
-		fill(item, known, set)
-	}
-	for _, pair := range node.Pairs {
-		fill(pair.Value, known, set)
 	}
 }
 

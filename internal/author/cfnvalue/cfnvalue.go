@@ -8,26 +8,27 @@ import (
 	"encoding/json"
 	"strings"
 
-	"github.com/liftoff/liftoff/compose"
+	"github.com/liftoff/liftoff/internal/author/build"
+
 	"github.com/liftoff/liftoff/internal/format/yamlx"
 )
 
 // Tree is the value: Fn::Base64 of the text or of an Fn::Sub, or, for user data
 // that has no refs and cannot stand as text, a string that is base64 already.
-func Tree(userData compose.Deferred) *yamlx.Node {
-	if pieces := userData.Pieces; len(pieces) == 1 && !standsAsText(pieces[0].Text) {
+func Tree(pieces []build.Piece) *yamlx.Node {
+	if len(pieces) == 1 && !standsAsText(pieces[0].Text) {
 		return text(base64.StdEncoding.EncodeToString([]byte(pieces[0].Text)))
 	}
-	return encoded(userData.Pieces)
+	return encoded(pieces)
 }
 
 // YAML is the value as a document, to be indented below UserData.
-func YAML(userData compose.Deferred) ([]byte, error) { return yamlx.Write(Tree(userData)) }
+func YAML(pieces []build.Piece) ([]byte, error) { return yamlx.Write(Tree(pieces)) }
 
 // JSON is the value, indented by two spaces.
-func JSON(userData compose.Deferred) ([]byte, error) {
+func JSON(pieces []build.Piece) ([]byte, error) {
 	var indented bytes.Buffer
-	if err := json.Indent(&indented, readable(Tree(userData).JSON()), "", "  "); err != nil {
+	if err := json.Indent(&indented, readable(Tree(pieces).JSON()), "", "  "); err != nil {
 		return nil, err
 	}
 	return append(indented.Bytes(), '\n'), nil
@@ -43,9 +44,9 @@ func standsAsText(userData string) bool {
 	return !strings.ContainsFunc(userData, func(r rune) bool { return r > '~' }) && !strings.Contains(userData, "{{resolve:")
 }
 
-func encoded(pieces []compose.Piece) *yamlx.Node { return call("Fn::Base64", joined(pieces)) }
+func encoded(pieces []build.Piece) *yamlx.Node { return call("Fn::Base64", joined(pieces)) }
 
-func joined(pieces []compose.Piece) *yamlx.Node {
+func joined(pieces []build.Piece) *yamlx.Node {
 	if len(pieces) == 1 && pieces[0].Ref != "" {
 		return reference(pieces[0].Ref)
 	}

@@ -75,8 +75,8 @@ func (v values) get(t rapid.TB, name string) string {
 // deploy gives the bytes that an instance would get, from the YAML and the JSON alike.
 func (v values) deploy(t rapid.TB, userData compose.Deferred) []byte {
 	var results []string
-	for _, write := range []func(compose.Deferred) ([]byte, error){cfnvalue.YAML, cfnvalue.JSON} {
-		text, err := write(userData)
+	for _, write := range []func([]compose.Piece) ([]byte, error){cfnvalue.YAML, cfnvalue.JSON} {
+		text, err := write(userData.Pieces)
 		root, findings := yamlx.Parse(text, yamlx.InFile("value"))
 		if err != nil || findings.HasErrors() {
 			t.Fatalf("%v %s\n%s", err, findings, text)

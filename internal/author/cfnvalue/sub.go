@@ -5,12 +5,13 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/liftoff/liftoff/compose"
+	"github.com/liftoff/liftoff/internal/author/build"
+
 	"github.com/liftoff/liftoff/internal/format/yamlx"
 )
 
 // substitution is the Fn::Sub that joins the pieces.
-func substitution(pieces []compose.Piece) *yamlx.Node {
+func substitution(pieces []build.Piece) *yamlx.Node {
 	v := variables{mapping: &yamlx.Node{Kind: yamlx.Mapping}, taken: map[string]bool{}, names: map[string]string{}}
 	for _, piece := range pieces {
 		v.taken[piece.Ref] = true // A variable would hide the ref of its name.
@@ -73,7 +74,7 @@ func (v variables) escape(literal string) string {
 }
 
 // firstRef is the name of the first ref among the pieces, as letters and digits.
-func firstRef(pieces []compose.Piece) string {
+func firstRef(pieces []build.Piece) string {
 	for _, piece := range pieces {
 		if piece.Ref != "" {
 			return strings.NewReplacer("AWS::", "", ".", "", "-", "", "_", "").Replace(piece.Ref)

@@ -6,14 +6,13 @@ import (
 	"encoding/json"
 
 	"github.com/liftoff/liftoff/diag"
-	"github.com/liftoff/liftoff/internal/author/lint/stack"
 	"github.com/liftoff/liftoff/internal/format/plan"
 	"github.com/liftoff/liftoff/internal/format/yamlx"
 )
 
 // takePlan cuts the plan out of a boothook. One that cannot be read stays, as text.
 func (p *part) takePlan() *yamlx.Node {
-	carried, err := stack.ReadPlan(p.Body)
+	carried, err := plan.FromBoothook(p.Body)
 	if err != nil {
 		return nil
 	}
@@ -29,8 +28,7 @@ func (p *part) takePlan() *yamlx.Node {
 		return nil
 	}
 	p.carriesPlan, p.generated = true, bytes.Equal(generated, p.Body)
-	script, rest, _ := bytes.Cut(p.Body, []byte("\n#liftoff-plan "))
-	_, rest, _ = bytes.Cut(rest, []byte("\n"))
+	script, _, rest := plan.Cut(p.Body)
 	p.Body = bytes.Join([][]byte{script, rest}, []byte("\n"))
 
 	decoder := json.NewDecoder(bytes.NewReader(encoded))

@@ -40,8 +40,8 @@ var kubeletSettings = map[string]string{
 
 const tomlPartHint = "remove it, or give Bottlerocket's own setting in a TOML file under parts"
 
-// TOML is the whole user data of a Bottlerocket node.
-func (s Settings) TOML(positions yamlx.Positions, node Node) ([]byte, diag.Findings) {
+// TOML is the whole user data of a Bottlerocket node. It signals if the spec or a part says so.
+func (s Settings) TOML(positions yamlx.Positions, node Node) (userData []byte, signals bool, findings diag.Findings) {
 	w := newWriter(s, positions)
 	for _, part := range node.Parts {
 		w.set(part)
@@ -72,7 +72,7 @@ func (s Settings) TOML(positions yamlx.Positions, node Node) ([]byte, diag.Findi
 	if w.checkLaunch(node.Launch); len(w.root.Pairs) == 0 {
 		w.setKubernetes(&yamlx.Node{Kind: yamlx.Mapping})
 	}
-	return w.appendTable(nil, "", w.root), w.findings
+	return w.appendTable(nil, "", w.root), w.root.Get("settings").Get("cloudformation").Get("should-signal").IsTrue(), w.findings
 }
 
 func (w *writer) setKubernetes(value *yamlx.Node, path ...string) {

@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/liftoff/liftoff/internal/format/ref"
+
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/author/nodeconfig"
 	"github.com/liftoff/liftoff/internal/base/wording"
@@ -155,7 +157,7 @@ func (w *writer) fail(rule string, at diag.Position, hint, format string, args .
 // text has a mark for a ref that is unfilled, as it may be under lint or for CloudFormation.
 func text(value plan.Value) string {
 	if value.Ref != "" {
-		return cmp.Or(value.Mark, nodeconfig.Unfilled)
+		return cmp.Or(value.Mark, value.Text, ref.Unknown)
 	}
 	return value.Text
 }

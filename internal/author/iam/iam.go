@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/aws/aws-sdk-go-v2/aws/arn"
-
 	"github.com/liftoff/liftoff/internal/format/plan"
 	"github.com/liftoff/liftoff/internal/format/s3url"
 )
@@ -109,7 +107,7 @@ func (w *writer) secret(secret plan.Secret) {
 	// Secrets Manager ends each ARN with six characters of its own.
 	const sid, action, suffix = "ReadSecrets", "secretsmanager:GetSecretValue", "-??????"
 	id := w.pattern(secret.SecretsManager)
-	if !arn.IsARN(id) {
+	if arnFields(id) == nil {
 		id = "arn:*:secretsmanager:*:*:secret:" + id
 	} else if complete, _ := regexp.MatchString(`-[A-Za-z0-9]{6}$`, id); complete {
 		w.allow(sid, id, action)
@@ -121,12 +119,19 @@ func (w *writer) secret(secret plan.Secret) {
 // parameterARN leaves out a version or label, which IAM does not see.
 func (w *writer) parameterARN(name plan.Value) string {
 	text := w.pattern(name)
-	parsed, err := arn.Parse(text)
-	if err != nil {
-		parsed = arn.ARN{Partition: "*", Service: "ssm", Region: "*", AccountID: "*", Resource: "parameter/" + strings.TrimPrefix(text, "/")}
+	fields := arnFields(text)
+	if fields == nil {
+		fields = arnFields("arn:*:ssm:*:*:parameter/" + strings.TrimPrefix(text, "/"))
 	}
-	parsed.Resource, _, _ = strings.Cut(parsed.Resource, ":")
-	return parsed.String()
+	return strings.Join(fields[:6], ":")
+}
+
+// arnFields is nil for what is no ARN. The resource starts in the sixth.
+func arnFields(text string) []string {
+	if fields := strings.Split(text, ":"); fields[0] == "arn" && len(fields) >= 6 {
+		return fields
+	}
+	return nil
 }
 
 func (w *writer) reports(where plan.Report) {

@@ -3,14 +3,14 @@ package iam_test
 import (
 	"context"
 	"errors"
-	"maps"
 	"net/http/httptest"
 	"slices"
 	"testing"
-	"testing/fstest"
 	"time"
 
-	"github.com/liftoff/liftoff/compose"
+	"github.com/liftoff/liftoff/internal/author/build"
+	"github.com/liftoff/liftoff/internal/author/spec"
+
 	"github.com/liftoff/liftoff/internal/author/iam"
 	"github.com/liftoff/liftoff/internal/aws/awsapi"
 	"github.com/liftoff/liftoff/internal/aws/reportstore"
@@ -40,18 +40,13 @@ func filled() map[string]string {
 	return map[string]string{"Secret": "prod/db", "Parameter": "/prod/api", "App": "s3://files/app.sh", "Reports": "s3://files/web", "Group": "/boot/web"}
 }
 
-func planOf(t *testing.T, spec string, set map[string]string) plan.Plan {
+func planOf(t *testing.T, text string, set map[string]string) plan.Plan {
 	t.Helper()
-	standIns := iam.StandInsFor([]byte(spec), set)
-	all := map[string]string{}
-	maps.Copy(all, set)
-	maps.Copy(all, standIns)
-	userData, findings := compose.Spec(compose.File{Name: "web.yaml", Data: []byte(spec)}, fstest.MapFS{}, compose.Options{Set: all})
-	p, err := standIns.Plan(userData)
-	if err = errors.Join(findings.Err(), err); err != nil {
+	built := build.Spec(spec.Load("web.yaml", []byte(text)), nil, build.Options{Set: set}, build.Leave)
+	if err := built.Findings.Err(); err != nil {
 		t.Fatal(err)
 	}
-	return p
+	return built.Plan
 }
 
 func permissions(p plan.Plan) (allow []fakeaws.Permission) {

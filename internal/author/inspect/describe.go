@@ -4,9 +4,10 @@ import (
 	"bytes"
 	"encoding/base64"
 	"errors"
-	"maps"
 	"slices"
 	"strings"
+
+	"github.com/liftoff/liftoff/internal/format/ref"
 
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/author/lint"
@@ -20,16 +21,16 @@ import (
 	"github.com/liftoff/liftoff/mime"
 )
 
-// Describe reads user data in any encoding. standIns has, by name, the values
-// that were built in for refs that nothing filled. The only errors are the reader's limits.
-func Describe(file string, userData []byte, standIns map[string]string) (Report, error) {
+// Describe reads user data in any encoding. unfilled names the refs for which it
+// holds a [ref.Named] word. The only errors are the reader's limits.
+func Describe(file string, userData []byte, unfilled []string) (Report, error) {
 	userData, document, err := read(userData)
 	if err != nil {
 		return Report{}, err
 	}
-	d := describer{document: document, locate: yamlx.InFile(file), standIns: standIns, Report: Report{
+	d := describer{document: document, locate: yamlx.InFile(file), Report: Report{
 		Version: reportVersion, File: file, Parts: []Part{}, Order: []Action{}, Findings: diag.Findings{},
-		UnfilledRefs: append([]string{}, slices.Sorted(maps.Keys(standIns))...),
+		UnfilledRefs: append([]string{}, unfilled...),
 	}}
 	d.listParts()
 	d.measure(userData)
@@ -61,13 +62,12 @@ type describer struct {
 	Report
 	document mime.Document
 	locate   yamlx.Locator
-	standIns map[string]string
 }
 
 // shown is text as a report may have it.
 func (d *describer) shown(text string) string {
 	for _, name := range d.UnfilledRefs {
-		text = strings.ReplaceAll(text, d.standIns[name], "{ref: "+name+"}")
+		text = strings.ReplaceAll(text, ref.Named(name), "{ref: "+name+"}")
 	}
 	return redact.URLs(text)
 }

@@ -26,7 +26,7 @@ type Report struct {
 	// Strict means that each entry of bootcmd and runcmd is checked.
 	Strict bool       `json:"strict"`
 	Plan   *plan.Plan `json:"plan"`
-	// UnfilledRefs have stand-ins for values, so the sizes are approximate.
+	// UnfilledRefs have no values yet, so the sizes are approximate.
 	UnfilledRefs []string `json:"unfilled_refs"`
 	// Findings are the ways in which cloud-init departs from what was meant.
 	Findings diag.Findings `json:"findings"`

@@ -11,9 +11,11 @@ import (
 	"testing"
 	"testing/fstest"
 
+	"github.com/liftoff/liftoff/internal/author/build"
+	"github.com/liftoff/liftoff/internal/author/spec"
+
 	"github.com/liftoff/liftoff/compose"
 	"github.com/liftoff/liftoff/diag"
-	"github.com/liftoff/liftoff/internal/author/iam"
 	"github.com/liftoff/liftoff/internal/author/nodeconfig"
 	"github.com/liftoff/liftoff/internal/format/plan"
 	"github.com/liftoff/liftoff/internal/format/userdata"
@@ -95,10 +97,10 @@ func TestExamplesComeBack(t *testing.T) {
 	}
 	for _, name := range specs {
 		t.Run(filepath.Base(filepath.Dir(name)), func(t *testing.T) {
-			spec, _ := os.ReadFile(name)
-			built, findings := compose.Spec(compose.File{Name: name, Data: spec}, os.DirFS(filepath.Dir(name)), compose.Options{Set: iam.StandInsFor(spec, nil)})
-			if !roundTrip(t, built) {
-				t.Fatalf("it does not build: %s", findings)
+			data, _ := os.ReadFile(name)
+			built := build.Spec(spec.Load(name, data), os.DirFS(filepath.Dir(name)), build.Options{}, build.Show)
+			if !roundTrip(t, built.UserData) {
+				t.Fatalf("it does not build: %s", built.Findings)
 			}
 		})
 	}

@@ -5,6 +5,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/liftoff/liftoff/internal/format/plan"
+
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/author/cfntemplate"
 	"github.com/liftoff/liftoff/internal/author/lint/stack"
@@ -87,8 +89,8 @@ func checkOpenPlan(data []byte, locate yamlx.Locator) diag.Findings {
 		return nil
 	}
 	boothook := document.Parts[i]
-	at := userdata.Within(boothook, locate)(stack.PlanLine(boothook.Body), 0)
-	p, err := stack.ReadPlan(boothook.Body)
+	at := userdata.Within(boothook, locate)(plan.Line(boothook.Body), 0)
+	p, err := plan.FromBoothook(boothook.Body)
 	if err != nil {
 		return diag.Findings{invalidPlan.At(at, "build it again from its spec", "%v", err)}
 	}

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/liftoff/liftoff/internal/format/ref"
+
 	"github.com/pelletier/go-toml/v2"
 
 	"github.com/liftoff/liftoff/diag"
@@ -36,7 +38,7 @@ func CheckKubeletField(key, value *yamlx.Node) diag.Findings {
 }
 
 func checkValue(node *yamlx.Node, f field, path string) diag.Findings {
-	if isNull(node) || isUnfilled(node.Text) {
+	if isNull(node) || ref.In(node.Text) {
 		return nil
 	}
 	if !f.shape.takes(node) {
@@ -128,7 +130,7 @@ func unknownKey(key *yamlx.Node, parent field, path string) diag.Findings {
 }
 
 func checkContainerd(config *yamlx.Node) diag.Findings {
-	if isUnfilled(textOf(config)) {
+	if ref.In(textOf(config)) {
 		return nil
 	}
 	_, err := ReadTOML([]byte(textOf(config)))

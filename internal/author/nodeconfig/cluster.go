@@ -8,6 +8,8 @@ import (
 	"net/url"
 	"strings"
 
+	"github.com/liftoff/liftoff/internal/format/ref"
+
 	"github.com/liftoff/liftoff/diag"
 )
 
@@ -22,7 +24,7 @@ func CheckCluster(field, value string, at diag.Position) diag.Findings {
 		}[field]
 		return diag.Findings{as(severity, invalidCluster).At(at, "copy it from cluster."+source+" in the output of aws eks describe-cluster", format, args...)}
 	}
-	if isUnfilled(value) {
+	if ref.In(value) {
 		return nil
 	}
 	switch field {

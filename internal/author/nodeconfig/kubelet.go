@@ -5,6 +5,8 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/liftoff/liftoff/internal/format/ref"
+
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/base/lazyregexp"
 	"github.com/liftoff/liftoff/internal/base/wording"
@@ -61,7 +63,7 @@ func taintLists(kubelet *yamlx.Node) []taintList {
 		list := taintList{isFlag: true, at: use.At}
 		for _, entry := range commaList(use.Text) {
 			pair, effect, hasEffect := strings.Cut(entry, ":")
-			if key, value, _ := strings.Cut(pair, "="); hasEffect || !isUnfilled(entry) {
+			if key, value, _ := strings.Cut(pair, "="); hasEffect || !ref.In(entry) {
 				list.taints = append(list.taints, taint{key, value, effect, use.At})
 			}
 		}
@@ -76,7 +78,7 @@ func checkKubelet(kubelet *yamlx.Node) diag.Findings {
 		for _, entry := range commaList(use.Text) {
 			key, value, hasValue := strings.Cut(entry, "=")
 			found := CheckLabel(key, value, use.At)
-			if found == nil && !hasValue && !isUnfilled(entry) {
+			if found == nil && !hasValue && !ref.In(entry) {
 				found = diag.Findings{invalidLabel.At(use.At, "write "+key+"= for an empty one", "the label %q has no value", key)}
 			}
 			findings = append(findings, found...)
@@ -85,7 +87,7 @@ func checkKubelet(kubelet *yamlx.Node) diag.Findings {
 	for _, list := range taintLists(kubelet) {
 		for i, t := range list.taints {
 			findings = append(findings, CheckTaint(t.key, t.value, t.effect, t.at)...)
-			if slices.ContainsFunc(list.taints[:i], t.isSameAs) && !isUnfilled(t.key+t.effect) {
+			if slices.ContainsFunc(list.taints[:i], t.isSameAs) && !ref.In(t.key+t.effect) {
 				findings = append(findings, invalidTaint.At(t.at, "keep one", "the taint %q is given twice with the same effect", t.key))
 			}
 		}
@@ -104,11 +106,11 @@ func checkCommandLine(flags *yamlx.Node) diag.Findings {
 			continue
 		case strings.ContainsAny(strings.TrimSpace(textOf(entry)), "\r\n"):
 			findings = append(findings, invalid.At(entry.At, "give each flag an entry of its own, on one line", "nodeadm writes this line break into kubelet's environment file as it is"))
-		case !awaitsValue && !strings.HasPrefix(strings.TrimLeft(words[0], `"'`), "-") && !isUnfilled(textOf(entry)):
+		case !awaitsValue && !strings.HasPrefix(strings.TrimLeft(words[0], `"'`), "-") && !ref.In(textOf(entry)):
 			findings = append(findings, invalid.At(entry.At, "write --name=value", "this is not a flag, and kubelet exits on any other argument"))
 		}
 		last := words[len(words)-1]
-		awaitsValue = strings.HasPrefix(last, "-") && !strings.Contains(last, "=") || isUnfilled(last)
+		awaitsValue = strings.HasPrefix(last, "-") && !strings.Contains(last, "=") || ref.In(last)
 	}
 	return findings
 }

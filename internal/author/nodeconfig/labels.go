@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/liftoff/liftoff/internal/format/ref"
+
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/base/wording"
 )
@@ -35,7 +37,7 @@ func CheckTaint(key, value, effect string, at diag.Position) diag.Findings {
 		return diag.Findings{invalidTaint.At(at, keySyntax, "%q cannot be a taint's key", key)}
 	case value != "" && !isName(value):
 		return diag.Findings{invalidTaint.At(at, valueSyntax, "%q cannot be the value of the taint %q", value, key)}
-	case !slices.Contains(effects, effect) && !isUnfilled(effect):
+	case !slices.Contains(effects, effect) && !ref.In(effect):
 		// The EKS API spells them as NO_SCHEDULE.
 		return diag.Findings{invalidTaint.At(at, wording.Hint(strings.ReplaceAll(effect, "_", ""), effects), "%q cannot be the effect of the taint %q", effect, key)}
 	}
@@ -46,11 +48,11 @@ func isWord(text, signs string) bool {
 	return consistsOf(text, signs) && isAlphanumeric(rune(text[0])) && isAlphanumeric(rune(text[len(text)-1]))
 }
 
-func isName(text string) bool { return isUnfilled(text) || len(text) <= 63 && isWord(text, "-_.") }
+func isName(text string) bool { return ref.In(text) || len(text) <= 63 && isWord(text, "-_.") }
 
 func isKey(key string) bool {
 	prefix, name, prefixed := strings.Cut(key, "/")
-	if !prefixed || isUnfilled(key) {
+	if !prefixed || ref.In(key) {
 		return isName(key)
 	}
 	return isName(name) && len(prefix) <= 253 && prefix == strings.ToLower(prefix) &&
@@ -60,7 +62,7 @@ func isKey(key string) bool {
 func isRefused(key string) bool {
 	prefix, name, prefixed := strings.Cut(key, "/")
 	under := func(domain string) bool { return strings.HasSuffix("."+prefix, "."+domain) }
-	if !prefixed || isUnfilled(key) || under("kubelet.kubernetes.io") || under("node.kubernetes.io") {
+	if !prefixed || ref.In(key) || under("kubelet.kubernetes.io") || under("node.kubernetes.io") {
 		return false
 	}
 	allowed := map[string][]string{

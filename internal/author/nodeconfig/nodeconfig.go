@@ -3,8 +3,6 @@
 package nodeconfig
 
 import (
-	"strings"
-
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/format/rule"
 	"github.com/liftoff/liftoff/internal/format/yamlx"
@@ -22,9 +20,6 @@ const (
 	APIVersion = "node.eks.aws/v1alpha1"
 	Kind       = "NodeConfig"
 )
-
-// Unfilled marks a value that holds a {ref} yet to be filled. It is present, and is not checked.
-const Unfilled = "liftoff-unfilled-ref"
 
 // Launch is how the node is launched.
 type Launch struct {
@@ -107,8 +102,6 @@ func as(severity diag.Severity, r rule.Rule) rule.Rule {
 	r.Severity = severity
 	return r
 }
-
-func isUnfilled(text string) bool { return strings.Contains(text, Unfilled) }
 
 func isNull(node *yamlx.Node) bool { return node == nil || node.Type() == yamlx.Null }
 

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/liftoff/liftoff/internal/format/ref"
+
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/format/yamlx"
 )
@@ -28,7 +30,7 @@ func brief(findings diag.Findings) string {
 func TestSpecMistakes(t *testing.T) {
 	for spec, want := range map[string]string{
 		"cluster: {name: a_B-1, cidr: 'fd00::/108', certificateAuthority: " + authority + "}": "",
-		"cluster: {cidr: " + Unfilled + ", certificateAuthority: " + Unfilled + "}":           "",
+		"cluster: {cidr: " + ref.Unknown + ", certificateAuthority: " + ref.Unknown + "}":     "",
 		"cluster: {certificateAuthority: " + encode(authority) + "}":                          "invalid-cluster",
 
 		"cluster: {cidr: 10.100.0.0}":                         "invalid-cluster",

@@ -19,8 +19,8 @@ type reader struct {
 	// reported has the paths of the values that have a finding.
 	reported map[string]bool
 	// fromUser has the nodes that the user wrote. The rest are the image's.
-	fromUser map[*yamlx.Node]bool
-	findings diag.Findings
+	fromUser              map[*yamlx.Node]bool
+	findings, damagedKeys diag.Findings
 }
 
 func newReader(user *yamlx.Node, image []*yamlx.Node) (*reader, value) {

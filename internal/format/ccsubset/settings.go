@@ -25,6 +25,9 @@ type Settings struct {
 	Disks        Disks
 	Power        Power
 	FinalMessage string
+	// DamagedKeys are for the author to hear of. The agent installs such a key as
+	// cloud-init does, so that a fleet that has one goes on booting.
+	DamagedKeys diag.Findings
 }
 
 // Read lays the user's config over the image's, whose later files come last. Of the
@@ -49,5 +52,6 @@ func Read(user *yamlx.Node, image ...*yamlx.Node) (Settings, diag.Findings) {
 	top.get("launch-index")
 	top.get("version")
 	r.refuseUnread(user, "")
+	s.DamagedKeys = r.damagedKeys
 	return s, r.findings
 }

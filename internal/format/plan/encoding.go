@@ -6,6 +6,7 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"fmt"
+	"reflect"
 	"unicode/utf16"
 )
 
@@ -23,12 +24,25 @@ func IsBoothook(body []byte) bool {
 	return bytes.Contains(body, []byte("\n"+marker))
 }
 
+// Cut splits a boothook round the line that holds its plan, and gives that line's JSON.
+func Cut(body []byte) (before, encoded, after []byte) {
+	before, rest, _ := bytes.Cut(body, []byte("\n"+marker))
+	encoded, after, _ = bytes.Cut(rest, []byte("\n"))
+	return before, encoded, after
+}
+
+// Line is the number of that line.
+func Line(body []byte) int {
+	before, _, _ := Cut(body)
+	return bytes.Count(before, []byte("\n")) + 2
+}
+
 // FromBoothook reads the plan in a body for which IsBoothook holds. If the plan
 // is too new or damaged, the error comes with whatever could be read of its
-// signal block, so that the failure can still be reported.
+// signal block, so that the failure can still be reported. A value that is not
+// known yet, as in a template's user data, passes for any.
 func FromBoothook(body []byte) (Plan, error) {
-	_, rest, _ := bytes.Cut(body, []byte("\n"+marker))
-	line, _, _ := bytes.Cut(rest, []byte("\n"))
+	_, line, _ := Cut(body)
 
 	var stable struct {
 		Version int    `json:"version"`
@@ -46,15 +60,26 @@ func FromBoothook(body []byte) (Plan, error) {
 	}
 
 	var p Plan
-	decoder := json.NewDecoder(bytes.NewReader(line))
-	decoder.DisallowUnknownFields()
-	if err := decoder.Decode(&p); err != nil {
+	if err := decode(line, stable.Version, &p); err != nil {
 		return reportable, fmt.Errorf("the plan in user data is damaged: %w", err)
 	}
 	if problems := p.Validate(); len(problems) > 0 {
 		return reportable, fmt.Errorf("the plan in user data is damaged: %s: %s", problems[0].Path, problems[0].Message)
 	}
 	return p, nil
+}
+
+// decode takes only the fields that the stated format has.
+func decode(encoded []byte, stated int, into any) error {
+	decoder := json.NewDecoder(bytes.NewReader(encoded))
+	decoder.DisallowUnknownFields()
+	if err := decoder.Decode(into); err != nil {
+		return err
+	}
+	if needed := lowestVersion(reflect.ValueOf(into)); needed > stated {
+		return fmt.Errorf("it has format version %d, and uses a field of version %d", stated, needed)
+	}
+	return nil
 }
 
 // marshalASCII writes one line of JSON that survives any MIME consumer.

@@ -1,11 +1,9 @@
 // Package plan is the agent's half of a spec: what the composer writes into
 // user data and the agent reads back. The json tags are also the spec's keys.
+// A new field needs a since tag too: see [Plan.LowestVersion].
 package plan
 
 import "time"
-
-// Version is the newest plan format that this build reads.
-const Version = 1
 
 // DefaultTimeout is the deadline of a built plan that names none.
 const DefaultTimeout = 30 * time.Minute

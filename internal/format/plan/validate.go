@@ -48,7 +48,7 @@ func (p Plan) Validate() []Problem {
 		check.validate(fmt.Sprintf("checks[%d]", i), &found)
 	}
 	checkURL("report.s3", p.Report.S3, &found, "s3")
-	if group := p.Report.LogGroup.Text; group != "" && !matches(`[\w./#-]{1,512}`, group) {
+	if group := p.Report.LogGroup.known(); group != "" && !matches(`[\w./#-]{1,512}`, group) {
 		found.add("report.log_group", "give the group's name, such as /boot/web", "%q is not the name of a log group", group)
 	}
 	p.Proxy.validate(&found)
@@ -59,10 +59,10 @@ func (p Plan) Validate() []Problem {
 }
 
 func (s Signal) validate(found *problems) {
-	if s.Stack.Text != "" && !matches(stackName, s.Stack.Text) {
+	if s.Stack.known() != "" && !matches(stackName, s.Stack.Text) {
 		found.add("signal.stack", `for a value that is filled in later, write {ref: "AWS::StackId"}`, "%q is not a stack's name or ARN", s.Stack.Text)
 	}
-	if s.Resource.Text != "" && !matches(logicalID, s.Resource.Text) {
+	if s.Resource.known() != "" && !matches(logicalID, s.Resource.Text) {
 		found.add("signal.resource", "give the resource's key in the template, which has only letters and digits", "%q is not a logical id", s.Resource.Text)
 	}
 	if s.Stack.IsSet() != s.Resource.IsSet() && !s.Discover {
@@ -89,7 +89,7 @@ func (c Check) validate(path string, found *problems) {
 		found.add(path+".unit", "give one unit, such as nginx.service", "%q is not the name of a unit", c.Unit)
 	}
 	checkURL(path+".http", c.HTTP, found, "http", "https")
-	if _, port, err := net.SplitHostPort(c.TCP.Text); c.TCP.Text != "" && (err != nil || port == "") {
+	if _, port, err := net.SplitHostPort(c.TCP.Text); c.TCP.known() != "" && (err != nil || port == "") {
 		found.add(path+".tcp", "write it as 127.0.0.1:5432", "%q is not a host and a port", c.TCP.Text)
 	}
 }
@@ -106,7 +106,7 @@ func (d Download) validate(path string, found *problems) {
 		found.add(path, "add url", "sha256 has no url to go with")
 	case !d.SHA256.IsSet():
 		found.add(path, "add sha256, as sha256sum prints it", "a download that runs as root needs a digest")
-	case d.SHA256.Text != "" && !matches(`[0-9A-Fa-f]{64}`, d.SHA256.Text):
+	case d.SHA256.known() != "" && !matches(`[0-9A-Fa-f]{64}`, d.SHA256.Text):
 		found.add(path+".sha256", "give the 64 hexadecimal digits that sha256sum prints", "this is not a SHA-256 digest")
 	}
 	// A local mirror has no certificate, and the digest already vouches for the bytes.
@@ -132,7 +132,7 @@ func validateEnv(path string, env map[string]Value, found *problems) {
 
 // checkURL never quotes the value, which may hold a credential.
 func checkURL(path string, value Value, found *problems, schemes ...string) {
-	if value.Text == "" {
+	if value.known() == "" {
 		return
 	}
 	if parsed, err := url.Parse(value.Text); err != nil || parsed.Host == "" || !slices.Contains(schemes, parsed.Scheme) {

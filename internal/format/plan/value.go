@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"strings"
 	"time"
+
+	"github.com/liftoff/liftoff/internal/format/ref"
 )
 
 // Value is text that a spec may give as {ref: NAME}. The composer fills Text;
@@ -20,6 +22,14 @@ type Value struct {
 
 // IsSet reports whether the spec gave the value at all.
 func (v Value) IsSet() bool { return v != Value{} }
+
+// known is the text, or "" if some of it is not known yet and so cannot be checked.
+func (v Value) known() string {
+	if ref.In(v.Text) {
+		return ""
+	}
+	return v.Text
+}
 
 // MarshalJSON writes the text, or the mark in the place of its base64.
 func (v Value) MarshalJSON() ([]byte, error) {

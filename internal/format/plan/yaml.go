@@ -19,7 +19,8 @@ func (v *Value) UnmarshalText(text []byte) error {
 func (v *Value) SetRef(name string) { *v = Value{Ref: name} }
 
 // WalkValues visits each Value in what root points to, in a fixed order, with the
-// path by which a spec names it.
+// path by which a spec names it. Lists and maps are copied on the way, so a change
+// reaches no other copy of root.
 func WalkValues(root any, visit func(path string, value *Value)) {
 	walkValues("", reflect.ValueOf(root).Elem(), visit)
 }
@@ -39,15 +40,21 @@ func walkValues(path string, v reflect.Value, visit func(path string, value *Val
 			walkValues(yamlx.Join(path, field.Key), v.FieldByIndex(field.Index), visit)
 		}
 	case reflect.Slice:
+		if v.Len() > 0 {
+			v.Set(reflect.AppendSlice(reflect.Zero(v.Type()), v))
+		}
 		for i := range v.Len() {
 			walkValues(fmt.Sprintf("%s[%d]", path, i), v.Index(i), visit)
 		}
 	case reflect.Map:
-		keys := v.MapKeys()
+		shared, keys := reflect.ValueOf(v.Interface()), v.MapKeys()
+		if len(keys) > 0 {
+			v.Set(reflect.MakeMap(v.Type()))
+		}
 		slices.SortFunc(keys, func(a, b reflect.Value) int { return strings.Compare(a.String(), b.String()) })
 		for _, key := range keys {
 			element := reflect.New(v.Type().Elem()).Elem()
-			element.Set(v.MapIndex(key))
+			element.Set(shared.MapIndex(key))
 			walkValues(yamlx.Join(path, key.String()), element, visit)
 			v.SetMapIndex(key, element)
 		}

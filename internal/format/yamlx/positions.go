@@ -26,6 +26,9 @@ func (p Positions) Has(path string) bool {
 	return found
 }
 
+// Node is what the file has at a path, or nil.
+func (p Positions) Node(path string) *Node { return p.values[path].node }
+
 // At is the position of a path or, failing that, of its nearest parent.
 func (p Positions) At(path string) diag.Position {
 	for path != "" && !p.Has(path) {

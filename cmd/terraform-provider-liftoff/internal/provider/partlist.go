@@ -82,7 +82,7 @@ func (l partList) build(chosen settings) ([]byte, []problem) {
 	var problems []problem
 	for _, finding := range lint.Sort(findings) {
 		if !l.isOurDoing(finding) {
-			problems = append(problems, l.locate(finding, chosen))
+			problems = append(problems, l.locate(finding))
 		}
 	}
 	if l.incomplete {
@@ -116,7 +116,7 @@ var mergeRuleKey = regexp.MustCompile(`merge_(how|type)`)
 var positionInPart = regexp.MustCompile(`((part\[\d+\]/[\w.()-]+):|on line )(\d+)`)
 
 // locate counts lines from the start of the content, also where a message names a second place.
-func (l partList) locate(finding diag.Finding, chosen settings) problem {
+func (l partList) locate(finding diag.Finding) problem {
 	recount := func(position string) string {
 		match := positionInPart.FindStringSubmatch(position)
 		line, _ := strconv.Atoi(match[3])
@@ -127,7 +127,7 @@ func (l partList) locate(finding diag.Finding, chosen settings) problem {
 
 	p, inPart := l.byFile[finding.File]
 	if !inPart {
-		return newProblem(finding, path.Empty(), chosen)
+		return newProblem(finding, path.Empty())
 	}
 	argument, inHeaders := "content", finding.Line <= p.headerLines
 	switch {
@@ -141,5 +141,5 @@ func (l partList) locate(finding diag.Finding, chosen settings) problem {
 	if finding.Line -= p.headerLines; inHeaders {
 		finding.Line, finding.Column = 0, 0
 	}
-	return newProblem(finding, path.Root("part").AtListIndex(p.index).AtName(argument), chosen)
+	return newProblem(finding, path.Root("part").AtListIndex(p.index).AtName(argument))
 }

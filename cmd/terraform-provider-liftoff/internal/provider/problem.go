@@ -34,10 +34,9 @@ type problem struct {
 	at path.Path
 }
 
-// newProblem blames allow for a misspelt rule of its own.
-func newProblem(finding diag.Finding, at path.Path, s settings) problem {
-	isQuoted := func(id string) bool { return strings.Contains(finding.Message, strconv.Quote(id)) }
-	if finding.Rule == ruleUnknownRule && slices.ContainsFunc(s.Allow, isQuoted) {
+// newProblem blames allow for a misspelt rule of its own, which stands on no line.
+func newProblem(finding diag.Finding, at path.Path) problem {
+	if finding.Rule == ruleUnknownRule && finding.Line == 0 {
 		finding.Position, at = diag.Position{}, path.Root("allow")
 	}
 	return problem{finding, at}

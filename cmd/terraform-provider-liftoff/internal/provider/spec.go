@@ -7,11 +7,13 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/liftoff/liftoff/internal/author/build"
+	"github.com/liftoff/liftoff/internal/author/spec"
+
 	tfdiag "github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
-	"github.com/liftoff/liftoff/compose"
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/author/lint"
 	"github.com/liftoff/liftoff/internal/base/wording"
@@ -21,8 +23,8 @@ import (
 // inlineName is what findings call an inline spec.
 const inlineName = "<spec>"
 
-type spec struct {
-	file   compose.File
+type specSource struct {
+	spec   *spec.Spec
 	at     path.Path
 	folder types.String
 	values values
@@ -30,8 +32,8 @@ type spec struct {
 
 func (c config) inlineSpec() source {
 	// Findings name the other files by the folder in the spec's name.
-	file := compose.File{Name: filepath.Join(c.Folder.ValueString(), inlineName), Data: []byte(c.Spec.ValueString())}
-	return spec{file: file, at: path.Root("spec"), folder: c.Folder, values: newValues(c.Values)}
+	loaded := spec.Load(filepath.Join(c.Folder.ValueString(), inlineName), []byte(c.Spec.ValueString()))
+	return specSource{spec: loaded, at: path.Root("spec"), folder: c.Folder, values: newValues(c.Values)}
 }
 
 func (c config) specFromFile(diagnostics *tfdiag.Diagnostics) source {
@@ -45,7 +47,7 @@ func (c config) specFromFile(diagnostics *tfdiag.Diagnostics) source {
 		}
 		diagnostics.AddAttributeError(at, "Cannot read the spec", detail(err.Error(), hint))
 	}
-	return spec{file: compose.File{Name: name, Data: data}, at: at, folder: types.StringValue(filepath.Dir(name)), values: newValues(c.Values)}
+	return specSource{spec: spec.Load(name, data), at: at, folder: types.StringValue(filepath.Dir(name)), values: newValues(c.Values)}
 }
 
 func readSpec(name string) ([]byte, error) {
@@ -61,7 +63,7 @@ func readSpec(name string) ([]byte, error) {
 	return os.ReadFile(name)
 }
 
-func (s spec) build(chosen settings) ([]byte, []problem) {
+func (s specSource) build(chosen settings) ([]byte, []problem) {
 	var folder fs.FS
 	if isGiven(s.folder) {
 		root, err := os.OpenRoot(s.folder.ValueString())
@@ -73,27 +75,34 @@ func (s spec) build(chosen settings) ([]byte, []problem) {
 		folder = root.FS()
 	}
 	// What is found without the values can neither quote them nor be their fault.
-	valueless := map[diag.Finding]bool{}
-	for _, finding := range compose.Check(s.file, folder, chosen.Options) {
+	valueless, options := map[diag.Finding]bool{}, build.Options(chosen.Options)
+	for _, finding := range build.Spec(s.spec, folder, options, build.Leave).Findings {
 		valueless[finding] = true
 	}
-	built, findings := s.values.fill(s.file, folder, chosen.Options)
-	refs := refsIn(s.file)
-	var problems []problem
-	for _, finding := range lint.Sort(findings) {
-		p := newProblem(finding, s.at, chosen)
+	options.Set = s.values.known
+	built := build.Spec(s.spec, folder, options, build.Leave)
+	problems := s.values.mismatches(built, s.at)
+	if len(problems) > 0 || len(s.values.later) > 0 || s.values.unnamed {
+		built.UserData = nil
+	}
+	for _, finding := range lint.Sort(built.Findings) {
+		p := newProblem(finding, s.at)
 		switch {
+		case p.Rule == ruleUnusedSet:
+			continue // It is among the mismatches.
 		case s.folder.IsUnknown() && (p.Rule == ruleUnreadableFile || p.Rule == ruleMissingCluster):
 			continue // Its files may mend it.
 		case p.Rule == ruleUnreadableFile && s.folder.IsNull():
 			p.Hint = "set folder = path.module, or whichever folder holds the spec's files"
 		case !valueless[finding]:
-			p = s.values.blame(p, refs)
-		}
-		if p.File == s.file.Name && filepath.Base(p.File) == inlineName {
-			p.File = inlineName
+			p = s.values.blame(p, built.Refs)
 		}
 		problems = append(problems, p)
 	}
-	return built, problems
+	for i, p := range problems {
+		if p.File == s.spec.Name && filepath.Base(p.File) == inlineName {
+			problems[i].File = inlineName
+		}
+	}
+	return built.UserData, problems
 }

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/liftoff/liftoff/internal/format/plan"
+
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/author/cfntemplate"
 	"github.com/liftoff/liftoff/internal/base/lazyregexp"
@@ -74,7 +76,7 @@ func (c *checker) checkCase(b *boot, value *variant) (allowed []string) {
 	}
 	for _, part := range value.parts {
 		if userdata.IsPlan(part) {
-			allowed = c.checkPlan(b, part.Body, value.Locate(part.Line+PlanLine(part.Body)-1, 0))
+			allowed = c.checkPlan(b, part.Body, value.Locate(part.Line+plan.Line(part.Body)-1, 0))
 		} else if userdata.IsInclude(part) || hasInsertedLines(part.Body) || callsSDK(part.Body) {
 			c.signalsUnseen(b)
 		}

@@ -1,4 +1,4 @@
-package compose
+package build
 
 import (
 	"bytes"
@@ -9,7 +9,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/liftoff/liftoff/internal/author/nodeconfig"
+	"github.com/liftoff/liftoff/internal/format/ref"
+
 	"github.com/liftoff/liftoff/internal/format/yamlx"
 	"github.com/liftoff/liftoff/mime"
 )
@@ -28,7 +29,7 @@ type marks struct {
 const markEnd = "x"
 
 func newMarks() *marks {
-	return &marks{prefix: nodeconfig.Unfilled + rand.Text()[:20], lengths: map[string]int{}}
+	return &marks{prefix: ref.Prefix + rand.Text(), lengths: map[string]int{}}
 }
 
 func (m *marks) add(piece Piece) string {
@@ -89,13 +90,13 @@ func (m *marks) encodeScalars(root *yamlx.Node) *yamlx.Node {
 }
 
 // settle replaces the random prefix with a digest of the parts, since an
-// archive's boundary may depend on their every byte.
+// archive's boundary may depend on their every byte. So rewording it changes built bytes.
 func (m *marks) settle(parts []mime.Part) {
 	random, digest := []byte(m.prefix), sha256.New()
 	for _, part := range parts {
 		digest.Write(bytes.ReplaceAll(part.Body, random, nil))
 	}
-	m.prefix = fmt.Sprintf("%s%x", nodeconfig.Unfilled, digest.Sum(nil)[:16])
+	m.prefix = fmt.Sprintf("liftoff-unfilled-ref%x", digest.Sum(nil)[:16])
 	for i, part := range parts {
 		parts[i].Body = bytes.ReplaceAll(part.Body, random, []byte(m.prefix))
 	}

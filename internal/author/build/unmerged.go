@@ -1,4 +1,4 @@
-package compose
+package build
 
 import (
 	"regexp"

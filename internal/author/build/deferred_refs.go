@@ -1,10 +1,12 @@
-package compose
+package build
 
 import (
 	"fmt"
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/liftoff/liftoff/internal/author/spec"
 
 	"github.com/liftoff/liftoff/internal/base/wording"
 	"github.com/liftoff/liftoff/internal/format/plan"
@@ -17,10 +19,10 @@ const ownStack = "AWS::StackId"
 var pseudoParameters = []string{"AWS::AccountId", "AWS::Partition", "AWS::Region", ownStack, "AWS::StackName", "AWS::URLSuffix"}
 
 // deferRef leaves a value for CloudFormation, if it can fill a ref of that name in that place.
-func (b *builder) deferRef(path string, value *plan.Value) {
-	name, at := value.Ref, b.positions.At(path)
+func (b *builder) deferRef(r spec.Ref, value *plan.Value) {
+	name, at := r.Name, r.At
 	orSet := fmt.Sprintf("or pass --set %s=VALUE", name)
-	switch isKey := strings.HasPrefix(path, "ssh_authorized_keys"); {
+	switch isKey := r.Kind == spec.SSHKey; {
 	case strings.Contains(name, "::") && !slices.Contains(pseudoParameters, name):
 		b.fail(ruleUnfilledRef, at, wording.Hint(name, pseudoParameters), "CloudFormation has no text for the pseudo parameter %q", name)
 	case !strings.Contains(name, "::") && !regexp.MustCompile(`^[A-Za-z0-9]+(\.[\w-]+)*$`).MatchString(name):
@@ -33,19 +35,19 @@ func (b *builder) deferRef(path string, value *plan.Value) {
 		b.fail(ruleUnfilledRef, at, "write the key itself, use the launch template's KeyName, "+orSet,
 			"CloudFormation cannot fill this key: %s may drop a part's encoding, and cloud-init then loses a key whose comment is not ASCII", b.launch.Target)
 	default:
-		value.Mark = b.marks.ref(name, assumedLength(name, path))
+		value.Mark = b.marks.ref(name, assumedLength(r))
 	}
 }
 
 // assumedLength is what the size check allows for a value. docs/spec.md lists them.
-func assumedLength(name, path string) int {
+func assumedLength(r spec.Ref) int {
 	switch {
-	case path == "eks.cluster.certificate_authority":
+	case r.Kind == spec.ClusterCA:
 		return 2048
-	case path == "signal.handle" || strings.HasPrefix(path, "ssh_authorized_keys"):
+	case r.Kind == spec.Handle, r.Kind == spec.SSHKey:
 		return 1024
-	case slices.Contains(pseudoParameters, name) && !strings.HasPrefix(name, "AWS::Stack"),
-		strings.HasSuffix(path, ".sha256"), path == "eks.cluster.service_cidr", strings.HasPrefix(path, "eks.labels."), strings.HasPrefix(path, "eks.taints"):
+	case r.Kind == spec.Digest, r.Kind == spec.ServiceCIDR, r.Kind == spec.Label,
+		slices.Contains(pseudoParameters, r.Name) && !strings.HasPrefix(r.Name, "AWS::Stack"):
 		return 64
 	}
 	return 256

@@ -1,9 +1,11 @@
-package compose
+package build
 
 import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/liftoff/liftoff/internal/author/spec"
 
 	"github.com/liftoff/liftoff/internal/format/userdata"
 	"github.com/liftoff/liftoff/internal/format/yamlx"
@@ -23,44 +25,62 @@ type share struct {
 
 func fileShare(name string, content []byte) share { return share{name, mime.Part{Body: content}} }
 
-// fit writes the archive, and compresses it only if EC2 would not take it otherwise.
-func (b *builder) fit(parts []mime.Part) []byte {
-	if slices.ContainsFunc(parts, func(p mime.Part) bool { return b.marks.areIn(p.Body) }) {
-		return b.fitDeferred(parts)
+// fitter writes user data that its consumer has room for, or says what takes the room.
+type fitter struct {
+	*reporter
+	marks                         *marks
+	shares                        []share
+	target                        string
+	room                          int
+	rewritten, toml, hasStepFiles bool
+}
+
+func (b *builder) fitter() fitter {
+	return fitter{
+		reporter: b.reporter, marks: b.marks, shares: b.shares,
+		target: b.launch.Target, room: mime.MaxSize - b.launch.Reserve(), rewritten: b.isRewritten(), toml: b.spec.EKS.IsBottlerocket(),
+		hasStepFiles: slices.ContainsFunc(b.spec.Steps, func(s spec.Step) bool { return s.File != "" }),
 	}
-	return b.compressToFit(b.write(parts))
+}
+
+// fit writes the archive, and compresses it only if EC2 would not take it otherwise.
+func (f fitter) fit(parts []mime.Part) []byte {
+	if slices.ContainsFunc(parts, func(p mime.Part) bool { return f.marks.areIn(p.Body) }) {
+		return f.fitDeferred(parts)
+	}
+	return f.compressToFit(f.write(parts))
 }
 
 // write reports why, if it returns nil.
-func (b *builder) write(parts []mime.Part) []byte {
+func (f fitter) write(parts []mime.Part) []byte {
 	archive, err := mime.Write(parts)
 	switch {
 	case err != nil:
-		b.fail(ruleUnwritable, b.home, "check the part's type and headers", "%v", err)
+		f.fail(ruleUnwritable, f.home, "check the part's type and headers", "%v", err)
 		return nil
 	case len(parts) > mime.MaxParts || len(archive) > mime.MaxInput:
 		// The agent could not read it back.
-		b.fail(ruleInputLimit, b.home, downloadHint, "the user data has more than %d parts or %d MiB", mime.MaxParts, mime.MaxInput>>20)
+		f.fail(ruleInputLimit, f.home, downloadHint, "the user data has more than %d parts or %d MiB", mime.MaxParts, mime.MaxInput>>20)
 		return nil
 	}
 	return archive
 }
 
-func (b *builder) compressToFit(text []byte) []byte {
-	switch room := b.room(); {
-	case b.marks.areIn(text):
-		return b.checkDeferred(text)
+func (f fitter) compressToFit(text []byte) []byte {
+	switch room := f.room; {
+	case f.marks.areIn(text):
+		return f.checkDeferred(text)
 	case len(text) <= room:
 		return text
-	case b.isRewritten():
-		b.fail(ruleTooLarge, b.home, downloadHint, "the user data is %d bytes, %d more than the %d that %s leaves room for, and it takes no gzip; largest: %s",
-			len(text), len(text)-room, room, b.launch.Target, largest(b.shares, func(p mime.Part) int { return len(p.Body) }))
+	case f.rewritten:
+		f.fail(ruleTooLarge, f.home, downloadHint, "the user data is %d bytes, %d more than the %d that %s leaves room for, and it takes no gzip; largest: %s",
+			len(text), len(text)-room, room, f.target, largest(f.shares, func(p mime.Part) int { return len(p.Body) }))
 		return nil
 	}
 	compressed := mime.Gzip(text)
 	if len(compressed) > mime.MaxSize {
-		b.fail(ruleTooLarge, b.home, downloadHint, "the user data is %d bytes after gzip, %d more than the %d that EC2 takes; largest after gzip: %s",
-			len(compressed), len(compressed)-mime.MaxSize, mime.MaxSize, largest(b.shares, userdata.CompressedSize))
+		f.fail(ruleTooLarge, f.home, downloadHint, "the user data is %d bytes after gzip, %d more than the %d that EC2 takes; largest after gzip: %s",
+			len(compressed), len(compressed)-mime.MaxSize, mime.MaxSize, largest(f.shares, userdata.CompressedSize))
 		return nil
 	}
 	return compressed

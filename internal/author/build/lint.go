@@ -1,4 +1,4 @@
-package compose
+package build
 
 import (
 	"fmt"
@@ -14,8 +14,8 @@ import (
 // checkVariables looks for secrets in env, whether written there or given with --set.
 func (b *builder) checkVariables() {
 	plan.WalkValues(&b.spec, func(path string, value *plan.Value) {
-		if _, name, isVariable := strings.Cut("."+path, ".env."); isVariable {
-			b.checker.AddVariable(name, value.Text, b.positions.At(path))
+		if _, name, isVariable := strings.Cut("."+path, ".env."); isVariable && value.Ref == "" {
+			b.checker.AddVariable(name, value.Text, b.spec.Positions.At(path))
 		}
 	})
 }
@@ -37,6 +37,10 @@ func (b *builder) checkAllowed() {
 		if meant := wording.Closest(id, known); meant != "" {
 			hint = fmt.Sprintf("did you mean %q?", meant)
 		}
-		b.report(newFinding(diag.Warning, ruleUnknownRule, b.positions.At(fmt.Sprintf("allow[%d]", i)), hint, "there is no rule %q to allow", id))
+		at := b.home // What an option has given stands on no line.
+		if path := fmt.Sprintf("allow[%d]", i); b.spec.Positions.Has(path) {
+			at = b.spec.Positions.At(path)
+		}
+		b.report(newFinding(diag.Warning, ruleUnknownRule, at, hint, "there is no rule %q to allow", id))
 	}
 }

@@ -1,4 +1,4 @@
-package compose
+package build
 
 import (
 	"reflect"
@@ -56,22 +56,23 @@ func (b *builder) refusesTOML(in input, parts []mime.Part) bool {
 	return false
 }
 
-func (b *builder) finishBottlerocket() ([]byte, diag.Findings) {
+func (b *builder) finishBottlerocket() []byte {
 	b.refuseAgentFeatures()
 	node := eks.Node{Launch: b.launch, Parts: b.tomlParts, Stack: b.spec.Signal.Stack, Resource: b.spec.Signal.Resource}
 	for _, key := range b.spec.SSHAuthorizedKeys {
 		node.AuthorizedKeys = append(node.AuthorizedKeys, strings.TrimSpace(key.Text))
 	}
 	for _, problem := range (plan.Plan{Signal: b.spec.Signal, Proxy: b.spec.Proxy}).Validate() {
-		b.fail(ruleInvalidPlan, b.positions.At(problem.Path), problem.Hint, "%s", problem.Message)
+		b.fail(ruleInvalidPlan, b.spec.Positions.At(problem.Path), problem.Hint, "%s", problem.Message)
 	}
-	settings, findings := b.spec.EKS.TOML(b.positions, node)
+	settings, signals, findings := b.spec.EKS.TOML(b.spec.Positions, node)
+	b.outcome.BottlerocketSignals = signals
 	b.report(findings...)
 	b.checkAllowed()
 	if b.findings.HasErrors() {
-		return nil, b.findings
+		return nil
 	}
-	return b.compressToFit(settings), b.findings
+	return b.fitter().compressToFit(settings)
 }
 
 // refuseAgentFeatures leaves the signal that the system itself can send.
@@ -84,7 +85,7 @@ func (b *builder) refuseAgentFeatures() {
 	refuse := func(parent string, settings reflect.Value, hint string) {
 		for _, field := range yamlx.Fields(settings.Type()) {
 			if path := yamlx.Join(parent, field.Key); !isEmpty(settings.FieldByIndex(field.Index)) {
-				b.fail(eks.RuleUnsupported, b.positions.At(path), hint, "%s needs cloud-init or the agent, and Bottlerocket runs neither", path)
+				b.fail(eks.RuleUnsupported, b.spec.Positions.At(path), hint, "%s needs cloud-init or the agent, and Bottlerocket runs neither", path)
 			}
 		}
 	}

@@ -1,4 +1,4 @@
-package compose
+package build
 
 import (
 	"slices"
@@ -19,23 +19,23 @@ func (b *builder) completeNodeSettings() {
 		unknown := plan.Value{Ref: "cluster"}
 		settings.Cluster = eks.Cluster{Name: unknown, Endpoint: unknown, CertificateAuthority: unknown, ServiceCIDR: unknown}
 	}
-	if own := settings.Proxy; !own.IsSet() && b.launch.Target != TargetEC2 && len((plan.Plan{Proxy: b.spec.Proxy}).Validate()) == 0 {
+	if own := settings.Proxy; !own.IsSet() && b.launch.Target != EC2 && len((plan.Plan{Proxy: b.spec.Proxy}).Validate()) == 0 {
 		settings.Proxy = b.spec.Proxy
 		if settings.Proxy.NoProxy = slices.Concat(b.spec.Proxy.NoProxy, own.NoProxy); len(own.NoProxy) > 0 && !b.spec.Proxy.IsSet() {
-			b.fail(yamlx.RuleInvalidValue, b.positions.At("eks.proxy"), "add https, or remove no_proxy", "eks.proxy names no proxy")
+			b.fail(yamlx.RuleInvalidValue, b.spec.Positions.At("eks.proxy"), "add https, or remove no_proxy", "eks.proxy names no proxy")
 		}
 	}
-	b.checker.AddVariable("https_proxy", settings.Proxy.HTTPS.Text+" "+settings.Proxy.HTTP.Text, b.positions.At("eks.proxy"))
+	b.checker.AddVariable("https_proxy", settings.Proxy.HTTPS.Text+" "+settings.Proxy.HTTP.Text, b.spec.Positions.At("eks.proxy"))
 }
 
 func (b *builder) readCluster(cluster *eks.Cluster) bool {
-	name, data, ok := b.readNamed("eks.cluster.file", cluster.File)
+	name, data, ok := b.folder.readNamed("eks.cluster.file", cluster.File)
 	if !ok {
 		return false
 	}
 	line, err := cluster.Fill(data)
 	if err != nil {
-		b.fail(yamlx.RuleInvalidValue, diag.Position{File: b.shownName(name), Line: line}, "write it with aws eks describe-cluster --name NAME --output json", "%v", err)
+		b.fail(yamlx.RuleInvalidValue, diag.Position{File: b.folder.shownName(name), Line: line}, "write it with aws eks describe-cluster --name NAME --output json", "%v", err)
 	}
 	return err == nil
 }
@@ -52,17 +52,17 @@ func (b *builder) addNodeConfig(p piece, locate yamlx.Locator) {
 }
 
 // isNode reports whether the user data is for an image on which nodeadm joins a cluster.
-func (b *builder) isNode() bool { return b.launch.Target != TargetEC2 || len(b.nodeConfigs) > 0 }
+func (b *builder) isNode() bool { return b.launch.Target != EC2 || len(b.nodeConfigs) > 0 }
 
 // nodeConfigPart is every NodeConfig merged into one, with the eks block on top, or nothing.
 func (b *builder) nodeConfigPart() []mime.Part {
-	own, findings := b.spec.EKS.NodeConfig(b.positions)
+	own, findings := b.spec.EKS.NodeConfig(b.spec.Positions)
 	if b.report(findings...); own != nil {
 		b.nodeConfigs = append(b.nodeConfigs, own)
 	}
 	home := b.home
-	if b.positions.Has("eks") {
-		home = b.positions.At("eks.cluster")
+	if b.spec.Positions.Has("eks") {
+		home = b.spec.Positions.At("eks.cluster")
 	}
 	if len(b.nodeConfigs) == 0 {
 		b.report(nodeconfig.CheckMerged(nil, b.launch, home)...)
@@ -83,7 +83,7 @@ func (b *builder) nodeConfigPart() []mime.Part {
 // checkJoinIsAwaited speaks up where SUCCESS would say less than its reader expects.
 func (b *builder) checkJoinIsAwaited(p plan.Plan) {
 	if p.Node && p.Signal.HasTarget() && !slices.ContainsFunc(p.Checks, func(c plan.Check) bool { return c.NodeReady || c.NodeRegistered }) {
-		b.report(newFinding(diag.Warning, ruleJoinUnchecked, b.positions.At("signal"), "add node_ready to checks, or node_registered if the stack installs the CNI later",
+		b.report(newFinding(diag.Warning, ruleJoinUnchecked, b.spec.Positions.At("signal"), "add node_ready to checks, or node_registered if the stack installs the CNI later",
 			"SUCCESS will mean that the kubelet has started, and not that the node has joined"))
 	}
 }

@@ -1,4 +1,4 @@
-package compose
+package build
 
 import (
 	"bytes"
@@ -14,15 +14,15 @@ const dynamicReference = "{{resolve:"
 
 // fitDeferred writes an archive that holds marks. It compresses as few parts as
 // it can, those that gain most first, so that the rest stay readable.
-func (b *builder) fitDeferred(archive []mime.Part) []byte {
-	b.settleMarks(archive)
+func (f fitter) fitDeferred(archive []mime.Part) []byte {
+	f.settleMarks(archive)
 	type candidate struct {
 		index, gain int
 		compressed  mime.Part
 	}
 	var candidates []candidate
 	for i, part := range archive {
-		if b.isRewritten() || b.marks.areIn(part.Body) {
+		if f.rewritten || f.marks.areIn(part.Body) {
 			continue
 		}
 		switch compressed, ok := part.Compress(); {
@@ -34,59 +34,59 @@ func (b *builder) fitDeferred(archive []mime.Part) []byte {
 		}
 	}
 	slices.SortStableFunc(candidates, func(a, b candidate) int { return cmp.Compare(b.gain, a.gain) })
-	excess := b.marks.filledSize(b.writeMarked(archive)) - b.room()
+	excess := f.marks.filledSize(f.writeMarked(archive)) - f.room
 	for _, c := range candidates {
 		if excess > 0 && c.gain > 0 {
 			archive[c.index], excess = c.compressed, excess-c.gain
 		}
 	}
-	if b.findings.HasErrors() {
+	if f.findings.HasErrors() {
 		return nil
 	}
-	return b.checkDeferred(b.writeMarked(archive))
+	return f.checkDeferred(f.writeMarked(archive))
 }
 
-func (b *builder) settleMarks(archive []mime.Part) {
-	random := b.marks.prefix
-	b.marks.settle(archive)
-	for i, s := range b.shares {
-		b.shares[i].part.Body = bytes.ReplaceAll(s.part.Body, []byte(random), []byte(b.marks.prefix))
+func (f fitter) settleMarks(archive []mime.Part) {
+	random := f.marks.prefix
+	f.marks.settle(archive)
+	for i, s := range f.shares {
+		f.shares[i].part.Body = bytes.ReplaceAll(s.part.Body, []byte(random), []byte(f.marks.prefix))
 	}
 }
 
 // writeMarked declares the encoding of a part that is all one mark: CloudFormation applies it.
-func (b *builder) writeMarked(archive []mime.Part) []byte {
-	return bytes.ReplaceAll(b.write(archive), []byte(mime.TypeCloudConfig+"\n\n"+b.marks.prefix),
-		[]byte(mime.TypeCloudConfig+"\nContent-Transfer-Encoding: base64\n\n"+b.marks.prefix))
+func (f fitter) writeMarked(archive []mime.Part) []byte {
+	return bytes.ReplaceAll(f.write(archive), []byte(mime.TypeCloudConfig+"\n\n"+f.marks.prefix),
+		[]byte(mime.TypeCloudConfig+"\nContent-Transfer-Encoding: base64\n\n"+f.marks.prefix))
 }
 
 // checkDeferred gives nil for text that would not reach an instance as it is.
-func (b *builder) checkDeferred(text []byte) []byte {
+func (f fitter) checkDeferred(text []byte) []byte {
 	if bytes.Contains(text, []byte(dynamicReference)) {
-		b.fail(ruleUnwritable, b.home, "fetch the value under secrets or pass it as a {ref: NAME}; if it is meant as text, split it in two",
+		f.fail(ruleUnwritable, f.home, "fetch the value under secrets or pass it as a {ref: NAME}; if it is meant as text, split it in two",
 			"the user data holds %s…}}, which CloudFormation would take for a dynamic reference", dynamicReference)
 		return nil
 	}
-	size, room := b.marks.filledSize(text), b.room()
+	size, room := f.marks.filledSize(text), f.room
 	if size <= room {
 		return text
 	}
 	hint := downloadHint
-	if !b.isRewritten() {
+	if !f.rewritten {
 		hint += "; or fill the refs with --set, since what holds one is not compressed"
-		if slices.ContainsFunc(b.spec.Steps, func(s specStep) bool { return s.File != "" }) {
+		if f.hasStepFiles {
 			hint += ", as a step's file is not, though a part is"
 		}
 	}
-	b.fail(ruleTooLarge, b.home, hint, "the user data may be %d bytes once CloudFormation has filled its refs, %d more than the %d that there is room for; largest: %s",
-		size, size-room, room, largest(b.shares, b.deferredSize))
+	f.fail(ruleTooLarge, f.home, hint, "the user data may be %d bytes once CloudFormation has filled its refs, %d more than the %d that there is room for; largest: %s",
+		size, size-room, room, largest(f.shares, f.deferredSize))
 	return nil
 }
 
 // deferredSize is about the least that a part can add.
-func (b *builder) deferredSize(part mime.Part) int {
-	if b.marks.areIn(part.Body) || b.isRewritten() || b.spec.EKS.IsBottlerocket() {
-		return b.marks.filledSize(part.Body)
+func (f fitter) deferredSize(part mime.Part) int {
+	if f.marks.areIn(part.Body) || f.rewritten || f.toml {
+		return f.marks.filledSize(part.Body)
 	}
 	if compressed, ok := part.Compress(); ok {
 		return min(userdata.Size(compressed), userdata.Size(part))

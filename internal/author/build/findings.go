@@ -1,4 +1,4 @@
-package compose
+package build
 
 import (
 	"fmt"
@@ -9,7 +9,6 @@ import (
 
 // The rules of this package's own findings.
 const (
-	ruleVersion        = "spec-version"
 	ruleTarget         = "unknown-target"
 	ruleUnreadableFile = "unreadable-file"
 	ruleUnfilledRef    = "unfilled-ref"
@@ -29,22 +28,31 @@ func newFinding(severity diag.Severity, rule string, at diag.Position, hint, for
 	return diag.Finding{Rule: rule, Severity: severity, Position: at, Message: fmt.Sprintf(format, args...), Hint: hint}
 }
 
+// reporter gathers the findings of one build.
+type reporter struct {
+	// home is where findings about the whole build point.
+	home              diag.Position
+	allow             []string
+	findings, repairs diag.Findings
+}
+
 // fail records an error that no allow list can accept.
-func (b *builder) fail(rule string, at diag.Position, hint, format string, args ...any) {
-	b.findings = append(b.findings, newFinding(diag.Error, rule, at, hint, format, args...))
+func (r *reporter) fail(rule string, at diag.Position, hint, format string, args ...any) {
+	r.findings = append(r.findings, newFinding(diag.Error, rule, at, hint, format, args...))
 }
 
 // report records findings that the build can go on from, unless the spec allows them.
-func (b *builder) report(findings ...diag.Finding) {
+func (r *reporter) report(findings ...diag.Finding) {
 	for _, finding := range findings {
-		if !slices.Contains(b.spec.Allow, finding.Rule) {
-			b.findings = append(b.findings, finding)
+		if !slices.Contains(r.allow, finding.Rule) {
+			r.findings = append(r.findings, finding)
 		}
 	}
 }
 
 // reportRepair records a fault of the input that the output no longer has.
-func (b *builder) reportRepair(fault diag.Finding) {
+func (r *reporter) reportRepair(fault diag.Finding) {
 	fault.Severity, fault.Message, fault.Hint = diag.Note, "repaired: "+fault.Message, ""
-	b.report(fault)
+	r.report(fault)
+	r.repairs = append(r.repairs, fault)
 }

@@ -1,4 +1,4 @@
-package compose
+package build
 
 import (
 	"github.com/liftoff/liftoff/diag"

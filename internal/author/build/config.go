@@ -1,4 +1,4 @@
-package compose
+package build
 
 import (
 	"bytes"
@@ -48,8 +48,10 @@ func (b *builder) configPart(p plan.Plan) []mime.Part {
 	}
 	b.checkUnmerged(keys)
 	if b.options.Standalone {
-		_, findings = ccsubset.Read(merged.Tree())
-		b.report(findings...)
+		settings, refused := ccsubset.Read(merged.Tree())
+		// The spec's own keys have been reported one by one.
+		damaged := slices.DeleteFunc(settings.DamagedKeys, func(f diag.Finding) bool { return f.Position == b.spec.Positions.At("ssh_authorized_keys") })
+		b.report(slices.Concat(refused, damaged)...)
 	}
 	merged = b.securePowerState(merged)
 	b.checker.Merged = merged

@@ -1,4 +1,4 @@
-package compose
+package build
 
 import (
 	"bytes"
@@ -8,8 +8,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/liftoff/liftoff/internal/author/filekind"
+	"github.com/liftoff/liftoff/internal/author/spec"
+
 	"github.com/liftoff/liftoff/diag"
-	"github.com/liftoff/liftoff/internal/author/cfntemplate"
 	"github.com/liftoff/liftoff/internal/author/lint"
 	"github.com/liftoff/liftoff/internal/author/nodeconfig"
 	"github.com/liftoff/liftoff/internal/base/textfile"
@@ -21,23 +23,19 @@ import (
 
 // builder gathers one build. Without a spec, its spec stays empty.
 type builder struct {
-	options Options
-	// checkOnly means that the bytes are wanted only for their size.
-	checkOnly bool
+	*reporter
+	options  Options
+	unfilled Unfilled
 	// marks is nil unless refs are left for CloudFormation.
-	marks     *marks
-	checker   lint.Checker
-	spec      spec
-	specName  string
-	positions yamlx.Positions
-	folder    fs.FS
-	// home is where findings about the whole build point.
-	home   diag.Position
+	marks   *marks
+	checker lint.Checker
+	// spec is a copy, with the options applied and the refs filled.
+	spec   spec.Spec
+	folder folder
 	launch nodeconfig.Launch
 
-	bytesRead int
-	pieces    []piece
-	configs   []ccdoc.Origin
+	pieces  []piece
+	configs []ccdoc.Origin
 	// nodeConfigs are for nodeadm, and tomlParts for Bottlerocket.
 	nodeConfigs, tomlParts []*yamlx.Node
 	// strict is the choice that was made for user data that liftoff built before.
@@ -46,11 +44,9 @@ type builder struct {
 	selfSignals []diag.Position
 	// inherited holds the plans found in existing user data.
 	inherited []inheritedPlan
-	// planned is the signal of the plan that was written.
-	planned plan.Signal
 	// shares is what each input adds to the result, for explaining its size.
-	shares   []share
-	findings diag.Findings
+	shares  []share
+	outcome Result
 }
 
 type inheritedPlan struct {
@@ -58,11 +54,16 @@ type inheritedPlan struct {
 	at   diag.Position
 }
 
-func (b *builder) build(file File, folder fs.FS) ([]byte, diag.Findings) {
-	b.folder, b.specName, b.home = folder, file.Name, diag.Position{File: file.Name}
-	if !b.decodeSpec(file) {
-		return nil, b.findings
+func newBuilder(s *spec.Spec, files fs.FS, options Options, unfilled Unfilled) *builder {
+	r := &reporter{home: diag.Position{File: s.Name}, allow: slices.Concat(s.Allow, options.Allow), findings: slices.Clone(s.Findings)}
+	b := &builder{reporter: r, options: options, unfilled: unfilled, spec: *s, folder: folder{reporter: r, files: files, spec: s}, outcome: Result{Spec: s}}
+	if unfilled == Defer {
+		b.marks = newMarks()
 	}
+	return b
+}
+
+func (b *builder) buildSpec() []byte {
 	b.applyOptions()
 	b.fillRefs()
 	b.checkVariables()
@@ -73,7 +74,7 @@ func (b *builder) build(file File, folder fs.FS) ([]byte, diag.Findings) {
 	b.addFiles()
 	b.addAuthorizedKeys()
 	if len(b.spec.SSHAuthorizedKeys) > 0 {
-		b.checker.AddAuthorizedKeys(b.positions.At("ssh_authorized_keys"))
+		b.checker.AddAuthorizedKeys(b.spec.Positions.At("ssh_authorized_keys"))
 	}
 	if b.spec.EKS.IsBottlerocket() {
 		return b.finishBottlerocket()
@@ -81,17 +82,17 @@ func (b *builder) build(file File, folder fs.FS) ([]byte, diag.Findings) {
 	return b.finish()
 }
 
-func (b *builder) buildFiles(files []File) ([]byte, diag.Findings) {
+func (b *builder) buildFiles(files []File) []byte {
 	b.applyOptions()
 	b.fillRefs()
 	// A failed export must not turn into user data that does nothing.
 	if len(files) > 0 && !slices.ContainsFunc(files, func(f File) bool { return len(bytes.TrimSpace(textfile.Decode(f.Data))) > 0 }) {
 		b.fail(mime.RuleEmptyPart, diag.Position{File: files[0].Name}, "check whatever wrote it", "the input is empty")
-		return nil, b.findings
+		return nil
 	}
-	if i := slices.IndexFunc(files, func(f File) bool { return cfntemplate.Is(f.Data) }); i >= 0 {
+	if i := slices.IndexFunc(files, func(f File) bool { return filekind.Of(f.Data) == filekind.Template }); i >= 0 {
 		b.fail(mime.RuleNoMarker, diag.Position{File: files[i].Name}, "build from a spec or from scripts, and name the template with --template", "this is a CloudFormation template, not user data")
-		return nil, b.findings
+		return nil
 	}
 	add, finish := b.addInput, b.finish
 	if slices.ContainsFunc(files, func(f File) bool { return lint.BottlerocketText(f.Data) != nil }) {
@@ -103,9 +104,10 @@ func (b *builder) buildFiles(files []File) ([]byte, diag.Findings) {
 	return finish()
 }
 
-func (b *builder) finish() ([]byte, diag.Findings) {
+func (b *builder) finish() []byte {
 	node := b.nodeConfigPart()
 	p, parts := b.planPart()
+	b.outcome.Plan = p
 	parts = slices.Concat(parts, node, b.configPart(p), b.deferredKeysPart(), b.numberedParts())
 	b.checker.Launch, b.checker.Node, b.checker.Planned = b.launch, b.isNode(), p.Version > 0
 	b.report(b.checker.Findings(b.isStrict(p))...)
@@ -117,10 +119,9 @@ func (b *builder) finish() ([]byte, diag.Findings) {
 		parts = b.reshape(parts)
 	}
 	if b.findings.HasErrors() {
-		return nil, b.findings
+		return nil
 	}
-	userData := b.fit(parts)
-	return userData, b.findings
+	return b.fitter().fit(parts)
 }
 
 // slashed reads a backslash as a separator everywhere, so that no system builds other bytes.

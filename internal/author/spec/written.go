@@ -1,4 +1,4 @@
-package compose
+package spec
 
 import (
 	"fmt"
@@ -9,41 +9,39 @@ import (
 )
 
 // checkAsWritten finds the mistakes that no longer show once the spec is decoded.
-func (b *builder) checkAsWritten(file File) {
-	text := textfile.Clean(file.Data)
-	root, _ := yamlx.Parse(text, yamlx.InFile(file.Name)) // Decoding has reported its faults.
-	b.refuseEmptyKeys("signal", root.Get("signal"))
+func (s *Spec) checkAsWritten(data []byte) {
+	s.refuseEmptyKeys("signal", s.Positions.Node("signal"))
 
-	lines := strings.Split(string(text), "\n")
-	refuseFolded := func(path string, node *yamlx.Node) {
-		if isFolded(node, lines) {
-			b.fail(yamlx.RuleInvalidValue, node.At, "write it as a | block, which keeps line breaks", "YAML folds the lines of %s into one", path)
+	lines := strings.Split(string(textfile.Clean(data)), "\n")
+	refuseFolded := func(path string) {
+		if node := s.Positions.Node(path); isFolded(node, lines) {
+			s.fail(yamlx.RuleInvalidValue, node.At, "write it as a | block, which keeps line breaks", "YAML folds the lines of %s into one", path)
 		}
 	}
-	for i, part := range b.spec.Parts {
+	for i, part := range s.Parts {
 		if part.Content != "" {
-			refuseFolded(fmt.Sprintf("parts[%d].content", i), root.Get("parts").Items[i].Get("content"))
+			refuseFolded(fmt.Sprintf("parts[%d].content", i))
 		}
 	}
-	for i, step := range b.spec.Steps {
+	for i, step := range s.Steps {
 		// Folding suits one long command, but not one that it turns into a comment.
 		if strings.HasPrefix(strings.TrimSpace(step.Run), "#") {
-			refuseFolded(fmt.Sprintf("steps[%d].run", i), root.Get("steps").Items[i].Get("run"))
+			refuseFolded(fmt.Sprintf("steps[%d].run", i))
 		}
 	}
 }
 
 // refuseEmptyKeys keeps an unset variable in a generated spec from quietly turning a setting off.
-func (b *builder) refuseEmptyKeys(parent string, mapping *yamlx.Node) {
+func (s *Spec) refuseEmptyKeys(parent string, mapping *yamlx.Node) {
 	if mapping == nil {
 		return
 	}
 	for _, pair := range mapping.Pairs {
 		path, value := yamlx.Join(parent, pair.Key.Text), pair.Value
 		if value.Type() == yamlx.Null || strings.TrimSpace(value.Text) == "" && len(value.Pairs)+len(value.Items) == 0 {
-			b.fail(yamlx.RuleInvalidValue, pair.Key.At, "give it a value or remove the key; if a template wrote it, check for an unset variable", "%s is empty", path)
+			s.fail(yamlx.RuleInvalidValue, pair.Key.At, "give it a value or remove the key; if a template wrote it, check for an unset variable", "%s is empty", path)
 		}
-		b.refuseEmptyKeys(path, value)
+		s.refuseEmptyKeys(path, value)
 	}
 }
 

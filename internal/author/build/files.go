@@ -1,14 +1,13 @@
-package compose
+package build
 
 import (
 	"bytes"
 	"cmp"
 	"fmt"
-	"io/fs"
 	"path"
-	"strconv"
 	"strings"
-	"unicode/utf8"
+
+	"github.com/liftoff/liftoff/internal/author/spec"
 
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/base/textfile"
@@ -17,26 +16,6 @@ import (
 )
 
 const maxFiles = 1000
-
-type specFile struct {
-	Source string    `json:"source"`
-	Path   string    `json:"path"`
-	Mode   *fileMode `json:"mode"`
-	Owner  string    `json:"owner"`
-}
-
-// fileMode is always octal, so 644 cannot turn into 01204 as it does in cloud-config.
-type fileMode uint32
-
-// UnmarshalText takes 644, 0644 and 0o644 alike.
-func (m *fileMode) UnmarshalText(text []byte) error {
-	bits, err := strconv.ParseUint(strings.TrimPrefix(string(text), "0o"), 8, 12)
-	if err != nil {
-		return fmt.Errorf("%q is not an octal mode such as 0644", text)
-	}
-	*m = fileMode(bits)
-	return nil
-}
 
 func (b *builder) addFiles() {
 	var files []ccdoc.File
@@ -54,64 +33,44 @@ func (b *builder) addFiles() {
 }
 
 // expandFiles reads one entry: a file, or up to room files of a folder in name order.
-func (b *builder) expandFiles(specPath string, entry specFile, room int) []ccdoc.File {
+func (b *builder) expandFiles(specPath string, entry spec.File, room int) []ccdoc.File {
 	switch {
 	case entry.Source == "":
-		b.fail(yamlx.RuleInvalidValue, b.positions.At(specPath), "name a file or folder beside the spec", "%s has no source", specPath)
+		b.fail(yamlx.RuleInvalidValue, b.spec.Positions.At(specPath), "name a file or folder beside the spec", "%s has no source", specPath)
 		return nil
 	case !path.IsAbs(entry.Path) || strings.ContainsRune(entry.Path, 0):
-		b.fail(yamlx.RuleInvalidValue, b.positions.At(specPath+".path"), "say where it goes on the instance, starting with /", "%s needs an absolute path", specPath)
+		b.fail(yamlx.RuleInvalidValue, b.spec.Positions.At(specPath+".path"), "say where it goes on the instance, starting with /", "%s needs an absolute path", specPath)
 		return nil
 	}
-	source, ok := b.localName(specPath+".source", entry.Source)
+	source, ok := b.folder.localName(specPath+".source", entry.Source)
 	if !ok {
 		return nil
 	}
-	names, err := b.listFiles(source, room)
+	names, err := b.folder.listFiles(source, room)
 	if err != nil {
-		b.failToRead(specPath+".source", source, err)
+		b.folder.failToRead(specPath+".source", source, err)
 		return nil
 	}
 	if len(names) == 0 {
-		b.fail(ruleUnreadableFile, b.positions.At(specPath+".source"), "user data cannot carry an empty folder", "%q holds no files", source)
+		b.fail(ruleUnreadableFile, b.spec.Positions.At(specPath+".source"), "user data cannot carry an empty folder", "%q holds no files", source)
 	}
 
 	var files []ccdoc.File
 	for _, name := range names {
-		content, err := b.read(name)
+		content, err := b.folder.read(name)
 		if err != nil {
-			b.failToRead(specPath+".source", name, err)
+			b.folder.failToRead(specPath+".source", name, err)
 			return nil
 		}
 		b.checkScriptFile(name, content)
 		b.shares = append(b.shares, fileShare(name, content))
 		files = append(files, ccdoc.File{
 			Path: destination(entry.Path, source, name), Content: content, Owner: entry.Owner,
-			Mode: uint32(*cmp.Or(entry.Mode, new(fileMode(0o644)))), Origin: b.positions.At(specPath),
+			Mode: uint32(*cmp.Or(entry.Mode, new(spec.FileMode(0o644)))), Origin: b.spec.Positions.At(specPath),
 		})
-		b.checker.AddFile(files[len(files)-1], yamlx.InFile(b.shownName(name)))
+		b.checker.AddFile(files[len(files)-1], yamlx.InFile(b.folder.shownName(name)))
 	}
 	return files
-}
-
-func (b *builder) listFiles(source string, room int) ([]string, error) {
-	if b.folder == nil {
-		return nil, fs.ErrNotExist
-	}
-	var names []string
-	err := fs.WalkDir(b.folder, source, func(name string, entry fs.DirEntry, err error) error {
-		switch {
-		case err != nil || entry.IsDir():
-			return err
-		case len(names) == room:
-			return errTooMuch
-		case !utf8.ValidString(name):
-			return fmt.Errorf("the name %q is not UTF-8", name)
-		}
-		names = append(names, name)
-		return nil
-	})
-	return names, err
 }
 
 // destination places a folder's files below target, as it does one file if target ends in a slash.
@@ -128,9 +87,9 @@ func destination(target, source, name string) string {
 // checkScriptFile speaks up because files, unlike parts, are copied byte for byte.
 func (b *builder) checkScriptFile(name string, content []byte) {
 	if text := textfile.Clean(content); bytes.HasPrefix(text, []byte("#!")) && !bytes.Equal(text, content) {
-		b.report(newFinding(diag.Warning, ruleWindowsScript, diag.Position{File: b.shownName(name), Line: 1},
+		b.report(newFinding(diag.Warning, ruleWindowsScript, diag.Position{File: b.folder.shownName(name), Line: 1},
 			"save it as UTF-8 with LF line ends and no byte order mark", "this script is copied as it was saved, and Linux cannot run it so"))
 	} else if bytes.HasPrefix(content, []byte("#!")) {
-		b.checkLineEnds(content, yamlx.InFile(b.shownName(name)))
+		b.checkLineEnds(content, yamlx.InFile(b.folder.shownName(name)))
 	}
 }

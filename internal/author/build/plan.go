@@ -1,4 +1,4 @@
-package compose
+package build
 
 import (
 	"bytes"
@@ -24,7 +24,7 @@ const planPartName = "00-liftoff"
 // applyOptions comes before refs are filled, so that an overridden ref needs no value.
 func (b *builder) applyOptions() {
 	b.chooseTarget()
-	b.spec.Allow = slices.Concat(b.spec.Allow, b.options.Allow)
+	b.spec.Allow = b.allow
 	agent := &b.spec.Agent
 	agent.SHA256 = cmp.Or(plan.Value{Text: b.options.AgentSHA256}, agent.SHA256)
 	if b.options.AgentURL != "" {
@@ -50,23 +50,23 @@ func (b *builder) planPart() (plan.Plan, []mime.Part) {
 	for _, inherited := range b.inherited {
 		b.inherit(&p, inherited, sources)
 	}
-	if !needsAgent(p) && !b.positions.Has("signal") {
+	if !needsAgent(p) && !b.spec.Positions.Has("signal") {
 		return plan.Plan{}, nil
 	}
 	b.refuseSelfSignals()
-	p.Version, p.Sources, p.Node = 1, sources, p.Node || b.isNode()
+	p.Sources, p.Node = sources, p.Node || b.isNode()
 	b.checkJoinIsAwaited(p)
 	p.Signal.Timeout = cmp.Or(p.Signal.Timeout, plan.Duration(plan.DefaultTimeout))
+	p.Version = p.LowestVersion()
 	for _, problem := range p.Validate() {
 		if !slices.Contains(unread, problem.Path) {
-			b.fail(ruleInvalidPlan, b.positions.At(problem.Path), problem.Hint, "%s", problem.Message)
+			b.fail(ruleInvalidPlan, b.spec.Positions.At(problem.Path), problem.Hint, "%s", problem.Message)
 		}
 	}
 	body, err := p.Boothook()
 	if err != nil {
 		b.fail(ruleInvalidPlan, b.home, "", "cannot write the plan: %v", err)
 	}
-	b.planned = p.Signal
 	part := mime.Part{Type: mime.TypeBoothook, Name: planPartName, Body: b.marks.encodeEach(body)}
 	b.shares = append(b.shares, share{"the plan (steps, env and the agent's boothook)", part})
 	return p, []mime.Part{part}
@@ -87,7 +87,7 @@ func (b *builder) loadSteps(p *plan.Plan) (unread []string) {
 			}
 		}
 		if step.Run != "" {
-			locate := b.positions.Within(fmt.Sprintf("steps[%d].run", i))
+			locate := b.spec.Positions.Within(fmt.Sprintf("steps[%d].run", i))
 			b.noteSelfSignals(selfsignal.CallsIn([]byte(step.Run)), locate)
 			b.checker.AddStep(plan.Step{Run: step.Run}, locate)
 		}
@@ -98,22 +98,22 @@ func (b *builder) loadSteps(p *plan.Plan) (unread []string) {
 
 // readScript reports why, if it returns "".
 func (b *builder) readScript(specPath, written string) string {
-	name, data, ok := b.readNamed(specPath, written)
+	name, data, ok := b.folder.readNamed(specPath, written)
 	text := textfile.Decode(data)
 	trimmed := bytes.TrimLeftFunc(text, unicode.IsSpace)
 	script := textfile.UnixLines(trimmed)
 	switch {
 	case !ok:
 	case len(script) == 0:
-		b.fail(ruleInvalidPlan, b.positions.At(specPath), "write the script, or remove the step", "%q is empty", name)
+		b.fail(ruleInvalidPlan, b.spec.Positions.At(specPath), "write the script, or remove the step", "%q is empty", name)
 	case !utf8.Valid(script):
-		b.fail(mime.RuleNotUTF8, b.positions.At(specPath), "save it as UTF-8", "%q is not UTF-8 text", name)
+		b.fail(mime.RuleNotUTF8, b.spec.Positions.At(specPath), "save it as UTF-8", "%q is not UTF-8 text", name)
 	case bytes.ContainsRune(script, 0) && !bytes.HasPrefix(script, []byte("#!")):
-		b.fail(mime.RuleNotUTF8, b.positions.At(specPath), "save it as UTF-8", "%q holds NUL bytes, as UTF-16, UTF-32 and binary files do", name)
+		b.fail(mime.RuleNotUTF8, b.spec.Positions.At(specPath), "save it as UTF-8", "%q holds NUL bytes, as UTF-16, UTF-32 and binary files do", name)
 	default:
 		linesAbove := textfile.LineAt(text, len(text)-len(trimmed)) - 1
 		locate := func(line, column int) diag.Position {
-			return diag.Position{File: b.shownName(name), Line: linesAbove + line, Column: column}
+			return diag.Position{File: b.folder.shownName(name), Line: linesAbove + line, Column: column}
 		}
 		b.checkLineEnds(script, locate)
 		b.noteSelfSignals(selfsignal.CallsIn(script), locate)

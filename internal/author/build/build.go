@@ -1,0 +1,100 @@
+// Package build turns a loaded spec, or plain files, into user data. Package compose
+// is its public front. A builder gathers and merges the parts, a folder reads the files
+// that a spec names, and a fitter writes the archive within the size limit.
+package build
+
+import (
+	"cmp"
+	"io/fs"
+	"time"
+
+	"github.com/liftoff/liftoff/diag"
+	"github.com/liftoff/liftoff/internal/author/nodeconfig"
+	"github.com/liftoff/liftoff/internal/author/spec"
+	"github.com/liftoff/liftoff/internal/format/plan"
+)
+
+// File is an input. Its fields are public API, as compose.File.
+type File struct {
+	Name string
+	Data []byte
+}
+
+// Piece is a stretch of deferred user data. Its fields are public API, as compose.Piece.
+type Piece struct {
+	Text, Ref string
+	Base64    []Piece
+}
+
+// Options are those of package compose, which explains them.
+type Options struct {
+	Target                string
+	CustomImage           bool
+	Set                   map[string]string
+	Stack, Resource       string
+	Timeout               time.Duration
+	AgentURL, AgentSHA256 string
+	Standalone            bool
+	Allow                 []string
+}
+
+// Launch is what the options alone say of the consumer.
+func (o Options) Launch() nodeconfig.Launch {
+	return nodeconfig.Launch{Target: o.Target, CustomImage: o.CustomImage}
+}
+
+// Unfilled is what becomes of a ref that Options.Set does not fill.
+type Unfilled int
+
+// The choices. After Leave or Show, user data with such a ref is not fit to boot.
+const (
+	Refuse Unfilled = iota // It is an error.
+	Leave                  // It stays a ref, and takes next to no room.
+	Show                   // It stays a ref, and the user data has the word for its name.
+	Defer                  // CloudFormation fills it.
+)
+
+// Result is one build. If a finding is an error, it has no UserData and no Pieces.
+type Result struct {
+	// UserData is the outcome, except under Defer, where Pieces are.
+	UserData []byte
+	Pieces   []Piece
+	// Spec is as it was loaded, and empty for plain files.
+	Spec *spec.Spec
+	// Refs are those that no option has overridden, filled or not.
+	Refs []spec.Ref
+	// Plan is the agent's, with unfilled refs still as refs. It is zero if no agent is needed.
+	Plan plan.Plan
+	// Signal is the plan's, or what was asked of Bottlerocket.
+	Signal plan.Signal
+	// BottlerocketSignals means that the settings turn on that system's own signal.
+	BottlerocketSignals bool
+	// Repairs are those of the Findings that tell of a fault which the outcome no longer has.
+	Findings, Repairs diag.Findings
+}
+
+// Spec builds a spec, whose files come from files. The spec can be built again.
+func Spec(s *spec.Spec, files fs.FS, options Options, unfilled Unfilled) Result {
+	b := newBuilder(s, files, options, unfilled)
+	if s.Findings.HasErrors() {
+		return b.result(nil)
+	}
+	return b.result(b.buildSpec())
+}
+
+// Files builds what a spec would that lists the files as its parts.
+func Files(files []File, options Options, unfilled Unfilled) Result {
+	b := newBuilder(&spec.Spec{}, nil, options, unfilled)
+	return b.result(b.buildFiles(files))
+}
+
+func (b *builder) result(userData []byte) Result {
+	r := b.outcome
+	r.Signal, r.Findings, r.Repairs = cmp.Or(r.Plan.Signal, b.spec.Signal), b.findings, b.repairs
+	if b.marks != nil {
+		r.Pieces = b.marks.split(string(userData))
+	} else {
+		r.UserData = userData
+	}
+	return r
+}

@@ -8,7 +8,6 @@ import (
 
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/author/nodeconfig"
-	"github.com/liftoff/liftoff/internal/format/ref"
 	"github.com/liftoff/liftoff/internal/format/rule"
 	"github.com/liftoff/liftoff/internal/format/selfsignal"
 )
@@ -136,6 +135,6 @@ func (w *nodeWalk) checkBootstrap(cmd command, around surroundings) {
 		w.report(oldBootstrap.AsWarning(), cmd.at, "on Amazon Linux 2023, give a NodeConfig instead", "bootstrap.sh works only on Amazon Linux 2")
 	}
 	if i := slices.Index(cmd.args, "--kubelet-extra-args"); i >= 0 && i+1 < len(cmd.args) {
-		w.findings = append(w.findings, nodeconfig.CheckFlags(strings.ReplaceAll(cmd.args[i+1], ref.Unknown, ref.Unknown), w.locate(cmd.at))...)
+		w.findings = append(w.findings, nodeconfig.CheckFlags(cmd.args[i+1], w.locate(cmd.at))...)
 	}
 }

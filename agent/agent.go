@@ -7,8 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"net/http"
-	"net/url"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -76,12 +74,12 @@ type agent struct {
 	// plan includes the image's defaults.
 	plan     plan.Plan
 	userData userData
-	secrets  map[string]string
+	jobs     jobs
 
 	// These go through the plan's proxy.
-	proxy   func(*http.Request) (*url.URL, error)
-	aws     *awsapi.Client
-	courier *delivery.Courier
+	transport awsapi.Transport
+	aws       *awsapi.Client
+	courier   *delivery.Courier
 
 	// stages is set once the user data has been read, where there is no cloud-init.
 	stages *stages

@@ -22,12 +22,20 @@ import (
 	"github.com/liftoff/liftoff/internal/instance/supervise"
 )
 
-const (
-	firstCheckPause = 100 * time.Millisecond
-	maxCheckPause   = 2 * time.Second
-	// commandLimit ends one try of a command check, so that the next can come.
-	commandLimit = time.Minute
-)
+// commandLimit ends one try of a command check, so that the next can come.
+const commandLimit = time.Minute
+
+var checkBackoff = wait.Growing(100*time.Millisecond, 1.5, 2*time.Second)
+
+// probe is one of the plan's checks, in the hands of the agent.
+type probe struct {
+	*agent
+	plan.Check
+
+	// number counts from 1. seen is why it did not hold when it was last tried.
+	number int
+	seen   error
+}
 
 func (a *agent) runChecks(ctx context.Context) error {
 	if len(a.plan.Checks) == 0 {
@@ -40,62 +48,64 @@ func (a *agent) runChecks(ctx context.Context) error {
 func (a *agent) awaitChecks(ctx context.Context) error {
 	a.announce("waiting for the checks")
 	started := time.Now()
-	seen := make([]error, len(a.plan.Checks))
-	for pause := firstCheckPause; ; pause = min(pause*3/2, maxCheckPause) {
-		a.tryChecks(ctx, seen)
-		waiting := -1
-		for i, c := range slices.Backward(a.plan.Checks) {
-			if seen[i] == nil {
+	var probes []*probe
+	for i, c := range a.plan.Checks {
+		probes = append(probes, &probe{agent: a, Check: c, number: i + 1})
+	}
+	for retry := 1; ; retry++ {
+		tryAll(ctx, probes)
+		var waiting *probe
+		for _, p := range slices.Backward(probes) {
+			if p.seen == nil {
 				continue
 			}
-			if kube.Final(seen[i]) {
-				return verdict.Failf(verdict.RuleCheck, "%s cannot hold: %s", describeCheck(c, i), a.mask(seen[i].Error()))
+			if kube.Final(p.seen) {
+				return verdict.Failf(verdict.RuleCheck, "%s", p.sentence("cannot hold"))
 			}
-			if waiting = i; c.Timeout > 0 && time.Since(started) >= time.Duration(c.Timeout) {
-				cause := verdict.Failf(verdict.RuleCheck, "%s did not hold within %s: %s", describeCheck(c, i), c.Timeout, a.mask(seen[i].Error()))
-				cause.LogTail = a.checkTail(ctx, i)
+			if waiting = p; p.Timeout > 0 && time.Since(started) >= time.Duration(p.Timeout) {
+				cause := verdict.Failf(verdict.RuleCheck, "%s", p.sentence("did not hold within "+p.Timeout.String()))
+				cause.LogTail = p.tail(ctx)
 				return cause
 			}
 		}
-		if waiting < 0 {
+		if waiting == nil {
 			return nil
 		}
-		if !wait.Sleep(ctx, pause) {
-			doing := fmt.Sprintf("%s did not hold: %s", describeCheck(a.plan.Checks[waiting], waiting), a.mask(seen[waiting].Error()))
-			return a.cutShort(ctx, doing, a.checkTail(ctx, waiting))
+		if !wait.Sleep(ctx, checkBackoff(retry)) {
+			return a.cutShort(ctx, waiting.sentence("did not hold"), waiting.tail(ctx))
 		}
 	}
 }
 
-// tryChecks keeps what was seen before where ctx cuts a try short, as it says more.
-func (a *agent) tryChecks(ctx context.Context, seen []error) {
+// tryAll keeps what was seen before where ctx cuts a try short, as it says more.
+func tryAll(ctx context.Context, probes []*probe) {
 	var trying sync.WaitGroup
-	for i := range a.plan.Checks {
+	for _, p := range probes {
 		trying.Go(func() {
-			if err := a.tryCheck(ctx, i); ctx.Err() == nil || seen[i] == nil {
-				seen[i] = err
+			if err := p.try(ctx); ctx.Err() == nil || p.seen == nil {
+				p.seen = err
 			}
 		})
 	}
 	trying.Wait()
 }
 
-func (a *agent) tryCheck(ctx context.Context, i int) error {
-	switch c := a.plan.Checks[i]; {
-	case c.Unit != "":
-		return check.Unit(ctx, a.host.Systemd, c.Unit)
-	case c.HTTP.IsSet():
-		return check.HTTP(ctx, a.proxy, c.HTTP.Text)
-	case c.TCP.IsSet():
-		return check.TCP(ctx, c.TCP.Text)
-	case c.NodeReady:
-		return kube.Ready(ctx, a.host, a.proxy)
-	case c.NodeRegistered:
-		return kube.Registered(ctx, a.host, a.proxy)
+func (p *probe) try(ctx context.Context) error {
+	switch {
+	case p.Unit != "":
+		return check.Unit(ctx, p.host.Systemd, p.Unit)
+	case p.HTTP.IsSet():
+		return check.HTTP(ctx, p.transport, p.HTTP.Text)
+	case p.TCP.IsSet():
+		return check.TCP(ctx, p.TCP.Text)
+	case p.NodeReady:
+		return kube.Ready(ctx, p.host, p.transport.Proxy)
+	case p.NodeRegistered:
+		return kube.Registered(ctx, p.host, p.transport.Proxy)
 	default:
-		job, err := a.job(checkName(i), "", nil)
-		if job.Interpreter, job.Timeout = strictShell, cmp.Or(time.Duration(c.Timeout), commandLimit); err == nil {
-			err = writeProgram(job.Program, c.Command)
+		job, err := p.job(p.name(), "", nil)
+		if job.Interpreter, job.Timeout = strictShell, cmp.Or(time.Duration(p.Timeout), commandLimit); err == nil {
+			err = writeProgram(job.Program, p.Command)
 		}
 		if err == nil {
 			err = supervise.Run(ctx, job)
@@ -107,35 +117,38 @@ func (a *agent) tryCheck(ctx context.Context, i int) error {
 	}
 }
 
-// checkName cannot be a step's name, with which it shares folders.
-func checkName(i int) string { return "check@" + strconv.Itoa(i+1) }
+// name cannot be a step's name, with which it shares folders.
+func (p *probe) name() string { return "check@" + strconv.Itoa(p.number) }
 
-func describeCheck(c plan.Check, i int) string {
-	switch {
-	case c.Unit != "":
-		return "the check of unit " + c.Unit
-	case c.NodeReady:
-		return "the check node_ready"
-	case c.NodeRegistered:
-		return "the check node_registered"
-	case c.Command != "":
-		if program := shell.FirstProgram(c.Command); program != "" {
-			return fmt.Sprintf("check %d (%s)", i+1, logtail.Shorten(program, 60))
-		}
-		return fmt.Sprintf("check %d", i+1)
-	}
-	return "the check of " + redact.URLs(c.HTTP.Text+c.TCP.Text)
+func (p *probe) sentence(how string) string {
+	return p.describe() + " " + how + ": " + p.jobs.mask(p.seen.Error())
 }
 
-// checkTail is a command's output, or the end of a unit's journal.
-func (a *agent) checkTail(ctx context.Context, i int) []string {
-	c := a.plan.Checks[i]
-	unit := c.Unit
-	if c.NodeReady || c.NodeRegistered {
+func (p *probe) describe() string {
+	switch {
+	case p.Unit != "":
+		return "the check of unit " + p.Unit
+	case p.NodeReady:
+		return "the check node_ready"
+	case p.NodeRegistered:
+		return "the check node_registered"
+	case p.Command != "":
+		if program := shell.FirstProgram(p.Command); program != "" {
+			return fmt.Sprintf("check %d (%s)", p.number, logtail.Shorten(program, 60))
+		}
+		return fmt.Sprintf("check %d", p.number)
+	}
+	return "the check of " + redact.URLs(p.HTTP.Text+p.TCP.Text)
+}
+
+// tail is a command's output, or the end of a unit's journal.
+func (p *probe) tail(ctx context.Context) []string {
+	unit := p.Unit
+	if p.NodeReady || p.NodeRegistered {
 		unit = kubelet
 	}
-	if unit == "" || !a.host.IsLive() {
-		return a.tail(checkName(i))
+	if unit == "" || !p.host.IsLive() {
+		return p.jobs.tail(p.name())
 	}
-	return a.journalTail(ctx, "--unit="+check.UnitName(unit))
+	return p.journalTail(ctx, "--unit="+check.UnitName(unit))
 }

@@ -16,19 +16,19 @@ import (
 // connect makes the clients. They have the identity from the first contact, so
 // they work on even if IMDS is blocked later.
 func (a *agent) connect() {
-	a.proxy = http.ProxyFromEnvironment
+	a.transport.Proxy = http.ProxyFromEnvironment
 	if a.plan.Proxy.IsSet() {
 		var settings httpproxy.Config
 		settings.HTTPSProxy, settings.HTTPProxy, settings.NoProxy = a.plan.Proxy.Settings()
 		choose := settings.ProxyFunc()
-		a.proxy = func(request *http.Request) (*url.URL, error) { return choose(request.URL) }
+		a.transport.Proxy = func(request *http.Request) (*url.URL, error) { return choose(request.URL) }
 	}
-	client := &http.Client{Transport: awsapi.Transport{Proxy: a.proxy}}
+	client := &http.Client{Transport: a.transport}
 	a.aws = awsapi.New(awsapi.Config{
 		Endpoint:         a.options.Endpoint,
 		MetadataEndpoint: a.options.MetadataEndpoint,
 		Credentials:      a.metadata.Credentials(),
-		Identity:         a.journal.Identity,
+		Identity:         awsapi.Identity(a.journal.Identity),
 		HTTPClient:       client,
 		Logger:           a.log,
 	})

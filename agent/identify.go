@@ -127,12 +127,14 @@ func (a *agent) contact(ctx context.Context) (*journal.Journal, error) {
 	// This caches the role's keys, in case the user data goes on to block IMDS.
 	a.metadata.HasRole(ctx)
 	// The documents are signed anew when a stopped instance starts.
-	j.Identity, err = a.metadata.Identity(ctx)
+	identity, err := a.metadata.Identity(ctx)
+	j.Identity = journal.Identity(identity)
 	return j, err
 }
 
 // keep makes j the agent's journal. Its running time gains that of this start, and spent.
 func (a *agent) keep(j *journal.Journal, spent time.Duration) {
+	a.jobs = jobs{host: a.host, instance: j.Report.Instance}
 	a.journal = journal.NewRecorder(j, spent+time.Since(a.started), a.host, a.clock, a.log)
 }
 

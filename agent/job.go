@@ -13,7 +13,9 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/liftoff/liftoff/internal/base/redact"
 	"github.com/liftoff/liftoff/internal/format/plan"
+	"github.com/liftoff/liftoff/internal/instance/host"
 	"github.com/liftoff/liftoff/internal/instance/install"
 	"github.com/liftoff/liftoff/internal/instance/journal"
 	"github.com/liftoff/liftoff/internal/instance/supervise"
@@ -25,12 +27,20 @@ var strictShell = []string{"/bin/bash", "-o", "errexit", "-o", "pipefail"}
 // unitVariables would let a step's daemons pose as the agent's unit.
 var unitVariables = []string{"NOTIFY_SOCKET", "JOURNAL_STREAM", "INVOCATION_ID", "SYSTEMD_EXEC_PID", "MEMORY_PRESSURE_WATCH", "MEMORY_PRESSURE_WRITE", install.PauseVariable}
 
+// jobs prepares the programs of one instance to run, and reads what they have written.
+type jobs struct {
+	host     host.Host
+	instance string
+	// secrets are masked in all output.
+	secrets map[string]string
+}
+
 // job is what steps and command checks have in common. The caller writes its Program.
 func (a *agent) job(name, userName string, variables map[string]string) (supervise.Job, error) {
 	all := assigned(a.plan.Proxy.Environment())
 	maps.Copy(all, texts(a.plan.Env))
 	maps.Copy(all, variables)
-	return a.bareJob(name, userName, all)
+	return a.jobs.bare(name, userName, all)
 }
 
 func assigned(assignments []string) map[string]string {
@@ -43,13 +53,13 @@ func assigned(assignments []string) map[string]string {
 	return variables
 }
 
-// bareJob has nothing of the plan in its environment, as a script under cloud-init has not.
-func (a *agent) bareJob(name, userName string, variables map[string]string) (supervise.Job, error) {
+// bare has nothing of the plan in its environment, as a script under cloud-init has not.
+func (j jobs) bare(name, userName string, variables map[string]string) (supervise.Job, error) {
 	job := supervise.Job{
-		Program: a.host.Path(journal.Program(a.journal.Report.Instance, name)),
-		Dir:     a.host.Root,
-		Log:     a.beginLog(name),
-		Secrets: slices.Collect(maps.Values(a.secrets)),
+		Program: j.host.Path(journal.Program(j.instance, name)),
+		Dir:     j.host.Root,
+		Log:     j.beginLog(name),
+		Secrets: slices.Collect(maps.Values(j.secrets)),
 	}
 	env := map[string]string{"PATH": "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"}
 	maps.Copy(env, assigned(os.Environ()))
@@ -62,21 +72,12 @@ func (a *agent) bareJob(name, userName string, variables map[string]string) (sup
 	if err == nil {
 		env["HOME"], env["USER"], env["LOGNAME"] = account.HomeDir, account.Username, account.Username
 	}
-	env["INSTANCE_ID"] = a.journal.Report.Instance
+	env["INSTANCE_ID"] = j.instance
 	maps.Copy(env, variables)
 	for _, name := range slices.Sorted(maps.Keys(env)) {
 		job.Env = append(job.Env, name+"="+env[name])
 	}
 	return job, os.MkdirAll(filepath.Dir(job.Program), 0o755)
-}
-
-// stepVariables are the step's own, and only the secrets that it names.
-func (a *agent) stepVariables(s plan.Step) map[string]string {
-	variables := texts(s.Env)
-	for _, name := range s.Secrets {
-		variables[name] = a.secrets[name]
-	}
-	return variables
 }
 
 func texts(values map[string]plan.Value) map[string]string {
@@ -114,22 +115,26 @@ func writeProgram(path, text string) error {
 	return os.WriteFile(path, []byte(text), 0o600)
 }
 
-func (a *agent) logOf(name string) string { return a.host.Path(journal.LogDir + "/" + name + ".log") }
+func (j jobs) logOf(name string) string { return j.host.Path(journal.LogDir + "/" + name + ".log") }
 
 // beginLog returns the path of a log, from which it has set aside what an earlier
 // boot or the image's builder left there.
-func (a *agent) beginLog(name string) string {
-	if begun := journal.RunDir + "/logs/" + name; !a.host.Exists(begun) {
-		supervise.SetAside(a.logOf(name))
-		_ = a.host.WriteFile(begun, nil, 0o600) // Without it, only more is set aside.
+func (j jobs) beginLog(name string) string {
+	if begun := journal.RunDir + "/logs/" + name; !j.host.Exists(begun) {
+		supervise.SetAside(j.logOf(name))
+		_ = j.host.WriteFile(begun, nil, 0o600) // Without it, only more is set aside.
 	}
-	return a.logOf(name)
+	return j.logOf(name)
 }
 
-func (a *agent) tail(name string) []string {
-	lines := supervise.Tail(a.logOf(name))
+func (j jobs) tail(name string) []string {
+	lines := supervise.Tail(j.logOf(name))
 	for i, line := range lines {
-		lines[i] = a.mask(line)
+		lines[i] = j.mask(line)
 	}
 	return lines
+}
+
+func (j jobs) mask(text string) string {
+	return redact.Values(text, slices.Collect(maps.Values(j.secrets)))
 }

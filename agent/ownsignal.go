@@ -14,12 +14,11 @@ import (
 	"github.com/liftoff/liftoff/mime"
 )
 
-const (
-	// awsSignalLog is where AWS's own cfn-signal notes each signal to a stack.
-	awsSignalLog = "/var/log/cfn-init.log"
-)
+// awsSignalLog is where AWS's own cfn-signal notes each signal to a stack.
+const awsSignalLog = "/var/log/cfn-init.log"
 
-// ownSignalFindings is what the scripts' own signals say against the boot.
+// ownSignalFindings is what the scripts' own signals say against the boot. It believes
+// a script that has signalled FAILURE, or botched its signal, and then exited 0.
 func ownSignalFindings(h host.Host, instance string) (findings []report.Finding) {
 	if why, err := h.ReadFile(journal.UnsentSignal); err == nil {
 		findings = append(findings, report.Finding{Rule: verdict.RuleUnsentSignal, LastOutput: string(why), LogTail: []string{string(why)},
@@ -43,9 +42,7 @@ func (a *agent) makeWayForScripts(parts []mime.Part) {
 	for _, name := range selfsignal.Makes(parts) {
 		freed, err := install.MakeWay(a.host, name)
 		if freed {
-			a.journal.Amend(func(j *journal.Journal) {
-				j.Report.Note("liftoff removed its own " + name + ", since the user data makes that")
-			})
+			a.journal.Note("liftoff removed its own " + name + ", since the user data makes that")
 		}
 		// Or the script's link would lead nowhere, in place of one that worked.
 		if freed && selfsignal.LinksToUninstalled(parts) {

@@ -5,8 +5,10 @@ package agent
 import (
 	"context"
 	"errors"
+	"maps"
 	"slices"
 
+	"github.com/liftoff/liftoff/internal/aws/secrets"
 	"github.com/liftoff/liftoff/internal/format/report"
 	"github.com/liftoff/liftoff/internal/format/verdict"
 	"github.com/liftoff/liftoff/internal/instance/host"
@@ -28,7 +30,7 @@ func (a *agent) runSteps(outer context.Context) error {
 			if result == nil && !started[s.Name] && !a.rebootDue() && !a.isDone(s.Name) && a.isDone(a.plan.Needs(i)...) {
 				started[s.Name] = true
 				running++
-				go func() { ended <- guarded(a.log, func() error { return a.runStep(ctx, s) }) }()
+				go func() { ended <- guarded(a.log, func() error { return step{a, s}.complete(ctx) }) }()
 			}
 		}
 		if running == 0 {
@@ -65,4 +67,28 @@ func (a *agent) reboot(ctx context.Context) error {
 	}
 	<-ctx.Done()
 	return a.cutShort(ctx, "the reboot that was asked for was pending", nil)
+}
+
+// fetchSecrets holds each secret that a step names, in memory only. Those of
+// finished steps are fetched too, so that later output is still masked.
+func (a *agent) fetchSecrets(ctx context.Context) error {
+	needed := map[string]bool{}
+	for _, s := range a.plan.Steps {
+		for _, name := range s.Secrets {
+			needed[name] = needed[name] || !a.isDone(s.Name)
+		}
+	}
+	a.jobs.secrets = map[string]string{}
+	for _, name := range slices.Sorted(maps.Keys(needed)) {
+		value, err := secrets.Fetch(ctx, a.aws, a.plan.Secrets[name])
+		switch {
+		case err == nil:
+			a.jobs.secrets[name] = value
+		case ctx.Err() != nil:
+			return a.cutShort(ctx, "secret "+name+" was being fetched: "+err.Error(), nil)
+		case needed[name]:
+			return verdict.Failf(verdict.RuleSecret, "cannot fetch secret %s: %v", name, err)
+		}
+	}
+	return nil
 }

@@ -4,14 +4,36 @@ package agent
 
 import (
 	"context"
-	"errors"
+	"sync/atomic"
 
+	"github.com/liftoff/liftoff/internal/format/ccsubset"
 	"github.com/liftoff/liftoff/internal/format/report"
-	"github.com/liftoff/liftoff/internal/format/verdict"
 	"github.com/liftoff/liftoff/internal/instance/cloudinit"
 	"github.com/liftoff/liftoff/internal/instance/journal"
 	"github.com/liftoff/liftoff/internal/instance/standalone"
 )
+
+// stages drives the work of a boot without cloud-init.
+type stages struct {
+	*agent
+
+	parts   ccsubset.Work
+	machine *standalone.Machine
+	list    []standalone.Stage
+	// findings is what is wrong with the user data.
+	findings []report.Finding
+	// failed is the task that ended the work in this run, if any.
+	failed     string
+	waitingFor atomic.Pointer[string]
+}
+
+// doing completes a sentence that starts with the running task's name.
+func (s *stages) doing() string {
+	if what := s.waitingFor.Load(); what != nil && *what != "" {
+		return " was waiting for " + *what
+	}
+	return " was running"
+}
 
 // isStandalone holds only while cloud-init stays off, so that nothing runs twice.
 func (a *agent) isStandalone(ctx context.Context) bool {
@@ -28,18 +50,18 @@ func (a *agent) runStages(ctx context.Context) error {
 		return err
 	}
 	a.stages = s
-	if err := a.noticePlans(s.work.Programs); err != nil {
+	if err := a.noticePlans(s.parts.Programs); err != nil {
 		return err
 	}
 	if err := a.weigh(s.findings); err != nil {
 		return err
 	}
-	s.machine.Note = func(text string) { a.journal.Amend(func(j *journal.Journal) { j.Report.Note(text) }) }
+	s.machine.Note = a.journal.Note
 	if err := a.holdNodeadm(ctx); err != nil {
 		return err
 	}
 	for _, stage := range s.list {
-		if err := a.runStage(ctx, s, stage); err != nil {
+		if err := s.runStage(ctx, stage); err != nil {
 			return err
 		}
 	}
@@ -48,25 +70,25 @@ func (a *agent) runStages(ctx context.Context) error {
 
 // runStage puts the stage on the timeline as it first runs. A stage that has
 // ended stays as it was when later boots repeat it.
-func (a *agent) runStage(ctx context.Context, s *stages, stage standalone.Stage) error {
-	if err := a.awaitTurn(ctx, stage); err != nil {
+func (s *stages) runStage(ctx context.Context, stage standalone.Stage) error {
+	if err := s.awaitTurn(ctx, stage); err != nil {
 		return err
 	}
-	a.announce("running the " + stage.Name + " stage")
-	first := a.journal.Entry(report.Stage, stage.Name).State != report.Done
+	s.announce("running the " + stage.Name + " stage")
+	first := s.journal.Entry(report.Stage, stage.Name).State != report.Done
 	if first {
-		if err := a.journal.Update(report.Stage, stage.Name, func(e *report.Entry) { e.State = report.Running }); err != nil {
+		if err := s.journal.Update(report.Stage, stage.Name, func(e *report.Entry) { e.State = report.Running }); err != nil {
 			return err
 		}
 	}
-	for task := range stage.Tasks {
-		if err := a.judgeTask(ctx, s, task); err != nil {
+	for t := range stage.Tasks {
+		if err := (task{s, t}).judge(ctx); err != nil {
 			return err
 		}
 	}
-	a.journal.Amend(func(j *journal.Journal) {
+	s.journal.Amend(func(j *journal.Journal) {
 		if entry := j.Report.Entry(report.Stage, stage.Name); first {
-			entry.State, entry.End = report.Done, a.journal.Now()
+			entry.State, entry.End = report.Done, s.journal.Now()
 			j.Report.Record(entry)
 		}
 	})
@@ -74,50 +96,20 @@ func (a *agent) runStage(ctx context.Context, s *stages, stage standalone.Stage)
 }
 
 // awaitTurn gives each stage the system that it would have under cloud-init.
-func (a *agent) awaitTurn(ctx context.Context, stage standalone.Stage) error {
+func (s *stages) awaitTurn(ctx context.Context, stage standalone.Stage) error {
 	switch stage.Name {
 	case "local":
 		// These would mount over files, empty /tmp, or hold the lock on the accounts.
-		return a.awaitUnits(ctx, "systemd-tmpfiles-setup.service", "local-fs.target", "systemd-sysusers.service")
+		return s.awaitUnits(ctx, "systemd-tmpfiles-setup.service", "local-fs.target", "systemd-sysusers.service")
 	case "network":
-		if a.plan.Node || a.userData.hasNodeConfig {
+		if s.plan.Node || s.userData.hasNodeConfig {
 			// It would overwrite what the user data changes in its files.
-			return a.awaitUnits(ctx, nodeadmConfig)
+			return s.awaitUnits(ctx, nodeadmConfig)
 		}
 	case "config":
-		a.ready()
+		s.ready()
 	case "final":
-		return a.awaitSystem(ctx)
+		return s.awaitSystem(ctx)
 	}
 	return nil
-}
-
-// judgeTask runs a task if it is due, and says what its end means for the verdict.
-func (a *agent) judgeTask(ctx context.Context, s *stages, task standalone.Task) error {
-	switch {
-	case a.hasRun(task):
-		return nil
-	case a.wasInterrupted(task):
-		cause := verdict.Failf(verdict.RuleInterrupted, "%s was interrupted: the machine was rebooted or lost power, or the agent was restarted (to reboot on purpose, use power_state or a step's reboot)", a.describe(task))
-		cause.LogTail = a.tail(logName(task))
-		return cause
-	}
-	err := a.runTask(ctx, s, task)
-	if _, fatal := errors.AsType[*verdict.Failure](err); fatal {
-		return err
-	}
-	switch {
-	case errors.Is(err, standalone.ErrReboot):
-		return a.reboot(ctx)
-	case err == nil:
-		return nil
-	case ctx.Err() != nil:
-		return a.cutShort(ctx, a.describe(task)+s.doing(), a.tail(logName(task)))
-	}
-	if err := a.weigh([]report.Finding{a.taskFailure(s, task, err)}); err != nil {
-		// Were it stored as ended ahead of the verdict, a crash would turn it into a success.
-		s.failed = task.Name
-		return err
-	}
-	return a.journal.Record(func(j *journal.Journal) { j.NoteTask(task.Name, true) })
 }

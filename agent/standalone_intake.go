@@ -9,16 +9,16 @@ import (
 	"fmt"
 	"io"
 	"strings"
-	"sync/atomic"
 	"time"
 
 	"github.com/liftoff/liftoff/internal/aws/awsapi"
 	"github.com/liftoff/liftoff/internal/base/redact"
 	"github.com/liftoff/liftoff/internal/format/ccsubset"
-	"github.com/liftoff/liftoff/internal/format/report"
 	"github.com/liftoff/liftoff/internal/format/verdict"
 	"github.com/liftoff/liftoff/internal/format/yamlx"
 	"github.com/liftoff/liftoff/internal/instance/cloudinit"
+	"github.com/liftoff/liftoff/internal/instance/fetch"
+	"github.com/liftoff/liftoff/internal/instance/host"
 	"github.com/liftoff/liftoff/internal/instance/journal"
 	"github.com/liftoff/liftoff/internal/instance/standalone"
 	"github.com/liftoff/liftoff/mime"
@@ -29,46 +29,25 @@ const (
 	hostnameItem = "local-hostname"
 )
 
-// stages is the work of a boot without cloud-init.
-type stages struct {
-	work    ccsubset.Work
-	machine *standalone.Machine
-	list    []standalone.Stage
-	// findings is what is wrong with the user data.
-	findings []report.Finding
-	// failed is the task that ended the work in this run, if any.
-	failed     string
-	waitingFor atomic.Pointer[string]
-}
-
-// doing completes a sentence that starts with the running task's name.
-func (s *stages) doing() string {
-	if what := s.waitingFor.Load(); what != nil && *what != "" {
-		return " was waiting for " + *what
-	}
-	return " was running"
-}
-
 // readStages gathers all that the stages need, and changes nothing but the agent's own files.
 func (a *agent) readStages(ctx context.Context) (*stages, error) {
-	instance, launchIndex, err := a.describeInstance(ctx)
-	s := &stages{}
+	s := &stages{agent: a}
+	instance, launchIndex, err := s.describeInstance(ctx)
 	image, findings := cloudinit.ImageConfig(a.host)
 	if err == nil {
 		work, problems := ccsubset.ReadUserData(a.journal.UserData, yamlx.InFile("user data"), ccsubset.Instance{
-			Fetch: func(url string) ([]byte, error) { return a.include(ctx, url) }, LaunchIndex: launchIndex, Image: image})
-		s.work, findings = work, append(findings, problems...)
+			Fetch: func(url string) ([]byte, error) { return s.include(ctx, url) }, LaunchIndex: launchIndex, Image: image})
+		s.parts, findings = work, append(findings, problems...)
 	}
 	s.machine = &standalone.Machine{
-		Host: a.host, Instance: instance, Settings: s.work.Settings, Env: a.plan.Proxy.Environment(),
-		Console:      console{a.host},
-		Waiting:      func(what string) { s.waitingFor.Store(&what) },
+		Toolbox:  host.Toolbox{Host: a.host, Env: a.plan.Proxy.Environment(), Waiting: func(what string) { s.waitingFor.Store(&what) }},
+		Instance: instance, Settings: s.parts.Settings, Console: console{a.host},
 		SSHDReleased: func() bool { return a.restarted || a.released.Load() },
 	}
 	// Boothooks and bootcmd come before the disks, and may block IMDS.
 	for _, item := range s.machine.MappedDevices() {
 		if err == nil {
-			_, err = a.optionalMetadata(ctx, item)
+			_, err = s.optionalMetadata(ctx, item)
 		}
 	}
 	if ctx.Err() != nil {
@@ -76,15 +55,15 @@ func (a *agent) readStages(ctx context.Context) (*stages, error) {
 	} else if err != nil {
 		return nil, verdict.Failf(cloudinit.RuleUserDataUnread, "%v", err)
 	}
-	s.list, s.findings = s.machine.Stages(s.work.Programs), cloudinit.FromDiags(findings)
+	s.list, s.findings = s.machine.Stages(s.parts.Programs), cloudinit.FromDiags(findings)
 	return s, nil
 }
 
-func (a *agent) describeInstance(ctx context.Context) (_ standalone.Instance, launchIndex string, err error) {
-	instance := standalone.Instance{ID: a.journal.Report.Instance, Metadata: a.optionalMetadata}
+func (s *stages) describeInstance(ctx context.Context) (_ standalone.Instance, launchIndex string, err error) {
+	instance := standalone.Instance{ID: s.journal.Report.Instance, Metadata: s.optionalMetadata}
 	read := func(item string) (value string) {
 		if err == nil {
-			value, err = a.optionalMetadata(ctx, item)
+			value, err = s.optionalMetadata(ctx, item)
 		}
 		return value
 	}
@@ -101,17 +80,17 @@ func (a *agent) describeInstance(ctx context.Context) (_ standalone.Instance, la
 }
 
 // optionalMetadata asks IMDS for an item once for each instance.
-func (a *agent) optionalMetadata(ctx context.Context, item string) (string, error) {
+func (s *stages) optionalMetadata(ctx context.Context, item string) (string, error) {
 	value, known := "", false
-	a.journal.Amend(func(j *journal.Journal) { value, known = j.Metadata[item] })
+	s.journal.Amend(func(j *journal.Journal) { value, known = j.Metadata[item] })
 	if known {
 		return value, nil
 	}
-	value, err := a.metadata.Metadata(ctx, item)
+	value, err := s.metadata.Metadata(ctx, item)
 	if err != nil && !errors.Is(err, awsapi.ErrNoMetadata) {
 		return "", err
 	}
-	a.journal.Amend(func(j *journal.Journal) {
+	s.journal.Amend(func(j *journal.Journal) {
 		if j.Metadata == nil {
 			j.Metadata = map[string]string{}
 		}
@@ -121,18 +100,18 @@ func (a *agent) optionalMetadata(ctx context.Context, item string) (string, erro
 }
 
 // include fetches a URL once for each instance, so that every boot has the same parts.
-func (a *agent) include(ctx context.Context, url string) ([]byte, error) {
-	stored := fmt.Sprintf("%s/includes/%x", journal.InstanceDir(a.journal.Report.Instance), sha256.Sum256([]byte(url)))
-	data, err := a.host.ReadFile(stored)
+func (s *stages) include(ctx context.Context, url string) ([]byte, error) {
+	stored := fmt.Sprintf("%s/includes/%x", journal.InstanceDir(s.journal.Report.Instance), sha256.Sum256([]byte(url)))
+	data, err := s.host.ReadFile(stored)
 	if err == nil {
 		return data, nil
 	}
 	if path, local := strings.CutPrefix(url, "file://"); local || strings.HasPrefix(url, "/") {
-		data, err = a.host.ReadGuarded(path)
+		data, err = s.host.ReadGuarded(path)
 	} else {
 		ctx, cancel := context.WithTimeout(ctx, includeLimit)
 		defer cancel()
-		err = a.fetch(ctx, url, func(body io.Reader) (err error) {
+		err = fetch.Read(ctx, s.aws, url, func(body io.Reader) (err error) {
 			// One byte more lets the reader of the parts refuse it.
 			data, err = io.ReadAll(io.LimitReader(body, mime.MaxInput+1))
 			return err
@@ -141,5 +120,5 @@ func (a *agent) include(ctx context.Context, url string) ([]byte, error) {
 	if err != nil {
 		return nil, errors.New(redact.URLs(url + ": " + err.Error()))
 	}
-	return data, a.host.WriteFile(stored, data, 0o600)
+	return data, s.host.WriteFile(stored, data, 0o600)
 }

@@ -29,8 +29,8 @@ func (a *agent) closeGate(ctx context.Context) error {
 	// Being stopped releases nodeadm-run too.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), gateLimit)
 	defer cancel()
-	task := standalone.Task{Name: "gate", Frequency: standalone.PerBoot, Repeatable: true, Program: &mime.Part{Body: a.userData.boothook}}
-	if err := a.runProgram(ctx, task); err != nil {
+	gate := standalone.Task{Name: "gate", Frequency: standalone.PerBoot, Repeatable: true, Program: &mime.Part{Body: a.userData.boothook}}
+	if err := (task{&stages{agent: a}, gate}).runProgram(ctx); err != nil {
 		return verdict.Failf(verdict.RuleBoothook, "the boothook that keeps the node out of its cluster %v", err)
 	}
 	return nil

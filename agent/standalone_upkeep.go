@@ -29,8 +29,8 @@ func (a *agent) tellAndKeepUp(ctx context.Context) {
 	a.courier.Tell(ctx)
 	s := <-done
 	if s != nil && a.journal.VerdictBoot == a.journal.Boot {
-		for _, task := range s.machine.Closing() {
-			a.tryTask(ctx, s, task)
+		for _, t := range s.machine.Closing() {
+			task{s, t}.try(ctx)
 		}
 	}
 	_ = a.journal.Record(func(j *journal.Journal) {
@@ -61,16 +61,16 @@ func (a *agent) keepUp(ctx context.Context, note func(string)) *stages {
 	accepted := a.journal.Entry(report.Stage, "local").State != "" && !slices.ContainsFunc(s.findings, a.allowed().Fatal)
 	s.machine.Note = note
 	for _, stage := range s.list {
-		if (later && accepted || stage.Name == "local" && !accepted) && a.awaitTurn(ctx, stage) != nil {
+		if (later && accepted || stage.Name == "local" && !accepted) && s.awaitTurn(ctx, stage) != nil {
 			return nil
 		}
-		for task := range stage.Tasks {
+		for t := range stage.Tasks {
 			switch {
-			case task.GivesAccess && task.Name == s.failed:
+			case t.GivesAccess && t.Name == s.failed:
 				// Or the next boot would replace host keys and passwords that are in use.
-				a.journal.Amend(func(j *journal.Journal) { j.NoteTask(task.Name, true) })
-			case task.GivesAccess, later && accepted && task.Frequency == standalone.PerBoot:
-				a.tryTask(ctx, s, task)
+				a.journal.Amend(task{s, t}.markEnded)
+			case t.GivesAccess, later && accepted && t.Frequency == standalone.PerBoot:
+				task{s, t}.try(ctx)
 			}
 		}
 	}
@@ -78,19 +78,4 @@ func (a *agent) keepUp(ctx context.Context, note func(string)) *stages {
 		return nil
 	}
 	return s
-}
-
-// tryTask runs a task whose failure can no longer change the verdict.
-func (a *agent) tryTask(ctx context.Context, s *stages, task standalone.Task) {
-	if a.hasRun(task) || ctx.Err() != nil {
-		return
-	}
-	if a.wasInterrupted(task) {
-		s.machine.Note(a.describe(task) + " was interrupted, and runs again in the next boot")
-		return
-	}
-	if err := guarded(a.log, func() error { return a.runTask(ctx, s, task) }); err != nil && ctx.Err() == nil {
-		s.machine.Note(a.taskFailure(s, task, err).Summary)
-		_ = a.journal.Record(func(j *journal.Journal) { j.NoteTask(task.Name, true) })
-	}
 }

@@ -59,7 +59,7 @@ func (a *agent) journalTail(ctx context.Context, match string) []string {
 		return string(out)
 	}
 	journalctl("--sync")
-	return logtail.Lines(a.mask(journalctl("--boot", "--quiet", "--output=cat", "--lines="+strconv.Itoa(logtail.MaxLines), match)))
+	return logtail.Lines(a.jobs.mask(journalctl("--boot", "--quiet", "--output=cat", "--lines="+strconv.Itoa(logtail.MaxLines), match)))
 }
 
 // shutdown answers even when ctx has ended, which is when it matters.
@@ -70,16 +70,13 @@ func (a *agent) shutdown(ctx context.Context) host.Shutdown {
 
 // awaitUnits returns when none of the units is starting or about to.
 func (a *agent) awaitUnits(ctx context.Context, units ...string) error {
-	// Each pause is a small share of the wait so far.
-	const minPause, maxPause, share = 10 * time.Millisecond, 500 * time.Millisecond, 20
 	for _, unit := range units {
-		for began := time.Now(); ; {
-			if activity, err := a.host.Systemd.Activity(ctx, unit); errors.Is(err, host.ErrNoSystemd) || err == nil && !activity.Busy() {
-				break
-			}
-			if !wait.Sleep(ctx, min(max(time.Since(began)/share, minPause), maxPause)) {
-				return a.cutShort(ctx, unit+" was still starting (see systemctl list-jobs)", nil)
-			}
+		// Each pause is a small share of the wait so far.
+		if wait.Poll(ctx, wait.Growing(10*time.Millisecond, 1.05, 500*time.Millisecond), func() bool {
+			activity, err := a.host.Systemd.Activity(ctx, unit)
+			return errors.Is(err, host.ErrNoSystemd) || err == nil && !activity.Busy()
+		}) != nil {
+			return a.cutShort(ctx, unit+" was still starting (see systemctl list-jobs)", nil)
 		}
 	}
 	return nil

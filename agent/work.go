@@ -65,7 +65,7 @@ func (a *agent) work(ctx context.Context, unreadable error) error {
 		err := guarded(a.log, func() error { return phase(ctx) })
 		// A pause may be a reboot, which would take the evidence with it.
 		if err == nil || errors.Is(err, verdict.ErrPaused) {
-			err = cmp.Or(a.heedSentFailure(), err)
+			err = cmp.Or(a.weigh(ownSignalFindings(a.host, a.journal.Report.Instance)), err)
 		}
 		if err != nil {
 			return err
@@ -89,12 +89,6 @@ func (a *agent) runParts(ctx context.Context) error {
 		return verdict.Failf(verdict.RuleNoCloudInit, "cloud-init is absent or disabled, so nothing will run the parts of the user data")
 	}
 	return a.awaitSystem(ctx)
-}
-
-// heedSentFailure believes a script that has signalled FAILURE, or botched its
-// signal, and then exited 0.
-func (a *agent) heedSentFailure() error {
-	return a.weigh(ownSignalFindings(a.host, a.journal.Report.Instance))
 }
 
 // checkForService is for an instance that is leaving a warm pool.

@@ -17,6 +17,7 @@ import (
 
 	"github.com/liftoff/liftoff/internal/aws/awsapi"
 	"github.com/liftoff/liftoff/internal/aws/reportstore"
+	"github.com/liftoff/liftoff/internal/base/wait"
 	"github.com/liftoff/liftoff/internal/format/report"
 )
 
@@ -119,9 +120,9 @@ func parseSince(text string, now time.Time) (time.Time, error) {
 }
 
 func (f *statusFlags) watch(ctx context.Context, reader *reportstore.Reader) (reportstore.Overview, error) {
-	const readLimit, longestPause = 2 * time.Minute, 5 * time.Second
-	deadline := time.Now().Add(f.timeout)
-	for pause := 250 * time.Millisecond; ; pause = min(2*pause, longestPause) {
+	const readLimit = 2 * time.Minute
+	deadline, pause := time.Now().Add(f.timeout), wait.Growing(250*time.Millisecond, 2, 5*time.Second)
+	for retry := 1; ; retry++ {
 		reading, cancel := context.WithTimeout(ctx, readLimit)
 		contents, err := reader.Read(reading)
 		cancel()
@@ -133,7 +134,7 @@ func (f *statusFlags) watch(ctx context.Context, reader *reportstore.Reader) (re
 			overview.Notes = append(overview.Notes, "gave up waiting after "+f.timeout.String())
 			return overview, err
 		default:
-			time.Sleep(min(pause, left))
+			time.Sleep(min(pause(retry), left))
 		}
 	}
 }

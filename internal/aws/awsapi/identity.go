@@ -1,6 +1,7 @@
 package awsapi
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -13,10 +14,7 @@ import (
 
 // Identity is an instance's identity document and signature, byte for byte as
 // IMDS serves them. Together they are a replayable credential: never log them.
-type Identity struct {
-	Document  []byte `json:"document"`
-	Signature []byte `json:"signature"`
-}
+type Identity struct{ Document, Signature []byte }
 
 // Instance is what an identity document says.
 type Instance struct {
@@ -49,10 +47,7 @@ func (c *Client) Identity(ctx context.Context) (Identity, error) {
 		}
 		body, err := c.readMetadata(ctx, func(ctx context.Context) (io.ReadCloser, error) {
 			out, err := c.metadata.GetDynamicData(ctx, &imds.GetDynamicDataInput{Path: "instance-identity/" + item.path})
-			if err != nil {
-				return nil, err
-			}
-			return out.Content, nil
+			return cmp.Or(out, &imds.GetDynamicDataOutput{}).Content, err
 		})
 		if err != nil {
 			return Identity{}, err

@@ -49,10 +49,7 @@ func newMetadataClient(endpoint string, logger *slog.Logger) *imds.Client {
 func (c *Client) Metadata(ctx context.Context, path string) (string, error) {
 	body, err := c.readMetadata(ctx, func(ctx context.Context) (io.ReadCloser, error) {
 		out, err := c.metadata.GetMetadata(ctx, &imds.GetMetadataInput{Path: path})
-		if err != nil {
-			return nil, err
-		}
-		return out.Content, nil
+		return cmp.Or(out, &imds.GetMetadataOutput{}).Content, err
 	})
 	return string(bytes.TrimSpace(body)), err
 }
@@ -61,10 +58,7 @@ func (c *Client) Metadata(ctx context.Context, path string) (string, error) {
 func (c *Client) UserData(ctx context.Context) ([]byte, error) {
 	body, err := c.readMetadata(ctx, func(ctx context.Context) (io.ReadCloser, error) {
 		out, err := c.metadata.GetUserData(ctx, nil)
-		if err != nil {
-			return nil, err
-		}
-		return out.Content, nil
+		return cmp.Or(out, &imds.GetUserDataOutput{}).Content, err
 	})
 	if errors.Is(err, ErrNoMetadata) {
 		return nil, nil

@@ -14,7 +14,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/liftoff/liftoff/internal/aws/awsapi"
 	"github.com/liftoff/liftoff/internal/instance/host"
 )
 
@@ -61,14 +60,13 @@ func Unit(ctx context.Context, systemd host.Systemd, name string) error {
 
 // HTTP holds for a status from 200 to 399. It follows no redirect, which could
 // lead to a load balancer that is waiting for this very instance.
-func HTTP(ctx context.Context, proxy func(*http.Request) (*url.URL, error), address string) error {
+func HTTP(ctx context.Context, transport http.RoundTripper, address string) error {
 	ctx, cancel := context.WithTimeout(ctx, attemptTimeout)
 	defer cancel()
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
 	if err != nil {
 		return errors.New("the URL is not valid")
 	}
-	var transport http.RoundTripper = awsapi.Transport{Proxy: proxy}
 	if name := request.URL.Hostname(); name == "localhost" || net.ParseIP(name).IsLoopback() {
 		// No certificate names the loopback address, and nobody can stand in its way.
 		transport = &http.Transport{DisableKeepAlives: true, TLSClientConfig: &tls.Config{InsecureSkipVerify: true}}

@@ -3,18 +3,15 @@
 package cloudinit
 
 import (
-	"regexp"
 	"strings"
-	"sync"
 
+	"github.com/liftoff/liftoff/internal/base/lazyregexp"
 	"github.com/liftoff/liftoff/internal/base/logtail"
 	"github.com/liftoff/liftoff/internal/base/redact"
 	"github.com/liftoff/liftoff/internal/format/report"
 )
 
-var failedProgram = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`Command: [\[(]'([^']+)'(.*)[\])]\nExit code: (-?\d+)`)
-})
+var failedProgram = lazyregexp.New(`Command: [\[(]'([^']+)'(.*)[\])]\nExit code: (-?\d+)`)
 
 // failureOf keeps a failed command's arguments and output out of the summary,
 // as they may hold a password. Package names are safe, and are the cause.
@@ -38,9 +35,7 @@ func failureOf(what, exception string) report.Finding {
 }
 
 // exceptionStart is a class's name, as a traceback or a repr has it.
-var exceptionStart = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(?:\w+\.)*(\w+(?:Error|Exception))(?:: |\(['"]?)(?:\[Errno \d+\] )?`)
-})
+var exceptionStart = lazyregexp.New(`^(?:\w+\.)*(\w+(?:Error|Exception))(?:: |\(['"]?)(?:\[Errno \d+\] )?`)
 
 func describeException(exception string) string {
 	if m := exceptionStart().FindStringSubmatch(exception); m != nil {

@@ -5,10 +5,9 @@ package cloudinit
 import (
 	"context"
 	"fmt"
-	"regexp"
 	"strings"
-	"sync"
 
+	"github.com/liftoff/liftoff/internal/base/lazyregexp"
 	"github.com/liftoff/liftoff/internal/base/logtail"
 	"github.com/liftoff/liftoff/internal/format/report"
 	"github.com/liftoff/liftoff/internal/instance/host"
@@ -115,7 +114,7 @@ func (w *Watcher) interruption(what string, at place, output []string) report.Fi
 }
 
 // An error in status.json is the repr of a Python tuple, or of an exception.
-var moduleError = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?s)^\('([\w-]+)', (.*)\)$`) })
+var moduleError = lazyregexp.New(`(?s)^\('([\w-]+)', (.*)\)$`)
 
 // judgeStatus reports the errors that the log has not already explained.
 func (w *Watcher) judgeStatus() []report.Finding {

@@ -4,9 +4,9 @@ package cloudinit
 
 import (
 	"bufio"
-	"regexp"
 	"strings"
-	"sync"
+
+	"github.com/liftoff/liftoff/internal/base/lazyregexp"
 )
 
 const (
@@ -27,9 +27,7 @@ type record struct {
 
 // The time and the separator before the source file differ between distributions,
 // and newer versions name a package in place of its __init__.py.
-var recordStart = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^\S.{0,80}? ([\w.]+)\[(DEBUG|INFO|WARNING|ERROR|CRITICAL|DEPRECATED|TRACE)\]: `)
-})
+var recordStart = lazyregexp.New(`^\S.{0,80}? ([\w.]+)\[(DEBUG|INFO|WARNING|ERROR|CRITICAL|DEPRECATED|TRACE)\]: `)
 
 // recordReader splits a growing log into records.
 type recordReader struct {

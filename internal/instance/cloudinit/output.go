@@ -5,27 +5,22 @@ package cloudinit
 import (
 	"context"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
+	"github.com/liftoff/liftoff/internal/base/lazyregexp"
 	"github.com/liftoff/liftoff/internal/base/logtail"
 	"github.com/liftoff/liftoff/internal/base/redact"
 )
 
 var (
-	stageBanner = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^Cloud-init v\. \S+ running .*$`) })
+	stageBanner = lazyregexp.New(`(?m)^Cloud-init v\. \S+ running .*$`)
 	// afterScripts starts what cloud-init prints once scripts have ended, which
 	// includes whatever Python had buffered since the first stage.
-	afterScripts = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?m)^.*\[WARNING\]: (?:Failed to run|Running module|Boothooks script)|^Cloud-init v\. \S+ finished`)
-	})
+	afterScripts = lazyregexp.New(`(?m)^.*\[WARNING\]: (?:Failed to run|Running module|Boothooks script)|^Cloud-init v\. \S+ finished`)
 	// ownOutput is what cloud-init itself prints between and after scripts.
-	ownOutput = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?m)^(?:ci-info: |Cloud-init v\. |.{0,80} (?:[\w.]+\.py|handlers|distros|sources)\[[A-Z]+\]: ).*$`)
-	})
+	ownOutput = lazyregexp.New(`(?m)^(?:ci-info: |Cloud-init v\. |.{0,80} (?:[\w.]+\.py|handlers|distros|sources)\[[A-Z]+\]: ).*$`)
 )
 
 // OutputTail returns the last that scripts have printed in this boot's latest stage.

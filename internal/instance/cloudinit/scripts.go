@@ -5,14 +5,13 @@ package cloudinit
 import (
 	"bytes"
 	"path"
-	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 	"syscall"
 
 	"golang.org/x/sys/unix"
 
+	"github.com/liftoff/liftoff/internal/base/lazyregexp"
 	"github.com/liftoff/liftoff/internal/base/logtail"
 	"github.com/liftoff/liftoff/internal/format/partenc"
 	"github.com/liftoff/liftoff/internal/format/plan"
@@ -20,7 +19,7 @@ import (
 	"github.com/liftoff/liftoff/internal/format/userdata"
 )
 
-var exitCode = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^Exit code: (-?\d*)\nReason: (.*)`) })
+var exitCode = lazyregexp.New(`(?m)^Exit code: (-?\d*)\nReason: (.*)`)
 
 func (w *Watcher) scriptFailure(e event) report.Finding {
 	body, unread := w.Host.ReadFile(e.script)

@@ -16,11 +16,12 @@ import (
 
 const (
 	lifecycleInterval = 2 * time.Second
-	// maxGroupInterval spares the API, whose rate a whole pool shares.
-	maxGroupInterval = 15 * time.Second
-	inService        = "InService"
-	warmed           = "Warmed:"
+	inService         = "InService"
+	warmed            = "Warmed:"
 )
+
+// poolBackoff grows while IMDS is silent. That spares the API, whose rate a whole pool shares.
+var poolBackoff = wait.Growing(lifecycleInterval, 1.5, 15*time.Second)
 
 // Watching is what the courier announces when it has nothing else left to do.
 const Watching = "in service, and watching for a return to a warm pool"
@@ -116,12 +117,12 @@ func (c *Courier) awaitReturn(ctx context.Context, stay bool) bool {
 
 // awaitService reports whether the instance was called into service before ctx ended.
 func (c *Courier) awaitService(ctx context.Context) bool {
-	for pause, warned := lifecycleInterval, false; ; {
+	for retry, warned := 1, false; ; {
 		target, err := c.targetInMetadata(ctx)
 		if err == nil {
-			pause = lifecycleInterval
+			retry = 1
 		} else {
-			pause = min(pause*3/2, maxGroupInterval)
+			retry++
 			target, err = c.targetInGroup(ctx)
 		}
 		if err != nil && !warned && ctx.Err() == nil {
@@ -129,7 +130,7 @@ func (c *Courier) awaitService(ctx context.Context) bool {
 		}
 		if warned = err != nil; target == inService {
 			return true
-		} else if !c.Clock.Sleep(ctx, pause) {
+		} else if !c.Clock.Sleep(ctx, poolBackoff(retry)) {
 			return false
 		}
 	}

@@ -162,6 +162,16 @@ func (b *systemBus) QueueRestart(ctx context.Context, unit string) error {
 	return err
 }
 
+func (b *systemBus) Revive(ctx context.Context, unit string) error {
+	_, err := query(ctx, b, func(ctx context.Context, conn *dbus.Conn) (int, error) {
+		if err := conn.ResetFailedUnitContext(ctx, unit); err != nil {
+			return 0, err
+		}
+		return conn.StartUnitContext(ctx, unit, "replace", nil)
+	})
+	return err
+}
+
 func (b *systemBus) Reboot(ctx context.Context) error {
 	_, err := query(ctx, b, func(ctx context.Context, conn *dbus.Conn) (int, error) {
 		return conn.StartUnitContext(ctx, "reboot.target", "replace-irreversibly", nil)

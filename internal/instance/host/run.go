@@ -98,3 +98,31 @@ func (h Host) Run(ctx context.Context, tool Tool) (string, error) {
 	failure.Status, failure.Output = cmd.ProcessState.ExitCode(), logtail.Lines(both)
 	return output, failure
 }
+
+// Toolbox is a host as one piece of work uses it: what its tools get, and who hears how it goes.
+type Toolbox struct {
+	Host Host
+	// Env and Log are those of every [Tool].
+	Env []string
+	Log io.Writer
+	// Note adds to the report something that is no failure.
+	Note func(text string)
+	// Waiting says what the work is waiting for, which is the cause if the deadline passes.
+	Waiting func(what string)
+}
+
+// Run calls a tool of the system, and returns its standard output.
+func (t Toolbox) Run(ctx context.Context, args ...string) (string, error) {
+	return t.RunWith(ctx, "", args...)
+}
+
+// Do is Run for a tool whose output is only for the log.
+func (t Toolbox) Do(ctx context.Context, args ...string) error {
+	_, err := t.Run(ctx, args...)
+	return err
+}
+
+// RunWith gives the tool its standard input, which is the way to pass a secret.
+func (t Toolbox) RunWith(ctx context.Context, input string, args ...string) (string, error) {
+	return t.Host.Run(ctx, Tool{Args: args, Input: []byte(input), Env: t.Env, Log: t.Log})
+}

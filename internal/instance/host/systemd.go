@@ -3,6 +3,7 @@ package host
 import (
 	"context"
 	"errors"
+	"path"
 	"time"
 )
 
@@ -20,6 +21,8 @@ type Systemd interface {
 	Start(ctx context.Context, unit string) error
 	// QueueRestart returns at once.
 	QueueRestart(ctx context.Context, unit string) error
+	// Revive forgets that a unit has failed, and queues its start.
+	Revive(ctx context.Context, unit string) error
 	Reboot(ctx context.Context) error
 }
 
@@ -63,4 +66,20 @@ func (noSystemd) Shutdown(context.Context) (Shutdown, error)         { return St
 func (noSystemd) Reload(context.Context) error                       { return ErrNoSystemd }
 func (noSystemd) Start(context.Context, string) error                { return ErrNoSystemd }
 func (noSystemd) QueueRestart(context.Context, string) error         { return ErrNoSystemd }
+func (noSystemd) Revive(context.Context, string) error               { return ErrNoSystemd }
 func (noSystemd) Reboot(context.Context) error                       { return ErrNoSystemd }
+
+func wantedLink(unitFile string) string {
+	return "/etc/systemd/system/multi-user.target.wants/" + path.Base(unitFile)
+}
+
+// Enable has a unit start at each boot. Like Disable it needs no systemd, and so works on an image.
+func (h Host) Enable(unitFile string) error { return h.Symlink(unitFile, wantedLink(unitFile)) }
+
+// Disable undoes Enable.
+func (h Host) Disable(unitFile string) error { return h.Remove(wantedLink(unitFile)) }
+
+// IsEnabled reports whether the unit is there, and enabled.
+func (h Host) IsEnabled(unitFile string) bool {
+	return h.Exists(unitFile) && h.Exists(wantedLink(unitFile))
+}

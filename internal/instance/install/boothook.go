@@ -60,11 +60,10 @@ func FromBoothook(ctx context.Context, h host.Host, instanceID string, boothook 
 func awaitFirstContact(ctx context.Context, h host.Host) {
 	ctx, cancel := context.WithTimeout(ctx, contactWait)
 	defer cancel()
-	for {
-		if j, err := journal.ThisBoot(h); j != nil || err != nil || !wait.Sleep(ctx, contactPoll) {
-			return
-		}
-	}
+	_ = wait.Poll(ctx, wait.Steady(contactPoll), func() bool {
+		j, err := journal.ThisBoot(h)
+		return j != nil || err != nil
+	})
 }
 
 func startAgent(ctx context.Context, systemd host.Systemd) (err error) {

@@ -17,7 +17,6 @@ const (
 	Unit   = "liftoff.service"
 
 	unitFile = "/usr/lib/systemd/system/" + Unit
-	unitLink = "/etc/systemd/system/multi-user.target.wants/" + Unit
 
 	// Some systems and image builders disable each unit that no preset names.
 	presetFile = "/usr/lib/systemd/system-preset/50-liftoff.preset"
@@ -63,7 +62,7 @@ func UnitFiles(h host.Host) error {
 }
 
 // Enable has the agent start at the next boot.
-func Enable(h host.Host) error { return h.Symlink(unitFile, unitLink) }
+func Enable(h host.Host) error { return h.Enable(unitFile) }
 
 // Disable undoes Enable.
-func Disable(h host.Host) error { return errors.Join(h.Remove(unitLink), CancelResumption(h)) }
+func Disable(h host.Host) error { return errors.Join(h.Disable(unitFile), CancelResumption(h)) }

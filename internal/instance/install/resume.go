@@ -16,7 +16,6 @@ import (
 const (
 	resumeUnit = "liftoff-resume.service"
 	resumeFile = "/etc/systemd/system/" + resumeUnit
-	resumeLink = "/etc/systemd/system/multi-user.target.wants/" + resumeUnit
 
 	// PauseVariable tells the agent that it runs under the resume unit.
 	PauseVariable = "LIFTOFF_PAUSE"
@@ -40,7 +39,7 @@ func ResumeAfter(ctx context.Context, h host.Host, pause time.Duration) error {
 // ResumeInNextBoot does nothing unless the agent's unit has been disabled, masked or removed.
 func ResumeInNextBoot(h host.Host) error {
 	masked, _ := os.Readlink(h.Path("/etc/systemd/system/" + Unit))
-	if h.Exists(unitFile) && h.Exists(unitLink) && masked != os.DevNull {
+	if h.IsEnabled(unitFile) && masked != os.DevNull {
 		return nil
 	}
 	return writeResumeUnit(h, 0)
@@ -48,7 +47,7 @@ func ResumeInNextBoot(h host.Host) error {
 
 func writeResumeUnit(h host.Host, pause time.Duration) error {
 	text := strings.Replace(resumeText, "DURATION", pause.Truncate(time.Second).String(), 1)
-	return errors.Join(h.WriteFile(resumeFile, []byte(text), 0o644), h.Symlink(resumeFile, resumeLink))
+	return errors.Join(h.WriteFile(resumeFile, []byte(text), 0o644), h.Enable(resumeFile))
 }
 
 // PausedFor is how long ago the agent was stopped, if it is to resume.
@@ -73,5 +72,5 @@ func SitOutPause(ctx context.Context, h host.Host) (wanted bool) {
 
 // CancelResumption undoes [ResumeAfter] and [ResumeInNextBoot].
 func CancelResumption(h host.Host) error {
-	return errors.Join(h.Remove(resumeLink), h.Remove(resumeFile))
+	return errors.Join(h.Disable(resumeFile), h.Remove(resumeFile))
 }

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/liftoff/liftoff/internal/aws/awsapi"
 	"github.com/liftoff/liftoff/internal/format/report"
 )
 
@@ -27,8 +26,8 @@ type Journal struct {
 
 	// Identity and UserData are from the first contact with IMDS. The user data
 	// holds the plan, and later edits to it change nothing.
-	Identity awsapi.Identity `json:"identity,omitzero"`
-	UserData []byte          `json:"user_data,omitempty"`
+	Identity Identity `json:"identity,omitzero"`
+	UserData []byte   `json:"user_data,omitempty"`
 	// Plans has the boothook of each plan, if an #include brought one.
 	Plans [][]byte `json:"plans,omitempty"`
 
@@ -57,6 +56,12 @@ type Journal struct {
 
 	VerdictAt   time.Time `json:"verdict_at,omitzero"`
 	VerdictBoot int       `json:"verdict_boot,omitempty"`
+}
+
+// Identity is the instance's identity document and its signature, as IMDS serves them.
+type Identity struct {
+	Document  []byte `json:"document"`
+	Signature []byte `json:"signature"`
 }
 
 // TaskRun is the latest run of a module or script.

@@ -25,6 +25,9 @@ const (
 	// SentFailure is a file by which cfn-signal, signal and exec tell the agent
 	// that they have signalled FAILURE.
 	SentFailure = RunDir + "/sent-failure"
+	// UnsentSignal is a file by which they tell it why they ended without trying
+	// to send anything. A later call that is heard removes it.
+	UnsentSignal = RunDir + "/unsent-signal"
 	// DownloadSeconds holds how long the boothook took to fetch the agent.
 	DownloadSeconds = RunDir + "/download-seconds"
 

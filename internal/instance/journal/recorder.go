@@ -59,6 +59,9 @@ func (r *Recorder) Amend(change func(j *Journal)) {
 	change(r.Journal)
 }
 
+// Note adds a remark to the report, and leaves it to the next Record to store it.
+func (r *Recorder) Note(text string) { r.Amend(func(j *Journal) { j.Report.Note(text) }) }
+
 // Entry returns an entry of the timeline, which has no State if it has not begun.
 func (r *Recorder) Entry(kind report.Kind, name string) (entry report.Entry) {
 	r.Amend(func(j *Journal) { entry = j.Report.Entry(kind, name) })

@@ -12,7 +12,6 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/liftoff/liftoff/internal/aws/awsapi"
 	"github.com/liftoff/liftoff/internal/instance/host"
 )
 
@@ -82,7 +81,7 @@ func read(h host.Host, name string) (*Journal, error) {
 func (j *Journal) Save(h host.Host) error {
 	j.Revision++
 	id, abridged := j.Report.Instance, *j
-	abridged.Identity, abridged.UserData, abridged.Plans, abridged.Abridged = awsapi.Identity{}, nil, nil, true
+	abridged.Identity, abridged.UserData, abridged.Plans, abridged.Abridged = Identity{}, nil, nil, true
 
 	// This boot's copy is first, so that a restart never finds it the older one.
 	err := j.write(h, thisBoot)

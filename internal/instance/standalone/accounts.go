@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/liftoff/liftoff/internal/format/ccsubset"
+	"github.com/liftoff/liftoff/internal/instance/accounts"
 )
 
 func (m *Machine) makeAccounts() action {
@@ -26,7 +27,7 @@ func (m *Machine) makeAccounts() action {
 			}
 		}
 		for _, group := range groups {
-			note("group", group.Name, m.makeGroup(ctx, group.Name))
+			note("group", group.Name, m.accounts().AddGroup(ctx, group.Name))
 			// A member that is missing may be among the users, and is tried again below.
 			_ = m.addMembers(ctx, group)
 		}
@@ -42,27 +43,17 @@ func (m *Machine) makeAccounts() action {
 
 func (m *Machine) defaultUser() string { return m.Settings.Accounts.DefaultUser(m.distribution().id) }
 
-func (m *Machine) makeGroup(ctx context.Context, name string) error {
-	if _, found := m.localGroup(name); found {
-		return nil
-	}
-	_, err := m.run(ctx, "groupadd", name)
-	return err
-}
+func (m *Machine) accounts() accounts.DB { return accounts.DB{Toolbox: m.Toolbox} }
 
 func (m *Machine) addMembers(ctx context.Context, group ccsubset.Group) (first error) {
 	for _, member := range group.Members {
-		_, err := m.localUser(member)
-		if err == nil && !m.isMember(member, group.Name) {
-			_, err = m.run(ctx, "usermod", "--append", "--groups", group.Name, member)
-		}
-		first = cmp.Or(first, err)
+		first = cmp.Or(first, m.accounts().AddMember(ctx, member, group.Name))
 	}
 	return first
 }
 
 func (m *Machine) makeUser(ctx context.Context, user ccsubset.User) error {
-	if existing, err := m.localUser(user.Name); err == nil {
+	if existing, err := m.accounts().User(user.Name); err == nil {
 		m.noteUnapplied(user, existing)
 	} else if err := m.addUser(ctx, user); err != nil {
 		return err
@@ -73,68 +64,44 @@ func (m *Machine) makeUser(ctx context.Context, user ccsubset.User) error {
 func (m *Machine) addUser(ctx context.Context, user ccsubset.User) error {
 	for _, group := range append(slices.Clone(user.Groups), user.PrimaryGroup) {
 		if group != "" && user.CreateGroups {
-			if err := m.makeGroup(ctx, group); err != nil {
+			if err := m.accounts().AddGroup(ctx, group); err != nil {
 				return err
 			}
 		}
 	}
-	if _, err := m.run(ctx, useradd(user)...); err != nil || user.NoHome || user.Default || len(user.Keys) > 0 {
+	err := m.accounts().AddUser(ctx, accounts.NewUser{
+		Name: user.Name, UID: user.UID, PrimaryGroup: user.PrimaryGroup, Groups: user.Groups, Comment: user.Comment,
+		Home: user.Home, Shell: user.Shell, ExpiryDate: user.ExpiryDate, InactiveDays: user.InactiveDays, SELinuxUser: user.SELinuxUser,
+		System: user.System, NoHome: user.NoHome, NoUserGroup: user.NoUserGroup, NoLogInit: user.NoLogInit,
+	})
+	if err != nil || user.NoHome || user.Default || len(user.Keys) > 0 {
 		return err
 	}
 	// Scripts append to the empty file that cloud-init leaves for a user without keys.
 	return m.authorize(ctx, user.Name, nil)
 }
 
-func useradd(user ccsubset.User) []string {
-	args := []string{"useradd"}
-	option := func(name, value string) {
-		if value != "" {
-			args = append(args, name+"="+value)
-		}
-	}
-	flag := func(name string, set bool) {
-		if set {
-			args = append(args, name)
-		}
-	}
-	option("--uid", user.UID)
-	option("--gid", user.PrimaryGroup)
-	option("--groups", strings.Join(user.Groups, ","))
-	option("--comment", user.Comment)
-	option("--home-dir", user.Home)
-	option("--shell", user.Shell)
-	option("--expiredate", user.ExpiryDate)
-	option("--inactive", user.InactiveDays)
-	option("--selinux-user", user.SELinuxUser)
-	flag("--system", user.System)
-	flag("--no-user-group", user.NoUserGroup)
-	flag("--no-log-init", user.NoLogInit)
-	flag("--no-create-home", user.NoHome)
-	flag("--create-home", !user.NoHome)
-	return append(args, user.Name)
-}
-
 // noteUnapplied says where an account is not as its entry describes. As under
 // cloud-init, one that exists is not reshaped.
-func (m *Machine) noteUnapplied(user ccsubset.User, existing localUser) {
+func (m *Machine) noteUnapplied(user ccsubset.User, existing accounts.User) {
 	var keys []string
 	compare := func(key, want, got string) {
 		if want != "" && want != got {
 			keys = append(keys, key)
 		}
 	}
-	compare("uid", user.UID, strconv.Itoa(existing.owner.UID))
-	compare("gecos", user.Comment, existing.comment)
-	compare("homedir", user.Home, existing.home)
-	compare("shell", user.Shell, existing.shell)
-	if group, _ := m.localGroup(user.PrimaryGroup); user.PrimaryGroup != "" && group.gid != strconv.Itoa(existing.owner.GID) {
+	compare("uid", user.UID, strconv.Itoa(existing.UID))
+	compare("gecos", user.Comment, existing.Comment)
+	compare("homedir", user.Home, existing.Home)
+	compare("shell", user.Shell, existing.Shell)
+	if user.PrimaryGroup != "" && !m.accounts().IsPrimary(existing, user.PrimaryGroup) {
 		keys = append(keys, "primary_group")
 	}
-	if slices.ContainsFunc(user.Groups, func(group string) bool { return !m.isMember(user.Name, group) }) {
+	if slices.ContainsFunc(user.Groups, func(group string) bool { return !m.accounts().IsMember(user.Name, group) }) {
 		keys = append(keys, "groups")
 	}
-	if hash := m.passwordHash(user.Name); !isUnsetPassword(hash) {
-		compare("passwd", strings.TrimLeft(user.FirstHash, "!"), strings.TrimLeft(hash, "!"))
+	if m.accounts().HasPassword(user.Name) {
+		compare("passwd", strings.TrimLeft(user.FirstHash, "!"), strings.TrimLeft(m.accounts().PasswordHash(user.Name), "!"))
 	}
 	if len(keys) > 0 {
 		m.Note(fmt.Sprintf("the user %s already exists, and keeps its own %s", user.Name, strings.Join(keys, ", ")))

@@ -23,7 +23,7 @@ func machineWithFiles(t *testing.T, files map[string]string) *Machine {
 			t.Fatal(err)
 		}
 	}
-	return &Machine{Host: h, Note: func(string) {}}
+	return &Machine{Toolbox: host.Toolbox{Host: h, Note: func(string) {}}}
 }
 
 func TestWantedHostname(t *testing.T) {

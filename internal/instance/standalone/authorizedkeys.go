@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/liftoff/liftoff/internal/format/ccsubset"
+	"github.com/liftoff/liftoff/internal/instance/accounts"
 	"github.com/liftoff/liftoff/internal/instance/host"
 )
 
@@ -70,13 +71,13 @@ func redirected(keys []ccsubset.AuthorizedKey, options, from, to string) []ccsub
 }
 
 func (m *Machine) authorize(ctx context.Context, name string, keys []ccsubset.AuthorizedKey) error {
-	user, err := m.localUser(name)
+	user, err := m.accounts().User(name)
 	if err != nil {
 		return err
 	}
 	file := m.authorizedKeysFile(user)
 	if err = m.makeOwnFolders(ctx, user, path.Dir(file)); err == nil {
-		err = m.editFile(ctx, host.File{Path: file, Mode: 0o600, Owner: user.owner}, func(old string) string { return withKeys(old, keys) })
+		err = m.editFile(ctx, host.File{Path: file, Mode: 0o600, Owner: user.Owner}, func(old string) string { return withKeys(old, keys) })
 	}
 	if err != nil {
 		return fmt.Errorf("the keys of %s: %w", name, err)
@@ -85,29 +86,29 @@ func (m *Machine) authorize(ctx context.Context, name string, keys []ccsubset.Au
 }
 
 // authorizedKeysFile is the first that sshd reads for this user alone.
-func (m *Machine) authorizedKeysFile(user localUser) string {
-	tokens := strings.NewReplacer("%%", "%", "%h", user.home, "%u", user.name, "%U", fmt.Sprint(user.owner.UID))
+func (m *Machine) authorizedKeysFile(user accounts.User) string {
+	tokens := strings.NewReplacer("%%", "%", "%h", user.Home, "%u", user.Name, "%U", fmt.Sprint(user.UID))
 	for _, pattern := range m.sshdConfig().first("AuthorizedKeysFile").values {
 		switch file := tokens.Replace(pattern); {
 		case pattern == "none":
 		case !path.IsAbs(file):
-			return path.Join(user.home, file)
+			return path.Join(user.Home, file)
 		case file != strings.ReplaceAll(pattern, "%%", "%"):
 			return path.Clean(file)
 		}
 	}
-	return path.Join(user.home, ".ssh/authorized_keys")
+	return path.Join(user.Home, ".ssh/authorized_keys")
 }
 
 // makeOwnFolders makes those that are missing between a home and a folder within it.
-func (m *Machine) makeOwnFolders(ctx context.Context, user localUser, folder string) error {
-	if !strings.HasPrefix(folder, path.Clean(user.home)+"/") || m.Host.Exists(folder) {
+func (m *Machine) makeOwnFolders(ctx context.Context, user accounts.User, folder string) error {
+	if !strings.HasPrefix(folder, path.Clean(user.Home)+"/") || m.Host.Exists(folder) {
 		return nil
 	}
 	if err := m.makeOwnFolders(ctx, user, path.Dir(folder)); err != nil {
 		return err
 	}
-	if err := m.Host.PlaceFolder(folder, 0o700, user.owner); err != nil {
+	if err := m.Host.PlaceFolder(folder, 0o700, user.Owner); err != nil {
 		return err
 	}
 	return m.restoreLabel(ctx, folder)

@@ -52,8 +52,7 @@ func (m *Machine) trustCertificates() action {
 				return err
 			}
 		}
-		_, err := m.run(ctx, store.tool)
-		return err
+		return m.Do(ctx, store.tool)
 	}
 }
 
@@ -73,7 +72,7 @@ func (m *Machine) deselectDebianAuthorities(ctx context.Context) error {
 	if err := m.Host.Place(host.File{Path: debianTrustList, Data: deselected, Mode: 0o644}); err != nil {
 		return err
 	}
-	_, err = m.runWith(ctx, []byte("ca-certificates ca-certificates/trust_new_crts select no\n"), "debconf-set-selections")
+	_, err = m.RunWith(ctx, "ca-certificates ca-certificates/trust_new_crts select no\n", "debconf-set-selections")
 	return err
 }
 

@@ -15,10 +15,10 @@ import (
 
 // disks is for use within an action: Log and Note are not set before.
 func (m *Machine) disks() disks.System {
-	return disks.System{
-		Host: m.Host, Env: m.Env, Log: m.Log, Metadata: m.Instance.Metadata,
-		Note: m.Note, Waiting: m.Waiting, Patience: 30 * time.Second,
-	}
+	system := disks.System{Toolbox: m.Toolbox, Metadata: m.Instance.Metadata, Patience: 30 * time.Second}
+	// growpart keeps its backup there. This early, /tmp may be full or about to be emptied.
+	system.Env = slices.Concat(m.Env, []string{"TMPDIR=/run"})
+	return system
 }
 
 // MappedDevices lists the items of the metadata that the disk keys will read.

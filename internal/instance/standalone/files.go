@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/liftoff/liftoff/internal/format/ccsubset"
+	"github.com/liftoff/liftoff/internal/instance/accounts"
 	"github.com/liftoff/liftoff/internal/instance/host"
 )
 
@@ -63,14 +64,14 @@ func (m *Machine) missing(name string) (names []string) {
 
 func (m *Machine) ownerOfFile(ctx context.Context, file ccsubset.File) (owner host.Owner, err error) {
 	kind, name := "user", file.User
-	if owner.UID, err = m.ownerID(ctx, "passwd", name); err == nil {
+	if owner.UID, err = m.accounts().ID(ctx, "passwd", name); err == nil {
 		kind, name = "group", file.Group
-		owner.GID, err = m.ownerID(ctx, "group", name)
+		owner.GID, err = m.accounts().ID(ctx, "group", name)
 	}
 	switch {
 	case err == nil:
 		return owner, nil
-	case !errors.Is(err, errUnknownOwner):
+	case !errors.Is(err, accounts.ErrUnknown):
 		return owner, fmt.Errorf("%s: look up the %s %q: %w", file.Path, kind, name, err)
 	case file.Deferred:
 		return owner, fmt.Errorf("%s: there is no %s %q to own it", file.Path, kind, name)

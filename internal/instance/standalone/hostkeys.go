@@ -54,7 +54,7 @@ func (m *Machine) installGivenHostKey(ctx context.Context, key ccsubset.HostKey)
 	}
 	file := hostKeyFile(key.Type)
 	if key.Private != "" && m.Host.Has("ssh-keygen") {
-		public, err := m.run(ctx, "ssh-keygen", "-y", "-P", "", "-f", file)
+		public, err := m.Run(ctx, "ssh-keygen", "-y", "-P", "", "-f", file)
 		if err == nil && key.Public == "" {
 			err = m.placeHostKey(ctx, ccsubset.HostKey{Type: key.Type, Public: strings.TrimSpace(public) + " root@localhost\n"})
 		}
@@ -129,7 +129,7 @@ func (m *Machine) generateHostKey(ctx context.Context, keyType string) error {
 	if m.Settings.SSH.QuietKeygen {
 		args = append(args, "-q")
 	}
-	if _, err := m.run(ctx, args...); err != nil {
+	if err := m.Do(ctx, args...); err != nil {
 		if tool, ok := errors.AsType[*host.ToolError](err); ok && strings.Contains(strings.Join(tool.Output, "\n"), "unknown key type") {
 			return errUnknownKeyType
 		}

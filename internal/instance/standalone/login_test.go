@@ -18,7 +18,7 @@ func TestOnlyLaunchKeyLoginNeverWidensAccess(t *testing.T) {
 		"{users: [app], ssh_authorized_keys: [ssh-ed25519 AAAA a]}": {"ssh host keys", "ssh_authorized_keys"},
 	} {
 		tree, _ := yamlx.Parse([]byte(config), yamlx.InFile("config"))
-		m := Machine{Host: host.Host{Root: t.TempDir()}}
+		m := Machine{Toolbox: host.Toolbox{Host: host.Host{Root: t.TempDir()}}}
 		m.Settings, _ = ccsubset.Read(tree)
 		var got []string
 		for _, stage := range m.OnlyLaunchKeyLogin() {

@@ -27,21 +27,15 @@ type Instance struct {
 	Metadata func(ctx context.Context, item string) (string, error)
 }
 
-// Machine is an instance and what it is to become. The agent gives each action its own Log.
+// Machine is an instance and what it is to become. The agent gives each action its own
+// Log, which only root reads.
 type Machine struct {
-	Host     host.Host
+	host.Toolbox
+
 	Instance Instance
 	Settings ccsubset.Settings
-	// Env is given to every tool. It holds the plan's proxy.
-	Env []string
-	// Log gets the output of tools. It is safe for concurrent use, and only root reads it.
-	Log io.Writer
 	// Console is the serial console, which anyone with access to the account may read.
 	Console io.Writer
-	// Note adds to the report something that is no failure.
-	Note func(text string)
-	// Waiting says what a task is waiting for, which is the cause if the deadline passes.
-	Waiting func(what string)
 	// SSHDReleased reports whether sshd may already have tried to start in this boot.
 	SSHDReleased func() bool
 }
@@ -50,13 +44,3 @@ type Machine struct {
 // error is the cause of a FAILURE: it names the entry, holds no secret, and wraps
 // the [*host.ToolError], if any, whose output becomes the log tail.
 type action = func(context.Context) error
-
-// run calls a tool of the system, and returns its standard output.
-func (m *Machine) run(ctx context.Context, args ...string) (string, error) {
-	return m.runWith(ctx, nil, args...)
-}
-
-// runWith gives the tool its standard input, which is the way to pass a secret.
-func (m *Machine) runWith(ctx context.Context, input []byte, args ...string) (string, error) {
-	return m.Host.Run(ctx, host.Tool{Args: args, Input: input, Env: m.Env, Log: m.Log})
-}

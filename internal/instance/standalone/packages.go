@@ -10,22 +10,17 @@ import (
 	"strings"
 
 	"github.com/liftoff/liftoff/internal/format/ccsubset"
-	"github.com/liftoff/liftoff/internal/instance/host"
+	"github.com/liftoff/liftoff/internal/instance/pkgmgr"
 )
-
-// packageManager is apt or dnf.
-type packageManager interface {
-	// update fails if any repository cannot be read.
-	update(ctx context.Context) error
-	upgrade(ctx context.Context) error
-	install(ctx context.Context, packages []ccsubset.Package) error
-	wantsReboot(ctx context.Context) bool
-}
 
 func (m *Machine) installPackages() action {
 	wanted := m.Settings.Packages
 	if !wanted.Update && !wanted.Upgrade && len(wanted.Install) == 0 {
 		return nil
+	}
+	var packages []pkgmgr.Package
+	for _, p := range wanted.Install {
+		packages = append(packages, pkgmgr.Package{Name: p.Name, Version: p.Version})
 	}
 	return func(ctx context.Context) error {
 		manager, err := m.packageManager()
@@ -33,17 +28,17 @@ func (m *Machine) installPackages() action {
 			return err
 		}
 		// An update that nobody asked for is only a means: the packages may be had without it.
-		stale := manager.update(ctx)
+		stale := manager.Update(ctx)
 		if stale != nil && (wanted.Update || wanted.Upgrade || ctx.Err() != nil) {
-			return fmt.Errorf("the package lists could not be updated%s: %w", uninstalled(wanted.Install), stale)
+			return fmt.Errorf("the package lists could not be updated%s: %w", uninstalled(packages), stale)
 		}
 		if wanted.Upgrade {
-			if err := manager.upgrade(ctx); err != nil {
-				return fmt.Errorf("the upgrade failed%s: %w", uninstalled(wanted.Install), err)
+			if err := manager.Upgrade(ctx); err != nil {
+				return fmt.Errorf("the upgrade failed%s: %w", uninstalled(packages), err)
 			}
 		}
 		if len(wanted.Install) > 0 {
-			err = manager.install(ctx, wanted.Install)
+			err = manager.Install(ctx, packages)
 		}
 		switch {
 		case err != nil && stale != nil:
@@ -53,7 +48,7 @@ func (m *Machine) installPackages() action {
 		case stale != nil:
 			m.Note("the packages were installed, but the package lists could not all be updated first: " + stale.Error())
 		}
-		if wanted.RebootIfRequired && (wanted.Upgrade || len(wanted.Install) > 0) && manager.wantsReboot(ctx) {
+		if wanted.RebootIfRequired && (wanted.Upgrade || len(wanted.Install) > 0) && manager.WantsReboot(ctx) {
 			return ErrReboot
 		}
 		return ctx.Err()
@@ -61,64 +56,22 @@ func (m *Machine) installPackages() action {
 }
 
 // packageManager asks for the system's family only if it has both, as a build machine may.
-func (m *Machine) packageManager() (packageManager, error) {
+func (m *Machine) packageManager() (pkgmgr.Manager, error) {
 	switch hasDnf := m.Host.Has("dnf"); {
 	case m.Host.Has("apt-get") && (!hasDnf || m.distribution().family == "debian"):
-		return apt{m}, nil
+		return pkgmgr.Apt(m.Toolbox), nil
 	case !hasDnf:
 		return nil, errors.New("the image has neither apt-get nor dnf")
 	}
 	if i := slices.IndexFunc(m.Settings.Packages.Install, func(p ccsubset.Package) bool { return p.AptOnly }); i >= 0 {
 		return nil, fmt.Errorf("%s is listed under apt, and the image uses dnf", m.Settings.Packages.Install[i].Name)
 	}
-	return dnf{m}, nil
+	return pkgmgr.DNF(m.Toolbox), nil
 }
 
-func (m *Machine) hasRebootMark() bool {
-	return slices.ContainsFunc([]string{"/var/run/reboot-required", "/run/reboot-needed"}, m.Host.Exists)
-}
-
-// packageWords spells packages as a manager's arguments.
-func packageWords(packages []ccsubset.Package, beforeVersion string) (words []string) {
-	for _, p := range packages {
-		if p.Version != "" {
-			p.Name += beforeVersion + p.Version
-		}
-		words = append(words, p.Name)
-	}
-	return words
-}
-
-func uninstalled(packages []ccsubset.Package) string {
+func uninstalled(packages []pkgmgr.Package) string {
 	if len(packages) == 0 {
 		return ""
 	}
-	return ", which leaves out " + strings.Join(packageWords(packages, " "), ", ")
-}
-
-// installError names the packages that the manager could not find, or else all of them.
-func installError(err error, asked, missing []string) error {
-	switch {
-	case err == nil:
-		return nil
-	case len(missing) > 0:
-		return fmt.Errorf("could not find %s: %w", strings.Join(missing, ", "), err)
-	}
-	return fmt.Errorf("could not install %s: %w", strings.Join(asked, ", "), err)
-}
-
-// linesAfter returns the rest of each line of a tool's output that starts with prefix.
-func linesAfter(output, prefix string) (rests []string) {
-	for line := range strings.Lines(output) {
-		if rest, found := strings.CutPrefix(line, prefix); found {
-			rests = append(rests, strings.TrimSpace(rest))
-		}
-	}
-	return rests
-}
-
-// packageTool keeps the image's locale but for messages: a database that a package
-// creates takes its encoding from it.
-func (m *Machine) packageTool(args []string) host.Tool {
-	return host.Tool{Args: args, Env: slices.Concat(m.Env, []string{"DEBIAN_FRONTEND=noninteractive", "LC_ALL=", "LANGUAGE=", "LC_MESSAGES=C"})}
+	return ", which leaves out " + strings.Join(pkgmgr.Words(packages, " "), ", ")
 }

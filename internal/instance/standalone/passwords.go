@@ -9,43 +9,24 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/liftoff/liftoff/internal/format/ccsubset"
 	"github.com/liftoff/liftoff/internal/instance/journal"
 )
 
-// isUnsetPassword recognises what useradd leaves: ! on Debian, and !! on Red Hat.
-func isUnsetPassword(hash string) bool { return strings.Trim(hash, "!") == "" }
-
 // setOwnPassword does what an entry of users asks. useradd would show the first hash
 // to every process, so that too goes to chpasswd.
-func (m *Machine) setOwnPassword(ctx context.Context, user ccsubset.User) (err error) {
-	password := ccsubset.Password{User: user.Name, Secret: cmp.Or(user.Hash, user.PlainPassword), Hashed: user.Hash != ""}
-	if password.Secret == "" && isUnsetPassword(m.passwordHash(user.Name)) {
-		password.Secret, password.Hashed = user.FirstHash, true
+func (m *Machine) setOwnPassword(ctx context.Context, user ccsubset.User) error {
+	secret, hashed := cmp.Or(user.Hash, user.PlainPassword), user.Hash != ""
+	if secret == "" && !m.accounts().HasPassword(user.Name) {
+		secret, hashed = user.FirstHash, true
 	}
-	if password.Secret != "" {
-		if err := m.chpasswd(ctx, password); err != nil {
+	if secret != "" {
+		if err := m.accounts().SetPassword(ctx, user.Name, secret, hashed); err != nil {
 			return err
 		}
 	}
-	switch hash := m.passwordHash(user.Name); {
-	case user.Locked && !strings.HasPrefix(hash, "!"):
-		_, err = m.run(ctx, "usermod", "--lock", user.Name)
-	case !user.Locked && strings.HasPrefix(hash, "!") && !isUnsetPassword(hash):
-		_, err = m.run(ctx, "usermod", "--unlock", user.Name)
-	}
-	return err
-}
-
-func (m *Machine) chpasswd(ctx context.Context, password ccsubset.Password) error {
-	args := []string{"chpasswd"}
-	if password.Hashed {
-		args = append(args, "--encrypted")
-	}
-	_, err := m.runWith(ctx, []byte(password.User+":"+password.Secret+"\n"), args...)
-	return err
+	return m.accounts().SetLocked(ctx, user.Name, user.Locked)
 }
 
 func (m *Machine) setPasswords() action {
@@ -85,12 +66,11 @@ func (m *Machine) changePasswords(ctx context.Context) (first error) {
 }
 
 func (m *Machine) changePassword(ctx context.Context, password ccsubset.Password) error {
-	if _, err := m.localUser(password.User); err != nil {
+	if _, err := m.accounts().User(password.User); err != nil {
 		return err
 	}
-	if err := m.chpasswd(ctx, password); err != nil || !m.Settings.Accounts.ExpirePasswords {
+	if err := m.accounts().SetPassword(ctx, password.User, password.Secret, password.Hashed); err != nil || !m.Settings.Accounts.ExpirePasswords {
 		return err
 	}
-	_, err := m.run(ctx, "chage", "--lastday=0", password.User)
-	return err
+	return m.Do(ctx, "chage", "--lastday=0", password.User)
 }

@@ -19,8 +19,7 @@ func (m *Machine) Closing() []Task {
 		return nil
 	}
 	return slices.Collect(module("power_state", m.ifConditionHolds(func(ctx context.Context) error {
-		_, err := m.run(ctx, "shutdown", "--"+power.Mode, "--", fmt.Sprintf("+%d", power.Minutes), power.Message)
-		return err
+		return m.Do(ctx, "shutdown", "--"+power.Mode, "--", fmt.Sprintf("+%d", power.Minutes), power.Message)
 	})))
 }
 
@@ -48,7 +47,7 @@ func (m *Machine) ifConditionHolds(work action) action {
 		return work
 	}
 	return func(ctx context.Context) error {
-		_, err := m.runWith(ctx, []byte(m.Settings.Power.Condition+"\n"), "sh")
+		_, err := m.RunWith(ctx, m.Settings.Power.Condition+"\n", "sh")
 		if host.ExitedWith(err, 1) {
 			return nil
 		} else if err != nil {

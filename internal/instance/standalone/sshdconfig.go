@@ -154,8 +154,7 @@ func (m *Machine) reloadSSHD(ctx context.Context) error {
 		return nil
 	}
 	// A system has only one of the two, and a pattern that matches nothing is no error.
-	_, err := m.run(ctx, "systemctl", "--no-block", "try-reload-or-restart", "ssh[.]service", "sshd[.]service")
-	return err
+	return m.Do(ctx, "systemctl", "--no-block", "try-reload-or-restart", "ssh[.]service", "sshd[.]service")
 }
 
 // reviveSSHD is for an sshd that started before it had host keys, and has given up or is about to.
@@ -164,14 +163,9 @@ func (m *Machine) reviveSSHD(ctx context.Context) error {
 		return nil
 	}
 	for _, unit := range []string{"ssh.service", "sshd.service"} {
-		if now, err := m.Host.Systemd.Activity(ctx, unit); err != nil || now.State != "failed" && now.State != "activating" {
-			continue
+		if now, err := m.Host.Systemd.Activity(ctx, unit); err == nil && (now.State == "failed" || now.State == "activating") {
+			return m.Host.Systemd.Revive(ctx, unit)
 		}
-		if _, err := m.run(ctx, "systemctl", "reset-failed", unit); err != nil {
-			return err
-		}
-		_, err := m.run(ctx, "systemctl", "--no-block", "start", unit)
-		return err
 	}
 	return nil
 }

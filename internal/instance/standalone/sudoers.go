@@ -31,7 +31,7 @@ func (m *Machine) grantSudo(ctx context.Context, user ccsubset.User) error {
 	rules := "\n# User rules for " + user.Name + lineStart + strings.Join(user.Sudo, lineStart) + "\n"
 	// One bad rule can cost every user their sudo. The usual one needs no check.
 	if !slices.Equal(user.Sudo, []string{ccsubset.FullSudo}) && m.Host.Has("visudo") {
-		if _, err := m.runWith(ctx, []byte(rules), "visudo", "--check", "--file=-"); err != nil {
+		if _, err := m.RunWith(ctx, rules, "visudo", "--check", "--file=-"); err != nil {
 			return fmt.Errorf("a sudo rule is not valid: %w", err)
 		}
 	}

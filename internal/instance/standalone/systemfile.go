@@ -53,8 +53,7 @@ func (m *Machine) restoreLabel(ctx context.Context, names ...string) error {
 	if len(names) == 0 || !m.Host.Exists("/sys/fs/selinux/enforce") || !m.Host.Has("restorecon") {
 		return nil
 	}
-	_, err := m.run(ctx, append([]string{"restorecon"}, names...)...)
-	return err
+	return m.Do(ctx, append([]string{"restorecon"}, names...)...)
 }
 
 // withLastBreak makes text ready for another line.

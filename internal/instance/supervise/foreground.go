@@ -103,7 +103,7 @@ func (c Command) run(received <-chan os.Signal) Ending {
 	if errors.Is(err, exec.ErrNotFound) || errors.Is(err, fs.ErrNotExist) {
 		return Ending{Status: statusNotFound, Failure: "could not start: it, or the program in its #! line, was not found"}
 	} else if err != nil {
-		return Ending{Status: statusNotExecutable, Failure: "could not start: " + err.Error()}
+		return Ending{Status: statusNotExecutable, Failure: notStarted(err).Error()}
 	}
 	ending := c.await(cmd, received)
 	ending.Tail = output.finish()
@@ -111,15 +111,9 @@ func (c Command) run(received <-chan os.Signal) Ending {
 }
 
 func (c Command) await(cmd *exec.Cmd, received <-chan os.Signal) Ending {
-	exited := make(chan struct{})
-	go func() {
-		defer close(exited)
-		_ = cmd.Wait() // ProcessState says it all.
-	}()
-	var timedOut, disobeyed <-chan time.Time
-	if c.Limit > 0 {
-		timedOut = time.After(c.Limit)
-	}
+	exited := inBackground(func() { _ = cmd.Wait() }) // ProcessState says it all.
+	timeout := time.Tick(c.Limit)                     // It is nil if there is no limit.
+	var disobeyed <-chan time.Time
 	var stoppedBy syscall.Signal
 	for {
 		select {
@@ -128,10 +122,10 @@ func (c Command) await(cmd *exec.Cmd, received <-chan os.Signal) Ending {
 				// What it started as the request arrived has not heard it.
 				proctree.EndDescendants(killGrace)
 			}
-			return endingOf(cmd.ProcessState, stoppedBy)
-		case <-timedOut:
-			proctree.EndDescendants(killGrace)
-			return Ending{Status: statusTimedOut, Failure: fmt.Sprintf("timed out after %s", plan.Duration(c.Limit))}
+			status, _ := cmd.ProcessState.Sys().(syscall.WaitStatus)
+			return endingOf(status, stoppedBy)
+		case <-timeout:
+			return timeOut(c.Limit, killGrace)
 		case <-disobeyed:
 			proctree.EndDescendants(0)
 		case got := <-received:
@@ -156,8 +150,14 @@ func forward(cmd *exec.Cmd, number syscall.Signal) {
 	}
 }
 
-func endingOf(state *os.ProcessState, stoppedBy syscall.Signal) Ending {
-	switch status, _ := state.Sys().(syscall.WaitStatus); {
+// timeOut ends all that this process has started.
+func timeOut(limit, grace time.Duration) Ending {
+	proctree.EndDescendants(grace)
+	return Ending{Status: statusTimedOut, Failure: fmt.Sprintf("timed out after %s", plan.Duration(limit))}
+}
+
+func endingOf(status syscall.WaitStatus, stoppedBy syscall.Signal) Ending {
+	switch {
 	case status.Signaled():
 		return Ending{Status: statusSignalBase + int(status.Signal()), Failure: "was killed by " + unix.SignalName(status.Signal())}
 	case status.ExitStatus() != 0:

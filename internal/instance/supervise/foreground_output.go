@@ -20,9 +20,7 @@ import (
 type relay struct {
 	streams []stream
 	copying sync.WaitGroup
-
-	lock sync.Mutex
-	end  []byte
+	end     logtail.Buffer
 }
 
 type stream struct{ reader, writer, destination *os.File }
@@ -33,7 +31,7 @@ func relayOutput(cmd *exec.Cmd, stdout, stderr *os.File) (*relay, error) {
 		// One pipe keeps the two streams in the order in which they were written.
 		destinations = destinations[:1]
 	}
-	r := &relay{}
+	r := &relay{end: logtail.Buffer{Limit: logtail.Window}}
 	for _, destination := range destinations {
 		reader, writer, err := os.Pipe()
 		if err != nil {
@@ -59,7 +57,7 @@ func (r *relay) started() {
 }
 
 func (r *relay) copy(s stream) {
-	tee := tee{r, s.destination}
+	tee := io.MultiWriter(&r.end, unfailing{s.destination})
 	if _, err := io.Copy(tee, s.reader); !errors.Is(err, os.ErrDeadlineExceeded) {
 		return
 	}
@@ -84,20 +82,13 @@ func (r *relay) finish() []string {
 		_ = s.reader.SetReadDeadline(time.Now())
 	}
 	r.copying.Wait()
-	return logtail.Lines(redact.URLs(string(r.end)))
+	return logtail.Lines(redact.URLs(r.end.String()))
 }
 
-type tee struct {
-	relay       *relay
-	destination io.Writer
-}
+// unfailing hides errors: the command must not die because nobody reads its output.
+type unfailing struct{ io.Writer }
 
-// Write never fails: the command must not die because nobody reads its output.
-func (t tee) Write(p []byte) (int, error) {
-	t.relay.lock.Lock()
-	end := append(t.relay.end, p...) //nolint:gocritic // Assigned back below, cut to size.
-	t.relay.end = end[:copy(end, end[max(len(end)-logtail.Window, 0):])]
-	t.relay.lock.Unlock()
-	_, _ = t.destination.Write(p)
+func (u unfailing) Write(p []byte) (int, error) {
+	_, _ = u.Writer.Write(p)
 	return len(p), nil
 }

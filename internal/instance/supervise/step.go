@@ -13,6 +13,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"syscall"
@@ -35,12 +36,6 @@ type Job struct {
 	// Log is the file that gets the output, with each of Secrets masked.
 	Log     string
 	Secrets []string
-}
-
-// outcome is the supervisor's answer.
-type outcome struct {
-	// Failure completes a sentence that starts with the step's name.
-	Failure string
 }
 
 // Run returns when the program has ended, whatever it leaves behind. If ctx ends
@@ -72,7 +67,7 @@ func Run(ctx context.Context, job Job) error {
 	if err := sendJob(lifeline, job); err != nil {
 		return notStarted(err)
 	}
-	var ended outcome
+	var ended Ending
 	switch err := json.NewDecoder(answers).Decode(&ended); {
 	case err != nil && ctx.Err() != nil:
 		return context.Cause(ctx)
@@ -85,3 +80,30 @@ func Run(ctx context.Context, job Job) error {
 }
 
 func notStarted(err error) error { return fmt.Errorf("could not start: %w", err) }
+
+// order is a Job on its way to the supervisor. Env and Secrets travel as bytes,
+// since JSON would replace whatever in a binary secret is not UTF-8.
+type order struct {
+	Job
+
+	Env, Secrets [][]byte
+}
+
+func sendJob(to io.Writer, job Job) error {
+	return json.NewEncoder(to).Encode(order{job, convert[[]byte](job.Env), convert[[]byte](job.Secrets)})
+}
+
+func receiveJob(from io.Reader) (Job, error) {
+	var received order
+	err := json.NewDecoder(from).Decode(&received)
+	job := received.Job
+	job.Env, job.Secrets = convert[string](received.Env), convert[string](received.Secrets)
+	return job, err
+}
+
+func convert[To, From string | []byte](values []From) (converted []To) {
+	for _, value := range values {
+		converted = append(converted, To(value))
+	}
+	return converted
+}

@@ -4,7 +4,6 @@ package supervise
 
 import (
 	"encoding/json"
-	"fmt"
 	"io"
 	"os"
 	"syscall"
@@ -13,7 +12,6 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/liftoff/liftoff/internal/base/redact"
-	"github.com/liftoff/liftoff/internal/format/plan"
 	"github.com/liftoff/liftoff/internal/instance/proctree"
 )
 
@@ -57,7 +55,7 @@ func supervise(lifeline io.Reader, answers io.WriteCloser) int {
 	select {
 	case <-abandoned:
 	default:
-		_ = json.NewEncoder(answers).Encode(outcome{Failure: failure})
+		_ = json.NewEncoder(answers).Encode(Ending{Failure: failure})
 	}
 	answers.Close()
 	<-drained
@@ -92,16 +90,11 @@ func runToEnd(job Job, output *os.File, abandoned <-chan struct{}) string {
 	exited := make(chan syscall.WaitStatus, 1)
 	go reap(pid, exited)
 
-	var timeout <-chan time.Time
-	if job.Timeout > 0 {
-		timeout = time.After(job.Timeout)
-	}
 	select {
 	case status := <-exited:
-		return describe(status)
-	case <-timeout:
-		proctree.EndDescendants(gracePeriod)
-		return fmt.Sprintf("timed out after %s", plan.Duration(job.Timeout))
+		return endingOf(status, 0).Failure
+	case <-time.Tick(job.Timeout): // It is nil if there is no limit.
+		return timeOut(job.Timeout, gracePeriod).Failure
 	case <-abandoned:
 		proctree.EndDescendants(gracePeriod)
 		return "was stopped"
@@ -119,14 +112,4 @@ func reap(job int, exited chan<- syscall.WaitStatus) {
 			return
 		}
 	}
-}
-
-func describe(status syscall.WaitStatus) string {
-	switch {
-	case status.Signaled():
-		return "was killed by " + unix.SignalName(status.Signal())
-	case status.ExitStatus() != 0:
-		return fmt.Sprintf("exited with status %d", status.ExitStatus())
-	}
-	return ""
 }

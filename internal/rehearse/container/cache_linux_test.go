@@ -18,7 +18,7 @@ func TestConcurrentCallersShareOneBuild(t *testing.T) {
 		callers.Go(func() {
 			err := buildOnce(t.Context(), image, func(dir string, _ *os.File) error {
 				builds.Add(1)
-				time.Sleep(3 * pollInterval)
+				time.Sleep(3 * often(1))
 				return os.Mkdir(dir, 0o755)
 			})
 			if err != nil || !exists(image) {

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/liftoff/liftoff/internal/base/wait"
 	"github.com/liftoff/liftoff/internal/rehearse/fakeaws"
 )
 
@@ -31,28 +32,25 @@ func (g *Guest) Exec(ctx context.Context, name string, args ...string) (Result, 
 	}
 	var stdout, stderr strings.Builder
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
-	if err = cmd.Start(); err == nil {
-		err = waitAwake(cmd)
-	}
-	if _, exited := errors.AsType[*exec.ExitError](err); exited || errors.Is(err, exec.ErrWaitDelay) {
+	failed, err := runAwake(cmd)
+	if failed {
 		err = context.Cause(ctx)
 	}
 	return Result{Stdout: stdout.String(), Stderr: stderr.String(), ExitCode: cmd.ProcessState.ExitCode()}, err
 }
 
-// waitAwake is Wait for nsenter. A guest that shuts down stops every process for a
-// moment; nsenter then stops itself, and until it reaps its child the guest cannot end.
-func waitAwake(cmd *exec.Cmd) error {
-	ended := make(chan error)
-	go func() { ended <- cmd.Wait() }()
-	for {
-		select {
-		case err := <-ended:
-			return err
-		case <-time.After(200 * time.Millisecond):
-			resume(cmd.Process)
-		}
+// runAwake is Run for nsenter, and takes the command's own failure for no error. A guest
+// that shuts down stops every process for a moment; nsenter then stops itself, and until
+// it reaps its child the guest cannot end.
+func runAwake(cmd *exec.Cmd) (failed bool, err error) {
+	if err = cmd.Start(); err == nil {
+		defer wait.Every(context.Background(), 200*time.Millisecond, func() { resume(cmd.Process) })()
+		err = cmd.Wait()
 	}
+	if _, exited := errors.AsType[*exec.ExitError](err); exited || errors.Is(err, exec.ErrWaitDelay) {
+		return true, nil
+	}
+	return false, err
 }
 
 // Command is Exec for callers that need the command's streams. During a reboot it

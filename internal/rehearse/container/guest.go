@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/liftoff/liftoff/internal/base/logtail"
 	"github.com/liftoff/liftoff/internal/rehearse/fakeaws"
 )
 
@@ -52,7 +53,7 @@ type Guest struct {
 	execCgroup *os.File
 	uplink     *uplink // nil unless the guest is online
 	servers    []*http.Server
-	console    console
+	console    logtail.Buffer
 	close      func() error
 
 	mu       sync.Mutex
@@ -78,7 +79,7 @@ func Boot(ctx context.Context, config Config) (*Guest, error) {
 	if err != nil {
 		return nil, err
 	}
-	g := &Guest{noCloud: config.NoCloud, noExec: config.NoExec, keeper: keeper, instance: config.Instance}
+	g := &Guest{noCloud: config.NoCloud, noExec: config.NoExec, keeper: keeper, instance: config.Instance, console: logtail.Buffer{Limit: 4 << 20}}
 	g.close = sync.OnceValue(g.remove)
 	if err := g.setUp(ctx, config); err != nil {
 		return nil, errors.Join(err, g.Close())
@@ -136,7 +137,7 @@ func (g *Guest) Instance() *fakeaws.Instance {
 }
 
 // Console returns what every boot so far wrote to /dev/console.
-func (g *Guest) Console() string { return g.console.String() }
+func (g *Guest) Console() string { return strings.ReplaceAll(g.console.String(), "\r\n", "\n") }
 
 // Close cuts the power and removes the guest from the host.
 func (g *Guest) Close() error { return g.close() }

@@ -1,6 +1,7 @@
 package container
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,6 +13,8 @@ import (
 	"syscall"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/liftoff/liftoff/internal/base/wait"
 )
 
 // poweroffSignal is SIGRTMIN+4, which asks systemd for an orderly poweroff.
@@ -75,14 +78,11 @@ func LockFile(ctx context.Context, path string) (*os.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	err = poll(ctx, func() (bool, error) {
-		err := unix.Flock(int(file.Fd()), unix.LOCK_EX|unix.LOCK_NB)
-		if errors.Is(err, unix.EWOULDBLOCK) {
-			return false, nil
-		}
-		return true, err
+	stopped := wait.Poll(ctx, often, func() bool {
+		err = unix.Flock(int(file.Fd()), unix.LOCK_EX|unix.LOCK_NB)
+		return !errors.Is(err, unix.EWOULDBLOCK)
 	})
-	if err != nil {
+	if err := cmp.Or(stopped, err); err != nil {
 		return nil, errors.Join(err, file.Close())
 	}
 	return file, nil

@@ -1,12 +1,14 @@
 package container
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
 	"syscall"
 
+	"github.com/liftoff/liftoff/internal/base/wait"
 	"github.com/liftoff/liftoff/internal/rehearse/fakeaws"
 )
 
@@ -118,11 +120,11 @@ func (g *Guest) stop(ctx context.Context, signal os.Signal) error {
 
 // leader returns the host's id of the guest's systemd, waiting out a reboot.
 func (g *Guest) leader(ctx context.Context) (pid int, err error) {
-	err = poll(ctx, func() (bool, error) {
+	stopped := wait.Poll(ctx, often, func() bool {
 		pid, err = g.leaderNow()
-		return pid != 0, err
+		return pid != 0 || err != nil
 	})
-	return pid, err
+	return pid, cmp.Or(stopped, err)
 }
 
 // leaderNow returns 0 while a boot is just beginning or ending.

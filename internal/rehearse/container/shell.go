@@ -2,9 +2,7 @@ package container
 
 import (
 	"context"
-	"errors"
 	"io"
-	"os/exec"
 )
 
 // Shell runs root's shell in the guest until its input ends, whatever its status.
@@ -20,11 +18,6 @@ func (g *Guest) Shell(ctx context.Context, terminal string, stdin io.Reader, std
 		return err
 	}
 	cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr = append(cmd.Env, "TERM="+terminal), stdin, stdout, stderr
-	if err = cmd.Start(); err == nil {
-		err = waitAwake(cmd)
-	}
-	if _, exited := errors.AsType[*exec.ExitError](err); exited || errors.Is(err, exec.ErrWaitDelay) {
-		return nil
-	}
+	_, err = runAwake(cmd)
 	return err
 }

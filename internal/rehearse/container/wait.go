@@ -1,9 +1,15 @@
 package container
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"time"
+
+	"github.com/liftoff/liftoff/internal/base/wait"
 )
+
+var often = wait.Steady(10 * time.Millisecond)
 
 // WaitOff waits until the guest is off. It fails if the guest crashed.
 func (g *Guest) WaitOff(ctx context.Context) error {
@@ -46,14 +52,14 @@ func (g *Guest) WaitCloudInit(ctx context.Context) error {
 
 // waitFor fails with ErrOff as soon as the condition can no longer come true.
 func (g *Guest) waitFor(ctx context.Context, what string, holds func() bool) error {
-	err := poll(ctx, func() (bool, error) {
-		_, off := g.leaderNow()
-		if holds() {
-			return true, nil
-		}
-		return false, off
+	var off error
+	held := false
+	stopped := wait.Poll(ctx, often, func() bool {
+		_, off = g.leaderNow()
+		held = holds()
+		return held || off != nil
 	})
-	if err != nil {
+	if err := cmp.Or(stopped, off); !held {
 		return fmt.Errorf("waiting for %s: %w", what, err)
 	}
 	return nil

@@ -28,7 +28,7 @@ type signature struct{ Type, Label string }
 // inspect reads the device itself. lsblk would answer from udev's memory, and blkid
 // says nothing of a device with two signatures.
 func (s System) inspect(ctx context.Context, path string) (content, error) {
-	out, err := s.run(ctx, "wipefs", "--no-act", "--json", path)
+	out, err := s.Run(ctx, "wipefs", "--no-act", "--json", path)
 	var list struct{ Signatures []signature }
 	if err == nil && out != "" {
 		err = json.Unmarshal([]byte(out), &list)
@@ -87,12 +87,12 @@ func (s System) clear(ctx context.Context, c content, overwrite bool) error {
 	for _, partition := range c.partitions {
 		wipe = append(wipe, partition.node())
 	}
-	if _, err := s.run(ctx, append(wipe, c.path)...); err != nil {
+	if err := s.Do(ctx, append(wipe, c.path)...); err != nil {
 		return err
 	}
 	s.settle(ctx)
 	if len(blockAt(c.path).partitions()) > 0 {
-		_, err = s.run(ctx, "partx", "--delete", c.path)
+		_, err = s.Run(ctx, "partx", "--delete", c.path)
 	}
 	return err
 }

@@ -54,7 +54,7 @@ func newBench(t *testing.T, size int64, args ...string) *bench {
 		}
 	}
 	b := &bench{t: t, disk: guesttest.Loop(t, size, args...), point: t.TempDir()}
-	b.System = System{Host: host.Host{Root: "/"}, Note: func(text string) { b.notes = append(b.notes, text) }}
+	b.System = System{Toolbox: host.Toolbox{Host: host.Host{Root: "/"}, Note: func(text string) { b.notes = append(b.notes, text) }}}
 	t.Cleanup(func() { _ = unix.Unmount(b.point, 0) }) // Most tests mount nothing.
 	return b
 }
@@ -277,7 +277,7 @@ func folderSystem(t *testing.T, devices ...string) System {
 		must(t, h.WriteFile("/dev/"+device, nil, 0o600))
 	}
 	mapping := map[string]string{"ephemeral0": "sdy", "ebs1": "/dev/sdz"}
-	return System{Host: h, Waiting: func(string) {}, Patience: time.Millisecond, Metadata: func(_ context.Context, item string) (string, error) {
+	return System{Toolbox: host.Toolbox{Host: h, Waiting: func(string) {}}, Patience: time.Millisecond, Metadata: func(_ context.Context, item string) (string, error) {
 		return mapping[strings.TrimPrefix(item, "block-device-mapping/")], nil
 	}}
 }

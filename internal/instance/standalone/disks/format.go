@@ -34,7 +34,7 @@ func (s System) Format(ctx context.Context, want ccsubset.FileSystem) error {
 	if err := s.clear(ctx, place, want.Overwrite || place.isOnly(want.Replace)); err != nil {
 		return err
 	}
-	if _, err := s.run(ctx, command...); err != nil {
+	if err := s.Do(ctx, command...); err != nil {
 		return err
 	}
 	s.settle(ctx)

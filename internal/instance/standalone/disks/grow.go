@@ -49,7 +49,7 @@ func (s System) GrowPartition(ctx context.Context, name string, asked bool) erro
 		return s.cannotGrow(asked, partition.node()+" has room to grow, but growpart is not installed")
 	}
 	before := partition.size()
-	out, err := s.run(ctx, "growpart", partition.disk().node(), strconv.Itoa(partition.number()))
+	out, err := s.Run(ctx, "growpart", partition.disk().node(), strconv.Itoa(partition.number()))
 	if host.ExitedWith(err, 1) && strings.Contains(out, "NOCHANGE") {
 		// An mbr table ends at 2 TiB, for one.
 		s.Note("growpart: the table of " + partition.disk().node() + " does not let " + partition.node() + " grow")
@@ -98,8 +98,7 @@ func (s System) GrowFileSystem(ctx context.Context, folder string, asked bool) e
 	case !s.Host.Has(command[0]):
 		return s.cannotGrow(asked, fmt.Sprintf("the file system at %s has room to grow, but %s is not installed", folder, command[0]))
 	}
-	_, err = s.run(ctx, command...)
-	return err
+	return s.Do(ctx, command...)
 }
 
 func (s System) cannotGrow(asked bool, why string) error {

@@ -74,7 +74,7 @@ func (s System) locatePartition(ctx context.Context, disk string, number int) (s
 func (s System) locateSource(ctx context.Context, mount ccsubset.Mount) (string, error) {
 	if tag, _, _ := strings.Cut(mount.Source, "="); slices.Contains([]string{"LABEL", "UUID", "PARTLABEL", "PARTUUID"}, tag) {
 		return s.await(ctx, mount.Source, func() (string, error) {
-			out, err := s.run(ctx, "blkid", "--cache-file=/dev/null", "--list-one", "--output=device", "--match-token", mount.Source)
+			out, err := s.Run(ctx, "blkid", "--cache-file=/dev/null", "--list-one", "--output=device", "--match-token", mount.Source)
 			if host.ExitedWith(err, 2) {
 				return "", nil
 			}

@@ -46,7 +46,7 @@ func (s System) Partition(ctx context.Context, table ccsubset.Table) error {
 	}
 	if len(disk.partitions()) == 0 {
 		// The kernel does not read the table of every device by itself.
-		_, err = s.run(ctx, "partx", "--update", device)
+		_, err = s.Run(ctx, "partx", "--update", device)
 		s.settle(ctx)
 	}
 	return err
@@ -57,7 +57,7 @@ func (s System) hasTable(ctx context.Context, found content, want ccsubset.Table
 	if !found.has("gpt") && !found.has("dos") {
 		return false, nil
 	}
-	out, err := s.run(ctx, "sfdisk", "--quiet", "--json", found.path)
+	out, err := s.Run(ctx, "sfdisk", "--quiet", "--json", found.path)
 	if err != nil {
 		return false, err
 	}
@@ -101,7 +101,7 @@ func (s System) writeTable(ctx context.Context, found content, table ccsubset.Ta
 	if table.Overwrite {
 		wipe = "--wipe-partitions=always"
 	}
-	_, err := s.runWith(ctx, script.String(), "sfdisk", "--quiet", wipe, found.path)
+	_, err := s.RunWith(ctx, script.String(), "sfdisk", "--quiet", wipe, found.path)
 	s.settle(ctx)
 	return err
 }

@@ -28,8 +28,7 @@ func (s System) swapOn(ctx context.Context, e entry) error {
 	if _, err := os.Stat(source); err != nil {
 		return err
 	}
-	_, err := s.run(ctx, "swapon", "--options", e.Options, "--", source)
-	return err
+	return s.Do(ctx, "swapon", "--options", e.Options, "--", source)
 }
 
 func (s System) swapsTo(name string) bool {
@@ -103,7 +102,7 @@ func (s System) makeSwapFile(ctx context.Context, draft string, file ccsubset.Sw
 		[]string{"mkswap", draft},
 		[]string{"mv", "--no-target-directory", draft, file.Path},
 	) {
-		if _, err := s.run(ctx, command...); err != nil {
+		if err := s.Do(ctx, command...); err != nil {
 			return err
 		}
 	}

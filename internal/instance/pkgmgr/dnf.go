@@ -1,29 +1,32 @@
 //go:build linux
 
-package standalone
+package pkgmgr
 
 import (
 	"context"
 	"fmt"
 	"strings"
 
-	"github.com/liftoff/liftoff/internal/format/ccsubset"
+	"github.com/liftoff/liftoff/internal/instance/host"
 )
 
-var dnfLocks = packageLocks{
+var dnfLocks = locks{
 	records:  []string{"/var/lib/rpm/.rpm.lock"},
 	pidFiles: []string{"/var/lib/dnf/rpmdb_lock.pid", "/var/cache/dnf/metadata_lock.pid", "/var/cache/dnf/download_lock.pid"},
 	refusals: []string{"can't create transaction lock", "Failed to obtain rpm transaction lock"},
 }
 
-type dnf struct{ *Machine }
+// DNF is the manager of Amazon Linux and the rest of Red Hat's kin.
+func DNF(tools host.Toolbox) Manager { return dnf{tools} }
+
+type dnf struct{ host.Toolbox }
 
 func (d dnf) call(ctx context.Context, args ...string) (string, error) {
-	return d.runWhenUnlocked(ctx, dnfLocks, append([]string{"dnf", "-y"}, args...)...)
+	return dnfLocks.run(ctx, d.Toolbox, append([]string{"dnf", "-y"}, args...)...)
 }
 
-// update reads the output, because skip_if_unavailable makes an unreachable repository a success.
-func (d dnf) update(ctx context.Context) error {
+// Update reads the output, because skip_if_unavailable makes an unreachable repository a success.
+func (d dnf) Update(ctx context.Context) error {
 	output, err := d.call(ctx, "makecache")
 	if skipped := linesAfter(output, "Ignoring repositories: "); err == nil && len(skipped) > 0 {
 		return fmt.Errorf("dnf could not read the repositories %s", skipped[0])
@@ -31,14 +34,14 @@ func (d dnf) update(ctx context.Context) error {
 	return err
 }
 
-func (d dnf) upgrade(ctx context.Context) error {
+func (d dnf) Upgrade(ctx context.Context) error {
 	_, err := d.call(ctx, "upgrade")
 	return err
 }
 
-// install reads the output, because strict=False makes a missing package a success.
-func (d dnf) install(ctx context.Context, packages []ccsubset.Package) error {
-	words := packageWords(packages, "-")
+// Install reads the output, because strict=False makes a missing package a success.
+func (d dnf) Install(ctx context.Context, packages []Package) error {
+	words := Words(packages, "-")
 	output, err := d.call(ctx, append([]string{"install"}, words...)...)
 	missing := linesAfter(output, "No match for argument: ")
 	if err == nil && len(missing) > 0 {
@@ -47,9 +50,9 @@ func (d dnf) install(ctx context.Context, packages []ccsubset.Package) error {
 	return installError(err, words, missing)
 }
 
-// wantsReboot reads the output, because status 1 also means that dnf lacks the plugin.
-func (d dnf) wantsReboot(ctx context.Context) bool {
-	if d.hasRebootMark() {
+// WantsReboot reads the output, because status 1 also means that dnf lacks the plugin.
+func (d dnf) WantsReboot(ctx context.Context) bool {
+	if hasRebootMark(d.Host) {
 		return true
 	}
 	output, err := d.call(ctx, "needs-restarting", "-r")

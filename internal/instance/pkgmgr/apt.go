@@ -1,6 +1,6 @@
 //go:build linux
 
-package standalone
+package pkgmgr
 
 import (
 	"context"
@@ -9,22 +9,25 @@ import (
 	"strings"
 
 	"github.com/liftoff/liftoff/internal/base/redact"
-	"github.com/liftoff/liftoff/internal/format/ccsubset"
+	"github.com/liftoff/liftoff/internal/instance/host"
 )
 
-var aptLocks = packageLocks{
+var aptLocks = locks{
 	records:  []string{"/var/lib/dpkg/lock-frontend", "/var/lib/dpkg/lock", "/var/cache/apt/archives/lock", "/var/lib/apt/lists/lock"},
 	refusals: []string{"E: Could not get lock", "locked by another process"},
 }
 
-type apt struct{ *Machine }
+// Apt is the manager of Debian and its kin.
+func Apt(tools host.Toolbox) Manager { return apt{tools} }
+
+type apt struct{ host.Toolbox }
 
 func (a apt) get(ctx context.Context, verb string, args ...string) (string, error) {
-	return a.runWhenUnlocked(ctx, aptLocks, append([]string{"apt-get", verb, "--assume-yes", "--quiet", "--option=Dpkg::Options::=--force-confold"}, args...)...)
+	return aptLocks.run(ctx, a.Toolbox, append([]string{"apt-get", verb, "--assume-yes", "--quiet", "--option=Dpkg::Options::=--force-confold"}, args...)...)
 }
 
-// update sets the error mode, without which an unreachable mirror is a success.
-func (a apt) update(ctx context.Context) error {
+// Update sets the error mode, without which an unreachable mirror is a success.
+func (a apt) Update(ctx context.Context) error {
 	output, err := a.get(ctx, "update", "--option=APT::Update::Error-Mode=any")
 	if causes := linesAfter(output, "E: "); err != nil && len(causes) > 0 {
 		return fmt.Errorf("%w (%s)", err, redact.URLs(causes[0]))
@@ -32,13 +35,13 @@ func (a apt) update(ctx context.Context) error {
 	return err
 }
 
-func (a apt) upgrade(ctx context.Context) error {
+func (a apt) Upgrade(ctx context.Context) error {
 	_, err := a.change(ctx, "dist-upgrade")
 	return err
 }
 
-func (a apt) install(ctx context.Context, packages []ccsubset.Package) error {
-	words := packageWords(packages, "=")
+func (a apt) Install(ctx context.Context, packages []Package) error {
+	words := Words(packages, "=")
 	// Otherwise a misspelt name with a dot in it is a regular expression, and installs whatever matches.
 	output, err := a.change(ctx, "install", append([]string{"--option=APT::Cmd::Pattern-Only=true", "--"}, words...)...)
 	return installError(err, words, missingFromApt(output))
@@ -63,11 +66,11 @@ func (a apt) change(ctx context.Context, verb string, args ...string) (string, e
 	}
 	a.Note("dpkg had been interrupted, so its work was taken up again")
 	// This fails for a package whose dependencies were yet to be unpacked, which apt then mends.
-	_, _ = a.runWhenUnlocked(ctx, aptLocks, "dpkg", "--configure", "--pending", "--force-confold")
+	_, _ = aptLocks.run(ctx, a.Toolbox, "dpkg", "--configure", "--pending", "--force-confold")
 	if output, err := a.get(ctx, "install", "--fix-broken", "--no-remove"); err != nil {
 		return output, fmt.Errorf("dpkg had been interrupted, and could not recover: %w", err)
 	}
 	return a.get(ctx, verb, args...)
 }
 
-func (a apt) wantsReboot(context.Context) bool { return a.hasRebootMark() }
+func (a apt) WantsReboot(context.Context) bool { return hasRebootMark(a.Host) }

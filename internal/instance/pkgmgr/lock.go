@@ -1,6 +1,6 @@
 //go:build linux
 
-package standalone
+package pkgmgr
 
 import (
 	"context"
@@ -15,6 +15,7 @@ import (
 
 	"github.com/liftoff/liftoff/internal/base/printable"
 	"github.com/liftoff/liftoff/internal/base/wait"
+	"github.com/liftoff/liftoff/internal/instance/host"
 	"github.com/liftoff/liftoff/internal/instance/proctree"
 )
 
@@ -24,40 +25,40 @@ const (
 	maxLockRaces = 5
 )
 
-// packageLocks is how a package manager keeps others out.
-type packageLocks struct {
+// locks is how a package manager keeps others out.
+type locks struct {
 	// records are locked with fcntl, and pidFiles hold the id of their holder.
 	records, pidFiles []string
 	// refusals are what the manager says when it finds one taken.
 	refusals []string
 }
 
-// runWhenUnlocked returns both of the tool's streams. It tries again if another
-// process takes a lock between the look and the start.
-func (m *Machine) runWhenUnlocked(ctx context.Context, locks packageLocks, args ...string) (string, error) {
+// run waits for the locks, and returns both of the tool's streams. It tries
+// again if another process takes a lock between the look and the start.
+func (l locks) run(ctx context.Context, tools host.Toolbox, args ...string) (string, error) {
+	// The image's locale stays but for messages: a database that a package creates takes its encoding from it.
+	env := slices.Concat(tools.Env, []string{"DEBIAN_FRONTEND=noninteractive", "LC_ALL=", "LANGUAGE=", "LC_MESSAGES=C"})
 	for races := 0; ; races++ {
-		if err := m.awaitLocks(ctx, locks); err != nil {
+		if err := l.await(ctx, tools); err != nil {
 			return "", err
 		}
-		m.Waiting(args[0])
-		tool := m.packageTool(args)
-		tool.Log, tool.WithStderr = m.Log, true
-		output, err := m.Host.Run(ctx, tool)
-		if err == nil || races == maxLockRaces || !slices.ContainsFunc(locks.refusals, func(text string) bool { return strings.Contains(output, text) }) {
+		tools.Waiting(args[0])
+		output, err := tools.Host.Run(ctx, host.Tool{Args: args, Env: env, Log: tools.Log, WithStderr: true})
+		if err == nil || races == maxLockRaces || !slices.ContainsFunc(l.refusals, func(text string) bool { return strings.Contains(output, text) }) {
 			return output, err
 		}
 	}
 }
 
-func (m *Machine) awaitLocks(ctx context.Context, locks packageLocks) error {
+func (l locks) await(ctx context.Context, tools host.Toolbox) error {
 	for noted := false; ; noted = true {
-		name, pid, held := m.heldLock(locks)
+		name, pid, held := l.held(tools.Host)
 		if !held {
 			return nil
 		}
-		what := fmt.Sprintf("the lock %s, held by %s", name, m.lockHolder(pid))
-		if m.Waiting(what); !noted {
-			m.Note("packages waited for " + what)
+		what := fmt.Sprintf("the lock %s, held by %s", name, lockHolder(tools.Host, pid))
+		if tools.Waiting(what); !noted {
+			tools.Note("packages waited for " + what)
 		}
 		if !wait.Sleep(ctx, lockPoll) {
 			return ctx.Err()
@@ -65,10 +66,10 @@ func (m *Machine) awaitLocks(ctx context.Context, locks packageLocks) error {
 	}
 }
 
-// heldLock takes no lock itself, so looking cannot make another process fail.
-func (m *Machine) heldLock(locks packageLocks) (name string, pid int, held bool) {
-	for _, name := range locks.records {
-		file, err := os.Open(m.Host.Path(name))
+// held takes no lock itself, so looking cannot make another process fail.
+func (l locks) held(h host.Host) (name string, pid int, held bool) {
+	for _, name := range l.records {
+		file, err := os.Open(h.Path(name))
 		if err != nil {
 			continue
 		}
@@ -78,11 +79,11 @@ func (m *Machine) heldLock(locks packageLocks) (name string, pid int, held bool)
 			return name, int(record.Pid), true
 		}
 	}
-	for _, name := range locks.pidFiles {
-		text, _ := m.Host.ReadFile(name)
+	for _, name := range l.pidFiles {
+		text, _ := h.ReadFile(name)
 		// A file from before a power cut may name a process of this boot, even this one.
 		pid, err := strconv.Atoi(strings.TrimSpace(string(text)))
-		if err == nil && m.startedBefore(pid, name) {
+		if err == nil && startedBefore(h, pid, name) {
 			return name, pid, true
 		}
 	}
@@ -90,14 +91,14 @@ func (m *Machine) heldLock(locks packageLocks) (name string, pid int, held bool)
 }
 
 // startedBefore reports whether a process runs, and is old enough to have written a file.
-func (m *Machine) startedBefore(pid int, name string) bool {
-	file, err := os.Stat(m.Host.Path(name))
+func startedBefore(h host.Host, pid int, name string) bool {
+	file, err := os.Stat(h.Path(name))
 	var sinceBoot unix.Timespec
 	if err != nil || unix.ClockGettime(unix.CLOCK_BOOTTIME, &sinceBoot) != nil {
 		return false
 	}
 	// The 20th of these fields is when it started, in 1/100 s.
-	stat, _ := m.Host.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
+	stat, _ := h.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
 	fields := proctree.LiveFields(stat)
 	if len(fields) < 20 {
 		return false
@@ -108,8 +109,8 @@ func (m *Machine) startedBefore(pid int, name string) bool {
 }
 
 // lockHolder shows no arguments, which may hold a secret.
-func (m *Machine) lockHolder(pid int) string {
-	name, err := m.Host.ReadFile(fmt.Sprintf("/proc/%d/comm", pid))
+func lockHolder(h host.Host, pid int) string {
+	name, err := h.ReadFile(fmt.Sprintf("/proc/%d/comm", pid))
 	if err != nil {
 		return "another process"
 	}

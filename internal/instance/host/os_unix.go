@@ -4,7 +4,9 @@ package host
 
 import (
 	"io/fs"
+	"os/exec"
 	"path/filepath"
+	"syscall"
 
 	"github.com/google/renameio/v2"
 )
@@ -21,4 +23,11 @@ func replaceFile(path string, data []byte, mode fs.FileMode) error {
 		return err
 	}
 	return file.CloseAtomicallyReplace()
+}
+
+// stopAsGroup makes the end of the context reach the tool's children too. In a
+// session of its own, the tool also has no terminal to ask questions on.
+func stopAsGroup(cmd *exec.Cmd) {
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGTERM) }
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/liftoff/liftoff/internal/author/lint"
 	"github.com/liftoff/liftoff/internal/base/textfile"
 	"github.com/liftoff/liftoff/internal/format/plan"
+	"github.com/liftoff/liftoff/internal/format/userdata"
 	"github.com/liftoff/liftoff/internal/format/yamlx"
 	"github.com/liftoff/liftoff/mime"
 )
@@ -25,7 +26,7 @@ func (b *builder) addTOML(in input) {
 			"Bottlerocket takes only TOML, and cannot run a part of type %s", document.Parts[0].Type)
 		return
 	}
-	text := lint.BottlerocketText(in.data)
+	text := userdata.BottlerocketText(in.data)
 	if text == nil {
 		text = textfile.Clean(in.data)
 	}
@@ -47,7 +48,7 @@ func (b *builder) addTOML(in input) {
 func (b *builder) refusesTOML(in input, parts []mime.Part) bool {
 	for _, part := range parts {
 		// Elsewhere, a part handler may want TOML that has a table of the same name.
-		if (part.Type == "text/plain" || b.launch.IsNode()) && lint.IsBottlerocket(part.Body) {
+		if (part.Type == "text/plain" || b.launch.IsNode()) && userdata.IsBottlerocket(part.Body) {
 			b.fail(eks.RuleUnsupported, in.locate(part.Line, 0), "give the TOML as a file of its own, and in a spec set eks.family to "+eks.Bottlerocket,
 				"these are Bottlerocket's settings, and it does not read a MIME archive")
 			return true

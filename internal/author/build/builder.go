@@ -95,7 +95,7 @@ func (b *builder) buildFiles(files []File) []byte {
 		return nil
 	}
 	add, finish := b.addInput, b.finish
-	if slices.ContainsFunc(files, func(f File) bool { return lint.BottlerocketText(f.Data) != nil }) {
+	if slices.ContainsFunc(files, func(f File) bool { return filekind.Of(f.Data) == filekind.Bottlerocket }) {
 		add, finish = b.addTOML, b.finishBottlerocket
 	}
 	for _, file := range files {

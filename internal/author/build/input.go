@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"path"
 	"slices"
-	"strings"
 
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/base/textfile"
@@ -174,7 +173,7 @@ func (b *builder) keepRunOrder(pieces []piece, configs []ccdoc.Config) {
 			slots, scripts = append(slots, i), append(scripts, p)
 		}
 	}
-	slices.SortStableFunc(scripts, func(a, b piece) int { return strings.Compare(a.Name, b.Name) })
+	scripts = userdata.ByName(scripts, func(p piece) string { return p.Name })
 	hasRuncmd := slices.ContainsFunc(configs, func(c ccdoc.Config) bool { return slices.Contains(c.Keys(), "runcmd") })
 	noted := false
 	for i, script := range scripts {
@@ -183,7 +182,7 @@ func (b *builder) keepRunOrder(pieces []piece, configs []ccdoc.Config) {
 			b.report(newFinding(diag.Note, ruleRunOrder, script.at, "rename the scripts to change it",
 				"%q runs before %q, as it does in this archive: cloud-init goes by file name", script.Name, displaced.Name))
 		}
-		if hasRuncmd && script.RenderedType() == mime.TypeScript && script.Name > "runcmd" {
+		if hasRuncmd && userdata.RunsAfterRuncmd(script.RenderedType(), script.Name) {
 			b.report(newFinding(diag.Warning, ruleRunOrder, script.at, "if it needs runcmd, make it a step or move those commands into a script",
 				"%q ran after runcmd in this archive, and now runs before it", script.Name))
 		}
@@ -191,4 +190,4 @@ func (b *builder) keepRunOrder(pieces []piece, configs []ccdoc.Config) {
 	}
 }
 
-func (p piece) isScript() bool { return mime.Part{Type: p.RenderedType()}.IsScript() }
+func (p piece) isScript() bool { return userdata.ScriptModule(p.Part) != "" }

@@ -9,7 +9,6 @@ import (
 
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/author/eks"
-	"github.com/liftoff/liftoff/internal/author/lint"
 	"github.com/liftoff/liftoff/internal/format/ccdoc"
 	"github.com/liftoff/liftoff/internal/format/userdata"
 	"github.com/liftoff/liftoff/internal/format/yamlx"
@@ -66,7 +65,7 @@ func interpretBoth(before, after mime.Document) (a, b meaning) {
 func fitsTrees(document mime.Document) bool {
 	trees, size := 0, 0
 	for _, p := range document.Parts {
-		if p.Type == mime.TypeCloudConfig || p.Type == mime.TypeNodeConfig || p.Type == lint.TypeTOML {
+		if p.Type == mime.TypeCloudConfig || p.Type == mime.TypeNodeConfig || p.Type == userdata.TypeTOML {
 			trees, size = trees+1, size+len(p.Body)
 		}
 	}
@@ -93,7 +92,7 @@ func interpret(document mime.Document, byKey bool) (m meaning, fits bool) {
 				m.nodeConfigs = append(m.nodeConfigs, root)
 				continue
 			}
-		case byKey && p.Type == lint.TypeTOML && !p.Dropped && p.DeclaredType == "":
+		case byKey && p.Type == userdata.TypeTOML && !p.Dropped && p.DeclaredType == "":
 			if m.settings, _ = eks.ParseTOML(p.Body, yamlx.InFile("")); m.settings == nil {
 				return m, false
 			}
@@ -167,7 +166,7 @@ func (p *part) label() string {
 
 // runKey sorts scripts by name, and leaves other parts in their order.
 func (p *part) runKey() string {
-	if (mime.Part{Type: p.RenderedType()}).IsScript() {
+	if userdata.ScriptModule(p.Part) != "" {
 		return p.Name
 	}
 	return ""
@@ -177,7 +176,7 @@ var kindNames = map[string]string{
 	mime.TypeScript: "script", mime.TypeScriptPerBoot: "per-boot script", mime.TypeScriptPerInstance: "per-instance script",
 	mime.TypeScriptPerOnce: "per-once script", mime.TypeBoothook: "boothook", mime.TypeCloudConfig: "cloud-config",
 	mime.TypeJSONPatch: "JSON patch", mime.TypeJinja: "jinja template", mime.TypeInclude: "include",
-	mime.TypeIncludeOnce: "include-once", mime.TypePartHandler: "part handler", mime.TypeNodeConfig: "NodeConfig", lint.TypeTOML: "TOML",
+	mime.TypeIncludeOnce: "include-once", mime.TypePartHandler: "part handler", mime.TypeNodeConfig: "NodeConfig", userdata.TypeTOML: "TOML",
 }
 
 func (p *part) kind() string { return showName(cmp.Or(kindNames[p.Type], p.Type)) }

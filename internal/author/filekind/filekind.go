@@ -4,13 +4,16 @@ package filekind
 
 import (
 	"bytes"
+	"reflect"
 	"slices"
 	"strings"
 
 	"github.com/liftoff/liftoff/internal/author/cfntemplate"
+	"github.com/liftoff/liftoff/internal/author/spec"
 	"github.com/liftoff/liftoff/internal/base/textfile"
 	"github.com/liftoff/liftoff/internal/base/wording"
 	"github.com/liftoff/liftoff/internal/format/userdata"
+	"github.com/liftoff/liftoff/internal/format/yamlx"
 	"github.com/liftoff/liftoff/mime"
 )
 
@@ -61,8 +64,6 @@ func startsWith(markers ...string) func([]byte) bool {
 	}
 }
 
-var specKeys = strings.Fields("version target parts files strict eks ssh_authorized_keys signal env secrets checks report proxy agent allow steps")
-
 // isSpec is true of a file with no first-line marker, in which a line starts with
 // one of a spec's keys or a near miss of one.
 func isSpec(data []byte) bool {
@@ -75,6 +76,10 @@ func isSpec(data []byte) bool {
 	single, err := mime.ReadAs(data, unmarked)
 	if err != nil || len(single.Parts) != 1 || single.Parts[0].Type != unmarked && single.Parts[0].Type != mime.TypeNodeConfig {
 		return false
+	}
+	var specKeys []string
+	for _, field := range yamlx.Fields(reflect.TypeFor[spec.Spec]()) {
+		specKeys = append(specKeys, field.Key)
 	}
 	for line := range bytes.Lines(textfile.Clean(data)) {
 		key, _, isEntry := strings.Cut(string(line), ":")

@@ -13,7 +13,7 @@ const settings = "[settings.kubernetes]\nmax-pods = 20\n"
 
 var examples = map[filekind.Kind][]string{
 	filekind.UserData: {
-		"", "echo hi\n", "#!/bin/sh\ncat <<E\nResources:\nversion: 1\nE\n", "\n#Cloud-Config\nversion: 1\n", "ssh_authorized_keys: []\n",
+		"", "echo hi\n", "#!/bin/sh\ncat <<E\nResources:\nversion: 1\nE\n", "\n#Cloud-Config\nversion: 1\n", "ssh_authorized_keys: []\n", "name: web\n",
 		"Content-Type: text/cloud-config\n\nversion: 1\n",
 	},
 	filekind.Windows:      {"<powershell>\nversion: 1\nResources:\n</powershell>\n", "\n<SCRIPT>dir</SCRIPT>\n"},

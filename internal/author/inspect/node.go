@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/liftoff/liftoff/internal/author/eks"
-	"github.com/liftoff/liftoff/internal/author/lint"
 	"github.com/liftoff/liftoff/internal/author/nodeconfig"
 	"github.com/liftoff/liftoff/internal/format/userdata"
 	"github.com/liftoff/liftoff/internal/format/yamlx"
@@ -12,7 +11,7 @@ import (
 )
 
 func isBottlerocket(document mime.Document) bool {
-	return len(document.Parts) == 1 && document.Parts[0].Type == lint.TypeTOML && document.Parts[0].DeclaredType == ""
+	return len(document.Parts) == 1 && document.Parts[0].Type == userdata.TypeTOML && document.Parts[0].DeclaredType == ""
 }
 
 // describeNode adds the settings of an EKS node of either family.

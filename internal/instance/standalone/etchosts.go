@@ -7,10 +7,10 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/liftoff/liftoff/internal/base/lazyregexp"
 	"github.com/liftoff/liftoff/internal/format/ccsubset"
 	"github.com/liftoff/liftoff/internal/instance/host"
 )
@@ -27,10 +27,10 @@ ff02::2 ip6-allrouters
 `
 
 var (
-	templateHeader = regexp.MustCompile(`(?i)^## *template: *(\w+)\s*?\n`)
+	templateHeader = lazyregexp.New(`(?i)^## *template: *(\w+)\s*?\n`)
 	// A hyphen beside a comment's mark takes the white space on that side.
-	jinjaComment  = regexp.MustCompile(`(?s)(\s*\{#-|\{#).*?(-#\}\s*|#\}\n?)`)
-	jinjaVariable = regexp.MustCompile(`\{\{\s*(hostname|fqdn)\s*\}\}`)
+	jinjaComment  = lazyregexp.New(`(?s)(\s*\{#-|\{#).*?(-#\}\s*|#\}\n?)`)
+	jinjaVariable = lazyregexp.New(`\{\{\s*(hostname|fqdn)\s*\}\}`)
 )
 
 func (m *Machine) updateEtcHosts() action {
@@ -78,14 +78,14 @@ func withHostsEntry(hosts string, entry []string) string {
 // fillHostsTemplate knows as much of Jinja as the templates that images ship with need.
 func fillHostsTemplate(template, short, fqdn string) (text string, complete bool) {
 	text = strings.ReplaceAll(strings.TrimPrefix(template, "\ufeff"), "\r\n", "\n")
-	header := templateHeader.FindStringSubmatch(text)
+	header := templateHeader().FindStringSubmatch(text)
 	if header != nil {
 		text = text[len(header[0]):]
 	}
 	if header == nil || !strings.EqualFold(header[1], "jinja") {
 		return strings.NewReplacer("${hostname}", short, "$hostname", short, "${fqdn}", fqdn, "$fqdn", fqdn).Replace(text), true
 	}
-	text = jinjaVariable.ReplaceAllStringFunc(jinjaComment.ReplaceAllString(text, ""), func(variable string) string {
+	text = jinjaVariable().ReplaceAllStringFunc(jinjaComment().ReplaceAllString(text, ""), func(variable string) string {
 		if strings.Contains(variable, "fqdn") {
 			return fqdn
 		}

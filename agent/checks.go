@@ -15,6 +15,7 @@ import (
 	"github.com/liftoff/liftoff/internal/base/redact"
 	"github.com/liftoff/liftoff/internal/base/wait"
 	"github.com/liftoff/liftoff/internal/format/plan"
+	"github.com/liftoff/liftoff/internal/format/rule"
 	"github.com/liftoff/liftoff/internal/format/shell"
 	"github.com/liftoff/liftoff/internal/format/verdict"
 	"github.com/liftoff/liftoff/internal/instance/check"
@@ -60,10 +61,10 @@ func (a *agent) awaitChecks(ctx context.Context) error {
 				continue
 			}
 			if kube.Final(p.seen) {
-				return verdict.Failf(verdict.RuleCheck, "%s", p.sentence("cannot hold"))
+				return verdict.Failf(rule.CheckFailed, "%s", p.sentence("cannot hold"))
 			}
 			if waiting = p; p.Timeout > 0 && time.Since(started) >= time.Duration(p.Timeout) {
-				cause := verdict.Failf(verdict.RuleCheck, "%s", p.sentence("did not hold within "+p.Timeout.String()))
+				cause := verdict.Failf(rule.CheckFailed, "%s", p.sentence("did not hold within "+p.Timeout.String()))
 				cause.LogTail = p.tail(ctx)
 				return cause
 			}

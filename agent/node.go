@@ -10,6 +10,7 @@ import (
 
 	"github.com/liftoff/liftoff/internal/base/wait"
 	"github.com/liftoff/liftoff/internal/format/report"
+	"github.com/liftoff/liftoff/internal/format/rule"
 	"github.com/liftoff/liftoff/internal/format/verdict"
 	"github.com/liftoff/liftoff/internal/instance/check"
 	"github.com/liftoff/liftoff/internal/instance/host"
@@ -29,7 +30,7 @@ func (a *agent) isGated() bool { return a.host.Exists(journal.GateFile(a.journal
 
 // watchNodeadm returns a context that ends when a nodeadm unit fails.
 func (a *agent) watchNodeadm(ctx context.Context) (_ context.Context, stop func()) {
-	ignored := slices.Contains(a.plan.Allow, verdict.RuleNodeadm)
+	ignored := slices.Contains(a.plan.Allow, rule.NodeadmFailed.ID)
 	return a.endingOn(ctx, func(ctx context.Context) *unitError {
 		if !ignored {
 			health, err := a.host.Systemd.Health(ctx, nodeadmRun)
@@ -45,7 +46,7 @@ func (a *agent) watchNodeadm(ctx context.Context) (_ context.Context, stop func(
 func (a *agent) failedNodeadm(ctx context.Context) *unitError {
 	for _, unit := range []string{nodeadmConfig, nodeadmRun} {
 		if activity, err := a.host.Systemd.Activity(ctx, unit); err == nil && activity.State == "failed" && !activity.Queued {
-			return &unitError{verdict.RuleNodeadm, unit, "failed"}
+			return &unitError{rule.NodeadmFailed.ID, unit, "failed"}
 		}
 	}
 	return nil
@@ -57,17 +58,17 @@ func (a *agent) watchKubelet(ctx context.Context) (_ context.Context, stop func(
 	before := ^uint32(0)
 	return a.endingOn(ctx, func(ctx context.Context) *unitError {
 		health, err := a.host.Systemd.Health(ctx, kubelet)
-		if err != nil || slices.Contains(a.plan.Allow, verdict.RuleKubelet) {
+		if err != nil || slices.Contains(a.plan.Allow, rule.KubeletFailed.ID) {
 			return nil
 		}
 		if before = min(before, health.Restarts); health.Restarts-before >= crashLoop {
-			return &unitError{verdict.RuleKubelet, kubelet, fmt.Sprintf("keeps crashing, and has been restarted %d times", health.Restarts)}
+			return &unitError{rule.KubeletFailed.ID, kubelet, fmt.Sprintf("keeps crashing, and has been restarted %d times", health.Restarts)}
 		}
 		// Until nodeadm-run has ended, it may yet start a kubelet that has failed.
 		if health.State == "failed" {
 			if run, err := a.host.Systemd.Health(ctx, nodeadmRun); err == nil && run.Completed {
 				if now, _ := a.host.Systemd.Activity(ctx, kubelet); now.State == "failed" {
-					return &unitError{verdict.RuleKubelet, kubelet, "failed"}
+					return &unitError{rule.KubeletFailed.ID, kubelet, "failed"}
 				}
 			}
 		}
@@ -80,7 +81,7 @@ func (a *agent) joinAndCheck(ctx context.Context) error {
 	if a.isGated() {
 		a.log.Info("the parts and steps have succeeded, so the node may join")
 		if err := journal.OpenGate(a.host, a.journal.Report.Instance); err != nil {
-			return verdict.Failf(verdict.RuleJournal, "the agent cannot let the node join: %v", err)
+			return verdict.Failf(rule.JournalUnwritable, "the agent cannot let the node join: %v", err)
 		}
 	}
 	joins, err := a.awaitsNodeadm(ctx)
@@ -137,14 +138,14 @@ func (a *agent) awaitJoin(ctx context.Context) error {
 		case err != nil || activity.Busy():
 		case health.Completed:
 			down := check.Unit(ctx, a.host.Systemd, kubelet)
-			if down == nil || slices.Contains(a.plan.Allow, verdict.RuleKubelet) {
+			if down == nil || slices.Contains(a.plan.Allow, rule.KubeletFailed.ID) {
 				return nil
 			}
 			unit, doing = kubelet, "was not up: "+down.Error()
 		case health.State != "activating" && a.shutdown(ctx) == host.StayingUp:
 			fault := a.failedNodeadm(ctx)
 			if fault == nil {
-				fault = &unitError{verdict.RuleNodeadm, nodeadmRun, "has not run and is not going to; it may be disabled, or systemd may have dropped it to break an ordering cycle"}
+				fault = &unitError{rule.NodeadmFailed.ID, nodeadmRun, "has not run and is not going to; it may be disabled, or systemd may have dropped it to break an ordering cycle"}
 			}
 			return a.weigh([]report.Finding{a.explain(ctx, fault)})
 		}

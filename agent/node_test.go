@@ -16,7 +16,7 @@ import (
 
 	"github.com/liftoff/liftoff/internal/format/plan"
 	"github.com/liftoff/liftoff/internal/format/report"
-	"github.com/liftoff/liftoff/internal/format/verdict"
+	"github.com/liftoff/liftoff/internal/format/rule"
 	"github.com/liftoff/liftoff/internal/instance/host"
 	"github.com/liftoff/liftoff/internal/instance/journal"
 	"github.com/liftoff/liftoff/internal/rehearse/fakeaws"
@@ -77,16 +77,16 @@ func TestNodeVerdicts(t *testing.T) {
 	}{
 		"joined":          {units: units{nodeadmRun: done, kubelet: up}},
 		"no nodeadm":      {words: "has no nodeadm-run"},
-		"run failed":      {units: units{nodeadmRun: failed}, rule: verdict.RuleNodeadm, words: "nodeadm-run.service failed"},
-		"allowed":         {units: units{nodeadmRun: failed}, plan: plan.Plan{Allow: []string{verdict.RuleNodeadm}}, words: "allowed: nodeadm-run"},
-		"run dropped":     {units: units{nodeadmRun: {State: "inactive"}, kubelet: up}, rule: verdict.RuleNodeadm, words: "ordering cycle"},
-		"run hangs":       {units: units{nodeadmRun: starting, kubelet: up}, rule: verdict.RuleDeadline, words: "nodeadm-run.service was still starting"},
-		"config hangs":    {units: units{nodeadmConfig: starting, nodeadmRun: {}}, inCloudInit: true, held: true, rule: verdict.RuleDeadline, words: "nodeadm-config.service was running"},
-		"kubelet gave up": {units: units{nodeadmRun: done, kubelet: failed}, rule: verdict.RuleKubelet, words: "kubelet.service failed"},
-		"step failed":     {units: units{nodeadmRun: starting}, plan: plan.Plan{Steps: []plan.Step{{Name: "a", Run: "false"}}}, held: true, rule: verdict.RuleStep, words: "kept out"},
+		"run failed":      {units: units{nodeadmRun: failed}, rule: rule.NodeadmFailed.ID, words: "nodeadm-run.service failed"},
+		"allowed":         {units: units{nodeadmRun: failed}, plan: plan.Plan{Allow: []string{rule.NodeadmFailed.ID}}, words: "allowed: nodeadm-run"},
+		"run dropped":     {units: units{nodeadmRun: {State: "inactive"}, kubelet: up}, rule: rule.NodeadmFailed.ID, words: "ordering cycle"},
+		"run hangs":       {units: units{nodeadmRun: starting, kubelet: up}, rule: rule.DeadlinePassed.ID, words: "nodeadm-run.service was still starting"},
+		"config hangs":    {units: units{nodeadmConfig: starting, nodeadmRun: {}}, inCloudInit: true, held: true, rule: rule.DeadlinePassed.ID, words: "nodeadm-config.service was running"},
+		"kubelet gave up": {units: units{nodeadmRun: done, kubelet: failed}, rule: rule.KubeletFailed.ID, words: "kubelet.service failed"},
+		"step failed":     {units: units{nodeadmRun: starting}, plan: plan.Plan{Steps: []plan.Step{{Name: "a", Run: "false"}}}, held: true, rule: rule.StepFailed.ID, words: "kept out"},
 		"ready":           {units: units{nodeadmRun: done, kubelet: up}, plan: plan.Plan{Checks: []plan.Check{{NodeReady: true}, {NodeRegistered: true}}}, server: "https"},
-		"cannot be ready": {units: units{nodeadmRun: done, kubelet: up}, plan: plan.Plan{Checks: []plan.Check{{NodeReady: true}}}, server: "ftp", rule: verdict.RuleCheck, words: "node_ready cannot hold"},
-		"never ready":     {units: units{nodeadmRun: done, kubelet: up}, plan: plan.Plan{Checks: []plan.Check{{NodeReady: true, Timeout: 1}}}, rule: verdict.RuleCheck, words: "node_ready"},
+		"cannot be ready": {units: units{nodeadmRun: done, kubelet: up}, plan: plan.Plan{Checks: []plan.Check{{NodeReady: true}}}, server: "ftp", rule: rule.CheckFailed.ID, words: "node_ready cannot hold"},
+		"never ready":     {units: units{nodeadmRun: done, kubelet: up}, plan: plan.Plan{Checks: []plan.Check{{NodeReady: true, Timeout: 1}}}, rule: rule.CheckFailed.ID, words: "node_ready"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -97,7 +97,7 @@ func TestNodeVerdicts(t *testing.T) {
 				}
 			}
 			c.plan.Version, c.plan.Node, c.plan.Signal.Timeout = 1, true, plan.Duration(time.Minute)
-			if c.rule == verdict.RuleDeadline {
+			if c.rule == rule.DeadlinePassed.ID {
 				c.plan.Signal.Timeout = plan.Duration(time.Second)
 			}
 			boothook, err := c.plan.Boothook()

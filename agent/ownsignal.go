@@ -6,8 +6,8 @@ import (
 	"bytes"
 
 	"github.com/liftoff/liftoff/internal/format/report"
+	"github.com/liftoff/liftoff/internal/format/rule"
 	"github.com/liftoff/liftoff/internal/format/selfsignal"
-	"github.com/liftoff/liftoff/internal/format/verdict"
 	"github.com/liftoff/liftoff/internal/instance/host"
 	"github.com/liftoff/liftoff/internal/instance/install"
 	"github.com/liftoff/liftoff/internal/instance/journal"
@@ -21,13 +21,13 @@ const awsSignalLog = "/var/log/cfn-init.log"
 // a script that has signalled FAILURE, or botched its signal, and then exited 0.
 func ownSignalFindings(h host.Host, instance string) (findings []report.Finding) {
 	if why, err := h.ReadFile(journal.UnsentSignal); err == nil {
-		findings = append(findings, report.Finding{Rule: verdict.RuleUnsentSignal, LastOutput: string(why), LogTail: []string{string(why)},
+		findings = append(findings, report.Finding{Rule: rule.SignalNotSent.ID, LastOutput: string(why), LogTail: []string{string(why)},
 			Summary: "a script called cfn-signal, liftoff signal or liftoff exec, which ended without sending a signal"})
 	}
 	// The id keeps out the lines of an image's builder.
 	log, _ := h.ReadFile(awsSignalLog)
 	if h.Exists(journal.SentFailure) || bytes.Contains(log, []byte("with unique ID "+instance+" and status FAILURE")) {
-		findings = append(findings, report.Finding{Rule: verdict.RuleSentFailure,
+		findings = append(findings, report.Finding{Rule: rule.FailureSignalled.ID,
 			Summary: "a script signalled FAILURE itself, with cfn-signal, liftoff signal or liftoff exec"})
 	}
 	return findings

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/liftoff/liftoff/internal/format/verdict"
+	"github.com/liftoff/liftoff/internal/format/rule"
 	"github.com/liftoff/liftoff/internal/instance/host"
 	"github.com/liftoff/liftoff/internal/instance/journal"
 )
@@ -14,9 +14,9 @@ import (
 func TestOwnSignalFindings(t *testing.T) {
 	const logged = "[DEBUG] Signaling resource Node in stack web with unique ID "
 	for name, c := range map[string]struct{ file, text, want string }{
-		"our FAILURE":           {journal.SentFailure, "", verdict.RuleSentFailure},
-		"a call that sent none": {journal.UnsentSignal, "why", verdict.RuleUnsentSignal + "why"},
-		"AWS's FAILURE":         {awsSignalLog, logged + "i-1 and status FAILURE\n", verdict.RuleSentFailure},
+		"our FAILURE":           {journal.SentFailure, "", rule.FailureSignalled.ID},
+		"a call that sent none": {journal.UnsentSignal, "why", rule.SignalNotSent.ID + "why"},
+		"AWS's FAILURE":         {awsSignalLog, logged + "i-1 and status FAILURE\n", rule.FailureSignalled.ID},
 		"AWS's SUCCESS":         {awsSignalLog, logged + "i-1 and status SUCCESS\n", ""},
 		"the builder's FAILURE": {awsSignalLog, logged + "i-2 and status FAILURE\n", ""},
 	} {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/format/plan"
+	"github.com/liftoff/liftoff/internal/format/rule"
 	"github.com/liftoff/liftoff/internal/format/selfsignal"
 	"github.com/liftoff/liftoff/internal/format/userdata"
 	"github.com/liftoff/liftoff/internal/format/verdict"
@@ -57,7 +58,7 @@ func (a *agent) loadPlan() error {
 	found, badPlan := a.readUserData()
 	a.plan, a.userData.namesStack = found.WithDefaults(defaults), found.Signal.Stack.IsSet()
 	if badPlan != nil {
-		return verdict.Failf(verdict.RulePlan, "%v", badPlan)
+		return verdict.Failf(rule.PlanUnreadable, "%v", badPlan)
 	}
 	return badDefaults
 }
@@ -119,7 +120,7 @@ func (a *agent) readDefaults() (plan.Defaults, error) {
 	if errors.Is(err, fs.ErrNotExist) {
 		return defaults, nil
 	} else if err != nil {
-		return defaults, verdict.Failf(verdict.RuleDefaults, "%v", err)
+		return defaults, verdict.Failf(rule.DefaultsInvalid, "%v", err)
 	}
 	positions, findings := yamlx.Decode(defaultsFile, data, &defaults)
 	for _, problem := range defaults.Validate() {
@@ -127,7 +128,7 @@ func (a *agent) readDefaults() (plan.Defaults, error) {
 	}
 	for _, finding := range findings {
 		if finding.Severity == diag.Error {
-			return defaults, verdict.Failf(verdict.RuleDefaults, "%s: %s (%s)", finding.Position, finding.Message, finding.Hint)
+			return defaults, verdict.Failf(rule.DefaultsInvalid, "%s: %s (%s)", finding.Position, finding.Message, finding.Hint)
 		}
 	}
 	return defaults, nil

@@ -10,6 +10,7 @@ import (
 
 	"github.com/liftoff/liftoff/internal/aws/secrets"
 	"github.com/liftoff/liftoff/internal/format/report"
+	"github.com/liftoff/liftoff/internal/format/rule"
 	"github.com/liftoff/liftoff/internal/format/verdict"
 	"github.com/liftoff/liftoff/internal/instance/host"
 	"github.com/liftoff/liftoff/internal/instance/journal"
@@ -63,7 +64,7 @@ func (a *agent) rebootDue() (due bool) {
 func (a *agent) reboot(ctx context.Context) error {
 	a.announce("rebooting, as the user data has asked")
 	if err := a.host.Systemd.Reboot(ctx); err != nil && ctx.Err() == nil && a.shutdown(ctx) == host.StayingUp {
-		return verdict.Failf(verdict.RuleStep, "cannot reboot: %v", err)
+		return verdict.Failf(rule.StepFailed, "cannot reboot: %v", err)
 	}
 	<-ctx.Done()
 	return a.cutShort(ctx, "the reboot that was asked for was pending", nil)
@@ -87,7 +88,7 @@ func (a *agent) fetchSecrets(ctx context.Context) error {
 		case ctx.Err() != nil:
 			return a.cutShort(ctx, "secret "+name+" was being fetched: "+err.Error(), nil)
 		case needed[name]:
-			return verdict.Failf(verdict.RuleSecret, "cannot fetch secret %s: %v", name, err)
+			return verdict.Failf(rule.SecretUnavailable, "cannot fetch secret %s: %v", name, err)
 		}
 	}
 	return nil

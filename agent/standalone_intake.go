@@ -14,6 +14,7 @@ import (
 	"github.com/liftoff/liftoff/internal/aws/awsapi"
 	"github.com/liftoff/liftoff/internal/base/redact"
 	"github.com/liftoff/liftoff/internal/format/ccsubset"
+	"github.com/liftoff/liftoff/internal/format/rule"
 	"github.com/liftoff/liftoff/internal/format/verdict"
 	"github.com/liftoff/liftoff/internal/format/yamlx"
 	"github.com/liftoff/liftoff/internal/instance/cloudinit"
@@ -53,7 +54,7 @@ func (a *agent) readStages(ctx context.Context) (*stages, error) {
 	if ctx.Err() != nil {
 		return nil, a.cutShort(ctx, "the metadata and includes were being fetched", nil)
 	} else if err != nil {
-		return nil, verdict.Failf(cloudinit.RuleUserDataUnread, "%v", err)
+		return nil, verdict.Failf(rule.UserDataUnread, "%v", err)
 	}
 	s.list, s.findings = s.machine.Stages(s.parts.Programs), cloudinit.FromDiags(findings)
 	return s, nil

@@ -6,6 +6,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/liftoff/liftoff/internal/format/rule"
 	"github.com/liftoff/liftoff/internal/format/verdict"
 	"github.com/liftoff/liftoff/internal/instance/journal"
 	"github.com/liftoff/liftoff/internal/instance/standalone"
@@ -31,7 +32,7 @@ func (a *agent) closeGate(ctx context.Context) error {
 	defer cancel()
 	gate := standalone.Task{Name: "gate", Frequency: standalone.PerBoot, Repeatable: true, Program: &mime.Part{Body: a.userData.boothook}}
 	if err := (task{&stages{agent: a}, gate}).runProgram(ctx); err != nil {
-		return verdict.Failf(verdict.RuleBoothook, "the boothook that keeps the node out of its cluster %v", err)
+		return verdict.Failf(rule.AgentNotStarted, "the boothook that keeps the node out of its cluster %v", err)
 	}
 	return nil
 }

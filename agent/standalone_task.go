@@ -14,6 +14,7 @@ import (
 	"github.com/liftoff/liftoff/internal/base/redact"
 	"github.com/liftoff/liftoff/internal/format/plan"
 	"github.com/liftoff/liftoff/internal/format/report"
+	"github.com/liftoff/liftoff/internal/format/rule"
 	"github.com/liftoff/liftoff/internal/format/userdata"
 	"github.com/liftoff/liftoff/internal/format/verdict"
 	"github.com/liftoff/liftoff/internal/instance/cloudinit"
@@ -103,7 +104,7 @@ func (t task) judge(ctx context.Context) error {
 	case t.hasRun():
 		return nil
 	case t.wasInterrupted():
-		cause := verdict.Failf(verdict.RuleInterrupted, "%s was interrupted: the machine was rebooted or lost power, or the agent was restarted (to reboot on purpose, use power_state or a step's reboot)", t.describe())
+		cause := verdict.Failf(rule.StageInterrupted, "%s was interrupted: the machine was rebooted or lost power, or the agent was restarted (to reboot on purpose, use power_state or a step's reboot)", t.describe())
 		cause.LogTail = t.jobs.tail(t.logName())
 		return cause
 	}
@@ -186,27 +187,27 @@ func (t task) perform(ctx context.Context) error {
 // failure uses the rules that the same failure has under cloud-init.
 func (t task) failure(err error) report.Finding {
 	if t.Program == nil {
-		finding := report.Finding{Rule: cloudinit.RuleModuleFailed, Summary: redact.URLs(t.Name + " failed: " + err.Error())}
+		finding := report.Finding{Rule: rule.ModuleFailed.ID, Summary: redact.URLs(t.Name + " failed: " + err.Error())}
 		if tool, ok := errors.AsType[*host.ToolError](err); ok {
 			finding.LogTail = logtail.Lines(redact.URLs(strings.Join(tool.Output, "\n")))
 			finding.LastOutput = logtail.Last(finding.LogTail)
 		}
 		return finding
 	}
-	finding := report.Finding{Rule: cloudinit.RuleScriptFailed, Summary: t.describe() + " " + err.Error(), LogTail: t.jobs.tail(t.logName())}
+	finding := report.Finding{Rule: rule.ScriptFailed.ID, Summary: t.describe() + " " + err.Error(), LogTail: t.jobs.tail(t.logName())}
 	finding.LastOutput = logtail.Last(finding.LogTail)
 	switch {
 	case errors.Is(err, errGoingDown):
-		finding.Rule = verdict.RuleInterrupted
+		finding.Rule = rule.StageInterrupted.ID
 	case t.userData.signalsItself && err.Error() == "exited with status 1" && t.host.Exists(journal.RefusedSuccess) && cloudinit.EndsWithSignal(t.Program.Body):
 		return report.Finding{Harmless: true, Summary: t.describe() + " exited with status 1 only because the stack no longer waits for its signal"}
 	case t.Name == standalone.BootCommands:
-		finding.Rule = cloudinit.RuleModuleFailed
+		finding.Rule = rule.ModuleFailed.ID
 		return cloudinit.NameEntry(t.host, t.Name, err.Error(), finding, t.parts.Config)
 	case t.Name == standalone.RunCommands:
 		return cloudinit.NameEntry(t.host, t.Name, err.Error(), finding, t.parts.Config)
 	case t.Program.Type == mime.TypeBoothook:
-		finding.Rule = cloudinit.RuleBoothookFailed
+		finding.Rule = rule.BoothookFailed.ID
 	}
 	return finding
 }

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/liftoff/liftoff/internal/format/ccsubset"
 	"github.com/liftoff/liftoff/internal/format/report"
+	"github.com/liftoff/liftoff/internal/format/rule"
 	"github.com/liftoff/liftoff/internal/instance/journal"
 	"github.com/liftoff/liftoff/internal/instance/standalone"
 )
@@ -55,7 +55,7 @@ func (a *agent) keepUp(ctx context.Context, note func(string)) *stages {
 			return nil
 		}
 	}
-	if slices.ContainsFunc(s.findings, func(f report.Finding) bool { return f.Rule == ccsubset.RuleUnsupported && a.allowed().Fatal(f) }) {
+	if slices.ContainsFunc(s.findings, func(f report.Finding) bool { return f.Rule == rule.StandaloneUnsupported.ID && a.allowed().Fatal(f) }) {
 		s.list = s.machine.OnlyLaunchKeyLogin()
 	}
 	accepted := a.journal.Entry(report.Stage, "local").State != "" && !slices.ContainsFunc(s.findings, a.allowed().Fatal)

@@ -16,6 +16,7 @@ import (
 	"github.com/liftoff/liftoff/internal/base/wait"
 	"github.com/liftoff/liftoff/internal/format/plan"
 	"github.com/liftoff/liftoff/internal/format/report"
+	"github.com/liftoff/liftoff/internal/format/rule"
 	"github.com/liftoff/liftoff/internal/format/verdict"
 	"github.com/liftoff/liftoff/internal/instance/fetch"
 	"github.com/liftoff/liftoff/internal/instance/host"
@@ -144,7 +145,7 @@ func (s step) finish() error {
 
 func (s step) fail(how string) error {
 	how = s.jobs.mask(how)
-	cause := verdict.Failf(verdict.RuleStep, "step %s %s", s.Name, how)
+	cause := verdict.Failf(rule.StepFailed, "step %s %s", s.Name, how)
 	// The step's failure says more than a journal that cannot hold it.
 	_ = s.update(func(e *report.Entry) {
 		if e.State, e.End, e.Detail = report.Failed, s.journal.Now(), how; e.Attempts > 1 {

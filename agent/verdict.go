@@ -10,6 +10,7 @@ import (
 	"runtime/debug"
 
 	"github.com/liftoff/liftoff/internal/format/report"
+	"github.com/liftoff/liftoff/internal/format/rule"
 	"github.com/liftoff/liftoff/internal/format/verdict"
 	"github.com/liftoff/liftoff/internal/instance/host"
 	"github.com/liftoff/liftoff/internal/instance/journal"
@@ -49,9 +50,9 @@ func (a *agent) cutShort(ctx context.Context, doing string, tail []string) error
 	case faulty:
 		return new(verdict.Failure(a.explain(ctx, fault)))
 	case errors.Is(context.Cause(ctx), errDeadline):
-		cause = verdict.Failf(verdict.RuleDeadline, "the deadline of %s passed while %s", a.plan.Signal.Timeout, doing)
+		cause = verdict.Failf(rule.DeadlinePassed, "the deadline of %s passed while %s", a.plan.Signal.Timeout, doing)
 	case a.shutdown(ctx) == host.PoweringOff:
-		cause = verdict.Failf(verdict.RulePoweredOff, "the machine was powered off while %s", doing)
+		cause = verdict.Failf(rule.PoweredOff, "the machine was powered off while %s", doing)
 	default:
 		if err := a.journal.Record(func(*journal.Journal) {}); err != nil {
 			return err
@@ -67,7 +68,7 @@ func guarded(log *slog.Logger, work func() error) (err error) {
 	defer func() {
 		if crash := recover(); crash != nil {
 			log.Error("panic", "value", crash, "stack", string(debug.Stack()))
-			err = verdict.Failf(verdict.RuleCrash, "the agent crashed: %v", crash)
+			err = verdict.Failf(rule.AgentCrashed, "the agent crashed: %v", crash)
 		}
 	}()
 	return work()

@@ -12,6 +12,7 @@ import (
 	"github.com/liftoff/liftoff/internal/base/wait"
 	"github.com/liftoff/liftoff/internal/format/plan"
 	"github.com/liftoff/liftoff/internal/format/report"
+	"github.com/liftoff/liftoff/internal/format/rule"
 	"github.com/liftoff/liftoff/internal/format/verdict"
 	"github.com/liftoff/liftoff/internal/instance/cloudinit"
 	"github.com/liftoff/liftoff/internal/instance/install"
@@ -32,7 +33,7 @@ var errDeadline = errors.New("the deadline passed")
 func (a *agent) work(ctx context.Context, unreadable error) error {
 	defer a.courier.Prepare(ctx)()
 	if cause, failed := journal.ReadBoothookFailure(a.host, a.journal.Report.Instance); failed {
-		return verdict.Failf(verdict.RuleBoothook, "%s", bytes.TrimSpace(cause))
+		return verdict.Failf(rule.AgentNotStarted, "%s", bytes.TrimSpace(cause))
 	}
 	if (a.plan.Node || unreadable != nil) && a.isStandalone(ctx) {
 		if err := a.closeGate(ctx); err != nil {
@@ -43,9 +44,9 @@ func (a *agent) work(ctx context.Context, unreadable error) error {
 	case unreadable != nil && !a.userData.mayIncludePlan:
 		return unreadable
 	case a.damage != nil:
-		return verdict.Failf(verdict.RuleJournal, "what has run is not known: %v", a.damage)
+		return verdict.Failf(rule.JournalUnwritable, "what has run is not known: %v", a.damage)
 	case a.journal.Crashes >= maxCrashes:
-		return verdict.Failf(verdict.RuleCrash, "the agent has crashed or been killed %d times; see journalctl -u liftoff", a.journal.Crashes)
+		return verdict.Failf(rule.AgentCrashed, "the agent has crashed or been killed %d times; see journalctl -u liftoff", a.journal.Crashes)
 	}
 	if a.plan.Version > 0 {
 		// The boothook does this in time for scripts, but only where it can run.
@@ -86,7 +87,7 @@ func (a *agent) runParts(ctx context.Context) error {
 	// Nobody runs them, as when a script has disabled cloud-init. Steps can still
 	// run if no part is left undone.
 	if a.userData.needsCloudInit && a.journal.Entry(report.Stage, "final").State != report.Done {
-		return verdict.Failf(verdict.RuleNoCloudInit, "cloud-init is absent or disabled, so nothing will run the parts of the user data")
+		return verdict.Failf(rule.CloudInitAbsent, "cloud-init is absent or disabled, so nothing will run the parts of the user data")
 	}
 	return a.awaitSystem(ctx)
 }

@@ -6,17 +6,26 @@ import (
 	"io/fs"
 	"time"
 
+	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/author/build"
 	"github.com/liftoff/liftoff/internal/author/filekind"
 	"github.com/liftoff/liftoff/internal/author/nodeconfig"
 	"github.com/liftoff/liftoff/internal/author/spec"
-
-	"github.com/liftoff/liftoff/diag"
 )
 
-// File is an input: its Name string and its Data []byte. Name is how findings refer
-// to it; only its last element can reach the built bytes.
-type File = build.File
+// File is an input. Name is how findings refer to it; only its last element
+// can reach the built bytes.
+type File struct {
+	Name string
+	Data []byte
+}
+
+func inputs(files []File) (converted []build.File) {
+	for _, file := range files {
+		converted = append(converted, build.File(file))
+	}
+	return converted
+}
 
 // What can consume user data.
 const (
@@ -75,7 +84,7 @@ func Check(file File, folder fs.FS, options Options) diag.Findings {
 // Each is typed by its first line, and existing user data is taken apart.
 // If one holds Bottlerocket's settings, all must, and they are merged as TOML.
 func Files(files []File, options Options) ([]byte, diag.Findings) {
-	built := build.Files(files, build.Options(options), build.Refuse)
+	built := build.Files(inputs(files), build.Options(options), build.Refuse)
 	return built.UserData, built.Findings
 }
 

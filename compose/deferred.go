@@ -4,10 +4,9 @@ import (
 	"io/fs"
 	"time"
 
+	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/author/build"
 	"github.com/liftoff/liftoff/internal/author/spec"
-
-	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/format/plan"
 )
 
@@ -24,11 +23,22 @@ type Deferred struct {
 	Timeout time.Duration
 }
 
-// Piece is a stretch of deferred user data. At most one of its fields is set:
-//   - Text string stands for itself.
-//   - Ref string stands for the value of a parameter or resource, or of an attribute if it is A.B.
-//   - Base64 []Piece stands for the base64, on one line, of those pieces joined.
-type Piece = build.Piece
+// Piece is a stretch of deferred user data. At most one of its fields is set.
+type Piece struct {
+	// Text stands for itself.
+	Text string
+	// Ref stands for the value of a parameter or resource, or of an attribute if it is A.B.
+	Ref string
+	// Base64 stands for the base64, on one line, of its pieces joined.
+	Base64 []Piece
+}
+
+func pieces(built []build.Piece) (converted []Piece) {
+	for _, piece := range built {
+		converted = append(converted, Piece{piece.Text, piece.Ref, pieces(piece.Base64)})
+	}
+	return converted
+}
 
 // CloudFormation is like [Spec], but leaves each ref that Set does not fill for
 // CloudFormation. A Resource among the options with no stack means the template's own.
@@ -41,7 +51,7 @@ func CloudFormation(file File, folder fs.FS, options Options) (Deferred, diag.Fi
 
 // CloudFormationFiles is to [Files] what [CloudFormation] is to [Spec].
 func CloudFormationFiles(files []File, options Options) (Deferred, diag.Findings) {
-	return deferred(build.Files(files, build.Options(options), build.Defer))
+	return deferred(build.Files(inputs(files), build.Options(options), build.Defer))
 }
 
 func deferred(built build.Result) (Deferred, diag.Findings) {
@@ -51,7 +61,7 @@ func deferred(built build.Result) (Deferred, diag.Findings) {
 	piece := func(v plan.Value) Piece { return Piece{Text: v.Text, Ref: v.Ref} }
 	signal := built.Signal
 	return Deferred{
-		Pieces: built.Pieces,
+		Pieces: pieces(built.Pieces),
 		Stack:  piece(signal.Stack), Resource: piece(signal.Resource), Handle: piece(signal.Handle),
 		Discover: signal.Discover, Timeout: time.Duration(signal.Timeout),
 	}, built.Findings

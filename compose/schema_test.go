@@ -10,11 +10,10 @@ import (
 	"regexp"
 	"testing"
 
-	"github.com/liftoff/liftoff/internal/author/spec"
-
 	"github.com/google/jsonschema-go/jsonschema"
 
 	"github.com/liftoff/liftoff/compose"
+	"github.com/liftoff/liftoff/internal/author/spec"
 	"github.com/liftoff/liftoff/internal/format/yamlx"
 	"github.com/liftoff/liftoff/internal/testkit/specschema"
 )

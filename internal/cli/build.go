@@ -8,14 +8,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/liftoff/liftoff/internal/author/build"
-	"github.com/liftoff/liftoff/internal/author/spec"
-
 	"github.com/spf13/cobra"
 
 	"github.com/liftoff/liftoff/diag"
+	"github.com/liftoff/liftoff/internal/author/build"
 	"github.com/liftoff/liftoff/internal/author/cfnvalue"
 	"github.com/liftoff/liftoff/internal/author/filekind"
+	"github.com/liftoff/liftoff/internal/author/spec"
 )
 
 const formatCloudFormation = "cloudformation"

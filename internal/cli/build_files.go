@@ -9,13 +9,13 @@ import (
 	"path/filepath"
 	"unicode/utf8"
 
-	"github.com/liftoff/liftoff/internal/author/build"
-
 	"github.com/google/renameio/v2/maybe"
 	"golang.org/x/term"
 
 	"github.com/liftoff/liftoff/diag"
+	"github.com/liftoff/liftoff/internal/author/build"
 	"github.com/liftoff/liftoff/internal/base/wording"
+	"github.com/liftoff/liftoff/internal/format/rule"
 	"github.com/liftoff/liftoff/internal/format/userdata"
 	"github.com/liftoff/liftoff/mime"
 )
@@ -28,15 +28,10 @@ func readBuildInputs(stdin io.Reader, names []string) ([]build.File, diag.Findin
 	for _, name := range names {
 		file, err := readBuildInput(stdin, name)
 		if err != nil {
-			findings = append(findings, diag.Finding{
-				Rule: "unreadable-file", Severity: diag.Error, Position: diag.Position{File: file.Name},
-				Message: "cannot read it: " + withoutPath(err).Error(), Hint: unreadableInputHint(name, err),
-			})
+			findings = append(findings, rule.UnreadableFile.At(diag.Position{File: file.Name}, unreadableInputHint(name, err), "cannot read it: %v", withoutPath(err)))
 		}
 		if userData, wrapped, err := userdata.FromAWSJSON(file.Data); err != nil {
-			findings = append(findings, diag.Finding{
-				Rule: "unreadable-file", Severity: diag.Error, Position: diag.Position{File: file.Name}, Message: err.Error(), Hint: userdata.AWSJSONHint,
-			})
+			findings = append(findings, rule.UnreadableFile.At(diag.Position{File: file.Name}, userdata.AWSJSONHint, "%v", err))
 		} else if wrapped {
 			file.Data = userData
 		}

@@ -5,17 +5,16 @@ import (
 	"slices"
 	"time"
 
-	"github.com/liftoff/liftoff/internal/author/build"
-	"github.com/liftoff/liftoff/internal/author/spec"
-	"github.com/liftoff/liftoff/internal/format/plan"
-
 	"github.com/spf13/cobra"
 
 	"github.com/liftoff/liftoff/diag"
+	"github.com/liftoff/liftoff/internal/author/build"
 	"github.com/liftoff/liftoff/internal/author/cfnvalue"
 	"github.com/liftoff/liftoff/internal/author/cfnwire"
 	"github.com/liftoff/liftoff/internal/author/nodeconfig"
+	"github.com/liftoff/liftoff/internal/author/spec"
 	"github.com/liftoff/liftoff/internal/base/printable"
+	"github.com/liftoff/liftoff/internal/format/plan"
 )
 
 type templateFlags struct{ file, launcher string }

@@ -10,11 +10,10 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/liftoff/liftoff/internal/author/build"
-
 	"golang.org/x/term"
 
 	"github.com/liftoff/liftoff/diag"
+	"github.com/liftoff/liftoff/internal/author/build"
 	"github.com/liftoff/liftoff/internal/author/lint"
 	"github.com/liftoff/liftoff/internal/author/lint/render"
 	"github.com/liftoff/liftoff/internal/base/textfile"

@@ -1,11 +1,10 @@
 package cli
 
 import (
-	"github.com/liftoff/liftoff/internal/author/build"
-
 	"github.com/spf13/cobra"
 
 	"github.com/liftoff/liftoff/diag"
+	"github.com/liftoff/liftoff/internal/author/build"
 	"github.com/liftoff/liftoff/internal/author/iam"
 )
 

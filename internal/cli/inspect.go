@@ -7,16 +7,16 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/liftoff/liftoff/internal/author/build"
-	"github.com/liftoff/liftoff/internal/author/filekind"
-	"github.com/liftoff/liftoff/internal/author/spec"
-
 	"github.com/spf13/cobra"
 
 	"github.com/liftoff/liftoff/diag"
+	"github.com/liftoff/liftoff/internal/author/build"
+	"github.com/liftoff/liftoff/internal/author/filekind"
 	"github.com/liftoff/liftoff/internal/author/inspect"
 	"github.com/liftoff/liftoff/internal/author/nodeconfig"
+	"github.com/liftoff/liftoff/internal/author/spec"
 	"github.com/liftoff/liftoff/internal/base/printable"
+	"github.com/liftoff/liftoff/internal/format/rule"
 )
 
 type inspectFlags struct {
@@ -125,7 +125,7 @@ func unpackInto(cmd *cobra.Command, dir string, input build.File, launch nodecon
 	// The spec shows no trace of these, and they are how its boot differs from the original's.
 	rebuilt := build.Files([]build.File{input}, build.Options{}, build.Refuse)
 	printFindings(cmd.ErrOrStderr(), slices.DeleteFunc(rebuilt.Findings, func(f diag.Finding) bool {
-		return f.Rule != "run-order" && !slices.Contains(rebuilt.Repairs, f)
+		return f.Rule != rule.RunOrder.ID && !slices.Contains(rebuilt.Repairs, f)
 	}), []build.File{input})
 
 	if report, err := inspect.Describe(input.Name, input.Data, nil); err == nil && report.IsForNode() && launch.Target == "" {

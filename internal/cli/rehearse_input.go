@@ -4,14 +4,13 @@ import (
 	"bytes"
 	"encoding/base64"
 
-	"github.com/liftoff/liftoff/internal/author/build"
-	"github.com/liftoff/liftoff/internal/author/filekind"
-	"github.com/liftoff/liftoff/internal/author/spec"
-
 	"github.com/spf13/cobra"
 
 	"github.com/liftoff/liftoff/diag"
+	"github.com/liftoff/liftoff/internal/author/build"
 	"github.com/liftoff/liftoff/internal/author/cfntemplate"
+	"github.com/liftoff/liftoff/internal/author/filekind"
+	"github.com/liftoff/liftoff/internal/author/spec"
 	"github.com/liftoff/liftoff/internal/base/textfile"
 	"github.com/liftoff/liftoff/internal/rehearse"
 )

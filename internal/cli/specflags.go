@@ -5,10 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/liftoff/liftoff/internal/author/build"
-
 	"github.com/spf13/cobra"
 
+	"github.com/liftoff/liftoff/internal/author/build"
 	"github.com/liftoff/liftoff/internal/base/wording"
 )
 

@@ -7,14 +7,8 @@ import (
 
 	"github.com/liftoff/liftoff/internal/base/logtail"
 	"github.com/liftoff/liftoff/internal/format/report"
+	"github.com/liftoff/liftoff/internal/format/rule"
 	"github.com/liftoff/liftoff/internal/rehearse/fakeaws"
-)
-
-// The rules of the verdicts that only a stack can give.
-const (
-	noSignal      = "no-signal"
-	sentFailure   = "failure-signalled"
-	neverFinished = "deadline-passed"
 )
 
 const cloudInitOutput = "/var/log/cloud-init-output.log"
@@ -42,13 +36,13 @@ func (r *Rehearsal) result(boot report.Report) Result {
 
 	switch {
 	case r.isWaiting():
-		result.overrule(noSignal, "the boot ended and no signal was accepted, so the stack would wait until its timeout and then roll back", r.refusals()...)
+		result.overrule(rule.NoSignal, "the boot ended and no signal was accepted, so the stack would wait until its timeout and then roll back", r.refusals()...)
 	case result.StackStatus != fakeaws.CreateComplete && boot.Verdict != report.Failure:
-		result.overrule(sentFailure, "the user data signalled FAILURE")
+		result.overrule(rule.FailureSignalled, "the user data signalled FAILURE")
 	case boot.Verdict == report.Pending && r.isAnswered():
 		result.Verdict, result.Summary, result.Cause = report.Success, "", ""
 	case boot.Verdict == report.Pending:
-		result.overrule(neverFinished, "the machine went off, or ran out of time, before the agent had a verdict")
+		result.overrule(rule.DeadlinePassed, "the machine went off, or ran out of time, before the agent had a verdict")
 	case r.isAnswered() && result.StackStatus == fakeaws.CreateComplete && boot.Verdict == report.Failure:
 		result.Verdict, result.Rule, result.Summary, result.Cause = report.Success, "", "", ""
 		result.Notes = slices.Insert(result.Notes, 0, "the user data signalled SUCCESS, but the boot is broken: "+boot.Summary)
@@ -56,7 +50,7 @@ func (r *Rehearsal) result(boot report.Report) Result {
 	if boot.Verdict == report.Pending && r.isAnswered() {
 		result.Notes = append(result.Notes, "the user data had not finished when the rehearsal ended, some seconds after its signal")
 	}
-	if len(result.LogTail) == 0 && (result.Rule == noSignal || result.Rule == sentFailure) {
+	if len(result.LogTail) == 0 && (result.Rule == rule.NoSignal.ID || result.Rule == rule.FailureSignalled.ID) {
 		result.LogTail = r.scriptOutput()
 	}
 	result.Notes = append(result.Notes, r.remarks(result.Report)...)
@@ -83,8 +77,8 @@ func sinceFinalStage(output, builderLastLine string) string {
 }
 
 // overrule keeps what the agent found, as the reason behind the stack's.
-func (r *Result) overrule(rule, summary string, details ...string) {
-	finding := report.Finding{Rule: rule, Summary: summary, LogTail: r.LogTail}
+func (r *Result) overrule(broken rule.Rule, summary string, details ...string) {
+	finding := report.Finding{Rule: broken.ID, Summary: summary, LogTail: r.LogTail}
 	if r.Verdict == report.Failure {
 		details = append(details, r.Summary)
 		_, finding.LastOutput, _ = strings.Cut(r.Cause, "; last output: ")

@@ -12,6 +12,7 @@ import (
 	"github.com/liftoff/liftoff/internal/base/logtail"
 	"github.com/liftoff/liftoff/internal/base/wait"
 	"github.com/liftoff/liftoff/internal/format/report"
+	"github.com/liftoff/liftoff/internal/format/rule"
 	"github.com/liftoff/liftoff/internal/instance/install"
 	"github.com/liftoff/liftoff/internal/instance/journal"
 	"github.com/liftoff/liftoff/internal/rehearse/fakeaws"
@@ -120,7 +121,7 @@ func (r *Rehearsal) hasEnded(seen *journal.Journal, waiting bool) bool {
 	case !seen.Published:
 		// The agent would try a wrong name for minutes.
 		return waiting && len(r.refusals()) > 0
-	case !waiting || r.config.Standalone || seen.Report.Rule == "deadline-passed":
+	case !waiting || r.config.Standalone || seen.Report.Rule == rule.DeadlinePassed.ID:
 		return true
 	}
 	// The agent stops at the first fault, and a later script may yet signal.

@@ -4,11 +4,11 @@ import (
 	"reflect"
 	"strings"
 
-	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/author/eks"
 	"github.com/liftoff/liftoff/internal/author/lint"
 	"github.com/liftoff/liftoff/internal/base/textfile"
 	"github.com/liftoff/liftoff/internal/format/plan"
+	"github.com/liftoff/liftoff/internal/format/rule"
 	"github.com/liftoff/liftoff/internal/format/userdata"
 	"github.com/liftoff/liftoff/internal/format/yamlx"
 	"github.com/liftoff/liftoff/mime"
@@ -18,11 +18,11 @@ import (
 func (b *builder) addTOML(in input) {
 	document, err := in.read()
 	if err != nil {
-		b.fail(ruleInputLimit, in.locate(1, 0), downloadHint, "%v", err)
+		b.fail(rule.InputLimit, in.locate(1, 0), downloadHint, "%v", err)
 		return
 	}
 	if len(document.Parts) > 1 || len(document.Parts) == 1 && document.Parts[0].Type != "text/plain" {
-		b.fail(eks.RuleUnsupported, in.locate(1, 0), "put the work in a bootstrap container, or use the family "+eks.AL2023,
+		b.fail(rule.UnsupportedOnNode, in.locate(1, 0), "put the work in a bootstrap container, or use the family "+eks.AL2023,
 			"Bottlerocket takes only TOML, and cannot run a part of type %s", document.Parts[0].Type)
 		return
 	}
@@ -34,9 +34,9 @@ func (b *builder) addTOML(in input) {
 	switch b.findings = append(b.findings, findings...); {
 	case part == nil:
 	case len(part.Pairs) == 0:
-		b.report(newFinding(diag.Note, mime.RuleEmptyPart, in.locate(1, 0), "remove it", "the file has no settings"))
+		b.report(rule.EmptyPart.At(in.locate(1, 0), "remove it", "the file has no settings"))
 	case part.Get("settings") == nil:
-		b.fail(eks.RuleUnsupported, in.locate(1, 0), "start each table's name with it, as in [settings.kubernetes]", "Bottlerocket reads only the table settings, and this TOML has none")
+		b.fail(rule.UnsupportedOnNode, in.locate(1, 0), "start each table's name with it, as in [settings.kubernetes]", "Bottlerocket reads only the table settings, and this TOML has none")
 	default:
 		b.report(lint.BottlerocketPart(text, in.locate)...)
 		b.tomlParts = append(b.tomlParts, part)
@@ -49,7 +49,7 @@ func (b *builder) refusesTOML(in input, parts []mime.Part) bool {
 	for _, part := range parts {
 		// Elsewhere, a part handler may want TOML that has a table of the same name.
 		if (part.Type == "text/plain" || b.launch.IsNode()) && userdata.IsBottlerocket(part.Body) {
-			b.fail(eks.RuleUnsupported, in.locate(part.Line, 0), "give the TOML as a file of its own, and in a spec set eks.family to "+eks.Bottlerocket,
+			b.fail(rule.UnsupportedOnNode, in.locate(part.Line, 0), "give the TOML as a file of its own, and in a spec set eks.family to "+eks.Bottlerocket,
 				"these are Bottlerocket's settings, and it does not read a MIME archive")
 			return true
 		}
@@ -64,7 +64,7 @@ func (b *builder) finishBottlerocket() []byte {
 		node.AuthorizedKeys = append(node.AuthorizedKeys, strings.TrimSpace(key.Text))
 	}
 	for _, problem := range (plan.Plan{Signal: b.spec.Signal, Proxy: b.spec.Proxy}).Validate() {
-		b.fail(ruleInvalidPlan, b.spec.Positions.At(problem.Path), problem.Hint, "%s", problem.Message)
+		b.fail(rule.InvalidPlan, b.spec.Positions.At(problem.Path), problem.Hint, "%s", problem.Message)
 	}
 	settings, signals, findings := b.spec.EKS.TOML(b.spec.Positions, node)
 	b.outcome.BottlerocketSignals = signals
@@ -86,7 +86,7 @@ func (b *builder) refuseAgentFeatures() {
 	refuse := func(parent string, settings reflect.Value, hint string) {
 		for _, field := range yamlx.Fields(settings.Type()) {
 			if path := yamlx.Join(parent, field.Key); !isEmpty(settings.FieldByIndex(field.Index)) {
-				b.fail(eks.RuleUnsupported, b.spec.Positions.At(path), hint, "%s needs cloud-init or the agent, and Bottlerocket runs neither", path)
+				b.fail(rule.UnsupportedOnNode, b.spec.Positions.At(path), hint, "%s needs cloud-init or the agent, and Bottlerocket runs neither", path)
 			}
 		}
 	}

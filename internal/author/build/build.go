@@ -14,13 +14,13 @@ import (
 	"github.com/liftoff/liftoff/internal/format/plan"
 )
 
-// File is an input. Its fields are public API, as compose.File.
+// File is an input.
 type File struct {
 	Name string
 	Data []byte
 }
 
-// Piece is a stretch of deferred user data. Its fields are public API, as compose.Piece.
+// Piece is a stretch of deferred user data. compose.Piece explains it.
 type Piece struct {
 	Text, Ref string
 	Base64    []Piece

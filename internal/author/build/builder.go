@@ -8,15 +8,15 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/liftoff/liftoff/internal/author/filekind"
-	"github.com/liftoff/liftoff/internal/author/spec"
-
 	"github.com/liftoff/liftoff/diag"
+	"github.com/liftoff/liftoff/internal/author/filekind"
 	"github.com/liftoff/liftoff/internal/author/lint"
 	"github.com/liftoff/liftoff/internal/author/nodeconfig"
+	"github.com/liftoff/liftoff/internal/author/spec"
 	"github.com/liftoff/liftoff/internal/base/textfile"
 	"github.com/liftoff/liftoff/internal/format/ccdoc"
 	"github.com/liftoff/liftoff/internal/format/plan"
+	"github.com/liftoff/liftoff/internal/format/rule"
 	"github.com/liftoff/liftoff/internal/format/yamlx"
 	"github.com/liftoff/liftoff/mime"
 )
@@ -87,11 +87,11 @@ func (b *builder) buildFiles(files []File) []byte {
 	b.fillRefs()
 	// A failed export must not turn into user data that does nothing.
 	if len(files) > 0 && !slices.ContainsFunc(files, func(f File) bool { return len(bytes.TrimSpace(textfile.Decode(f.Data))) > 0 }) {
-		b.fail(mime.RuleEmptyPart, diag.Position{File: files[0].Name}, "check whatever wrote it", "the input is empty")
+		b.fail(rule.EmptyPart, diag.Position{File: files[0].Name}, "check whatever wrote it", "the input is empty")
 		return nil
 	}
 	if i := slices.IndexFunc(files, func(f File) bool { return filekind.Of(f.Data) == filekind.Template }); i >= 0 {
-		b.fail(mime.RuleNoMarker, diag.Position{File: files[i].Name}, "build from a spec or from scripts, and name the template with --template", "this is a CloudFormation template, not user data")
+		b.fail(rule.NoMarker, diag.Position{File: files[i].Name}, "build from a spec or from scripts, and name the template with --template", "this is a CloudFormation template, not user data")
 		return nil
 	}
 	add, finish := b.addInput, b.finish

@@ -9,6 +9,7 @@ import (
 	"github.com/liftoff/liftoff/internal/format/ccdoc"
 	"github.com/liftoff/liftoff/internal/format/ccsubset"
 	"github.com/liftoff/liftoff/internal/format/plan"
+	"github.com/liftoff/liftoff/internal/format/rule"
 	"github.com/liftoff/liftoff/internal/format/yamlx"
 	"github.com/liftoff/liftoff/mime"
 )
@@ -67,7 +68,7 @@ func (b *builder) configPart(p plan.Plan) []mime.Part {
 	}
 	body, err := merged.Bytes()
 	if err != nil {
-		b.fail(ruleUnwritable, b.home, "", "%v", err)
+		b.fail(rule.UnwritablePart, b.home, "", "%v", err)
 	}
 	return []mime.Part{{Type: mime.TypeCloudConfig, Body: body}}
 }
@@ -80,10 +81,10 @@ func (b *builder) securePowerState(merged ccdoc.Config) ccdoc.Config {
 	mayBringOne := func(p piece) bool {
 		return (p.RenderedType() == mime.TypeCloudConfig || p.Type == mime.TypeJSONPatch) && bytes.Contains(p.Body, []byte("power_state"))
 	}
-	if !open || slices.ContainsFunc(b.pieces, mayBringOne) || slices.Contains(b.spec.Allow, ccdoc.RuleCancelledPowerState) {
+	if !open || slices.ContainsFunc(b.pieces, mayBringOne) || slices.Contains(b.spec.Allow, rule.PowerStateCancelled.ID) {
 		return merged
 	}
-	b.reportRepair(newFinding(diag.Note, ccdoc.RuleCancelledPowerState, at, "",
+	b.reportRepair(rule.PowerStateCancelled.As(diag.Note).At(at, "",
 		"power_state gets condition: true, without which it does nothing on Amazon Linux 2023"))
 	return merged.WithPowerCondition()
 }

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/liftoff/liftoff/internal/format/rule"
 	"github.com/liftoff/liftoff/internal/format/userdata"
 	"github.com/liftoff/liftoff/mime"
 )
@@ -63,7 +64,7 @@ func (f fitter) writeMarked(archive []mime.Part) []byte {
 // checkDeferred gives nil for text that would not reach an instance as it is.
 func (f fitter) checkDeferred(text []byte) []byte {
 	if bytes.Contains(text, []byte(dynamicReference)) {
-		f.fail(ruleUnwritable, f.home, "fetch the value under secrets or pass it as a {ref: NAME}; if it is meant as text, split it in two",
+		f.fail(rule.UnwritablePart, f.home, "fetch the value under secrets or pass it as a {ref: NAME}; if it is meant as text, split it in two",
 			"the user data holds %s…}}, which CloudFormation would take for a dynamic reference", dynamicReference)
 		return nil
 	}
@@ -78,7 +79,7 @@ func (f fitter) checkDeferred(text []byte) []byte {
 			hint += ", as a step's file is not, though a part is"
 		}
 	}
-	f.fail(ruleTooLarge, f.home, hint, "the user data may be %d bytes once CloudFormation has filled its refs, %d more than the %d that there is room for; largest: %s",
+	f.fail(rule.TooLarge, f.home, hint, "the user data may be %d bytes once CloudFormation has filled its refs, %d more than the %d that there is room for; largest: %s",
 		size, size-room, room, largest(f.shares, f.deferredSize))
 	return nil
 }

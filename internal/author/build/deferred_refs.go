@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"github.com/liftoff/liftoff/internal/author/spec"
-
 	"github.com/liftoff/liftoff/internal/base/wording"
 	"github.com/liftoff/liftoff/internal/format/plan"
+	"github.com/liftoff/liftoff/internal/format/rule"
 	"github.com/liftoff/liftoff/mime"
 )
 
@@ -24,15 +24,15 @@ func (b *builder) deferRef(r spec.Ref, value *plan.Value) {
 	orSet := fmt.Sprintf("or pass --set %s=VALUE", name)
 	switch isKey := r.Kind == spec.SSHKey; {
 	case strings.Contains(name, "::") && !slices.Contains(pseudoParameters, name):
-		b.fail(ruleUnfilledRef, at, wording.Hint(name, pseudoParameters), "CloudFormation has no text for the pseudo parameter %q", name)
+		b.fail(rule.UnfilledRef, at, wording.Hint(name, pseudoParameters), "CloudFormation has no text for the pseudo parameter %q", name)
 	case !strings.Contains(name, "::") && !regexp.MustCompile(`^[A-Za-z0-9]+(\.[\w-]+)*$`).MatchString(name):
-		b.fail(ruleUnfilledRef, at, "name a parameter, a resource or Resource.Attribute, "+orSet,
+		b.fail(rule.UnfilledRef, at, "name a parameter, a resource or Resource.Attribute, "+orSet,
 			"CloudFormation cannot fill the reference %q: a logical id has only letters and digits", name)
 	case isKey && b.spec.EKS.IsBottlerocket():
-		b.fail(ruleUnfilledRef, at, "write the key itself, "+orSet,
+		b.fail(rule.UnfilledRef, at, "write the key itself, "+orSet,
 			"CloudFormation cannot fill this key: Bottlerocket takes keys in JSON, which a quote in a key's options or comment would break")
 	case isKey && b.isRewritten():
-		b.fail(ruleUnfilledRef, at, "write the key itself, use the launch template's KeyName, "+orSet,
+		b.fail(rule.UnfilledRef, at, "write the key itself, use the launch template's KeyName, "+orSet,
 			"CloudFormation cannot fill this key: %s may drop a part's encoding, and cloud-init then loses a key whose comment is not ASCII", b.launch.Target)
 	default:
 		value.Mark = b.marks.ref(name, assumedLength(r))

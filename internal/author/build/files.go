@@ -7,11 +7,11 @@ import (
 	"path"
 	"strings"
 
-	"github.com/liftoff/liftoff/internal/author/spec"
-
 	"github.com/liftoff/liftoff/diag"
+	"github.com/liftoff/liftoff/internal/author/spec"
 	"github.com/liftoff/liftoff/internal/base/textfile"
 	"github.com/liftoff/liftoff/internal/format/ccdoc"
+	"github.com/liftoff/liftoff/internal/format/rule"
 	"github.com/liftoff/liftoff/internal/format/yamlx"
 )
 
@@ -23,7 +23,7 @@ func (b *builder) addFiles() {
 	for i, entry := range b.spec.Files {
 		for _, file := range b.expandFiles(fmt.Sprintf("files[%d]", i), entry, maxFiles-len(files)) {
 			if earlier, taken := written[file.Path]; taken {
-				b.fail(yamlx.RuleInvalidValue, file.Origin, "remove one of them", "%q is already written by the entry on line %d", file.Path, earlier.Line)
+				b.fail(rule.InvalidValue, file.Origin, "remove one of them", "%q is already written by the entry on line %d", file.Path, earlier.Line)
 			}
 			written[file.Path] = file.Origin
 			files = append(files, file)
@@ -36,10 +36,10 @@ func (b *builder) addFiles() {
 func (b *builder) expandFiles(specPath string, entry spec.File, room int) []ccdoc.File {
 	switch {
 	case entry.Source == "":
-		b.fail(yamlx.RuleInvalidValue, b.spec.Positions.At(specPath), "name a file or folder beside the spec", "%s has no source", specPath)
+		b.fail(rule.InvalidValue, b.spec.Positions.At(specPath), "name a file or folder beside the spec", "%s has no source", specPath)
 		return nil
 	case !path.IsAbs(entry.Path) || strings.ContainsRune(entry.Path, 0):
-		b.fail(yamlx.RuleInvalidValue, b.spec.Positions.At(specPath+".path"), "say where it goes on the instance, starting with /", "%s needs an absolute path", specPath)
+		b.fail(rule.InvalidValue, b.spec.Positions.At(specPath+".path"), "say where it goes on the instance, starting with /", "%s needs an absolute path", specPath)
 		return nil
 	}
 	source, ok := b.folder.localName(specPath+".source", entry.Source)
@@ -52,7 +52,7 @@ func (b *builder) expandFiles(specPath string, entry spec.File, room int) []ccdo
 		return nil
 	}
 	if len(names) == 0 {
-		b.fail(ruleUnreadableFile, b.spec.Positions.At(specPath+".source"), "user data cannot carry an empty folder", "%q holds no files", source)
+		b.fail(rule.UnreadableFile, b.spec.Positions.At(specPath+".source"), "user data cannot carry an empty folder", "%q holds no files", source)
 	}
 
 	var files []ccdoc.File
@@ -87,7 +87,7 @@ func destination(target, source, name string) string {
 // checkScriptFile speaks up because files, unlike parts, are copied byte for byte.
 func (b *builder) checkScriptFile(name string, content []byte) {
 	if text := textfile.Clean(content); bytes.HasPrefix(text, []byte("#!")) && !bytes.Equal(text, content) {
-		b.report(newFinding(diag.Warning, ruleWindowsScript, diag.Position{File: b.folder.shownName(name), Line: 1},
+		b.report(rule.WindowsScript.At(diag.Position{File: b.folder.shownName(name), Line: 1},
 			"save it as UTF-8 with LF line ends and no byte order mark", "this script is copied as it was saved, and Linux cannot run it so"))
 	} else if bytes.HasPrefix(content, []byte("#!")) {
 		b.checkLineEnds(content, yamlx.InFile(b.folder.shownName(name)))

@@ -1,32 +1,11 @@
 package build
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/liftoff/liftoff/diag"
+	"github.com/liftoff/liftoff/internal/format/rule"
 )
-
-// The rules of this package's own findings.
-const (
-	ruleTarget         = "unknown-target"
-	ruleUnreadableFile = "unreadable-file"
-	ruleUnfilledRef    = "unfilled-ref"
-	ruleUnusedSet      = "unused-set"
-	ruleUnknownRule    = "unknown-rule"
-	ruleInvalidPlan    = "invalid-plan"
-	ruleExistingPlan   = "existing-plan"
-	ruleSelfSignal     = "self-signal"
-	ruleRunOrder       = "run-order"
-	ruleWindowsScript  = "windows-script"
-	ruleUnwritable     = "unwritable-part"
-	ruleJoinUnchecked  = "join-unchecked"
-	ruleTooLarge       = "too-large"
-)
-
-func newFinding(severity diag.Severity, rule string, at diag.Position, hint, format string, args ...any) diag.Finding {
-	return diag.Finding{Rule: rule, Severity: severity, Position: at, Message: fmt.Sprintf(format, args...), Hint: hint}
-}
 
 // reporter gathers the findings of one build.
 type reporter struct {
@@ -37,8 +16,8 @@ type reporter struct {
 }
 
 // fail records an error that no allow list can accept.
-func (r *reporter) fail(rule string, at diag.Position, hint, format string, args ...any) {
-	r.findings = append(r.findings, newFinding(diag.Error, rule, at, hint, format, args...))
+func (r *reporter) fail(broken rule.Rule, at diag.Position, hint, format string, args ...any) {
+	r.findings = append(r.findings, broken.As(diag.Error).At(at, hint, format, args...))
 }
 
 // report records findings that the build can go on from, unless the spec allows them.

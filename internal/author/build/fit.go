@@ -6,15 +6,13 @@ import (
 	"strings"
 
 	"github.com/liftoff/liftoff/internal/author/spec"
-
+	"github.com/liftoff/liftoff/internal/format/rule"
 	"github.com/liftoff/liftoff/internal/format/userdata"
-	"github.com/liftoff/liftoff/internal/format/yamlx"
 	"github.com/liftoff/liftoff/mime"
 )
 
 const (
-	ruleInputLimit = yamlx.RuleLimit
-	downloadHint   = "keep large content out of user data: make a script a step with url and sha256, or bake it into the image"
+	downloadHint = "keep large content out of user data: make a script a step with url and sha256, or bake it into the image"
 )
 
 // share is one input's content, under the name that its author knows.
@@ -56,11 +54,11 @@ func (f fitter) write(parts []mime.Part) []byte {
 	archive, err := mime.Write(parts)
 	switch {
 	case err != nil:
-		f.fail(ruleUnwritable, f.home, "check the part's type and headers", "%v", err)
+		f.fail(rule.UnwritablePart, f.home, "check the part's type and headers", "%v", err)
 		return nil
 	case len(parts) > mime.MaxParts || len(archive) > mime.MaxInput:
 		// The agent could not read it back.
-		f.fail(ruleInputLimit, f.home, downloadHint, "the user data has more than %d parts or %d MiB", mime.MaxParts, mime.MaxInput>>20)
+		f.fail(rule.InputLimit, f.home, downloadHint, "the user data has more than %d parts or %d MiB", mime.MaxParts, mime.MaxInput>>20)
 		return nil
 	}
 	return archive
@@ -73,13 +71,13 @@ func (f fitter) compressToFit(text []byte) []byte {
 	case len(text) <= room:
 		return text
 	case f.rewritten:
-		f.fail(ruleTooLarge, f.home, downloadHint, "the user data is %d bytes, %d more than the %d that %s leaves room for, and it takes no gzip; largest: %s",
+		f.fail(rule.TooLarge, f.home, downloadHint, "the user data is %d bytes, %d more than the %d that %s leaves room for, and it takes no gzip; largest: %s",
 			len(text), len(text)-room, room, f.target, largest(f.shares, func(p mime.Part) int { return len(p.Body) }))
 		return nil
 	}
 	compressed := mime.Gzip(text)
 	if len(compressed) > mime.MaxSize {
-		f.fail(ruleTooLarge, f.home, downloadHint, "the user data is %d bytes after gzip, %d more than the %d that EC2 takes; largest after gzip: %s",
+		f.fail(rule.TooLarge, f.home, downloadHint, "the user data is %d bytes after gzip, %d more than the %d that EC2 takes; largest after gzip: %s",
 			len(compressed), len(compressed)-mime.MaxSize, mime.MaxSize, largest(f.shares, userdata.CompressedSize))
 		return nil
 	}

@@ -10,8 +10,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/liftoff/liftoff/internal/author/spec"
-
 	"github.com/liftoff/liftoff/internal/base/wording"
+	"github.com/liftoff/liftoff/internal/format/rule"
 	"github.com/liftoff/liftoff/mime"
 )
 
@@ -32,7 +32,7 @@ func (f *folder) shownName(name string) string {
 func (f *folder) localName(specPath, written string) (name string, ok bool) {
 	name = path.Clean(slashed(written))
 	if hasDrive := len(name) > 1 && name[1] == ':'; hasDrive || !fs.ValidPath(name) {
-		f.fail(ruleUnreadableFile, f.spec.Positions.At(specPath), "move the file beside or below the spec, and give a relative path",
+		f.fail(rule.UnreadableFile, f.spec.Positions.At(specPath), "move the file beside or below the spec, and give a relative path",
 			"%q is outside the spec's folder", written)
 		return "", false
 	}
@@ -77,10 +77,10 @@ func (f *folder) read(name string) ([]byte, error) {
 var errTooMuch = errors.New("too much input")
 
 func (f *folder) failToRead(specPath, name string, err error) {
-	rule, hint := ruleUnreadableFile, "name a readable file inside the spec's folder"
+	broken, hint := rule.UnreadableFile, "name a readable file inside the spec's folder"
 	switch {
 	case errors.Is(err, errTooMuch):
-		rule, hint = ruleInputLimit, downloadHint
+		broken, hint = rule.InputLimit, downloadHint
 		err = fmt.Errorf("the spec's files come to more than %d MiB or %d files", mime.MaxInput>>20, maxFiles)
 	case errors.Is(err, fs.ErrNotExist):
 		hint, err = f.missingFileHint(name), errors.New("there is no such file")
@@ -88,7 +88,7 @@ func (f *folder) failToRead(specPath, name string, err error) {
 	if pathError, wraps := errors.AsType[*fs.PathError](err); wraps {
 		err = pathError.Err
 	}
-	f.fail(rule, f.spec.Positions.At(specPath), hint, "cannot read %q: %v", name, err)
+	f.fail(broken, f.spec.Positions.At(specPath), hint, "cannot read %q: %v", name, err)
 }
 
 func (f *folder) missingFileHint(name string) string {

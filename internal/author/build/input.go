@@ -12,6 +12,7 @@ import (
 	"github.com/liftoff/liftoff/internal/format/ccdoc"
 	"github.com/liftoff/liftoff/internal/format/ccsubset"
 	"github.com/liftoff/liftoff/internal/format/plan"
+	"github.com/liftoff/liftoff/internal/format/rule"
 	"github.com/liftoff/liftoff/internal/format/selfsignal"
 	"github.com/liftoff/liftoff/internal/format/userdata"
 	"github.com/liftoff/liftoff/internal/format/yamlx"
@@ -42,14 +43,14 @@ type piece struct {
 func (b *builder) addInput(in input) {
 	document, err := in.read()
 	if err != nil {
-		b.fail(ruleInputLimit, in.locate(1, 0), downloadHint, "%v", err)
+		b.fail(rule.InputLimit, in.locate(1, 0), downloadHint, "%v", err)
 		return
 	}
 	if b.refusesTOML(in, document.Parts) {
 		return
 	}
 	if len(document.Parts) == 0 && len(document.Problems) == 0 {
-		b.report(newFinding(diag.Note, mime.RuleEmptyPart, in.locate(1, 0), "remove it", "the file is empty"))
+		b.report(rule.EmptyPart.At(in.locate(1, 0), "remove it", "the file is empty"))
 	}
 	refused := b.reportProblems(in, document.Problems)
 
@@ -149,7 +150,7 @@ func (b *builder) checkSyntax(part mime.Part, locate yamlx.Locator) {
 // checkLineEnds only warns, since a Unix script may hold a CR on purpose, as in a here-document.
 func (b *builder) checkLineEnds(script []byte, locate yamlx.Locator) {
 	if offset := bytes.Index(script, []byte("\r\n")); offset >= 0 {
-		b.report(newFinding(diag.Warning, mime.RuleCarriageReturn, locate(textfile.LineAt(script, offset), 0), "save it with LF line ends throughout",
+		b.report(rule.CarriageReturn.AsWarning().At(locate(textfile.LineAt(script, offset), 0), "save it with LF line ends throughout",
 			"this line ends in CRLF and the first does not, so the carriage return stays in the script"))
 	}
 }
@@ -157,7 +158,7 @@ func (b *builder) checkLineEnds(script []byte, locate yamlx.Locator) {
 func (b *builder) addInheritedPlan(p piece) {
 	inherited, err := plan.FromBoothook(p.Body)
 	if err != nil {
-		b.fail(ruleExistingPlan, p.at, "build from the original files instead", "%v", err)
+		b.fail(rule.ExistingPlan, p.at, "build from the original files instead", "%v", err)
 		return
 	}
 	b.inherited = append(b.inherited, inheritedPlan{inherited, p.at})
@@ -179,11 +180,11 @@ func (b *builder) keepRunOrder(pieces []piece, configs []ccdoc.Config) {
 	for i, script := range scripts {
 		if displaced := pieces[slots[i]]; displaced.Name != script.Name && !noted {
 			noted = true
-			b.report(newFinding(diag.Note, ruleRunOrder, script.at, "rename the scripts to change it",
+			b.report(rule.RunOrder.As(diag.Note).At(script.at, "rename the scripts to change it",
 				"%q runs before %q, as it does in this archive: cloud-init goes by file name", script.Name, displaced.Name))
 		}
 		if hasRuncmd && userdata.RunsAfterRuncmd(script.RenderedType(), script.Name) {
-			b.report(newFinding(diag.Warning, ruleRunOrder, script.at, "if it needs runcmd, make it a step or move those commands into a script",
+			b.report(rule.RunOrder.At(script.at, "if it needs runcmd, make it a step or move those commands into a script",
 				"%q ran after runcmd in this archive, and now runs before it", script.Name))
 		}
 		pieces[slots[i]] = script

@@ -2,13 +2,11 @@ package build
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
-	"github.com/liftoff/liftoff/diag"
-	"github.com/liftoff/liftoff/internal/author/lint"
 	"github.com/liftoff/liftoff/internal/base/wording"
 	"github.com/liftoff/liftoff/internal/format/plan"
+	"github.com/liftoff/liftoff/internal/format/rule"
 )
 
 // checkVariables looks for secrets in env, whether written there or given with --set.
@@ -22,25 +20,20 @@ func (b *builder) checkVariables() {
 
 // checkAllowed only warns, as the id may be one that a newer agent knows.
 func (b *builder) checkAllowed() {
-	if len(b.spec.Allow) == 0 {
-		return
-	}
-	known := lint.InstanceRules()
-	for _, rule := range lint.Rules() {
-		known = append(known, rule.ID)
-	}
 	for i, id := range b.spec.Allow {
-		if slices.Contains(known, id) {
-			continue
-		}
-		hint := "a finding shows its rule's id in brackets"
-		if meant := wording.Closest(id, known); meant != "" {
-			hint = fmt.Sprintf("did you mean %q?", meant)
-		}
 		at := b.home // What an option has given stands on no line.
 		if path := fmt.Sprintf("allow[%d]", i); b.spec.Positions.Has(path) {
 			at = b.spec.Positions.At(path)
 		}
-		b.report(newFinding(diag.Warning, ruleUnknownRule, at, hint, "there is no rule %q to allow", id))
+		switch found := rule.Find(id); {
+		case found.Fixed:
+			b.report(rule.UnknownRule.At(at, "remove it, and mend the cause; a step that may fail can end with || true", "the rule %q cannot be allowed", id))
+		case found.ID == "":
+			hint := "a finding shows its rule's id in brackets"
+			if meant := wording.Closest(id, rule.IDs()); meant != "" {
+				hint = fmt.Sprintf("did you mean %q?", meant)
+			}
+			b.report(rule.UnknownRule.At(at, hint, "there is no rule %q to allow", id))
+		}
 	}
 }

@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"github.com/liftoff/liftoff/internal/format/ref"
-
 	"github.com/liftoff/liftoff/internal/format/yamlx"
 	"github.com/liftoff/liftoff/mime"
 )

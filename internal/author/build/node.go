@@ -7,6 +7,7 @@ import (
 	"github.com/liftoff/liftoff/internal/author/eks"
 	"github.com/liftoff/liftoff/internal/author/nodeconfig"
 	"github.com/liftoff/liftoff/internal/format/plan"
+	"github.com/liftoff/liftoff/internal/format/rule"
 	"github.com/liftoff/liftoff/internal/format/yamlx"
 	"github.com/liftoff/liftoff/mime"
 )
@@ -22,7 +23,7 @@ func (b *builder) completeNodeSettings() {
 	if own := settings.Proxy; !own.IsSet() && b.launch.Target != EC2 && len((plan.Plan{Proxy: b.spec.Proxy}).Validate()) == 0 {
 		settings.Proxy = b.spec.Proxy
 		if settings.Proxy.NoProxy = slices.Concat(b.spec.Proxy.NoProxy, own.NoProxy); len(own.NoProxy) > 0 && !b.spec.Proxy.IsSet() {
-			b.fail(yamlx.RuleInvalidValue, b.spec.Positions.At("eks.proxy"), "add https, or remove no_proxy", "eks.proxy names no proxy")
+			b.fail(rule.InvalidValue, b.spec.Positions.At("eks.proxy"), "add https, or remove no_proxy", "eks.proxy names no proxy")
 		}
 	}
 	b.checker.AddVariable("https_proxy", settings.Proxy.HTTPS.Text+" "+settings.Proxy.HTTP.Text, b.spec.Positions.At("eks.proxy"))
@@ -35,7 +36,7 @@ func (b *builder) readCluster(cluster *eks.Cluster) bool {
 	}
 	line, err := cluster.Fill(data)
 	if err != nil {
-		b.fail(yamlx.RuleInvalidValue, diag.Position{File: b.folder.shownName(name), Line: line}, "write it with aws eks describe-cluster --name NAME --output json", "%v", err)
+		b.fail(rule.InvalidValue, diag.Position{File: b.folder.shownName(name), Line: line}, "write it with aws eks describe-cluster --name NAME --output json", "%v", err)
 	}
 	return err == nil
 }
@@ -73,7 +74,7 @@ func (b *builder) nodeConfigPart() []mime.Part {
 	b.report(slices.Concat(findings, nodeconfig.CheckMerged(merged, b.launch, home))...)
 	body, err := yamlx.Write(b.marks.encodeScalars(merged))
 	if err != nil {
-		b.fail(ruleUnwritable, home, "", "%v", err)
+		b.fail(rule.UnwritablePart, home, "", "%v", err)
 	}
 	part := mime.Part{Type: mime.TypeNodeConfig, Body: body}
 	b.shares = append(b.shares, share{"the NodeConfig", part})
@@ -83,7 +84,7 @@ func (b *builder) nodeConfigPart() []mime.Part {
 // checkJoinIsAwaited speaks up where SUCCESS would say less than its reader expects.
 func (b *builder) checkJoinIsAwaited(p plan.Plan) {
 	if p.Node && p.Signal.HasTarget() && !slices.ContainsFunc(p.Checks, func(c plan.Check) bool { return c.NodeReady || c.NodeRegistered }) {
-		b.report(newFinding(diag.Warning, ruleJoinUnchecked, b.spec.Positions.At("signal"), "add node_ready to checks, or node_registered if the stack installs the CNI later",
+		b.report(rule.JoinUnchecked.At(b.spec.Positions.At("signal"), "add node_ready to checks, or node_registered if the stack installs the CNI later",
 			"SUCCESS will mean that the kubelet has started, and not that the node has joined"))
 	}
 }
@@ -96,7 +97,7 @@ func (b *builder) reshape(parts []mime.Part) []mime.Part {
 		if i := refusal.Part - (len(parts) - len(b.pieces)); i >= 0 {
 			at = b.pieces[i].at
 		}
-		b.fail(ruleUnwritable, at, refusal.Hint, "%s", refusal.Message)
+		b.fail(rule.UnwritablePart, at, refusal.Hint, "%s", refusal.Message)
 	}
 	return shaped
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/liftoff/liftoff/internal/author/spec"
 	"github.com/liftoff/liftoff/internal/base/wording"
+	"github.com/liftoff/liftoff/internal/format/rule"
 	"github.com/liftoff/liftoff/internal/format/yamlx"
 	"github.com/liftoff/liftoff/mime"
 )
@@ -26,12 +27,12 @@ func (b *builder) addSpecPart(path string, part spec.Part) {
 	if mediaType, named := partTypes[in.mediaType]; named {
 		in.mediaType = mediaType
 	} else if part.Type != "" && !strings.Contains(part.Type, "/") {
-		b.fail(yamlx.RuleInvalidValue, b.spec.Positions.At(path+".type"), wording.Hint(part.Type, slices.Sorted(maps.Keys(partTypes))), "%q is not a type of part", part.Type)
+		b.fail(rule.InvalidValue, b.spec.Positions.At(path+".type"), wording.Hint(part.Type, slices.Sorted(maps.Keys(partTypes))), "%q is not a type of part", part.Type)
 		return
 	}
 	switch {
 	case (part.File == "") == (part.Content == ""):
-		b.fail(yamlx.RuleInvalidValue, b.spec.Positions.At(path), "give exactly one of file and content", "%s must have one source", path)
+		b.fail(rule.InvalidValue, b.spec.Positions.At(path), "give exactly one of file and content", "%s must have one source", path)
 		return
 	case part.Content != "":
 		in.name, in.inline, in.data, in.locate = path, true, []byte(part.Content), b.spec.Positions.Within(path+".content")

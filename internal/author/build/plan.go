@@ -14,6 +14,7 @@ import (
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/base/textfile"
 	"github.com/liftoff/liftoff/internal/format/plan"
+	"github.com/liftoff/liftoff/internal/format/rule"
 	"github.com/liftoff/liftoff/internal/format/selfsignal"
 	"github.com/liftoff/liftoff/internal/format/yamlx"
 	"github.com/liftoff/liftoff/mime"
@@ -38,7 +39,7 @@ func (b *builder) applyOptions() {
 	}
 	signal.Timeout = cmp.Or(plan.Duration(b.options.Timeout), signal.Timeout)
 	if signal.Timeout < 0 {
-		b.fail(ruleInvalidPlan, b.home, "give a length of time such as 15m", "the timeout is negative")
+		b.fail(rule.InvalidPlan, b.home, "give a length of time such as 15m", "the timeout is negative")
 	}
 }
 
@@ -60,12 +61,12 @@ func (b *builder) planPart() (plan.Plan, []mime.Part) {
 	p.Version = p.LowestVersion()
 	for _, problem := range p.Validate() {
 		if !slices.Contains(unread, problem.Path) {
-			b.fail(ruleInvalidPlan, b.spec.Positions.At(problem.Path), problem.Hint, "%s", problem.Message)
+			b.fail(rule.InvalidPlan, b.spec.Positions.At(problem.Path), problem.Hint, "%s", problem.Message)
 		}
 	}
 	body, err := p.Boothook()
 	if err != nil {
-		b.fail(ruleInvalidPlan, b.home, "", "cannot write the plan: %v", err)
+		b.fail(rule.InvalidPlan, b.home, "", "cannot write the plan: %v", err)
 	}
 	part := mime.Part{Type: mime.TypeBoothook, Name: planPartName, Body: b.marks.encodeEach(body)}
 	b.shares = append(b.shares, share{"the plan (steps, env and the agent's boothook)", part})
@@ -105,11 +106,11 @@ func (b *builder) readScript(specPath, written string) string {
 	switch {
 	case !ok:
 	case len(script) == 0:
-		b.fail(ruleInvalidPlan, b.spec.Positions.At(specPath), "write the script, or remove the step", "%q is empty", name)
+		b.fail(rule.InvalidPlan, b.spec.Positions.At(specPath), "write the script, or remove the step", "%q is empty", name)
 	case !utf8.Valid(script):
-		b.fail(mime.RuleNotUTF8, b.spec.Positions.At(specPath), "save it as UTF-8", "%q is not UTF-8 text", name)
+		b.fail(rule.NotUTF8, b.spec.Positions.At(specPath), "save it as UTF-8", "%q is not UTF-8 text", name)
 	case bytes.ContainsRune(script, 0) && !bytes.HasPrefix(script, []byte("#!")):
-		b.fail(mime.RuleNotUTF8, b.spec.Positions.At(specPath), "save it as UTF-8", "%q holds NUL bytes, as UTF-16, UTF-32 and binary files do", name)
+		b.fail(rule.NotUTF8, b.spec.Positions.At(specPath), "save it as UTF-8", "%q holds NUL bytes, as UTF-16, UTF-32 and binary files do", name)
 	default:
 		linesAbove := textfile.LineAt(text, len(text)-len(trimmed)) - 1
 		locate := func(line, column int) diag.Position {
@@ -142,19 +143,19 @@ func (b *builder) inherit(p *plan.Plan, inherited inheritedPlan, sources map[str
 	maps.DeleteFunc(old.Sources, func(key, _ string) bool { return sources[key] == "" })
 	maps.Copy(sources, old.Sources)
 	fillGaps(reflect.ValueOf(&p.Signal).Elem(), reflect.ValueOf(old.Signal))
-	for _, rule := range old.Allow {
-		if !slices.Contains(p.Allow, rule) {
-			p.Allow = append(p.Allow, rule)
+	for _, ruleID := range old.Allow {
+		if !slices.Contains(p.Allow, ruleID) {
+			p.Allow = append(p.Allow, ruleID)
 		}
 	}
 	old.Agent, p.Node = cmp.Or(p.Agent, old.Agent), p.Node || old.Node
 	old.Version, old.Sources, old.Allow, old.Signal = 0, nil, nil, p.Signal
 	if clashes := fillGaps(reflect.ValueOf(p).Elem(), reflect.ValueOf(old)); len(clashes) > 0 {
-		b.fail(ruleExistingPlan, inherited.at, "build from the original files instead",
+		b.fail(rule.ExistingPlan, inherited.at, "build from the original files instead",
 			"this user data already has a plan, with different %s", strings.Join(clashes, " and "))
 		return
 	}
-	b.report(newFinding(diag.Note, ruleExistingPlan, inherited.at, "", "this user data already has a plan, which is carried over"))
+	b.report(rule.ExistingPlan.As(diag.Note).At(inherited.at, "", "this user data already has a plan, which is carried over"))
 }
 
 // fillGaps copies the fields that into lacks, and lists those on which the two differ.

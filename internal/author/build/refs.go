@@ -8,10 +8,10 @@ import (
 	"unicode/utf8"
 
 	"github.com/liftoff/liftoff/internal/author/spec"
-	"github.com/liftoff/liftoff/internal/format/ref"
-
 	"github.com/liftoff/liftoff/internal/base/wording"
 	"github.com/liftoff/liftoff/internal/format/plan"
+	"github.com/liftoff/liftoff/internal/format/ref"
+	"github.com/liftoff/liftoff/internal/format/rule"
 )
 
 // fillRefs gives every {ref: NAME} of the spec its value.
@@ -25,12 +25,12 @@ func (b *builder) fillRefs() {
 		case !given && b.unfilled == Defer:
 			b.deferRef(r, value)
 		case !given:
-			b.fail(ruleUnfilledRef, r.At, fmt.Sprintf("pass --set %s=VALUE", r.Name), "nothing fills the reference %q", r.Name)
+			b.fail(rule.UnfilledRef, r.At, fmt.Sprintf("pass --set %s=VALUE", r.Name), "nothing fills the reference %q", r.Name)
 		case !utf8.ValidString(text):
-			b.fail(ruleUnfilledRef, r.At, "encode binary values, for example as base64", "the value of %q is not UTF-8", r.Name)
+			b.fail(rule.UnfilledRef, r.At, "encode binary values, for example as base64", "the value of %q is not UTF-8", r.Name)
 		case text == "" && (strings.HasPrefix(r.Path, "signal.") || strings.HasPrefix(r.Path, "eks.cluster.")):
 			// An unset shell variable must not quietly turn a setting off.
-			b.fail(ruleUnfilledRef, r.At, "check the value given to --set", "the value of %q is empty", r.Name)
+			b.fail(rule.UnfilledRef, r.At, "check the value given to --set", "the value of %q is empty", r.Name)
 		default:
 			*value = plan.Value{Text: text}
 		}
@@ -44,6 +44,6 @@ func (b *builder) fillRefs() {
 		if meant := wording.Closest(name, refs); meant != "" {
 			hint = fmt.Sprintf("did you mean %q?", meant)
 		}
-		b.fail(ruleUnusedSet, b.home, hint, "nothing refers to %q, given with --set", name)
+		b.fail(rule.UnusedSet, b.home, hint, "nothing refers to %q, given with --set", name)
 	}
 }

@@ -1,7 +1,7 @@
 package build
 
 import (
-	"github.com/liftoff/liftoff/diag"
+	"github.com/liftoff/liftoff/internal/format/rule"
 	"github.com/liftoff/liftoff/internal/format/selfsignal"
 	"github.com/liftoff/liftoff/internal/format/yamlx"
 )
@@ -16,8 +16,8 @@ func (b *builder) noteSelfSignals(calls []selfsignal.Call, locate yamlx.Locator)
 // that it hears, and a script's comes before the verdict.
 func (b *builder) refuseSelfSignals() {
 	for _, at := range b.selfSignals {
-		b.report(newFinding(diag.Error, ruleSelfSignal, at,
-			"remove the call and name its target under signal, or with --stack and --resource; if it signals something else, add "+ruleSelfSignal+" to allow",
+		b.report(rule.SelfSignal.At(at,
+			"remove the call and name its target under signal, or with --stack and --resource; if it signals something else, add "+rule.SelfSignal.ID+" to allow",
 			"this sends a signal of its own, before the agent has reached its verdict"))
 	}
 }

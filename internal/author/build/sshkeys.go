@@ -4,10 +4,9 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/liftoff/liftoff/internal/format/ccsubset"
-
 	"github.com/liftoff/liftoff/internal/format/ccdoc"
-	"github.com/liftoff/liftoff/internal/format/yamlx"
+	"github.com/liftoff/liftoff/internal/format/ccsubset"
+	"github.com/liftoff/liftoff/internal/format/rule"
 )
 
 func (b *builder) addAuthorizedKeys() {
@@ -18,7 +17,7 @@ func (b *builder) addAuthorizedKeys() {
 		}
 		key := strings.TrimSpace(value.Text)
 		if err := ccsubset.CheckAuthorizedKey(key); err != nil && value.Ref == "" {
-			b.fail(yamlx.RuleInvalidValue, b.spec.Positions.At(fmt.Sprintf("ssh_authorized_keys[%d]", i)),
+			b.fail(rule.InvalidValue, b.spec.Positions.At(fmt.Sprintf("ssh_authorized_keys[%d]", i)),
 				"paste the one line of the .pub file", "this is not an SSH public key: %v", err)
 		}
 		keys = append(keys, key)

@@ -7,6 +7,7 @@ import (
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/author/nodeconfig"
 	"github.com/liftoff/liftoff/internal/base/wording"
+	"github.com/liftoff/liftoff/internal/format/rule"
 )
 
 // EC2 is the target that takes user data as it is.
@@ -26,7 +27,7 @@ func (b *builder) chooseTarget() {
 	b.launch = b.spec.Launch(b.options.Launch())
 	b.launch.Target = cmp.Or(b.launch.Target, EC2)
 	if !slices.Contains(Targets(), b.launch.Target) {
-		b.fail(ruleTarget, at, wording.Hint(written, Targets()), "cannot build for the target %q", written)
+		b.fail(rule.UnknownTarget, at, wording.Hint(written, Targets()), "cannot build for the target %q", written)
 	}
 	// Nothing adds to a node's user data on its way to a plain instance.
 	if b.launch.Target == EC2 && b.spec.Positions.Has("eks") {

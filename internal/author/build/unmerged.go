@@ -7,6 +7,7 @@ import (
 
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/format/ccdoc"
+	"github.com/liftoff/liftoff/internal/format/rule"
 	"github.com/liftoff/liftoff/internal/format/userdata"
 	"github.com/liftoff/liftoff/mime"
 )
@@ -22,10 +23,10 @@ func (b *builder) checkUnmerged(mergedKeys []string) {
 		keys, ruleLine := topLevelKeys(string(p.Body))
 		hasRule := p.MergeType != "" || slices.Contains(keys, "merge_how") || slices.Contains(keys, "merge_type")
 		_, findings := ccdoc.Parse(ccdoc.Source{Text: []byte("a: b\n" + ruleLine), MergeType: p.MergeType, Locate: func(int, int) diag.Position { return p.at }})
-		b.report(slices.DeleteFunc(findings, func(f diag.Finding) bool { return f.Rule != ccdoc.RuleInvalidMergeRule })...)
+		b.report(slices.DeleteFunc(findings, func(f diag.Finding) bool { return f.Rule != rule.InvalidMergeRule.ID })...)
 		for _, key := range keys {
 			if !hasRule && key != "launch-index" && (slices.Contains(setFor[""], key) || slices.Contains(setFor[p.LaunchIndex], key)) {
-				b.report(newFinding(diag.Error, ccdoc.RuleReplacedKey, p.at,
+				b.report(rule.ReplacedKey.At(p.at,
 					`add merge_how: "list(append)+dict(no_replace,recurse_list)+str()" to it`,
 					"this part is merged on the instance, where its %s would silently replace that of the other parts", key))
 			}
@@ -58,7 +59,7 @@ func (b *builder) checkOvertaken(earlier []piece) {
 	for i, p := range earlier {
 		if !p.overtaken && (userdata.IsInclude(p.Part) || p.Type == mime.TypeJSONPatch) {
 			earlier[i].overtaken = true
-			b.report(newFinding(diag.Warning, ruleRunOrder, p.at, "if it sets the same keys, give it a merge_how or copy its content in; otherwise list it last",
+			b.report(rule.RunOrder.At(p.at, "if it sets the same keys, give it a merge_how or copy its content in; otherwise list it last",
 				"this came before a cloud-config and is now applied after it, so its keys replace that config's"))
 		}
 	}

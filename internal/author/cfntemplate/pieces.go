@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/liftoff/liftoff/internal/format/ref"
 	"github.com/liftoff/liftoff/internal/format/yamlx"
 )
 
@@ -48,6 +47,3 @@ func (ps pieces) cut(n int) (head, rest pieces) {
 	}
 	return head, ps
 }
-
-// HasPlaceholder is [ref.In].
-func HasPlaceholder(text string) bool { return ref.In(text) }

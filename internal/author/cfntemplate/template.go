@@ -11,11 +11,9 @@ import (
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/base/lazyregexp"
 	"github.com/liftoff/liftoff/internal/base/textfile"
+	"github.com/liftoff/liftoff/internal/format/rule"
 	"github.com/liftoff/liftoff/internal/format/yamlx"
 )
-
-// RuleInvalid is the rule of a document that has not the shape of a template.
-const RuleInvalid = "invalid-template"
 
 // maxBytes is twice what CloudFormation takes, since a tool may yet strip the comments.
 const maxBytes = 2 << 20
@@ -122,7 +120,7 @@ func Parse(name string, data []byte) (*Template, diag.Findings) {
 }
 
 func invalid(at diag.Position, hint, message string) diag.Finding {
-	return diag.Finding{Rule: RuleInvalid, Severity: diag.Error, Position: at, Message: message, Hint: hint}
+	return diag.Finding{Rule: rule.InvalidTemplate.ID, Severity: diag.Error, Position: at, Message: message, Hint: hint}
 }
 
 // readTransforms knows that AWS's own leave instances, groups and their user data alone.

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/liftoff/liftoff/internal/author/build"
-
 	"github.com/liftoff/liftoff/internal/format/yamlx"
 )
 

@@ -134,7 +134,7 @@ func TestOnlyWhatMustBeIsCompressed(t *testing.T) {
 	p := project{signals + "parts: [large.sh, medium.sh, small.sh]\n", map[string]string{
 		"large.sh": filler(1000, true), "medium.sh": filler(50, true), "small.sh": "#!/bin/sh\necho \"${HOME}\" \n",
 	}}
-	text, _ := cfnvalue.YAML(p.deferred(t).Pieces)
+	text, _ := cfnvalue.YAML(asBuilt(p.deferred(t).Pieces))
 	for _, want := range []string{"application/x-gzip", "Fn::Sub:\n    - |\n", "\n      echo \"${!HOME}\"${Space}\n", "Ref: AWS::StackId\n"} {
 		if strings.Count(string(text), want) != 1 {
 			t.Errorf("want one %q in\n%s", want, text)

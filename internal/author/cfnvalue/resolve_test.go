@@ -11,6 +11,7 @@ import (
 
 	"github.com/liftoff/liftoff/compose"
 	"github.com/liftoff/liftoff/diag"
+	"github.com/liftoff/liftoff/internal/author/build"
 	"github.com/liftoff/liftoff/internal/author/cfnvalue"
 	"github.com/liftoff/liftoff/internal/format/yamlx"
 	"github.com/liftoff/liftoff/mime"
@@ -75,8 +76,8 @@ func (v values) get(t rapid.TB, name string) string {
 // deploy gives the bytes that an instance would get, from the YAML and the JSON alike.
 func (v values) deploy(t rapid.TB, userData compose.Deferred) []byte {
 	var results []string
-	for _, write := range []func([]compose.Piece) ([]byte, error){cfnvalue.YAML, cfnvalue.JSON} {
-		text, err := write(userData.Pieces)
+	for _, write := range []func([]build.Piece) ([]byte, error){cfnvalue.YAML, cfnvalue.JSON} {
+		text, err := write(asBuilt(userData.Pieces))
 		root, findings := yamlx.Parse(text, yamlx.InFile("value"))
 		if err != nil || findings.HasErrors() {
 			t.Fatalf("%v %s\n%s", err, findings, text)
@@ -94,6 +95,13 @@ func (v values) deploy(t rapid.TB, userData compose.Deferred) []byte {
 type project struct {
 	spec  string
 	files map[string]string
+}
+
+func asBuilt(pieces []compose.Piece) (built []build.Piece) {
+	for _, piece := range pieces {
+		built = append(built, build.Piece{Text: piece.Text, Ref: piece.Ref, Base64: asBuilt(piece.Base64)})
+	}
+	return built
 }
 
 func (p project) inputs() (compose.File, fstest.MapFS) {

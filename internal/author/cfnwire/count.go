@@ -5,6 +5,7 @@ import (
 
 	"github.com/liftoff/liftoff/internal/author/cfntemplate"
 	"github.com/liftoff/liftoff/internal/base/wording"
+	"github.com/liftoff/liftoff/internal/format/rule"
 	"github.com/liftoff/liftoff/internal/format/yamlx"
 )
 
@@ -17,7 +18,7 @@ func (w *wiring) ensureCount(waiter resource, policy []string, launcher resource
 	switch {
 	case len(counts) > 0:
 	case !known:
-		w.refuse(ruleCount, waiter.At, "set Count to the number of instances yourself", "cannot tell how many instances of %s will signal %s", launcher.ID, waiter.ID)
+		w.refuse(rule.WireCount, waiter.At, "set Count to the number of instances yourself", "cannot tell how many instances of %s will signal %s", launcher.ID, waiter.ID)
 	case !fixed || instances != 1 || launcher.Is(cfntemplate.Group, cfntemplate.NodeGroup) || cfntemplate.IsAbsent(waiter.Get(policy...)):
 		w.add(waiter, path, size)
 	}
@@ -27,11 +28,11 @@ func (w *wiring) ensureCount(waiter resource, policy []string, launcher resource
 	hint := "remove Count, and it will follow the size of " + launcher.ID
 	switch count, isFixed := integer(counts[0]); {
 	case isFixed && fixed && count > instances && launcher == waiter:
-		w.refuse(ruleCount, counts[0].At, hint, "%s waits for %d signals and starts with %s", waiter.ID, count, wording.Count(instances, "instance"))
+		w.refuse(rule.WireCount, counts[0].At, hint, "%s waits for %d signals and starts with %s", waiter.ID, count, wording.Count(instances, "instance"))
 	case isFixed && fixed && count != instances:
-		w.warn(ruleCount, counts[0].At, hint, "the Count of %s is %d, and %s starts with %s", waiter.ID, count, launcher.ID, wording.Count(instances, "instance"))
+		w.warn(rule.WireCount, counts[0].At, hint, "the Count of %s is %d, and %s starts with %s", waiter.ID, count, launcher.ID, wording.Count(instances, "instance"))
 	case isFixed && !fixed:
-		w.warn(ruleCount, counts[0].At, hint, "the Count of %s is fixed at %d, and the size of %s is not", waiter.ID, count, launcher.ID)
+		w.warn(rule.WireCount, counts[0].At, hint, "the Count of %s is fixed at %d, and the size of %s is not", waiter.ID, count, launcher.ID)
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/liftoff/liftoff/internal/author/cfntemplate"
+	"github.com/liftoff/liftoff/internal/format/rule"
 	"github.com/liftoff/liftoff/internal/format/yamlx"
 )
 
@@ -19,7 +20,7 @@ func under(path []string, key string) []string { return append(slices.Clone(path
 // awaitLauncher makes a launcher wait for its own instances.
 func (w *wiring) awaitLauncher(launcher resource) {
 	if !launcher.Is(cfntemplate.Instance, cfntemplate.Group) {
-		w.warn(ruleWait, launcher.At, "signal a wait condition handle, which any instance can reach", "%s takes no CreationPolicy, so the stack will not wait for its signal", launcher.ID)
+		w.warn(rule.WireWait, launcher.At, "signal a wait condition handle, which any instance can reach", "%s takes no CreationPolicy, so the stack will not wait for its signal", launcher.ID)
 		return
 	}
 	w.await(launcher, resourceSignal, creationTimeout, launcher)
@@ -30,7 +31,7 @@ func (w *wiring) awaitLauncher(launcher resource) {
 
 func (w *wiring) awaitCondition(condition, launcher resource) {
 	if chain := w.template.Chain(launcher, condition); chain != nil {
-		w.refuse(ruleCycle, launcher.At, "make "+condition.ID+" depend on "+launcher.ID+" instead",
+		w.refuse(rule.WireCycle, launcher.At, "make "+condition.ID+" depend on "+launcher.ID+" instead",
 			"%s waits for a signal from %s, but %s", condition.ID, launcher.ID, chain[0]+" needs "+strings.Join(chain[1:], ", which needs "))
 	}
 	if cfntemplate.IsAbsent(condition.Get("Properties", "Handle")) {
@@ -50,11 +51,11 @@ func (w *wiring) awaitUpdate(g resource) {
 	wait := under(rollingUpdate, "WaitOnResourceSignals")
 	switch refresh := g.Get("UpdatePolicy", "AutoScalingInstanceRefresh"); {
 	case !cfntemplate.IsAbsent(refresh):
-		w.warn(ruleWait, refresh.At, "give the group a launch hook, and name it as signal.lifecycle_hook", "an instance refresh of %s does not wait for signals", g.ID)
+		w.warn(rule.WireWait, refresh.At, "give the group a launch hook, and name it as signal.lifecycle_hook", "an instance refresh of %s does not wait for signals", g.ID)
 	case cfntemplate.IsTrue(g.Get("UpdatePolicy", "AutoScalingReplacingUpdate", "WillReplace")):
 		// An update makes a new group, under the CreationPolicy.
 	case cfntemplate.Literal(g.Get(wait...)) != "" && !cfntemplate.IsTrue(g.Get(wait...)):
-		w.warn(ruleWait, g.Get(wait...).At, "set it to true", "WaitOnResourceSignals is off, so a rolling update of %s goes on after a failed boot", g.ID)
+		w.warn(rule.WireWait, g.Get(wait...).At, "set it to true", "WaitOnResourceSignals is off, so a rolling update of %s goes on after a failed boot", g.ID)
 	default:
 		if len(cfntemplate.Find(g.Node, wait...)) == 0 {
 			w.add(g, wait, plain("true"))
@@ -71,9 +72,9 @@ func (w *wiring) checkUnsignalled(launcher resource) {
 	}
 	hint := `write signal: {stack: {ref: "AWS::StackId"}, resource: ` + launcher.ID + "}, or remove the policy"
 	if w.Resource.given() || w.Handle.given() {
-		w.refuse(ruleWait, waits[0].At, hint, "%s waits for a signal that this user data sends elsewhere", launcher.ID)
+		w.refuse(rule.WireWait, waits[0].At, hint, "%s waits for a signal that this user data sends elsewhere", launcher.ID)
 	} else {
-		w.warn(ruleWait, waits[0].At, hint, "%s waits for a signal, which a script or the image must send: the spec does not", launcher.ID)
+		w.warn(rule.WireWait, waits[0].At, hint, "%s waits for a signal, which a script or the image must send: the spec does not", launcher.ID)
 	}
 }
 
@@ -81,7 +82,7 @@ func (w *wiring) checkUnsignalled(launcher resource) {
 func (w *wiring) checkAbandonedHandles(holder resource, old *yamlx.Node) {
 	for _, id := range cfntemplate.Mentions(old) {
 		if handle := w.template.Resource(id); handle.Is(cfntemplate.WaitHandle) && !slices.ContainsFunc(w.Refs, func(ref Setting) bool { return ref.Ref == id }) {
-			w.warn(ruleWait, handle.At, "add handle: {ref: "+id+"} to the spec's signal, or remove its wait condition",
+			w.warn(rule.WireWait, handle.At, "add handle: {ref: "+id+"} to the spec's signal, or remove its wait condition",
 				"%s no longer signals %s, so a wait condition on it will time out unless something else does", holder.ID, id)
 		}
 	}
@@ -96,7 +97,7 @@ func (w *wiring) add(r resource, path []string, value *yamlx.Node) {
 	}
 	for depth := range path {
 		if n := r.Get(path[:depth]...); cfntemplate.IsFunction(n) && !cfntemplate.IsAbsent(n) {
-			w.refuse(ruleShape, n.At, "set it to "+text+" there yourself", "%s lacks %s, which cannot be added inside %s", r.ID, name, describe(n))
+			w.refuse(rule.WireShape, n.At, "set it to "+text+" there yourself", "%s lacks %s, which cannot be added inside %s", r.ID, name, describe(n))
 			return
 		}
 	}

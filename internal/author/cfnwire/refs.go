@@ -5,6 +5,7 @@ import (
 
 	"github.com/liftoff/liftoff/internal/author/cfntemplate"
 	"github.com/liftoff/liftoff/internal/base/wording"
+	"github.com/liftoff/liftoff/internal/format/rule"
 )
 
 // checkRefs makes sure that CloudFormation can fill each ref, and ought to.
@@ -14,17 +15,17 @@ func (w *wiring) checkRefs(holders []resource) {
 		kind := cfntemplate.Literal(parameter.Get("Type"))
 		switch target := w.template.Resource(cfntemplate.LogicalID(ref.Ref)); {
 		case cfntemplate.IsTrue(parameter.Get("NoEcho")):
-			w.refuse(ruleRef, parameter.Get("NoEcho").At, "keep the value in Secrets Manager or SSM, and name it under the spec's secrets",
+			w.refuse(rule.WireRef, parameter.Get("NoEcho").At, "keep the value in Secrets Manager or SSM, and name it under the spec's secrets",
 				"the spec refers to %s, which is NoEcho, and anyone who can describe the instance can read its user data", ref.Ref)
 		case strings.Contains(kind, "List"):
-			w.refuse(ruleRef, parameter.Get("Type").At, "make it a String", "the spec refers to %s, which is a list, and user data takes only text", ref.Ref)
+			w.refuse(rule.WireRef, parameter.Get("Type").At, "make it a String", "the spec refers to %s, which is a list, and user data takes only text", ref.Ref)
 		case parameter == nil && target != nil:
 			w.checkResourceRef(ref, target, holders)
 		case w.template.Defines(ref.Ref):
 		case w.template.MayDefine(ref.Ref):
-			w.warn(ruleRef, ref.At, w.suggestRef(ref.Ref), "the template has no %q, unless a macro makes one", ref.Ref)
+			w.warn(rule.WireRef, ref.At, w.suggestRef(ref.Ref), "the template has no %q, unless a macro makes one", ref.Ref)
 		default:
-			w.refuse(ruleRef, ref.At, w.suggestRef(ref.Ref), "the template has no parameter or resource %q", ref.Ref)
+			w.refuse(rule.WireRef, ref.At, w.suggestRef(ref.Ref), "the template has no parameter or resource %q", ref.Ref)
 		}
 	}
 }
@@ -32,13 +33,13 @@ func (w *wiring) checkRefs(holders []resource) {
 func (w *wiring) checkResourceRef(ref Setting, target resource, holders []resource) {
 	if chain := w.template.Chain(target, holders...); chain != nil {
 		holder := chain[len(chain)-1]
-		w.refuse(ruleCycle, ref.At, "have the instance look the value up as it boots, or break the chain",
+		w.refuse(rule.WireCycle, ref.At, "have the instance look the value up as it boots, or break the chain",
 			"the ref %s makes a circular dependency: %s needs %s", ref.Ref, holder, strings.Join(chain, ", which needs "))
 	}
 	condition := target.Get("Condition")
 	for _, holder := range holders {
 		if condition != nil && !same(condition, holder.Get("Condition")) {
-			w.warn(ruleRef, ref.At, "give both the same Condition", "%s exists only under the condition %s, without which %s cannot be created", target.ID, condition.Text, holder.ID)
+			w.warn(rule.WireRef, ref.At, "give both the same Condition", "%s exists only under the condition %s, without which %s cannot be created", target.ID, condition.Text, holder.ID)
 		}
 	}
 }

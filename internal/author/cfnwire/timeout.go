@@ -9,6 +9,7 @@ import (
 
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/author/cfntemplate"
+	"github.com/liftoff/liftoff/internal/format/rule"
 	"github.com/liftoff/liftoff/internal/format/yamlx"
 )
 
@@ -58,7 +59,7 @@ func (w *wiring) ensureTimeout(waiter resource, policy []string, kind timeoutKin
 		if kind == pauseTime {
 			hint += ", or update by AutoScalingReplacingUpdate"
 		}
-		w.refuse(ruleTimeout, waiter.At, hint, "%s can be at most %s, and would expire before the agent's deadline of %s", name, brief(kind.limit), brief(w.Deadline))
+		w.refuse(rule.WireTimeout, waiter.At, hint, "%s can be at most %s, and would expire before the agent's deadline of %s", name, brief(kind.limit), brief(w.Deadline))
 		return
 	}
 	enough := kind.format(min((cmp.Or(w.Deadline, bootWithoutAgent) + cfntemplate.Headroom + time.Minute - 1).Truncate(time.Minute), kind.limit))
@@ -68,20 +69,20 @@ func (w *wiring) ensureTimeout(waiter resource, policy []string, kind timeoutKin
 		return
 	}
 	if len(values) < len(cfntemplate.Find(waiter.Node, policy...)) || omissible(waiter.Get(path...)) {
-		w.warn(ruleTimeout, values[0].At, "give it in every branch", "%s is left to its default in a branch of Fn::If", name)
+		w.warn(rule.WireTimeout, values[0].At, "give it in every branch", "%s is left to its default in a branch of Fn::If", name)
 	}
 	hint := fmt.Sprintf("make it %s, remove it, or lower signal.timeout", enough)
 	for _, value := range values {
 		text, at, known := w.presumed(waiter, value)
 		switch d, valid := cfntemplate.ParseTimeout(text); {
 		case !known:
-			w.warn(ruleTimeout, value.At, "see that it is at least "+enough, "cannot tell whether %s outlasts the agent's deadline of %s", name, brief(w.Deadline))
+			w.warn(rule.WireTimeout, value.At, "see that it is at least "+enough, "cannot tell whether %s outlasts the agent's deadline of %s", name, brief(w.Deadline))
 		case !valid || kind.seconds == strings.HasPrefix(text, "PT") || d > kind.limit:
-			w.refuse(ruleTimeout, at, "make it "+enough, "%s is %q, and CloudFormation takes a time of at most %s", name, text, kind.format(kind.limit))
+			w.refuse(rule.WireTimeout, at, "make it "+enough, "%s is %q, and CloudFormation takes a time of at most %s", name, text, kind.format(kind.limit))
 		case d <= w.Deadline:
-			w.refuse(ruleTimeout, at, hint, "%s of %s would expire before the agent's deadline of %s, and the stack would fail without a cause", name, text, brief(w.Deadline))
+			w.refuse(rule.WireTimeout, at, hint, "%s of %s would expire before the agent's deadline of %s, and the stack would fail without a cause", name, text, brief(w.Deadline))
 		case d < min(w.Deadline+time.Minute, kind.limit):
-			w.warn(ruleTimeout, at, hint, "%s of %s leaves the instance under a minute to start, beyond the agent's deadline of %s", name, text, brief(w.Deadline))
+			w.warn(rule.WireTimeout, at, hint, "%s of %s leaves the instance under a minute to start, beyond the agent's deadline of %s", name, text, brief(w.Deadline))
 		}
 	}
 }

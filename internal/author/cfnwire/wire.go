@@ -49,20 +49,6 @@ type Change struct {
 	Text string
 }
 
-// The rules of this package's findings.
-var (
-	ruleTarget  = rule.Rule{ID: "wire-target", Severity: diag.Error}
-	ruleShared  = rule.Rule{ID: "wire-shared", Severity: diag.Error}
-	ruleRef     = rule.Rule{ID: "wire-ref", Severity: diag.Error}
-	ruleCycle   = rule.Rule{ID: "wire-cycle", Severity: diag.Error}
-	ruleTimeout = rule.Rule{ID: "wire-timeout", Severity: diag.Error}
-	ruleCount   = rule.Rule{ID: "wire-count", Severity: diag.Error}
-	ruleWait    = rule.Rule{ID: "wire-wait", Severity: diag.Error}
-	ruleShape   = rule.Rule{ID: "wire-shape", Severity: diag.Error}
-	ruleReplace = rule.Rule{ID: "wire-replace", Severity: diag.Warning}
-	ruleSize    = rule.Rule{ID: "wire-size", Severity: diag.Error}
-)
-
 // CloudFormation's limits on a template: in a request, and in S3.
 const (
 	maxInlineBytes = 51_200
@@ -163,7 +149,7 @@ func (w *wiring) setUserData(holder resource) {
 		verb = "replaced "
 		w.checkAbandonedHandles(holder, old)
 		if !isBuilt(old) {
-			w.warn(ruleReplace, old.At, "move what it does into the spec's parts, if that is still needed", "the user data that %s had is left out", holder.ID)
+			w.warn(rule.WireReplace, old.At, "move what it does into the spec's parts, if that is still needed", "the user data that %s had is left out", holder.ID)
 		}
 	}
 	w.edits = append(w.edits, edit{holder, path, w.UserData, verb + strings.Join(path, ".")})
@@ -186,9 +172,9 @@ func (w *wiring) apply(source document) (string, []Change) {
 	const hint = "move resources into a nested stack, or download large files at boot"
 	switch at := (diag.Position{File: source.name}); {
 	case len(wired.text) > maxBytes:
-		w.refuse(ruleSize, at, hint, "the wired template would have %d bytes, and CloudFormation takes 1 MB", len(wired.text))
+		w.refuse(rule.WireSize, at, hint, "the wired template would have %d bytes, and CloudFormation takes 1 MB", len(wired.text))
 	case len(wired.text) > maxInlineBytes && len(source.text) <= maxInlineBytes:
-		w.warn(ruleSize, at, "deploy it from S3, as with aws cloudformation deploy --s3-bucket", "the wired template has %d bytes, and a request holds %d", len(wired.text), maxInlineBytes)
+		w.warn(rule.WireSize, at, "deploy it from S3, as with aws cloudformation deploy --s3-bucket", "the wired template has %d bytes, and a request holds %d", len(wired.text), maxInlineBytes)
 	}
 	return wired.text, changes
 }
@@ -198,7 +184,7 @@ func (w *wiring) refuseShape(source document, e edit) {
 	name := e.resource.ID + "." + strings.Join(e.path, ".")
 	for depth := range e.path {
 		if n := e.resource.Get(e.path[:depth]...); !cfntemplate.IsAbsent(n) && (n.Kind != yamlx.Mapping || cfntemplate.IsFunction(n)) {
-			w.refuse(ruleShape, n.At, "write it as a plain mapping"+paste, "cannot set %s inside %s", name, describe(n))
+			w.refuse(rule.WireShape, n.At, "write it as a plain mapping"+paste, "cannot set %s inside %s", name, describe(n))
 			return
 		}
 	}
@@ -206,7 +192,7 @@ func (w *wiring) refuseShape(source document, e edit) {
 	if source.JSON {
 		cause = "its layout is unusual"
 	}
-	w.refuse(ruleShape, e.resource.At, "write "+e.resource.ID+" out in full"+paste, "cannot set %s without changing something else: %s", name, cause)
+	w.refuse(rule.WireShape, e.resource.At, "write "+e.resource.ID+" out in full"+paste, "cannot set %s without changing something else: %s", name, cause)
 }
 
 func describe(n *yamlx.Node) string {

@@ -10,6 +10,7 @@ import (
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/author/eks"
 	"github.com/liftoff/liftoff/internal/format/ccdoc"
+	"github.com/liftoff/liftoff/internal/format/rule"
 	"github.com/liftoff/liftoff/internal/format/userdata"
 	"github.com/liftoff/liftoff/internal/format/yamlx"
 	"github.com/liftoff/liftoff/mime"
@@ -138,8 +139,8 @@ func (m *meaning) leaves(document mime.Document) []*part {
 func (p *part) parseConfig() (ccdoc.Config, bool) {
 	config, findings := ccdoc.Parse(ccdoc.Source{Text: p.Body, MergeType: p.MergeType})
 	for _, f := range findings {
-		if f.Severity == diag.Error && f.Rule != yamlx.RuleDuplicateKey {
-			if f.Rule != yamlx.RuleLimit {
+		if f.Severity == diag.Error && f.Rule != rule.DuplicateKey.ID {
+			if f.Rule != rule.InputLimit.ID {
 				p.Dropped, p.faults[f.Rule] = true, f.Message
 			}
 			return config, false

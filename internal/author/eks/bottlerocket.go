@@ -12,6 +12,7 @@ import (
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/author/nodeconfig"
 	"github.com/liftoff/liftoff/internal/format/plan"
+	"github.com/liftoff/liftoff/internal/format/rule"
 	"github.com/liftoff/liftoff/internal/format/yamlx"
 )
 
@@ -48,7 +49,7 @@ func (s Settings) TOML(positions yamlx.Positions, node Node) (userData []byte, s
 	}
 	for _, path := range []string{"kubelet.flags", "kubelet.max_pods_expression", "containerd", "feature_gates", "local_storage.mount_path", "local_storage.disabled_mounts", "cluster.outpost_id"} {
 		if positions.Has("eks." + path) {
-			w.fail(RuleUnsupported, w.at(path), tomlPartHint, "Bottlerocket has no %s", path)
+			w.fail(rule.UnsupportedOnNode, w.at(path), tomlPartHint, "Bottlerocket has no %s", path)
 		}
 	}
 	w.setCluster()
@@ -101,7 +102,7 @@ func (w *writer) setCluster() {
 		return
 	}
 	if w.Cluster.ServiceCIDR.Mark != "" {
-		w.fail(RuleUnsupported, w.at("cluster.service_cidr"), "write the range itself, or give eks.kubelet.config.clusterDNS too",
+		w.fail(rule.UnsupportedOnNode, w.at("cluster.service_cidr"), "write the range itself, or give eks.kubelet.config.clusterDNS too",
 			"Bottlerocket takes the address of the cluster's DNS, which CloudFormation cannot work out from the range")
 	}
 	// EKS gives its DNS service the tenth address of the range.
@@ -119,7 +120,7 @@ func (w *writer) setKubelet() {
 		for _, pair := range config.Pairs {
 			name, offered := kubeletSettings[pair.Key.Text]
 			if !offered {
-				w.fail(RuleUnsupported, pair.Key.At, tomlPartHint, "liftoff knows no Bottlerocket setting for the kubelet's %q", pair.Key.Text)
+				w.fail(rule.UnsupportedOnNode, pair.Key.At, tomlPartHint, "liftoff knows no Bottlerocket setting for the kubelet's %q", pair.Key.Text)
 				continue
 			}
 			value := withTextQuantities(pair.Value)
@@ -169,7 +170,7 @@ func (w *writer) setLocalStorage() {
 		w.set(yamlx.String("always", at), append(command, "mode")...)
 		w.set(plain(true, at), append(command, "essential")...)
 	default:
-		w.fail(RuleUnsupported, at, "use RAID0", "Bottlerocket has no storage strategy %q", w.LocalStorage.Strategy)
+		w.fail(rule.UnsupportedOnNode, at, "use RAID0", "Bottlerocket has no storage strategy %q", w.LocalStorage.Strategy)
 	}
 }
 
@@ -177,14 +178,14 @@ func (w *writer) setLocalStorage() {
 func (w *writer) checkLaunch(launch nodeconfig.Launch) {
 	kubernetes := w.root.Get("settings").Get("kubernetes")
 	if taints := kubernetes.Get("node-taints"); taints != nil && launch.Target == nodeconfig.Karpenter {
-		w.fail(RuleUnsupported, taints.At, "put the taints in the NodePool", "Karpenter overwrites a Bottlerocket node's taints")
+		w.fail(rule.UnsupportedOnNode, taints.At, "put the taints in the NodePool", "Karpenter overwrites a Bottlerocket node's taints")
 	}
 	if !launch.NeedsCluster() {
 		return
 	}
 	for _, required := range [][2]string{{"cluster-name", "name"}, {"api-server", "endpoint"}, {"cluster-certificate", "certificate_authority"}} {
 		if kubernetes.Get(required[0]) == nil {
-			w.fail(yamlx.RuleInvalidValue, w.at("cluster"), "give it, or name a file with the output of aws eks describe-cluster",
+			w.fail(rule.InvalidValue, w.at("cluster"), "give it, or name a file with the output of aws eks describe-cluster",
 				"nothing else tells this node its cluster, so it needs eks.cluster.%s, or %s in a TOML part", required[1], required[0])
 		}
 	}

@@ -10,12 +10,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/liftoff/liftoff/internal/format/ref"
-
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/author/nodeconfig"
 	"github.com/liftoff/liftoff/internal/base/wording"
 	"github.com/liftoff/liftoff/internal/format/plan"
+	"github.com/liftoff/liftoff/internal/format/ref"
+	"github.com/liftoff/liftoff/internal/format/rule"
 	"github.com/liftoff/liftoff/internal/format/yamlx"
 )
 
@@ -24,9 +24,6 @@ const (
 	AL2023       = "al2023"
 	Bottlerocket = "bottlerocket"
 )
-
-// RuleUnsupported is the rule for what a family or target cannot take.
-const RuleUnsupported = "unsupported-on-node"
 
 // Settings is the eks block. The json tags are the spec's keys.
 type Settings struct {
@@ -105,10 +102,10 @@ func newWriter(s Settings, positions yamlx.Positions) *writer {
 	w := &writer{Settings: s, positions: positions}
 	w.root = &yamlx.Node{Kind: yamlx.Mapping, At: w.at("")}
 	if families := []string{AL2023, Bottlerocket}; s.Family != "" && !slices.Contains(families, strings.ToLower(s.Family)) {
-		w.fail(yamlx.RuleInvalidValue, w.at("family"), wording.Hint(s.Family, families), "%q is not a family of node", s.Family)
+		w.fail(rule.InvalidValue, w.at("family"), wording.Hint(s.Family, families), "%q is not a family of node", s.Family)
 	}
 	if s.MaxPods != nil && *s.MaxPods < 1 {
-		w.fail(yamlx.RuleInvalidValue, w.at("max_pods"), "remove it to keep the image's own limit", "max_pods must be at least 1")
+		w.fail(rule.InvalidValue, w.at("max_pods"), "remove it to keep the image's own limit", "max_pods must be at least 1")
 	}
 	if pem := strings.TrimSpace(s.Cluster.CertificateAuthority.Text); strings.HasPrefix(pem, "-----BEGIN") {
 		w.Cluster.CertificateAuthority.Text = base64.StdEncoding.EncodeToString([]byte(pem + "\n"))
@@ -120,11 +117,11 @@ func newWriter(s Settings, positions yamlx.Positions) *writer {
 		at := w.at(fmt.Sprintf("taints[%d]", i))
 		w.findings = append(w.findings, nodeconfig.CheckTaint(taint.Key, text(taint.Value), taint.Effect, at)...)
 		if slices.ContainsFunc(s.Taints[:i], func(t Taint) bool { return t.Key == taint.Key && t.Effect == taint.Effect }) {
-			w.fail(yamlx.RuleInvalidValue, at, "remove one", "an earlier taint has the same key and effect, which Kubernetes refuses")
+			w.fail(rule.InvalidValue, at, "remove one", "an earlier taint has the same key and effect, which Kubernetes refuses")
 		}
 	}
 	for _, problem := range (plan.Plan{Proxy: s.Proxy}).Validate() {
-		w.fail(yamlx.RuleInvalidValue, w.at(problem.Path), problem.Hint, "%s", problem.Message)
+		w.fail(rule.InvalidValue, w.at(problem.Path), problem.Hint, "%s", problem.Message)
 	}
 	w.refuseRefs(s.Kubelet.Config)
 	w.refuseRefs(s.Containerd.BaseRuntimeSpec)
@@ -135,7 +132,7 @@ func (w *writer) refuseRefs(node *yamlx.Node) {
 	switch {
 	case node == nil:
 	case node.Get("ref") != nil && len(node.Pairs) == 1:
-		w.fail(yamlx.RuleInvalidValue, node.At, "write the value itself, or use kubelet.flags", "this cannot be a reference")
+		w.fail(rule.InvalidValue, node.At, "write the value itself, or use kubelet.flags", "this cannot be a reference")
 	default:
 		for _, item := range node.Items {
 			w.refuseRefs(item)
@@ -150,8 +147,8 @@ func (w *writer) at(path string) diag.Position {
 	return w.positions.At(strings.TrimSuffix("eks."+path, "."))
 }
 
-func (w *writer) fail(rule string, at diag.Position, hint, format string, args ...any) {
-	w.findings = append(w.findings, diag.Finding{Rule: rule, Severity: diag.Error, Position: at, Message: fmt.Sprintf(format, args...), Hint: hint})
+func (w *writer) fail(broken rule.Rule, at diag.Position, hint, format string, args ...any) {
+	w.findings = append(w.findings, broken.As(diag.Error).At(at, hint, format, args...))
 }
 
 // text has a mark for a ref that is unfilled, as it may be under lint or for CloudFormation.

@@ -12,6 +12,7 @@ import (
 
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/author/nodeconfig"
+	"github.com/liftoff/liftoff/internal/format/rule"
 	"github.com/liftoff/liftoff/internal/format/yamlx"
 )
 
@@ -27,7 +28,7 @@ func ParseTOML(text []byte, locate yamlx.Locator) (*yamlx.Node, diag.Findings) {
 	if fault, placed := errors.AsType[*toml.DecodeError](err); placed {
 		at = locate(fault.Position())
 	}
-	return nil, diag.Findings{{Rule: RuleUnsupported, Severity: diag.Error, Position: at,
+	return nil, diag.Findings{{Rule: rule.UnsupportedOnNode.ID, Severity: diag.Error, Position: at,
 		Message: "Bottlerocket takes only TOML, and this is not: " + strings.TrimPrefix(err.Error(), "toml: "), Hint: "start it with a table such as [settings.kubernetes]"}}
 }
 
@@ -105,7 +106,7 @@ func (w *writer) tomlValue(value *yamlx.Node) string {
 	case yamlx.Bool, yamlx.Int, yamlx.Float:
 		return string(value.JSON())
 	case yamlx.Null:
-		w.fail(yamlx.RuleInvalidValue, value.At, "give it a value or remove the key", "TOML has no empty value")
+		w.fail(rule.InvalidValue, value.At, "give it a value or remove the key", "TOML has no empty value")
 	}
 	return tomlString(value.Text)
 }

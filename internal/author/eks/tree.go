@@ -7,6 +7,7 @@ import (
 	"unicode"
 
 	"github.com/liftoff/liftoff/diag"
+	"github.com/liftoff/liftoff/internal/format/rule"
 	"github.com/liftoff/liftoff/internal/format/yamlx"
 )
 
@@ -32,8 +33,7 @@ func keyNode(key string, at diag.Position) *yamlx.Node {
 func (w *writer) overlay(path string, earlier, later *yamlx.Node) *yamlx.Node {
 	if earlier.Kind != yamlx.Mapping || later.Kind != yamlx.Mapping {
 		if !earlier.Equal(later) {
-			w.findings = append(w.findings, diag.Finding{Rule: "overridden-value", Severity: diag.Warning, Position: later.At,
-				Message: fmt.Sprintf("%s overrides a different value at %s", path, earlier.At), Hint: "set it in one place"})
+			w.findings = append(w.findings, rule.OverriddenValue.At(later.At, "set it in one place", "%s overrides a different value at %s", path, earlier.At))
 		}
 		return later
 	}

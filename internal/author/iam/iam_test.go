@@ -9,9 +9,8 @@ import (
 	"time"
 
 	"github.com/liftoff/liftoff/internal/author/build"
-	"github.com/liftoff/liftoff/internal/author/spec"
-
 	"github.com/liftoff/liftoff/internal/author/iam"
+	"github.com/liftoff/liftoff/internal/author/spec"
 	"github.com/liftoff/liftoff/internal/aws/awsapi"
 	"github.com/liftoff/liftoff/internal/aws/reportstore"
 	"github.com/liftoff/liftoff/internal/aws/secrets"

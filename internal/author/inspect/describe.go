@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/liftoff/liftoff/internal/format/ref"
-
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/author/lint"
 	"github.com/liftoff/liftoff/internal/base/redact"
@@ -16,6 +14,8 @@ import (
 	"github.com/liftoff/liftoff/internal/format/ccdoc"
 	"github.com/liftoff/liftoff/internal/format/partenc"
 	"github.com/liftoff/liftoff/internal/format/plan"
+	"github.com/liftoff/liftoff/internal/format/ref"
+	"github.com/liftoff/liftoff/internal/format/rule"
 	"github.com/liftoff/liftoff/internal/format/userdata"
 	"github.com/liftoff/liftoff/internal/format/yamlx"
 	"github.com/liftoff/liftoff/mime"
@@ -155,7 +155,7 @@ func (d *describer) mergeConfigs() (*yamlx.Node, error) {
 			return f.Severity == diag.Error && (len(config.Keys()) == 0 || yamlx.IsStrictRule(f.Rule))
 		})
 		switch {
-		case refusal >= 0 && findings[refusal].Rule == yamlx.RuleLimit:
+		case refusal >= 0 && findings[refusal].Rule == rule.InputLimit.ID:
 			// cloud-init has no such limit, so the part is not dropped.
 			return nil, errors.New(findings[refusal].Message)
 		case refusal >= 0:
@@ -186,7 +186,7 @@ func (d *describer) readPlan() {
 	}
 	p, err := plan.FromBoothook(d.document.Parts[i].Body)
 	if err != nil {
-		d.note(diag.Finding{Rule: "existing-plan", Severity: diag.Error, Position: d.locate(d.Parts[i].Line, 0), Message: err.Error(), Hint: "build it again from the original files"})
+		d.note(rule.ExistingPlan.At(d.locate(d.Parts[i].Line, 0), "build it again from the original files", "%v", err))
 		return
 	}
 	plan.WalkValues(&p, func(_ string, value *plan.Value) { value.Text = d.shown(value.Text) })

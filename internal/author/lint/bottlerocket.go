@@ -13,15 +13,10 @@ import (
 	"github.com/liftoff/liftoff/internal/author/nodeconfig"
 	"github.com/liftoff/liftoff/internal/base/lazyregexp"
 	"github.com/liftoff/liftoff/internal/base/textfile"
+	"github.com/liftoff/liftoff/internal/format/rule"
 	"github.com/liftoff/liftoff/internal/format/userdata"
 	"github.com/liftoff/liftoff/internal/format/yamlx"
 	"github.com/liftoff/liftoff/mime"
-)
-
-var (
-	invalidBottlerocket = errorRule("invalid-bottlerocket",
-		"Bottlerocket refuses the whole document for broken TOML, a table such as `[settings.kubernetes]` given twice, or a misspelt or mistyped setting.")
-	bottlerocketInMIME = errorRule("bottlerocket-in-mime", "Bottlerocket's settings are in a MIME archive. It takes one TOML document and nothing else.")
 )
 
 var quotedHeader = lazyregexp.New(`(?m)^[ \t]*\[+[ \t]*settings[\w.-]*["']`)
@@ -36,7 +31,7 @@ func Read(userData []byte) (mime.Document, error) {
 	}
 	document = mime.Document{Parts: []mime.Part{{Name: "settings", Type: userdata.TypeTOML, Body: text, Line: 1}}}
 	for _, finding := range checkBottlerocket(userdata.Unwrap(userData), nodeconfig.Launch{}, yamlx.InFile("")) {
-		if finding.Rule == invalidBottlerocket.ID {
+		if finding.Rule == rule.InvalidBottlerocket.ID {
 			document.Problems = append(document.Problems, mime.Problem{Finding: finding})
 		}
 	}
@@ -60,7 +55,7 @@ func checkBottlerocket(whole userdata.Payload, launch nodeconfig.Launch, locate 
 	b := bottlerocket{text: string(text), launch: launch, locate: locate}
 	b.findings = slices.Concat(checkCompression(whole, launch, locate(1, 0)), findSecrets(text, locate))
 	if !utf8.Valid(whole.Text) {
-		b.add(invalidBottlerocket.At(locate(1, 0), "save it as UTF-8", "Bottlerocket reads only UTF-8"))
+		b.add(rule.InvalidBottlerocket.At(locate(1, 0), "save it as UTF-8", "Bottlerocket reads only UTF-8"))
 	}
 	document, err := nodeconfig.ReadTOML(text)
 	if err != nil {
@@ -68,10 +63,10 @@ func checkBottlerocket(whole userdata.Payload, launch nodeconfig.Launch, locate 
 		if mistake, located := errors.AsType[*toml.DecodeError](err); located {
 			at = locate(mistake.Position())
 		}
-		return append(b.findings, invalidBottlerocket.At(at, "give each table and key once, and put text in quotes", "Bottlerocket cannot read this TOML: %s", strings.TrimPrefix(err.Error(), "toml: ")))
+		return append(b.findings, rule.InvalidBottlerocket.At(at, "give each table and key once, and put text in quotes", "Bottlerocket cannot read this TOML: %s", strings.TrimPrefix(err.Error(), "toml: ")))
 	}
 	if at := quotedHeader().FindIndex(text); at != nil && launch.Rewriter() == "EKS" {
-		b.add(refusedByTarget.At(locate(textfile.LineAt(text, at[0]), 0), "write the quoted key inside the table", "EKS refuses a quoted key in a table's header"))
+		b.add(rule.RefusedByTarget.At(locate(textfile.LineAt(text, at[0]), 0), "write the quoted key inside the table", "EKS refuses a quoted key in a table's header"))
 	}
 	settings, _ := document["settings"].(nodeconfig.Table)
 	kubernetes, _ := settings["kubernetes"].(nodeconfig.Table)
@@ -115,7 +110,7 @@ func (b *bottlerocket) checkCluster(kubernetes nodeconfig.Table) {
 		}
 	}
 	if len(missing) > 0 && b.launch.NeedsCluster() {
-		b.add(nodeconfig.MissingCluster.At(b.at("kubernetes"), "aws eks describe-cluster has them all", "the node cannot join without %s under settings.kubernetes", strings.Join(missing, ", ")))
+		b.add(rule.MissingCluster.At(b.at("kubernetes"), "aws eks describe-cluster has them all", "the node cannot join without %s under settings.kubernetes", strings.Join(missing, ", ")))
 	}
 }
 
@@ -125,7 +120,7 @@ func (b *bottlerocket) checkLabels(kubernetes nodeconfig.Table) {
 		if value, isText := labels[key].(string); isText {
 			b.add(nodeconfig.CheckLabel(key, value, b.at("node-labels", key))...)
 		} else {
-			b.add(invalidBottlerocket.At(b.at("node-labels", key), "put the key and the value in quotes", "the label %q is not text", key))
+			b.add(rule.InvalidBottlerocket.At(b.at("node-labels", key), "put the key and the value in quotes", "the label %q is not text", key))
 		}
 	}
 }
@@ -133,7 +128,7 @@ func (b *bottlerocket) checkLabels(kubernetes nodeconfig.Table) {
 func (b *bottlerocket) checkTaints(kubernetes nodeconfig.Table) {
 	taints, _ := kubernetes["node-taints"].(nodeconfig.Table)
 	if len(taints) > 0 && b.launch.Target == nodeconfig.Karpenter {
-		b.add(nodeconfig.ErasedTaints.At(b.at("node-taints"), "give the taints in the NodePool", "Karpenter replaces these taints with its own"))
+		b.add(rule.ErasedTaints.At(b.at("node-taints"), "give the taints in the NodePool", "Karpenter replaces these taints with its own"))
 	}
 	for _, key := range slices.Sorted(maps.Keys(taints)) {
 		entries, isList := taints[key].([]any)
@@ -145,7 +140,7 @@ func (b *bottlerocket) checkTaints(kubernetes nodeconfig.Table) {
 			if value, effect, hasEffect := strings.Cut(text, ":"); hasEffect {
 				b.add(nodeconfig.CheckTaint(key, value, effect, b.at("node-taints", key))...)
 			} else {
-				b.add(invalidBottlerocket.At(b.at("node-taints", key), `write "key" = ["value:NoSchedule"]`, "the taint %q has no value and effect", key))
+				b.add(rule.InvalidBottlerocket.At(b.at("node-taints", key), `write "key" = ["value:NoSchedule"]`, "the taint %q has no value and effect", key))
 			}
 		}
 	}

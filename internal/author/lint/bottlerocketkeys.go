@@ -7,6 +7,7 @@ import (
 
 	"github.com/liftoff/liftoff/internal/author/nodeconfig"
 	"github.com/liftoff/liftoff/internal/base/wording"
+	"github.com/liftoff/liftoff/internal/format/rule"
 )
 
 const settingsTables = "autoscaling aws boot bootstrap-commands bootstrap-containers cloudformation container-registry container-runtime " +
@@ -44,7 +45,7 @@ func (b *bottlerocket) checkSettings(document, settings, kubernetes nodeconfig.T
 		for key := range strings.FieldsSeq(group.keys) {
 			known = append(known, key)
 			if value, given := kubernetes[key]; given && !group.takes(value) {
-				b.add(invalidBottlerocket.At(b.at(key), "write "+group.shape, "Bottlerocket refuses this type of value for %s", key))
+				b.add(rule.InvalidBottlerocket.At(b.at(key), "write "+group.shape, "Bottlerocket refuses this type of value for %s", key))
 			}
 		}
 	}
@@ -57,10 +58,10 @@ func (b *bottlerocket) checkSpelling(table nodeconfig.Table, known []string) {
 	for _, key := range slices.Sorted(maps.Keys(table)) {
 		if i := slices.IndexFunc(known, func(name string) bool { return strings.EqualFold(bare(name), bare(key)) }); i < 0 {
 			if meant := wording.Closest(key, known); meant != "" {
-				b.add(invalidBottlerocket.AsWarning().At(b.at(key), `did you mean "`+meant+`"?`, "liftoff knows no Bottlerocket setting %q", key))
+				b.add(rule.InvalidBottlerocket.AsWarning().At(b.at(key), `did you mean "`+meant+`"?`, "liftoff knows no Bottlerocket setting %q", key))
 			}
 		} else if known[i] != key {
-			b.add(invalidBottlerocket.At(b.at(key), "write "+known[i], "Bottlerocket has no setting %q", key))
+			b.add(rule.InvalidBottlerocket.At(b.at(key), "write "+known[i], "Bottlerocket has no setting %q", key))
 		}
 	}
 }

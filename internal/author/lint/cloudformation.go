@@ -5,13 +5,13 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/liftoff/liftoff/internal/format/plan"
-
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/author/cfntemplate"
 	"github.com/liftoff/liftoff/internal/author/lint/stack"
 	"github.com/liftoff/liftoff/internal/author/nodeconfig"
 	"github.com/liftoff/liftoff/internal/base/lazyregexp"
+	"github.com/liftoff/liftoff/internal/format/plan"
+	"github.com/liftoff/liftoff/internal/format/rule"
 	"github.com/liftoff/liftoff/internal/format/userdata"
 	"github.com/liftoff/liftoff/internal/format/yamlx"
 	"github.com/liftoff/liftoff/mime"
@@ -50,7 +50,7 @@ func checkEvaluated(value *cfntemplate.Value, launch nodeconfig.Launch, standalo
 	locate := yamlx.InFile(evaluated)
 	findings := UserDataFor(value.Data, locate, launch)
 	if forWindows().Match(value.Data) {
-		findings = slices.DeleteFunc(findings, func(f diag.Finding) bool { return !IsAboutASecret(f) && f.Rule != tooLarge.ID })
+		findings = slices.DeleteFunc(findings, func(f diag.Finding) bool { return !IsAboutASecret(f) && f.Rule != rule.TooLarge.ID })
 	} else if standalone {
 		findings = append(findings, Standalone(value.Data, locate)...)
 	}
@@ -59,7 +59,7 @@ func checkEvaluated(value *cfntemplate.Value, launch nodeconfig.Launch, standalo
 	}
 	for i := range findings {
 		f := &findings[i]
-		if f.Rule == tooLarge.ID && value.KnownBytes() > mime.MaxSize {
+		if f.Rule == rule.TooLarge.ID && value.KnownBytes() > mime.MaxSize {
 			f.Severity = diag.Error // Nothing compresses it on the way.
 		}
 		f.Position, f.Message, f.Hint = value.Locate(f.Line, f.Column), citeTemplate(f.Message, value), citeTemplate(f.Hint, value)
@@ -92,7 +92,7 @@ func checkOpenPlan(data []byte, locate yamlx.Locator) diag.Findings {
 	at := userdata.Within(boothook, locate)(plan.Line(boothook.Body), 0)
 	p, err := plan.FromBoothook(boothook.Body)
 	if err != nil {
-		return diag.Findings{invalidPlan.At(at, "build it again from its spec", "%v", err)}
+		return diag.Findings{rule.InvalidPlan.At(at, "build it again from its spec", "%v", err)}
 	}
 	var c Checker
 	for _, step := range p.Steps {

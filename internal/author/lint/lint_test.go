@@ -193,7 +193,7 @@ func TestBuiltExamplesAreClean(t *testing.T) {
 
 func checkAnything(t interface{ Fatalf(string, ...any) }, text string) {
 	for _, f := range check(text) {
-		if !slices.ContainsFunc(lint.Rules(), func(r rule.Rule) bool { return r.ID == f.Rule }) || f.Message == "" {
+		if !slices.ContainsFunc(rule.Desk(), func(r rule.Rule) bool { return r.ID == f.Rule }) || f.Message == "" {
 			t.Fatalf("%q is no rule's finding", f)
 		}
 	}

@@ -8,9 +8,6 @@ import (
 	"github.com/liftoff/liftoff/internal/format/yamlx"
 )
 
-var noDefaultUser = rule.Rule{ID: "no-default-user", Severity: diag.Warning,
-	Doc: "Top-level `ssh_authorized_keys` are for the image's default user, and a `users` list without `default` does not create that user."}
-
 // AddAuthorizedKeys takes the place of a spec's ssh_authorized_keys.
 func (c *Checker) AddAuthorizedKeys(at diag.Position) { c.authorizedKeys = &at }
 
@@ -21,5 +18,5 @@ func (c *Checker) findKeysWithoutUser() diag.Findings {
 	if c.authorizedKeys == nil || !gives("users") || gives("user") || c.createdAccounts()["default"] {
 		return nil
 	}
-	return diag.Findings{noDefaultUser.At(*c.authorizedKeys, "add default to users, or give the keys to one of the users", "these keys let nobody log in: users leaves out the default user")}
+	return diag.Findings{rule.NoDefaultUser.At(*c.authorizedKeys, "add default to users, or give the keys to one of the users", "these keys let nobody log in: users leaves out the default user")}
 }

@@ -8,15 +8,10 @@ import (
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/author/lint/script"
 	"github.com/liftoff/liftoff/internal/format/ccdoc"
+	"github.com/liftoff/liftoff/internal/format/rule"
 	"github.com/liftoff/liftoff/internal/format/userdata"
 	"github.com/liftoff/liftoff/internal/format/yamlx"
 	"github.com/liftoff/liftoff/mime"
-)
-
-var (
-	cancelledPower = errorRule(ccdoc.RuleCancelledPowerState,
-		"A `power_state` has no `condition`, so on Amazon Linux 2023 it takes the image's and does nothing. It is a warning unless the image is known to be that one. A build [adds the condition](spec.md#reboots-and-modules).")
-	scriptNotRun = errorRule("script-not-run", "The user data's own `cloud_final_modules` leaves out the module that runs its scripts.")
 )
 
 // nodeImage has the final modules of EKS's Amazon Linux 2023 that a key can ask for.
@@ -48,7 +43,7 @@ func (c *Checker) findUndone() diag.Findings {
 	findings := ccdoc.NotRun(c.Merged, ccdoc.Config{}, nil)
 	for _, module := range c.scriptModules {
 		if at, left := c.Merged.LeavesOut(module); left {
-			findings = append(findings, scriptNotRun.At(at, "add "+module+" to the list, or remove the list",
+			findings = append(findings, rule.ScriptNotRun.At(at, "add "+module+" to the list, or remove the list",
 				"this replaces the image's cloud_final_modules, and lacks the module %s, so scripts do not run", module))
 		}
 	}
@@ -65,7 +60,7 @@ func (c *Checker) findUndone() diag.Findings {
 func (c *Checker) findUndoneByImage() diag.Findings {
 	var findings diag.Findings
 	if at, open := c.Merged.OpenPowerState(); open {
-		findings = append(findings, cancelledPower.At(at, "add condition: true to it",
+		findings = append(findings, rule.PowerStateCancelled.At(at, "add condition: true to it",
 			"on Amazon Linux 2023 this takes the condition of the image's own power_state, and so does nothing"))
 	}
 	if !c.Node {

@@ -15,15 +15,6 @@ import (
 	"github.com/liftoff/liftoff/mime"
 )
 
-var lateProxy = warningRule("late-proxy",
-	"A script, boothook or written file sets the system's proxy. nodeadm calls the EC2 API before cloud-init runs any of them, and hangs if that needs the proxy.")
-
-func nodeRules() []rule.Rule {
-	return slices.Concat(nodeconfig.Rules(), script.NodeRules(), []rule.Rule{
-		lateProxy, unreadableArchive, hiddenNodeConfig, refusedByTarget, lostInRewrite, invalidBottlerocket, bottlerocketInMIME,
-	})
-}
-
 func isNodeConfig(part mime.Part) bool { return part.Type == mime.TypeNodeConfig }
 
 // addNode checks what concerns an EKS node, once every part has been added.
@@ -37,7 +28,7 @@ func (u *userData) addNode(whole userdata.Payload, all []mime.Part) {
 			document, findings := nodeconfig.Parse(inner.Text, userdata.Within(part, u.locate))
 			documents, u.findings = append(documents, document), append(u.findings, findings...)
 		} else if userdata.IsBottlerocket(part.Body) {
-			u.findings = append(u.findings, bottlerocketInMIME.At(u.locate(part.Line, 0), "give the TOML alone as the user data", "Bottlerocket does not read MIME, and nothing else reads these settings"))
+			u.findings = append(u.findings, rule.BottlerocketInMIME.At(u.locate(part.Line, 0), "give the TOML alone as the user data", "Bottlerocket does not read MIME, and nothing else reads these settings"))
 		}
 	}
 	mentioned := func(words ...string) bool {
@@ -89,7 +80,7 @@ func (c *Checker) findLateProxy() diag.Findings {
 	check := func(destination, text string, locate func(line int) diag.Position) {
 		systemWide := strings.Contains(destination, "/etc/environment") || strings.Contains(destination, "/etc/systemd/")
 		if at := proxySetting().FindStringIndex(text); systemWide && at != nil {
-			findings = append(findings, lateProxy.At(locate(strings.Count(text[:at[0]], "\n")+1),
+			findings = append(findings, rule.LateProxy.At(locate(strings.Count(text[:at[0]], "\n")+1),
 				"give it as the spec's proxy, or under instance.environment.default in a NodeConfig", "this proxy is set after nodeadm has needed it"))
 		}
 	}

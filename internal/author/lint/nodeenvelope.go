@@ -16,25 +16,15 @@ import (
 	"github.com/liftoff/liftoff/mime"
 )
 
-var (
-	unreadableArchive = errorRule("strict-mime",
-		"nodeadm and Karpenter refuse a whole archive for what cloud-init forgives: no blank line after headers, no closing boundary, or an unquoted boundary with `/` or `=`.")
-	hiddenNodeConfig = errorRule("hidden-node-config", "nodeadm silently loses a NodeConfig in a nested archive or a gzip part, or after a boundary that is not the declared one.")
-	refusedByTarget  = errorRule("refused-by-target",
-		"A managed group whose launch template names no image takes only uncompressed MIME, or simple TOML. Karpenter takes only text, and mistakes any bare YAML mapping for a NodeConfig.")
-	lostInRewrite = errorRule("lost-in-rewrite",
-		"Karpenter keeps only each part's `Content-Type`, and makes `--//` the boundary: encodings, file names and merge rules are lost. A warning for a managed group, which also rewrites the archive.")
-)
-
 func checkSizeFor(data []byte, whole userdata.Payload, launch nodeconfig.Launch, locate yamlx.Locator) diag.Findings {
 	const hint = "move large scripts to steps with a url"
 	switch size := len(whole.Text); {
 	case launch.Rewriter() == "" || whole.Gzipped:
 		return checkSize(data, locate)
 	case size > mime.MaxSize:
-		return diag.Findings{tooLarge.At(locate(1, 0), hint, "the user data is %d bytes, and EC2 takes %d", size, mime.MaxSize)}
+		return diag.Findings{rule.TooLarge.At(locate(1, 0), hint, "the user data is %d bytes, and EC2 takes %d", size, mime.MaxSize)}
 	case size > mime.MaxSize-launch.Reserve():
-		return diag.Findings{tooLarge.AsWarning().At(locate(1, 0), hint,
+		return diag.Findings{rule.TooLarge.AsWarning().At(locate(1, 0), hint,
 			"the user data is %d bytes of %d, and %s may add %d", size, mime.MaxSize, launch.Rewriter(), launch.Reserve())}
 	}
 	return nil
@@ -43,9 +33,9 @@ func checkSizeFor(data []byte, whole userdata.Payload, launch nodeconfig.Launch,
 func checkCompression(whole userdata.Payload, launch nodeconfig.Launch, at diag.Position) diag.Findings {
 	switch {
 	case whole.Gzipped && launch.Rewriter() != "":
-		return diag.Findings{refusedByTarget.At(at, "leave it uncompressed", "%s does not take gzip", launch.Rewriter())}
+		return diag.Findings{rule.RefusedByTarget.At(at, "leave it uncompressed", "%s does not take gzip", launch.Rewriter())}
 	case whole.Gzipped && launch.Target == nodeconfig.Managed:
-		return diag.Findings{refusedByTarget.AsWarning().At(at, "leave it uncompressed", "a managed group may not take gzip")}
+		return diag.Findings{rule.RefusedByTarget.AsWarning().At(at, "leave it uncompressed", "a managed group may not take gzip")}
 	}
 	return nil
 }
@@ -72,11 +62,11 @@ func (e envelope) check() diag.Findings {
 	case e.launch.Rewriter() == "" && !bytes.Contains(bytes.ToLower(e.whole.Text), []byte(mime.TypeNodeConfig)) && !slices.ContainsFunc(e.parts, isNodeConfig):
 		return findings
 	}
-	reader, broken, text := "nodeadm", unreadableArchive, e.whole.Text
+	reader, broken, text := "nodeadm", rule.StrictMIME, e.whole.Text
 	switch e.launch.Rewriter() {
 	case "Karpenter":
 		if reader = "Karpenter"; !bytes.HasPrefix(text, []byte("MIME-Version:")) && !bytes.HasPrefix(text, []byte("Content-Type:")) {
-			return append(findings, refusedByTarget.At(e.locate(1, 0), rebuild, "Karpenter takes it for an archive only if it starts with exactly MIME-Version: or Content-Type:"))
+			return append(findings, rule.RefusedByTarget.At(e.locate(1, 0), rebuild, "Karpenter takes it for an archive only if it starts with exactly MIME-Version: or Content-Type:"))
 		}
 	case "EKS":
 		// EKS reads it first, with a parser that is not public.
@@ -93,13 +83,13 @@ func (e envelope) check() diag.Findings {
 func (e envelope) checkBare() diag.Findings {
 	at := e.locate(1, 0)
 	if e.launch.Rewriter() == "EKS" {
-		return diag.Findings{refusedByTarget.At(at, rebuild, "a managed group takes only a MIME archive, unless its launch template names an image")}
+		return diag.Findings{rule.RefusedByTarget.At(at, rebuild, "a managed group takes only a MIME archive, unless its launch template names an image")}
 	}
 	if len(e.parts) == 1 && isNodeConfig(e.parts[0]) && e.parts[0].DeclaredType == "" {
 		return nil
 	}
 	if root, _ := yamlx.Parse(e.whole.Text, e.locate); e.launch.Target == nodeconfig.Karpenter && root != nil && root.Kind == yamlx.Mapping {
-		return diag.Findings{refusedByTarget.At(at, rebuild, "this reads as a YAML mapping, so Karpenter labels it a NodeConfig and nodeadm fails")}
+		return diag.Findings{rule.RefusedByTarget.At(at, rebuild, "this reads as a YAML mapping, so Karpenter labels it a NodeConfig and nodeadm fails")}
 	}
 	return e.findHidden(nil)
 }
@@ -116,7 +106,7 @@ func (e envelope) findHidden(strict []strictPart) diag.Findings {
 	var findings diag.Findings
 	for _, part := range e.parts {
 		if isNodeConfig(part) && !seen[content(part.Body)] {
-			findings = append(findings, hiddenNodeConfig.At(e.locate(part.Line, 0), "make it a part of the outermost archive, of type "+mime.TypeNodeConfig, "nodeadm never sees this NodeConfig"))
+			findings = append(findings, rule.HiddenNodeConfig.At(e.locate(part.Line, 0), "make it a part of the outermost archive, of type "+mime.TypeNodeConfig, "nodeadm never sees this NodeConfig"))
 		}
 	}
 	return findings
@@ -133,7 +123,7 @@ func findSwallowed(body []byte, locate yamlx.Locator) diag.Findings {
 	if at == nil {
 		return nil
 	}
-	broken := hiddenNodeConfig
+	broken := rule.HiddenNodeConfig
 	if bytes.Contains(body[:at[0]], []byte("<<")) {
 		broken.Severity = diag.Warning // It may be a here-document.
 	}
@@ -142,7 +132,7 @@ func findSwallowed(body []byte, locate yamlx.Locator) diag.Findings {
 }
 
 func (e envelope) checkRewrite(strict []strictPart) diag.Findings {
-	platform, broken, loses := e.launch.Rewriter(), lostInRewrite, "drops"
+	platform, broken, loses := e.launch.Rewriter(), rule.LostInRewrite, "drops"
 	if platform == "" {
 		return nil
 	}

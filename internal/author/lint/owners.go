@@ -14,13 +14,6 @@ import (
 	"github.com/liftoff/liftoff/mime"
 )
 
-var (
-	ownerTooEarly = rule.Rule{ID: "owner-not-yet-created", Severity: diag.Error,
-		Doc: "`write_files` runs before `users`, `groups` and `packages`. An owner that the same user data creates does not exist yet, so that file and all after it fail."}
-	ownerUnknown = rule.Rule{ID: "unknown-owner", Severity: diag.Warning,
-		Doc: "A file's owner is not a standard account, and nothing in the user data creates it in time. Unless the image has it, that file and all after it fail."}
-)
-
 // standardAccounts are users and groups that Debian, Ubuntu or Amazon Linux ships.
 const standardAccounts = `root daemon bin sys sync games man lp mail news uucp proxy www-data backup list irc nobody nogroup
 	adm tty disk kmem dialout cdrom floppy tape sudo audio video dip operator src shadow utmp plugdev staff users wheel ftp
@@ -65,11 +58,11 @@ func (c *Checker) findEarlyOwners() diag.Findings {
 		switch {
 		case i < 0:
 		case created[names[i]]:
-			findings = append(findings, ownerTooEarly.At(file.owner.At, later, "%q is created only after write_files has run", names[i]))
+			findings = append(findings, rule.OwnerNotYetCreated.At(file.owner.At, later, "%q is created only after write_files has run", names[i]))
 		case !file.deferred:
-			findings = append(findings, ownerUnknown.At(file.owner.At, "unless the image has it, "+later, "%q may not exist when write_files runs", names[i]))
+			findings = append(findings, rule.UnknownOwner.At(file.owner.At, "unless the image has it, "+later, "%q may not exist when write_files runs", names[i]))
 		case !installsPackages && !slices.Contains(defaultUsers, names[i]):
-			findings = append(findings, ownerUnknown.At(file.owner.At, "unless the image has it, add it to users", "nothing creates %q", names[i]))
+			findings = append(findings, rule.UnknownOwner.At(file.owner.At, "unless the image has it, add it to users", "nothing creates %q", names[i]))
 		}
 	}
 	return findings

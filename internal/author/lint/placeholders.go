@@ -6,15 +6,9 @@ import (
 
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/author/cfntemplate"
-	"github.com/liftoff/liftoff/internal/author/lint/script"
-	"github.com/liftoff/liftoff/internal/author/lint/signalflow"
-	"github.com/liftoff/liftoff/internal/author/lint/stack"
 	"github.com/liftoff/liftoff/internal/base/redact"
-	"github.com/liftoff/liftoff/internal/format/ccdoc"
-	"github.com/liftoff/liftoff/internal/format/ccsubset"
 	"github.com/liftoff/liftoff/internal/format/ref"
 	"github.com/liftoff/liftoff/internal/format/rule"
-	"github.com/liftoff/liftoff/internal/format/yamlx"
 	"github.com/liftoff/liftoff/mime"
 )
 
@@ -36,7 +30,7 @@ func withoutGuesses(value *cfntemplate.Value, findings diag.Findings) (sure diag
 		case text.holdsForAnyValue(f):
 			sure = append(sure, f)
 		case isSyntax(f):
-			sure = append(sure, stack.NotEvaluated.At(f.Position, "lint the user data of a deployed instance",
+			sure = append(sure, rule.NotEvaluated.At(f.Position, "lint the user data of a deployed instance",
 				"this can be parsed only with the values of a deployment, so the part is not checked"))
 		}
 	}
@@ -44,7 +38,7 @@ func withoutGuesses(value *cfntemplate.Value, findings diag.Findings) (sure diag
 }
 
 func isSyntax(f diag.Finding) bool {
-	return f.Rule == yamlx.RuleSyntax || f.Rule == script.RuleSyntax || f.Rule == invalidBottlerocket.ID && strings.Contains(f.Message, "TOML")
+	return f.Rule == rule.InvalidYAML.ID || f.Rule == rule.ShellSyntax.ID || f.Rule == rule.InvalidBottlerocket.ID && strings.Contains(f.Message, "TOML")
 }
 
 func (t openText) line(number int) string {
@@ -56,31 +50,30 @@ func (t openText) line(number int) string {
 
 // aboutForm are the rules that judge the keys or the envelope around a value, and never the value.
 var aboutForm = []string{
-	ccdoc.RuleMisspeltKey, ccdoc.RuleDeprecatedKey, ccdoc.RuleReplacedKey, yamlx.RuleUnknownKey, yamlx.RuleDuplicateKey, yamlx.RuleTab,
+	rule.MisspeltKey.ID, rule.DeprecatedKey.ID, rule.ReplacedKey.ID, rule.UnknownKey.ID, rule.DuplicateKey.ID, rule.YAMLTab.ID,
 	mime.RuleNoMarker, mime.RuleNoShebang, mime.RuleTextBeforeShebang, mime.RuleCarriageReturn, mime.RuleBase64UserData, mime.RuleNonASCII,
-	commandNotText.ID, selfSignal.ID, lateProxy.ID, refusedByTarget.ID, lostInRewrite.ID, ccsubset.RuleUnsupported, "unknown-node-key",
+	rule.CommandNotText.ID, rule.SelfSignal.ID, rule.LateProxy.ID, rule.RefusedByTarget.ID, rule.LostInRewrite.ID, rule.StandaloneUnsupported.ID, rule.UnknownNodeKey.ID,
 }
 
 // aboutAbsence are the rules for something missing, which a placeholder may bring.
-var aboutAbsence = []string{"missing-cluster", ccdoc.RuleModuleNotRun, scriptNotRun.ID, cancelledPower.ID}
+var aboutAbsence = []string{rule.MissingCluster.ID, rule.ModuleNotRun.ID, rule.ScriptNotRun.ID, rule.PowerStateCancelled.ID}
+
+var aboutNodeScripts = []string{rule.AL2Bootstrap.ID, rule.WaitsForKubelet.ID, rule.NodeadmInScript.ID, rule.SignalBeforeJoin.ID}
 
 func (t openText) holdsForAnyValue(f diag.Finding) bool {
 	line := t.line(f.Line)
-	among := func(rules ...[]rule.Rule) bool {
-		return slices.ContainsFunc(slices.Concat(rules...), func(r rule.Rule) bool { return r.ID == f.Rule })
-	}
 	switch {
-	case f.Rule == tooLarge.ID:
+	case f.Rule == rule.TooLarge.ID:
 		return t.KnownBytes() > mime.MaxSize || len(t.Data) <= mime.MaxSize
-	case f.Rule == invalidPlan.ID || f.Rule == ownerUnknown.ID:
+	case f.Rule == rule.InvalidPlan.ID || f.Rule == rule.UnknownOwner.ID:
 		return false
-	case among(signalflow.Rules()):
+	case rule.Signals.Has(f.Rule):
 		return true
-	case f.Rule == yamlx.RuleSyntax || f.Rule == script.RuleSyntax:
+	case f.Rule == rule.InvalidYAML.ID || f.Rule == rule.ShellSyntax.ID:
 		return !t.inserts
 	case ref.Starts(line), t.inserts && slices.Contains(aboutAbsence, f.Rule):
 		return false
-	case among(script.Rules(), script.NodeRules()):
+	case rule.Shell.Has(f.Rule), slices.Contains(aboutNodeScripts, f.Rule):
 		return !strings.HasPrefix(line, "#!") || !t.IsOpenOn(f.Line)
 	case ref.In(f.Message):
 		return false

@@ -10,15 +10,6 @@ import (
 	"github.com/liftoff/liftoff/internal/format/yamlx"
 )
 
-var (
-	privateKey = rule.Rule{ID: "private-key", Severity: diag.Warning,
-		Doc: "User data holds a private key. Any process on the instance can read it, as can anyone who may describe the instance or its template."}
-	accessKey = rule.Rule{ID: "access-key", Severity: diag.Warning,
-		Doc: "User data holds an AWS access key."}
-	plainPassword = rule.Rule{ID: "plain-password", Severity: diag.Warning,
-		Doc: "User data holds a password or token as plain text: in `password`, `plain_text_passwd` or `chpasswd`, in a variable or a written file's setting named like one, piped to `passwd` or `chpasswd`, or in a URL."}
-)
-
 const byReference = "name it under the spec's secrets, which are fetched on the instance"
 
 // findSecrets gives at most one finding a line, and never the secret.
@@ -40,12 +31,12 @@ func findInLines(text []byte, locate yamlx.Locator, find func(string) (redact.Ma
 		if !found {
 			continue
 		}
-		broken, hint := plainPassword, byReference
+		broken, hint := rule.PlainPassword, byReference
 		switch match.Kind {
 		case redact.PrivateKey:
-			broken = privateKey
+			broken = rule.PrivateKey
 		case redact.AccessKey:
-			broken, hint = accessKey, "give the instance a role instead"
+			broken, hint = rule.AccessKey, "give the instance a role instead"
 		case redact.LoginPassword:
 			hint = "give a hash, with chpasswd -e"
 		}
@@ -80,12 +71,12 @@ func findPasswords(root *yamlx.Node) diag.Findings {
 	}
 	var findings diag.Findings
 	for _, node := range slices.Compact(plain) {
-		findings = append(findings, plainPassword.At(node.At, "give a hash from mkpasswd instead, or use SSH keys", "a password is in the user data, where it is not secret"))
+		findings = append(findings, rule.PlainPassword.At(node.At, "give a hash from mkpasswd instead, or use SSH keys", "a password is in the user data, where it is not secret"))
 	}
 	return findings
 }
 
 // IsAboutASecret reports whether a finding points at one.
 func IsAboutASecret(finding diag.Finding) bool {
-	return finding.Rule == privateKey.ID || finding.Rule == accessKey.ID || finding.Rule == plainPassword.ID
+	return finding.Rule == rule.PrivateKey.ID || finding.Rule == rule.AccessKey.ID || finding.Rule == rule.PlainPassword.ID
 }

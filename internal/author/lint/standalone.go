@@ -9,15 +9,11 @@ import (
 	"github.com/liftoff/liftoff/internal/format/yamlx"
 )
 
-func standaloneRules() []rule.Rule {
-	return []rule.Rule{errorRule(ccsubset.RuleUnsupported, "With `--standalone`: the agent [cannot do this](standalone.md#what-is-supported) without cloud-init.")}
-}
-
 // Standalone finds what else the agent would refuse on an image without cloud-init,
 // and the SSH keys that it would install in vain.
 func Standalone(data []byte, locate yamlx.Locator) diag.Findings {
 	work, findings := ccsubset.ReadUserData(data, locate, ccsubset.Instance{})
 	return slices.DeleteFunc(append(findings, work.Settings.DamagedKeys...), func(f diag.Finding) bool {
-		return f.Rule != ccsubset.RuleUnsupported && f.Rule != yamlx.RuleInvalidValue
+		return f.Rule != rule.StandaloneUnsupported.ID && f.Rule != rule.InvalidValue.ID
 	})
 }

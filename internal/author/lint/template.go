@@ -13,9 +13,6 @@ import (
 	"github.com/liftoff/liftoff/mime"
 )
 
-var unclosedTag = rule.Rule{ID: "unclosed-jinja-tag", Severity: diag.Error,
-	Doc: "A template opens `{#`, `{{` or `{%` and never closes it, so cloud-init drops the part. Bash's `${#name}` opens a Jinja comment."}
-
 // checkTemplate checks what a Jinja part yields, as far as that is known before it is rendered.
 func checkTemplate(part mime.Part, inPart yamlx.Locator) diag.Findings {
 	_, source, _ := strings.Cut(string(part.Body), "\n")
@@ -26,7 +23,7 @@ func checkTemplate(part mime.Part, inPart yamlx.Locator) diag.Findings {
 	}
 	t := outlineOf(source, filler)
 	if t.unclosed != "" {
-		return diag.Findings{unclosedTag.At(locate(t.line, 0), "close it, or put the text between {% raw %} and {% endraw %}",
+		return diag.Findings{rule.UnclosedJinjaTag.At(locate(t.line, 0), "close it, or put the text between {% raw %} and {% endraw %}",
 			"Jinja finds no end to this %s, so cloud-init drops the part", t.unclosed)}
 	}
 	if t.unknowable {
@@ -49,10 +46,10 @@ func checkTemplate(part mime.Part, inPart yamlx.Locator) diag.Findings {
 	}
 	// Another part may create an owner, and the composer judges how a template merges.
 	findings = slices.DeleteFunc(append(findings, c.Findings(false)...), func(f diag.Finding) bool {
-		return filled[f.Line] || f.Rule == ownerUnknown.ID || f.Rule == ccdoc.RuleInvalidMergeRule
+		return filled[f.Line] || f.Rule == rule.UnknownOwner.ID || f.Rule == rule.InvalidMergeRule.ID
 	})
 	for i, f := range findings {
-		if len(filled) > 0 && (f.Rule == yamlx.RuleSyntax || f.Rule == script.RuleSyntax) {
+		if len(filled) > 0 && (f.Rule == rule.InvalidYAML.ID || f.Rule == rule.ShellSyntax.ID) {
 			findings[i].Severity = diag.Warning
 		}
 	}

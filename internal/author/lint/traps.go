@@ -10,15 +10,6 @@ import (
 	"github.com/liftoff/liftoff/internal/format/yamlx"
 )
 
-var (
-	decimalMode = rule.Rule{ID: "decimal-permissions", Severity: diag.Error,
-		Doc: "`permissions: 644` is a decimal number, so the file gets mode 01204. A number that makes a usual mode, such as 420, passes."}
-	commandNotText = rule.Rule{ID: "command-not-text", Severity: diag.Error,
-		Doc: "YAML reads a `runcmd` or `bootcmd` entry such as `echo a: b` as a mapping, and `true` as a boolean. cloud-init then runs no entry at all."}
-	retypedValue = rule.Rule{ID: "retyped-value", Severity: diag.Warning,
-		Doc: "YAML 1.1 changes a value without quotes: `22:22` becomes 1342, `1.10` becomes 1.1, and in a command's arguments `0644` becomes 420 and `yes` becomes True."}
-)
-
 // findTraps looks for values that mean to PyYAML something other than they say.
 func findTraps(root *yamlx.Node) diag.Findings {
 	var findings diag.Findings
@@ -37,10 +28,10 @@ func findTraps(root *yamlx.Node) diag.Findings {
 			case yamlx.Seq:
 				findings = append(findings, findRetyped(entry, true)...)
 			case yamlx.Map:
-				findings = append(findings, commandNotText.At(entry.At, "put the whole command in quotes, or in a | block",
+				findings = append(findings, rule.CommandNotText.At(entry.At, "put the whole command in quotes, or in a | block",
 					"a colon and a space make this entry a mapping, so cloud-init runs no %s entry", pair.Key.Text))
 			default:
-				findings = append(findings, commandNotText.At(entry.At, "put it in quotes",
+				findings = append(findings, rule.CommandNotText.At(entry.At, "put it in quotes",
 					"YAML does not read %s as text, so cloud-init runs no %s entry", entry.Text, pair.Key.Text))
 			}
 		}
@@ -59,7 +50,7 @@ func checkMode(mode *yamlx.Node) diag.Findings {
 	if notOctal != nil || slices.Contains(usual, decimal) {
 		return nil
 	}
-	return diag.Findings{decimalMode.At(mode.At, `write it as "0`+mode.Text+`"`, "%s is decimal, so the file gets mode %#o", mode.Text, decimal)}
+	return diag.Findings{rule.DecimalPermissions.At(mode.At, `write it as "0`+mode.Text+`"`, "%s is decimal, so the file gets mode %#o", mode.Text, decimal)}
 }
 
 // findRetyped walks a value. asWords says that its scalars end up on a command line.
@@ -70,7 +61,7 @@ func findRetyped(node *yamlx.Node, asWords bool) diag.Findings {
 			continue
 		}
 		if becomes := retypedAs(value, asWords); becomes != "" {
-			findings = append(findings, retypedValue.At(value.At, "put it in quotes", "YAML 1.1 reads this as %s", becomes))
+			findings = append(findings, rule.RetypedValue.At(value.At, "put it in quotes", "YAML 1.1 reads this as %s", becomes))
 		}
 	}
 	return findings

@@ -10,6 +10,7 @@ import (
 	"github.com/liftoff/liftoff/internal/author/nodeconfig"
 	"github.com/liftoff/liftoff/internal/format/ccdoc"
 	"github.com/liftoff/liftoff/internal/format/plan"
+	"github.com/liftoff/liftoff/internal/format/rule"
 	"github.com/liftoff/liftoff/internal/format/selfsignal"
 	"github.com/liftoff/liftoff/internal/format/userdata"
 	"github.com/liftoff/liftoff/internal/format/yamlx"
@@ -21,7 +22,7 @@ import (
 func UserDataFor(data []byte, locate yamlx.Locator, launch nodeconfig.Launch) diag.Findings {
 	document, err := mime.Read(data)
 	if err != nil {
-		return diag.Findings{inputLimit.At(locate(1, 0), "keep large content out of user data", "%v", err)}
+		return diag.Findings{rule.InputLimit.At(locate(1, 0), "keep large content out of user data", "%v", err)}
 	}
 	whole := userdata.Unwrap(data)
 	u := userData{locate: locate, checker: Checker{Launch: launch}, findings: checkSizeFor(data, whole, launch, locate)}
@@ -29,7 +30,7 @@ func UserDataFor(data []byte, locate yamlx.Locator, launch nodeconfig.Launch) di
 		return append(u.findings, checkBottlerocket(whole, launch, locate)...)
 	}
 	if len(document.Parts) == 0 && len(document.Problems) == 0 {
-		u.findings = append(u.findings, emptyPart.At(locate(1, 0), "check whatever wrote it", "the user data is empty"))
+		u.findings = append(u.findings, rule.EmptyPart.At(locate(1, 0), "check whatever wrote it", "the user data is empty"))
 	}
 	for _, problem := range document.Problems {
 		if isHarmlessOnNode(problem, document.Parts, launch) {
@@ -50,7 +51,7 @@ func UserDataFor(data []byte, locate yamlx.Locator, launch nodeconfig.Launch) di
 	}
 	if u.checker.Planned = u.plan != nil; u.checker.Planned {
 		for _, at := range u.selfSignals {
-			u.findings = append(u.findings, selfSignal.At(at, "remove the call: the agent signals", "this signals the stack, and so does the plan in the same user data"))
+			u.findings = append(u.findings, rule.SelfSignal.At(at, "remove the call: the agent signals", "this signals the stack, and so does the plan in the same user data"))
 		}
 	}
 	var replaced diag.Findings
@@ -78,7 +79,7 @@ func (u *userData) add(part mime.Part) {
 	case userdata.IsPlan(part):
 		p, err := plan.FromBoothook(part.Body)
 		if u.plan = &p; err != nil {
-			u.findings = append(u.findings, invalidPlan.At(within(1, 0), "build it again from its spec", "%v", err))
+			u.findings = append(u.findings, rule.InvalidPlan.At(within(1, 0), "build it again from its spec", "%v", err))
 		}
 		for _, step := range p.Steps {
 			u.checker.AddStep(step, func(int, int) diag.Position { return within(bytes.Count(part.Body, []byte("\n")), 0) })
@@ -105,11 +106,11 @@ func checkRunOrder(parts []mime.Part, configs []ccdoc.Config, locate yamlx.Locat
 			continue
 		}
 		if part.Name < latest {
-			return diag.Findings{runOrder.At(locate(part.Line, 0), "name the scripts 01-..., 02-..., as liftoff build does",
+			return diag.Findings{rule.RunOrder.At(locate(part.Line, 0), "name the scripts 01-..., 02-..., as liftoff build does",
 				"%q runs before %q, an earlier part: cloud-init goes by file name", part.Name, latest)}
 		}
 		if latest = part.Name; part.Name == userdata.Runcmd && slices.ContainsFunc(configs, func(c ccdoc.Config) bool { return slices.Contains(c.Keys(), "runcmd") }) {
-			return diag.Findings{runOrder.At(locate(part.Line, 0), "give it another name", "cloud-init overwrites this script with runcmd")}
+			return diag.Findings{rule.RunOrder.At(locate(part.Line, 0), "give it another name", "cloud-init overwrites this script with runcmd")}
 		}
 	}
 	return nil
@@ -123,7 +124,7 @@ func checkSize(data []byte, locate yamlx.Locator) diag.Findings {
 	if decoded, err := base64.StdEncoding.DecodeString(string(bytes.TrimSpace(data))); err == nil {
 		return checkSize(decoded, locate)
 	}
-	finding := tooLarge.At(locate(1, 0), "move large scripts to steps with a url", "the user data is %d bytes, and EC2 takes %d", len(data), mime.MaxSize)
+	finding := rule.TooLarge.At(locate(1, 0), "move large scripts to steps with a url", "the user data is %d bytes, and EC2 takes %d", len(data), mime.MaxSize)
 	if len(mime.Gzip(data)) <= mime.MaxSize {
 		finding.Severity, finding.Hint = diag.Warning, "it fits once liftoff build has compressed it"
 	}

@@ -8,12 +8,12 @@ import (
 	"strings"
 	"time"
 
-	"github.com/liftoff/liftoff/internal/format/ref"
-
 	"github.com/pelletier/go-toml/v2"
 
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/base/wording"
+	"github.com/liftoff/liftoff/internal/format/ref"
+	"github.com/liftoff/liftoff/internal/format/rule"
 	"github.com/liftoff/liftoff/internal/format/yamlx"
 )
 
@@ -53,10 +53,10 @@ func checkValue(node *yamlx.Node, f field, path string) diag.Findings {
 		case node.Kind == yamlx.Scalar && f.shape != mapping:
 			hint = "write " + string(f.shape) + ", without quotes"
 		}
-		return diag.Findings{invalid.At(node.At, hint, "%s must be %s, or the node does not start", path, f.shape)}
+		return diag.Findings{rule.InvalidNodeConfig.At(node.At, hint, "%s must be %s, or the node does not start", path, f.shape)}
 	}
 	if f.choices != nil && node.Text != "" && !slices.Contains(f.choices, node.Text) {
-		return diag.Findings{invalid.At(node.At, wording.Hint(node.Text, f.choices), "%s cannot be %q", path, node.Text)}
+		return diag.Findings{rule.InvalidNodeConfig.At(node.At, wording.Hint(node.Text, f.choices), "%s cannot be %q", path, node.Text)}
 	}
 	findings := checkRelease(path+"="+node.Text, node.At)
 	for _, item := range node.Items {
@@ -103,7 +103,7 @@ func (s shape) takes(node *yamlx.Node) bool {
 
 func checkRelease(what string, at diag.Position) diag.Findings {
 	if release := firstRelease[what]; release != "" {
-		return diag.Findings{recentAMI.At(at, "", "%s needs an EKS image of %s or later", strings.Replace(what, "=", ": ", 1), release)}
+		return diag.Findings{rule.NeedsRecentAMI.At(at, "", "%s needs an EKS image of %s or later", strings.Replace(what, "=", ": ", 1), release)}
 	}
 	return nil
 }
@@ -114,7 +114,7 @@ func unknownKey(key *yamlx.Node, parent field, path string) diag.Findings {
 	if strings.HasPrefix(path, kubeletConfigPath) {
 		reader = "kubelet"
 	}
-	broken, names := UnknownKey, parent.names()
+	broken, names := rule.UnknownNodeKey, parent.names()
 	near, hint := wording.Closest(key.Text, names), wording.Hint(key.Text, names)
 	switch home := homeOf(key.Text); {
 	case strings.EqualFold(near, strings.NewReplacer("-", "", "_", "").Replace(key.Text)):
@@ -142,7 +142,7 @@ func checkContainerd(config *yamlx.Node) diag.Findings {
 		line, _ := mistake.Position()
 		at.Line, at.Column = at.Line+line, 0
 	}
-	return diag.Findings{invalid.At(at, "containerd's settings are TOML, not YAML", "containerd cannot read its config: %s", strings.TrimPrefix(err.Error(), "toml: "))}
+	return diag.Findings{rule.InvalidNodeConfig.At(at, "containerd's settings are TOML, not YAML", "containerd cannot read its config: %s", strings.TrimPrefix(err.Error(), "toml: "))}
 }
 
 // Table is a TOML table, whose keys are the user's.

@@ -8,9 +8,9 @@ import (
 	"net/url"
 	"strings"
 
-	"github.com/liftoff/liftoff/internal/format/ref"
-
 	"github.com/liftoff/liftoff/diag"
+	"github.com/liftoff/liftoff/internal/format/ref"
+	"github.com/liftoff/liftoff/internal/format/rule"
 )
 
 // clusterFields are what a node needs to join.
@@ -22,7 +22,7 @@ func CheckCluster(field, value string, at diag.Position) diag.Findings {
 		source := map[string]string{
 			"name": "name", "apiServerEndpoint": "endpoint", "certificateAuthority": "certificateAuthority.data", "cidr": "kubernetesNetworkConfig",
 		}[field]
-		return diag.Findings{as(severity, invalidCluster).At(at, "copy it from cluster."+source+" in the output of aws eks describe-cluster", format, args...)}
+		return diag.Findings{rule.InvalidCluster.As(severity).At(at, "copy it from cluster."+source+" in the output of aws eks describe-cluster", format, args...)}
 	}
 	if ref.In(value) {
 		return nil

@@ -5,11 +5,11 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/liftoff/liftoff/internal/format/ref"
-
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/base/lazyregexp"
 	"github.com/liftoff/liftoff/internal/base/wording"
+	"github.com/liftoff/liftoff/internal/format/ref"
+	"github.com/liftoff/liftoff/internal/format/rule"
 	"github.com/liftoff/liftoff/internal/format/yamlx"
 )
 
@@ -79,7 +79,7 @@ func checkKubelet(kubelet *yamlx.Node) diag.Findings {
 			key, value, hasValue := strings.Cut(entry, "=")
 			found := CheckLabel(key, value, use.At)
 			if found == nil && !hasValue && !ref.In(entry) {
-				found = diag.Findings{invalidLabel.At(use.At, "write "+key+"= for an empty one", "the label %q has no value", key)}
+				found = diag.Findings{rule.InvalidLabel.At(use.At, "write "+key+"= for an empty one", "the label %q has no value", key)}
 			}
 			findings = append(findings, found...)
 		}
@@ -88,7 +88,7 @@ func checkKubelet(kubelet *yamlx.Node) diag.Findings {
 		for i, t := range list.taints {
 			findings = append(findings, CheckTaint(t.key, t.value, t.effect, t.at)...)
 			if slices.ContainsFunc(list.taints[:i], t.isSameAs) && !ref.In(t.key+t.effect) {
-				findings = append(findings, invalidTaint.At(t.at, "keep one", "the taint %q is given twice with the same effect", t.key))
+				findings = append(findings, rule.InvalidTaint.At(t.at, "keep one", "the taint %q is given twice with the same effect", t.key))
 			}
 		}
 	}
@@ -105,9 +105,9 @@ func checkCommandLine(flags *yamlx.Node) diag.Findings {
 		case len(words) == 0:
 			continue
 		case strings.ContainsAny(strings.TrimSpace(textOf(entry)), "\r\n"):
-			findings = append(findings, invalid.At(entry.At, "give each flag an entry of its own, on one line", "nodeadm writes this line break into kubelet's environment file as it is"))
+			findings = append(findings, rule.InvalidNodeConfig.At(entry.At, "give each flag an entry of its own, on one line", "nodeadm writes this line break into kubelet's environment file as it is"))
 		case !awaitsValue && !strings.HasPrefix(strings.TrimLeft(words[0], `"'`), "-") && !ref.In(textOf(entry)):
-			findings = append(findings, invalid.At(entry.At, "write --name=value", "this is not a flag, and kubelet exits on any other argument"))
+			findings = append(findings, rule.InvalidNodeConfig.At(entry.At, "write --name=value", "this is not a flag, and kubelet exits on any other argument"))
 		}
 		last := words[len(words)-1]
 		awaitsValue = strings.HasPrefix(last, "-") && !strings.Contains(last, "=") || ref.In(last)
@@ -121,7 +121,7 @@ var celTokens = lazyregexp.New(`"[^"]*"|'[^']*'|\.?\w+\s*\(?`)
 // checkExpression is no CEL parser: it finds a wrong variable and an unmatched bracket.
 func checkExpression(expression *yamlx.Node) diag.Findings {
 	const consequence = "so nodeadm keeps its own pod limit"
-	text, doubtful := textOf(expression), as(diag.Warning, invalid)
+	text, doubtful := textOf(expression), rule.InvalidNodeConfig.As(diag.Warning)
 	variables := []string{"default_enis", "ips_per_eni", "max_pods"}
 	if strings.Count(text, "(") != strings.Count(text, ")") {
 		return diag.Findings{doubtful.At(expression.At, "close each bracket", "the expression's brackets do not match, %s", consequence)}

@@ -4,10 +4,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/liftoff/liftoff/internal/format/ref"
-
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/base/wording"
+	"github.com/liftoff/liftoff/internal/format/ref"
+	"github.com/liftoff/liftoff/internal/format/rule"
 )
 
 const (
@@ -19,12 +19,12 @@ const (
 func CheckLabel(key, value string, at diag.Position) diag.Findings {
 	switch {
 	case !isKey(key):
-		return diag.Findings{invalidLabel.At(at, keySyntax, "%q cannot be a label's key", key)}
+		return diag.Findings{rule.InvalidLabel.At(at, keySyntax, "%q cannot be a label's key", key)}
 	case isRefused(key):
-		return diag.Findings{refusedLabel.At(at, "use a prefix of your own or node.kubernetes.io/, or set it through the API after the join",
+		return diag.Findings{rule.RefusedLabel.At(at, "use a prefix of your own or node.kubernetes.io/, or set it through the API after the join",
 			"kubelet exits rather than give its node the label %q", key)}
 	case value != "" && !isName(value):
-		return diag.Findings{invalidLabel.At(at, valueSyntax, "%q cannot be the value of the label %q", value, key)}
+		return diag.Findings{rule.InvalidLabel.At(at, valueSyntax, "%q cannot be the value of the label %q", value, key)}
 	}
 	return nil
 }
@@ -34,12 +34,12 @@ func CheckTaint(key, value, effect string, at diag.Position) diag.Findings {
 	effects := []string{"NoSchedule", "PreferNoSchedule", "NoExecute"}
 	switch {
 	case !isKey(key):
-		return diag.Findings{invalidTaint.At(at, keySyntax, "%q cannot be a taint's key", key)}
+		return diag.Findings{rule.InvalidTaint.At(at, keySyntax, "%q cannot be a taint's key", key)}
 	case value != "" && !isName(value):
-		return diag.Findings{invalidTaint.At(at, valueSyntax, "%q cannot be the value of the taint %q", value, key)}
+		return diag.Findings{rule.InvalidTaint.At(at, valueSyntax, "%q cannot be the value of the taint %q", value, key)}
 	case !slices.Contains(effects, effect) && !ref.In(effect):
 		// The EKS API spells them as NO_SCHEDULE.
-		return diag.Findings{invalidTaint.At(at, wording.Hint(strings.ReplaceAll(effect, "_", ""), effects), "%q cannot be the effect of the taint %q", effect, key)}
+		return diag.Findings{rule.InvalidTaint.At(at, wording.Hint(strings.ReplaceAll(effect, "_", ""), effects), "%q cannot be the effect of the taint %q", effect, key)}
 	}
 	return nil
 }

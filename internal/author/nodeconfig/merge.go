@@ -9,6 +9,7 @@ import (
 	"github.com/pelletier/go-toml/v2"
 
 	"github.com/liftoff/liftoff/diag"
+	"github.com/liftoff/liftoff/internal/format/rule"
 	"github.com/liftoff/liftoff/internal/format/yamlx"
 )
 
@@ -46,7 +47,7 @@ func (m *merger) merge(earlier, later *yamlx.Node, path string) *yamlx.Node {
 		return later
 	case !inMap && isEmpty(later):
 		if !isNull(later) && !isEmpty(earlier) {
-			m.findings = append(m.findings, overridden.At(later.At, "remove the earlier value", "an empty or false %s cannot undo the value from %s", path, earlier.At))
+			m.findings = append(m.findings, rule.OverriddenValue.At(later.At, "remove the earlier value", "an empty or false %s cannot undo the value from %s", path, earlier.At))
 		}
 		return earlier
 	case !inMap && isEmpty(earlier):
@@ -84,7 +85,7 @@ func (m *merger) mergePairs(earlier, later *yamlx.Node, path string) *yamlx.Node
 
 func (m *merger) override(path string, earlier, later *yamlx.Node) {
 	if !strings.HasPrefix(path, "metadata.") {
-		m.findings = append(m.findings, overridden.At(later.At, "give it in one place", "this replaces the %s from %s", path, earlier.At))
+		m.findings = append(m.findings, rule.OverriddenValue.At(later.At, "give it in one place", "this replaces the %s from %s", path, earlier.At))
 	}
 }
 
@@ -92,13 +93,13 @@ func (m *merger) mergeTOML(earlier, later *yamlx.Node) *yamlx.Node {
 	into, earlierErr := ReadTOML([]byte(earlier.Text))
 	from, laterErr := ReadTOML([]byte(later.Text))
 	if earlierErr != nil || laterErr != nil {
-		m.findings = append(m.findings, invalid.At(later.At, "mend the TOML", "this cannot be merged with the containerd config from %s", earlier.At))
+		m.findings = append(m.findings, rule.InvalidNodeConfig.At(later.At, "mend the TOML", "this cannot be merged with the containerd config from %s", earlier.At))
 		return later
 	}
 	mergeTables(into, from, "", func(key string) { m.override("containerd setting "+key, earlier, later) })
 	text, err := toml.Marshal(into)
 	if err != nil {
-		m.findings = append(m.findings, invalid.At(later.At, "give containerd's config in one place", "the merged containerd config cannot be written: %v", err))
+		m.findings = append(m.findings, rule.InvalidNodeConfig.At(later.At, "give containerd's config in one place", "the merged containerd config cannot be written: %v", err))
 	}
 	return yamlx.String(string(text), later.At)
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/liftoff/liftoff/diag"
+	"github.com/liftoff/liftoff/internal/format/rule"
 	"github.com/liftoff/liftoff/internal/format/yamlx"
 )
 
@@ -21,14 +22,14 @@ func checkRequired(cluster *yamlx.Node, launch Launch, at diag.Position) diag.Fi
 	}
 	var findings diag.Findings
 	if outpost := cluster.Get("enableOutpost"); outpost.IsTrue() && textOf(cluster.Get("id")) == "" && launch.Rewriter() == "" {
-		findings = append(findings, MissingCluster.At(outpost.At, "add the cluster's id", "nodeadm needs the cluster's id on an Outpost"))
+		findings = append(findings, rule.MissingCluster.At(outpost.At, "add the cluster's id", "nodeadm needs the cluster's id on an Outpost"))
 	}
 	missing := slices.DeleteFunc(slices.Clone(clusterFields), func(name string) bool { return textOf(cluster.Get(name)) != "" })
 	partial := len(missing) < len(clusterFields) && !launch.IsNode()
 	if len(missing) == 0 || !launch.NeedsCluster() && !partial {
 		return findings
 	}
-	broken, hint := MissingCluster, "aws eks describe-cluster has them all; cidr is the service CIDR"
+	broken, hint := rule.MissingCluster, "aws eks describe-cluster has them all; cidr is the service CIDR"
 	switch {
 	case partial:
 		broken.Severity, hint = diag.Warning, "only Karpenter, or a managed group whose launch template names no image, adds what is missing"
@@ -47,21 +48,21 @@ func checkErasedTaints(kubelet *yamlx.Node, launch Launch) diag.Findings {
 	last := lists[len(lists)-1]
 	for _, earlier := range lists[:len(lists)-1] {
 		if i := slices.IndexFunc(earlier.taints, func(t taint) bool { return !slices.ContainsFunc(last.taints, t.isSameAs) }); i >= 0 {
-			findings = append(findings, ErasedTaints.At(last.at, "give all the taints in one place", "this flag erases the taint %q from %s", earlier.taints[i].key, earlier.at))
+			findings = append(findings, rule.ErasedTaints.At(last.at, "give all the taints in one place", "this flag erases the taint %q from %s", earlier.taints[i].key, earlier.at))
 		}
 	}
 	const inNodePool = "give the taints in the NodePool"
 	switch {
 	case launch.Target == Karpenter && !last.isFlag:
-		findings = append(findings, ErasedTaints.At(last.at, inNodePool, "Karpenter replaces these taints with its own"))
+		findings = append(findings, rule.ErasedTaints.At(last.at, inNodePool, "Karpenter replaces these taints with its own"))
 	case launch.Target == Karpenter:
-		broken := ErasedTaints
+		broken := rule.ErasedTaints
 		if slices.ContainsFunc(last.taints, func(t taint) bool { return t.key == "karpenter.sh/unregistered" }) {
 			broken.Severity = diag.Warning
 		}
 		findings = append(findings, broken.At(last.at, inNodePool, "these taints erase the ones that Karpenter registers the node with"))
 	case launch.Rewriter() != "":
-		findings = append(findings, as(diag.Warning, ErasedTaints).At(last.at, "give the taints in the node group",
+		findings = append(findings, rule.ErasedTaints.As(diag.Warning).At(last.at, "give the taints in the node group",
 			"if the node group has taints too, kubelet registers only one of the two lists"))
 	}
 	return findings
@@ -71,7 +72,7 @@ func checkPlatformSettings(spec *yamlx.Node, launch Launch) diag.Findings {
 	var findings diag.Findings
 	report := func(severity diag.Severity, node *yamlx.Node, hint, format string, args ...any) {
 		if !isNull(node) {
-			findings = append(findings, as(severity, platformSetting).At(node.At, hint, format, args...))
+			findings = append(findings, rule.PlatformSetting.As(severity).At(node.At, hint, format, args...))
 		}
 	}
 	platform, kubelet := launch.Rewriter(), spec.Get("kubelet")

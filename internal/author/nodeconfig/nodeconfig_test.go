@@ -6,9 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/liftoff/liftoff/internal/format/ref"
-
 	"github.com/liftoff/liftoff/diag"
+	"github.com/liftoff/liftoff/internal/format/ref"
 	"github.com/liftoff/liftoff/internal/format/yamlx"
 )
 

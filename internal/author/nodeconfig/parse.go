@@ -10,6 +10,7 @@ import (
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/base/lazyregexp"
 	"github.com/liftoff/liftoff/internal/base/textfile"
+	"github.com/liftoff/liftoff/internal/format/rule"
 	"github.com/liftoff/liftoff/internal/format/yamlx"
 )
 
@@ -18,18 +19,18 @@ func Parse(text []byte, locate yamlx.Locator) (*yamlx.Node, diag.Findings) {
 	text = textfile.Clean(text)
 	if !utf8.Valid(text) {
 		line := textfile.LineAt(text, bytes.IndexRune(text, utf8.RuneError))
-		return nil, diag.Findings{invalid.At(locate(line, 0), "save it as UTF-8", "nodeadm refuses text that is not UTF-8, even in a comment")}
+		return nil, diag.Findings{rule.InvalidNodeConfig.At(locate(line, 0), "save it as UTF-8", "nodeadm refuses text that is not UTF-8, even in a comment")}
 	}
 	first, laterLine := firstDocument(text)
 	root, findings := yamlx.Parse(first, locate)
 	if laterLine > 0 {
-		findings = append(findings, laterDocument.At(locate(laterLine, 1), "give each document its own part or file", "nodeadm silently drops every document after the first"))
+		findings = append(findings, rule.LaterDocument.At(locate(laterLine, 1), "give each document its own part or file", "nodeadm silently drops every document after the first"))
 	}
 	if root == nil {
 		return nil, findings
 	}
 	if isNull(root) {
-		return nil, append(findings, invalid.At(root.At, "remove the part, or put a blank line between its headers and its text", "nodeadm refuses an empty NodeConfig"))
+		return nil, append(findings, rule.InvalidNodeConfig.At(root.At, "remove the part, or put a blank line between its headers and its text", "nodeadm refuses an empty NodeConfig"))
 	}
 	root = asNodeadmReads(root, &findings)
 	for _, required := range [][2]string{{"apiVersion", APIVersion}, {"kind", Kind}} {
@@ -39,7 +40,7 @@ func Parse(text []byte, locate yamlx.Locator) (*yamlx.Node, diag.Findings) {
 			if given != nil {
 				at = given.At
 			}
-			return nil, append(findings, invalid.At(at, "write "+key+": "+want, "nodeadm refuses a document whose %s is not %s", key, want))
+			return nil, append(findings, rule.InvalidNodeConfig.At(at, "write "+key+": "+want, "nodeadm refuses a document whose %s is not %s", key, want))
 		}
 	}
 	return root, append(findings, Check(root)...)
@@ -82,7 +83,7 @@ func asNodeadmReads(node *yamlx.Node, findings *diag.Findings) *yamlx.Node {
 		key := asNodeadmReads(pair.Key, findings)
 		if key.Type() == yamlx.Bool {
 			if key = yamlx.String(strconv.FormatBool(key.IsTrue()), key.At); key.Text != pair.Key.Text {
-				*findings = append(*findings, retyped.At(key.At, "put it in quotes", "nodeadm reads the key %s as %s", pair.Key.Text, key.Text))
+				*findings = append(*findings, rule.RetypedValue.At(key.At, "put it in quotes", "nodeadm reads the key %s as %s", pair.Key.Text, key.Text))
 			}
 		}
 		read.Pairs[i] = yamlx.Pair{Key: key, Value: asNodeadmReads(pair.Value, findings)}

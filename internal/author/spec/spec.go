@@ -11,16 +11,14 @@ import (
 	"strings"
 
 	"github.com/liftoff/liftoff/diag"
-	"github.com/liftoff/liftoff/internal/author/nodeconfig"
-
 	"github.com/liftoff/liftoff/internal/author/eks"
+	"github.com/liftoff/liftoff/internal/author/nodeconfig"
 	"github.com/liftoff/liftoff/internal/format/plan"
+	"github.com/liftoff/liftoff/internal/format/rule"
 	"github.com/liftoff/liftoff/internal/format/yamlx"
 )
 
 const version = 1
-
-const ruleVersion = "spec-version"
 
 // Spec has every key of a plan, except those that it hides by declaring its own.
 type Spec struct {
@@ -94,9 +92,9 @@ func Load(name string, data []byte) *Spec {
 	case s.Version > version:
 		// Its other keys may be right for that version.
 		s.Findings = nil
-		s.fail(ruleVersion, at, "upgrade liftoff", "the spec has version %d, and this liftoff reads version %d", s.Version, version)
+		s.fail(rule.SpecVersion, at, "upgrade liftoff", "the spec has version %d, and this liftoff reads version %d", s.Version, version)
 	case s.Version != version && !s.Findings.HasErrors():
-		s.fail(ruleVersion, at, `start it with "version: 1"`, "the spec does not give a known version")
+		s.fail(rule.SpecVersion, at, `start it with "version: 1"`, "the spec does not give a known version")
 	case !s.Findings.HasErrors():
 		s.checkAsWritten(data)
 	}
@@ -109,6 +107,6 @@ func (s *Spec) Launch(chosen nodeconfig.Launch) nodeconfig.Launch {
 	return nodeconfig.Launch{Target: strings.ToLower(cmp.Or(chosen.Target, s.Target)), CustomImage: chosen.CustomImage || s.EKS.CustomImage}
 }
 
-func (s *Spec) fail(rule string, at diag.Position, hint, format string, args ...any) {
-	s.Findings = append(s.Findings, diag.Finding{Rule: rule, Severity: diag.Error, Position: at, Message: fmt.Sprintf(format, args...), Hint: hint})
+func (s *Spec) fail(broken rule.Rule, at diag.Position, hint, format string, args ...any) {
+	s.Findings = append(s.Findings, broken.As(diag.Error).At(at, hint, format, args...))
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/liftoff/liftoff/internal/base/textfile"
+	"github.com/liftoff/liftoff/internal/format/rule"
 	"github.com/liftoff/liftoff/internal/format/yamlx"
 )
 
@@ -15,7 +16,7 @@ func (s *Spec) checkAsWritten(data []byte) {
 	lines := strings.Split(string(textfile.Clean(data)), "\n")
 	refuseFolded := func(path string) {
 		if node := s.Positions.Node(path); isFolded(node, lines) {
-			s.fail(yamlx.RuleInvalidValue, node.At, "write it as a | block, which keeps line breaks", "YAML folds the lines of %s into one", path)
+			s.fail(rule.InvalidValue, node.At, "write it as a | block, which keeps line breaks", "YAML folds the lines of %s into one", path)
 		}
 	}
 	for i, part := range s.Parts {
@@ -39,7 +40,7 @@ func (s *Spec) refuseEmptyKeys(parent string, mapping *yamlx.Node) {
 	for _, pair := range mapping.Pairs {
 		path, value := yamlx.Join(parent, pair.Key.Text), pair.Value
 		if value.Type() == yamlx.Null || strings.TrimSpace(value.Text) == "" && len(value.Pairs)+len(value.Items) == 0 {
-			s.fail(yamlx.RuleInvalidValue, pair.Key.At, "give it a value or remove the key; if a template wrote it, check for an unset variable", "%s is empty", path)
+			s.fail(rule.InvalidValue, pair.Key.At, "give it a value or remove the key; if a template wrote it, check for an unset variable", "%s is empty", path)
 		}
 		s.refuseEmptyKeys(path, value)
 	}

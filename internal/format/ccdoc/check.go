@@ -8,16 +8,8 @@ import (
 	"github.com/agnivade/levenshtein"
 
 	"github.com/liftoff/liftoff/diag"
+	"github.com/liftoff/liftoff/internal/format/rule"
 	"github.com/liftoff/liftoff/internal/format/yamlx"
-)
-
-// The rules of the findings that Check reports.
-const (
-	RuleMisspeltKey   = "misspelt-key"
-	RuleMisplacedKey  = "misplaced-key"
-	RuleUnknownKey    = yamlx.RuleUnknownKey
-	RuleDeprecatedKey = "deprecated-key"
-	RuleWrongType     = "wrong-type"
 )
 
 // Check holds a config against the keys that cloud-init's modules read: all those
@@ -42,8 +34,8 @@ type checker struct {
 	findings  diag.Findings
 }
 
-func (c *checker) report(severity diag.Severity, rule string, at diag.Position, hint, format string, args ...any) {
-	c.findings = append(c.findings, finding(severity, rule, at, hint, format, args...))
+func (c *checker) report(severity diag.Severity, broken rule.Rule, at diag.Position, hint, format string, args ...any) {
+	c.findings = append(c.findings, broken.As(severity).At(at, hint, format, args...))
 }
 
 // checkInside finds the mappings in the value at path whose keys are cloud-init's.
@@ -80,16 +72,16 @@ func (c *checker) checkKeys(under string, mapping *yamlx.Node) {
 			continue
 		}
 		if i := slices.IndexFunc(deprecations[:], func(d deprecation) bool { return d.path == path }); i >= 0 {
-			c.report(diag.Note, RuleDeprecatedKey, pair.Key.At, deprecations[i].instead, "%s is deprecated since cloud-init %s", path, deprecations[i].since)
+			c.report(diag.Note, rule.DeprecatedKey, pair.Key.At, deprecations[i].instead, "%s is deprecated since cloud-init %s", path, deprecations[i].since)
 		} else if name != pair.Key.Text && under != yumRepo {
-			c.report(diag.Note, RuleDeprecatedKey, pair.Key.At, "use "+name, "%s is deprecated", yamlx.Join(under, pair.Key.Text))
+			c.report(diag.Note, rule.DeprecatedKey, pair.Key.At, "use "+name, "%s is deprecated", yamlx.Join(under, pair.Key.Text))
 		}
 		if form := formOf(pair.Value); allowed&form == 0 && allowed != anyForm && pair.Value.Type() != yamlx.Null {
 			severity := diag.Warning
 			if slices.Contains(commandLists[:], path) {
 				severity = diag.Error // None of the commands runs.
 			}
-			c.report(severity, RuleWrongType, pair.Value.At, "check its quotes and indentation", "%s must be %s, not %s", path, allowed, form)
+			c.report(severity, rule.WrongType, pair.Value.At, "check its quotes and indentation", "%s must be %s, not %s", path, allowed, form)
 		}
 		c.checkInside(path, pair.Value)
 	}
@@ -112,9 +104,9 @@ func (c *checker) unknown(under string, pair yamlx.Pair) {
 		where = " in " + strings.TrimSuffix(under, ".*")
 	}
 	if meant := nearMiss(key.Text, slices.Sorted(maps.Keys(knownKeys()[under]))); meant != "" {
-		c.report(diag.Error, RuleMisspeltKey, key.At, `did you mean "`+meant+`"?`, "cloud-init ignores the key %q%s", key.Text, where)
+		c.report(diag.Error, rule.MisspeltKey, key.At, `did you mean "`+meant+`"?`, "cloud-init ignores the key %q%s", key.Text, where)
 	} else if !c.misplaced(under, pair) && under != yumRepo {
-		c.report(diag.Warning, RuleUnknownKey, key.At, "remove it, unless the image or another tool reads it", "cloud-init does not know the key %.40q%s", key.Text, where)
+		c.report(diag.Warning, rule.UnknownKey, key.At, "remove it, unless the image or another tool reads it", "cloud-init does not know the key %.40q%s", key.Text, where)
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/format/ccdoc"
+	"github.com/liftoff/liftoff/internal/format/rule"
 )
 
 func TestCheckNamesTheKeyThatWasMeant(t *testing.T) {
@@ -28,7 +29,7 @@ func TestCheckNamesTheKeyThatWasMeant(t *testing.T) {
 		"yum_repos: {mine: {base_url: 'https://a'}}": "baseurl",
 	} {
 		found := ccdoc.Check(mustParse(t, "a.yaml", text))
-		if len(found) != 1 || found[0].Rule != ccdoc.RuleMisspeltKey || found[0].Severity != diag.Error ||
+		if len(found) != 1 || found[0].Rule != rule.MisspeltKey.ID || found[0].Severity != diag.Error ||
 			found[0].Line != 1 || !strings.Contains(found[0].Hint, `"`+meant+`"`) {
 			t.Errorf("%s: want a near miss of %s, got\n%s", text, meant, found)
 		}
@@ -36,29 +37,29 @@ func TestCheckNamesTheKeyThatWasMeant(t *testing.T) {
 }
 
 func TestCheckLetsTheRestPass(t *testing.T) {
-	for text, rule := range map[string]string{
+	for text, ruleID := range map[string]string{
 		"repo_upgrade: security\nrepo_update: true": "",
 		"runcmd:\nntp:": "",
 		"users: {names: {shell: /bin/sh}}\ngroups: [{user: [a]}]": "",
 		"disk_setup: {layouts: {layout: true}}":                   "",
 		"yum_repos: {a: {BaseURL: b, gpgcakey: c, priority: 1}}":  "",
 		"write_files: [{path: /a, content: !!binary aGk=}]":       "",
-		"app: {tier: web}":                      ccdoc.RuleUnknownKey,
-		"ssl: true":                             ccdoc.RuleUnknownKey,
-		"_users: &users [a]\nusers: *users":     ccdoc.RuleUnknownKey,
-		"users: [{name: a, home: /a}]":          ccdoc.RuleUnknownKey,
-		"users: [{name: a, lock-passwd: true}]": ccdoc.RuleDeprecatedKey,
-		"apt_update: false":                     ccdoc.RuleDeprecatedKey,
-		"chpasswd: {list: 'a:hunter2'}":         ccdoc.RuleDeprecatedKey,
-		"mounts: hunter2":                       ccdoc.RuleWrongType,
+		"app: {tier: web}":                      rule.UnknownKey.ID,
+		"ssl: true":                             rule.UnknownKey.ID,
+		"_users: &users [a]\nusers: *users":     rule.UnknownKey.ID,
+		"users: [{name: a, home: /a}]":          rule.UnknownKey.ID,
+		"users: [{name: a, lock-passwd: true}]": rule.DeprecatedKey.ID,
+		"apt_update: false":                     rule.DeprecatedKey.ID,
+		"chpasswd: {list: 'a:hunter2'}":         rule.DeprecatedKey.ID,
+		"mounts: hunter2":                       rule.WrongType.ID,
 	} {
 		found := ccdoc.Check(mustParse(t, "a.yaml", text))
 		var rules []string
 		for _, f := range found {
 			rules = append(rules, f.Rule)
 		}
-		if strings.Join(rules, " ") != rule || found.HasErrors() || strings.Contains(found.String(), "hunter2") {
-			t.Errorf("%s: want %q, no error and no value, got\n%s", text, rule, found)
+		if strings.Join(rules, " ") != ruleID || found.HasErrors() || strings.Contains(found.String(), "hunter2") {
+			t.Errorf("%s: want %q, no error and no value, got\n%s", text, ruleID, found)
 		}
 	}
 }
@@ -76,8 +77,8 @@ func FuzzCheck(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		config, _ := parse("a.yaml", text)
 		for _, found := range ccdoc.Check(config) {
-			either := found.Rule == ccdoc.RuleMisplacedKey
-			if !either && (found.Severity == diag.Error) != (found.Rule == ccdoc.RuleMisspeltKey) || found.Line == 0 {
+			either := found.Rule == rule.MisplacedKey.ID
+			if !either && (found.Severity == diag.Error) != (found.Rule == rule.MisspeltKey.ID) || found.Line == 0 {
 				t.Errorf("%q gives %s", text, found)
 			}
 		}

@@ -8,16 +8,8 @@ import (
 	"fmt"
 
 	"github.com/liftoff/liftoff/diag"
+	"github.com/liftoff/liftoff/internal/format/rule"
 	"github.com/liftoff/liftoff/internal/format/yamlx"
-)
-
-// The rules of this package's own findings.
-const (
-	RuleEmpty            = "empty-part"
-	RuleInvalidMergeRule = "invalid-merge-rule"
-	RuleOverriddenValue  = "overridden-value"
-	RuleMergeConflict    = "merge-conflict"
-	RuleReplacedKey      = "replaced-key"
 )
 
 // Config is one cloud-config. It never changes, and its zero value is empty.
@@ -49,13 +41,13 @@ func Parse(source Source) (Config, diag.Findings) {
 	case root == nil:
 		return Config{}, findings
 	case root.Type() == yamlx.Null:
-		return Config{}, diag.Findings{finding(diag.Note, RuleEmpty, root.At, "remove it", "the cloud-config sets nothing")}
+		return Config{}, diag.Findings{rule.EmptyPart.At(root.At, "remove it", "the cloud-config sets nothing")}
 	case root.Type() != yamlx.Map:
-		return Config{}, diag.Findings{finding(diag.Error, yamlx.RuleSyntax, root.At, `write "key: value" entries, with a space after the colon`,
+		return Config{}, diag.Findings{rule.InvalidYAML.At(root.At, `write "key: value" entries, with a space after the colon`,
 			"cloud-config must be a mapping, not %s", root.Describe())}
 	}
 	if node := firstUnloadable(root); node != nil {
-		return Config{}, diag.Findings{finding(diag.Error, yamlx.RuleSyntax, node.At, "put quotes round text that starts with !",
+		return Config{}, diag.Findings{rule.InvalidYAML.At(node.At, "put quotes round text that starts with !",
 			"cloud-init cannot read a value with this tag")}
 	}
 	findings = append(findings, yamlx.StrictFindings(source.Text, root, source.Locate)...)
@@ -113,8 +105,4 @@ func (c Config) mapping() *yamlx.Node {
 		return &yamlx.Node{Kind: yamlx.Mapping}
 	}
 	return c.root
-}
-
-func finding(severity diag.Severity, rule string, at diag.Position, hint, format string, args ...any) diag.Finding {
-	return diag.Finding{Rule: rule, Severity: severity, Position: at, Message: fmt.Sprintf(format, args...), Hint: hint}
 }

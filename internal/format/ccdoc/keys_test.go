@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/liftoff/liftoff/internal/format/rule"
 	"github.com/liftoff/liftoff/internal/format/yamlx"
 	"github.com/liftoff/liftoff/internal/rehearse/container"
 	"github.com/liftoff/liftoff/internal/testkit/guesttest"
@@ -73,7 +74,7 @@ func TestNoNestedKeyOfTheRealValidatorIsMisplaced(t *testing.T) {
 				for _, jsonType := range types {
 					text := under + ": {" + key + ": " + samples[jsonType] + "}"
 					config, _ := Parse(Source{Text: []byte(text)})
-					if found := Check(config).String(); strings.Contains(found, RuleMisplacedKey) {
+					if found := Check(config).String(); strings.Contains(found, rule.MisplacedKey.ID) {
 						t.Errorf("%s gives %s", text, found)
 					}
 				}

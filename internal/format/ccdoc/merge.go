@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/liftoff/liftoff/diag"
+	"github.com/liftoff/liftoff/internal/format/rule"
 	"github.com/liftoff/liftoff/internal/format/yamlx"
 )
 
@@ -54,7 +55,7 @@ func (m *merger) merge(path string, earlier, later *yamlx.Node) *yamlx.Node {
 		}
 		return later
 	case earlier.Kind != later.Kind:
-		m.findings = append(m.findings, finding(diag.Error, RuleMergeConflict, later.At, "write both in the same form",
+		m.findings = append(m.findings, rule.MergeConflict.At(later.At, "write both in the same form",
 			"%s is %s here and %s at %s, so they cannot merge", path, later.Describe(), earlier.Describe(), earlier.At))
 		return later
 	case later.Kind == yamlx.Mapping:
@@ -69,7 +70,7 @@ func (m *merger) merge(path string, earlier, later *yamlx.Node) *yamlx.Node {
 
 // overridden shows no value, since either may be a password.
 func (m *merger) overridden(path string, earlier, later *yamlx.Node) {
-	m.findings = append(m.findings, finding(diag.Warning, RuleOverriddenValue, later.At, "set it in one place",
+	m.findings = append(m.findings, rule.OverriddenValue.At(later.At, "set it in one place",
 		"%s overrides a different value at %s", path, earlier.At))
 }
 

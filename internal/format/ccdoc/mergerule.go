@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/liftoff/liftoff/diag"
+	"github.com/liftoff/liftoff/internal/format/rule"
 	"github.com/liftoff/liftoff/internal/format/yamlx"
 )
 
@@ -70,23 +71,23 @@ func (r *mergeRule) addNode(node *yamlx.Node) bool {
 // parseMergeRule gives nil where neither the body nor the header has a rule.
 func parseMergeRule(root *yamlx.Node, header string) (*mergeRule, diag.Findings) {
 	const hint = "write it like list(append)+dict(no_replace,recurse_list)+str()"
-	rule, valid, at := &mergeRule{options: map[string][]string{}}, true, root.At
+	parsed, valid, at := &mergeRule{options: map[string][]string{}}, true, root.At
 	for _, key := range []string{"merge_how", "merge_type"} {
 		if node := root.Get(key); node != nil && node.Type() != yamlx.Null {
-			valid, at = rule.addNode(node), node.At
+			valid, at = parsed.addNode(node), node.At
 			break
 		}
 	}
-	if !valid || !rule.addText(header) {
-		return nil, diag.Findings{finding(diag.Error, RuleInvalidMergeRule, at, hint, "cloud-init cannot read the merge rule, and ignores the part")}
+	if !valid || !parsed.addText(header) {
+		return nil, diag.Findings{rule.InvalidMergeRule.At(at, hint, "cloud-init cannot read the merge rule, and ignores the part")}
 	}
-	if len(rule.options) == 0 {
+	if len(parsed.options) == 0 {
 		return nil, nil
 	}
-	if _, named := rule.options["dict"]; !named {
-		return nil, diag.Findings{finding(diag.Error, RuleInvalidMergeRule, at, hint, "the merge rule has no dict(), so cloud-init silently ignores the part")}
+	if _, named := parsed.options["dict"]; !named {
+		return nil, diag.Findings{rule.InvalidMergeRule.At(at, hint, "the merge rule has no dict(), so cloud-init silently ignores the part")}
 	}
-	return rule, nil
+	return parsed, nil
 }
 
 func (r *mergeRule) merge(earlier, later *yamlx.Node) *yamlx.Node {

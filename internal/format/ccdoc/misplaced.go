@@ -7,6 +7,7 @@ import (
 
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/base/lazyregexp"
+	"github.com/liftoff/liftoff/internal/format/rule"
 	"github.com/liftoff/liftoff/internal/format/yamlx"
 )
 
@@ -41,7 +42,7 @@ func (c *checker) misplaced(under string, pair yamlx.Pair) bool {
 	if lost {
 		severity = diag.Error
 	}
-	c.report(severity, RuleMisplacedKey, pair.Key.At, unindentHint, "%s is indented under %s, so it has no effect", key, strings.TrimSuffix(under, ".*"))
+	c.report(severity, rule.MisplacedKey, pair.Key.At, unindentHint, "%s is indented under %s, so it has no effect", key, strings.TrimSuffix(under, ".*"))
 	return true
 }
 
@@ -66,7 +67,7 @@ func (c *checker) doubt(under string, pair yamlx.Pair) {
 	for node := range (&yamlx.Node{Pairs: []yamlx.Pair{pair}}).All() {
 		for _, inner := range node.Pairs {
 			if slices.Contains(unmistakable, inner.Key.Text) && len(inner.Value.Items) > 0 {
-				c.report(diag.Warning, RuleMisplacedKey, inner.Key.At, "if it is meant for cloud-init, "+unindentHint,
+				c.report(diag.Warning, rule.MisplacedKey, inner.Key.At, "if it is meant for cloud-init, "+unindentHint,
 					"%s is indented under %s, so it is only a part of that", inner.Key.Text, under)
 			}
 		}
@@ -90,7 +91,7 @@ func (c *checker) findSwallowed() {
 			continue
 		}
 		if before := block.Text[:at[2]]; !strings.Contains(before, "#cloud-config") && !strings.Contains(before, "<<") {
-			c.report(diag.Warning, RuleMisplacedKey, block.LineAt(strings.Count(before, "\n")+1), "if it is meant for cloud-init, "+unindentHint,
+			c.report(diag.Warning, rule.MisplacedKey, block.LineAt(strings.Count(before, "\n")+1), "if it is meant for cloud-init, "+unindentHint,
 				"%s is indented as far as the text above it, so it is only a line of that text", block.Text[at[2]:at[3]])
 		}
 	}

@@ -6,11 +6,9 @@ import (
 	"strings"
 
 	"github.com/liftoff/liftoff/diag"
+	"github.com/liftoff/liftoff/internal/format/rule"
 	"github.com/liftoff/liftoff/internal/format/yamlx"
 )
-
-// RuleModuleNotRun is the rule of the findings that [NotRun] reports.
-const RuleModuleNotRun = "module-not-run"
 
 // The keys that list the modules of cloud-init's three stages.
 const (
@@ -129,7 +127,7 @@ func (l listsInForce) explain(m module, asking yamlx.Pair, image Config) diag.Fi
 	if list == "" {
 		list = m.list
 	}
-	f := finding(diag.Error, RuleModuleNotRun, at, fmt.Sprintf("add %s to that list, or remove the list", name),
+	f := rule.ModuleNotRun.At(at, fmt.Sprintf("add %s to that list, or remove the list", name),
 		"%s does nothing: the user data's %s replaces the image's, and lacks the module %s", subject, list, name)
 	if imageLacks {
 		f.Message, f.Hint = fmt.Sprintf("%s does nothing: the image does not run the module %s", subject, name), "do that work in runcmd or a script"

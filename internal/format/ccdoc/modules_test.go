@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/liftoff/liftoff/internal/format/ccdoc"
+	"github.com/liftoff/liftoff/internal/format/rule"
 )
 
 const (
@@ -82,7 +83,7 @@ power_state: {mode: reboot, condition: false}`, debianLists, "", ""},
 		var severities []string
 		for _, f := range found {
 			severities = append(severities, string(f.Severity))
-			if f.Rule != ccdoc.RuleModuleNotRun || f.File != "a.yaml" || f.Line == 0 || !strings.Contains(f.Message, c.says) {
+			if f.Rule != rule.ModuleNotRun.ID || f.File != "a.yaml" || f.Line == 0 || !strings.Contains(f.Message, c.says) {
 				t.Errorf("%s: want %q in %s", c.name, c.says, f)
 			}
 		}

@@ -7,9 +7,6 @@ import (
 	"github.com/liftoff/liftoff/internal/format/yamlx"
 )
 
-// RuleCancelledPowerState is the rule for a power_state that takes its condition from the image.
-const RuleCancelledPowerState = "power-state-cancelled"
-
 // ImageCondition is the condition that the image's config merges into a power_state
 // of user's that has none of its own, as text. It is "" if there is none, if it is
 // plain true, or if user asks for no power state.

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/liftoff/liftoff/diag"
+	"github.com/liftoff/liftoff/internal/format/rule"
 	"github.com/liftoff/liftoff/internal/format/yamlx"
 )
 
@@ -28,10 +29,10 @@ func MergeAsCloudInit(configs ...Config) (Config, diag.Findings) {
 		merged = joinMappings(merged, config.mapping(), func(key string, earlier, later *yamlx.Node) *yamlx.Node {
 			switch {
 			case losesEntries(key, earlier, later):
-				findings = append(findings, finding(diag.Error, RuleReplacedKey, later.At, "merge the parts into one, or give this one a merge_how",
+				findings = append(findings, rule.ReplacedKey.At(later.At, "merge the parts into one, or give this one a merge_how",
 					"cloud-init lets this %s silently replace the one at %s", key, earlier.At))
 			case earlier.Kind == yamlx.Scalar && !earlier.Equal(later):
-				findings = append(findings, finding(diag.Note, RuleOverriddenValue, later.At, "set it in one place",
+				findings = append(findings, rule.OverriddenValue.As(diag.Note).At(later.At, "set it in one place",
 					"%s overrides a different value at %s", key, earlier.At))
 			}
 			return later

@@ -10,11 +10,9 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/liftoff/liftoff/diag"
+	"github.com/liftoff/liftoff/internal/format/rule"
 	"github.com/liftoff/liftoff/internal/format/yamlx"
 )
-
-// RuleUncheckedCommands is the rule for a list that [Config.Strict] cannot follow.
-const RuleUncheckedCommands = "unchecked-commands"
 
 // The entries that are added to a list. Like all built bytes, they change only to mend a fault.
 const (
@@ -71,7 +69,7 @@ func uncheckedFinding(key string, list *yamlx.Node, err error) diag.Finding {
 	if fault, ok := errors.AsType[syntax.ParseError](err); ok {
 		why = fault.Text // Its position is in no file.
 	}
-	return finding(diag.Warning, RuleUncheckedCommands, at, "mend the entry, or move the commands into a script",
+	return rule.UncheckedCommands.At(at, "mend the entry, or move the commands into a script",
 		"the entries of %s cannot be checked one by one: %s", key, why)
 }
 

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/liftoff/liftoff/diag"
+	"github.com/liftoff/liftoff/internal/format/rule"
 	"github.com/liftoff/liftoff/internal/format/shell"
 	"github.com/liftoff/liftoff/internal/format/yamlx"
 )
@@ -26,7 +27,7 @@ func unreached(key string, entries []*yamlx.Node, partOf map[*yamlx.Node]int) di
 	last := script.EntryAt(file.Stmts[i].Pos().Offset())
 	for _, entry := range entries[last:] {
 		if partOf[entry] != partOf[entries[last]] {
-			return diag.Findings{finding(diag.Error, RuleMergeConflict, entries[last].At, "remove it, or move these commands into a script",
+			return diag.Findings{rule.MergeConflict.At(entries[last].At, "remove it, or move these commands into a script",
 				"this ends the merged %s, so the commands at %s would never run", key, entry.At)}
 		}
 	}

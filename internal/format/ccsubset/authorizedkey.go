@@ -9,7 +9,7 @@ import (
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/base/lazyregexp"
 	"github.com/liftoff/liftoff/internal/format/ref"
-
+	"github.com/liftoff/liftoff/internal/format/rule"
 	"github.com/liftoff/liftoff/internal/format/yamlx"
 )
 
@@ -113,7 +113,7 @@ func readKeyLines(v value) (keys []AuthorizedKey) {
 		if key, found := ParseAuthorizedKey(line); found {
 			keys = append(keys, key)
 			if err := CheckAuthorizedKey(key.String()); err != nil && !ref.In(line) {
-				v.reader.damagedKeys = append(v.reader.damagedKeys, diag.Finding{Rule: yamlx.RuleInvalidValue, Severity: diag.Error, Position: v.node.At,
+				v.reader.damagedKeys = append(v.reader.damagedKeys, diag.Finding{Rule: rule.InvalidValue.ID, Severity: diag.Error, Position: v.node.At,
 					Message: "this is not an SSH public key: " + err.Error(), Hint: "paste the one line of the .pub file"})
 			}
 		} else if line = strings.TrimSpace(line); line != "" && line[0] != '#' {

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/liftoff/liftoff/diag"
+	"github.com/liftoff/liftoff/internal/format/rule"
 	"github.com/liftoff/liftoff/internal/format/yamlx"
 )
 
@@ -108,7 +109,7 @@ func TestAnUnknownKeyIsRefusedAtAnyDepth(t *testing.T) {
 			// What an image has must not excuse the user.
 			_, findings := Read(root, []*yamlx.Node{root}[:random.IntN(2)]...)
 			if !slices.ContainsFunc(findings, func(f diag.Finding) bool {
-				return f.Rule == RuleUnsupported && f.Severity == diag.Error && f.Position == key.At && strings.Contains(f.Message, name)
+				return f.Rule == rule.StandaloneUnsupported.ID && f.Severity == diag.Error && f.Position == key.At && strings.Contains(f.Message, name)
 			}) {
 				t.Fatalf("the key %q in the mapping at %v gives %v", name, mapping.At, findings)
 			}

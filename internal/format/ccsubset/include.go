@@ -4,12 +4,10 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/liftoff/liftoff/internal/format/rule"
 	"github.com/liftoff/liftoff/internal/format/yamlx"
 	"github.com/liftoff/liftoff/mime"
 )
-
-// ruleInclude is the rule for an #include that could not be fetched.
-const ruleInclude = "include-failed"
 
 // maxIncludes, with mime's limits on size and nesting, ends a loop of includes.
 const maxIncludes = 100
@@ -25,12 +23,12 @@ func (r *partReader) addIncludes(part mime.Part, locate yamlx.Locator, depth int
 			continue
 		}
 		if depth >= mime.MaxNesting || r.includes > maxIncludes || r.bytesIncluded > mime.MaxInput {
-			r.fail(yamlx.RuleLimit, at, "does a file include itself?", "includes are limited to %d files, %d levels and %d MiB", maxIncludes, mime.MaxNesting, mime.MaxInput>>20)
+			r.fail(rule.InputLimit, at, "does a file include itself?", "includes are limited to %d files, %d levels and %d MiB", maxIncludes, mime.MaxNesting, mime.MaxInput>>20)
 			return
 		}
 		data, err := r.Fetch(url)
 		if err != nil {
-			r.fail(ruleInclude, at, "", "cannot fetch the #include: %v", err)
+			r.fail(rule.IncludeFailed, at, "", "cannot fetch the #include: %v", err)
 			return
 		}
 		r.bytesIncluded += len(data)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/format/ccdoc"
+	"github.com/liftoff/liftoff/internal/format/rule"
 	"github.com/liftoff/liftoff/internal/format/userdata"
 	"github.com/liftoff/liftoff/internal/format/yamlx"
 	"github.com/liftoff/liftoff/mime"
@@ -65,7 +66,7 @@ func ReadUserData(userData []byte, locate yamlx.Locator, instance Instance) (Wor
 }
 
 func isAboutAStrayKey(f diag.Finding) bool {
-	return f.Rule == ccdoc.RuleMisspeltKey || f.Rule == ccdoc.RuleMisplacedKey
+	return f.Rule == rule.MisspeltKey.ID || f.Rule == rule.MisplacedKey.ID
 }
 
 type partReader struct {
@@ -78,14 +79,14 @@ type partReader struct {
 	findings diag.Findings
 }
 
-func (r *partReader) fail(rule string, at diag.Position, hint, format string, args ...any) {
-	r.findings = append(r.findings, diag.Finding{Rule: rule, Severity: diag.Error, Position: at, Message: fmt.Sprintf(format, args...), Hint: hint})
+func (r *partReader) fail(broken rule.Rule, at diag.Position, hint, format string, args ...any) {
+	r.findings = append(r.findings, broken.As(diag.Error).At(at, hint, format, args...))
 }
 
 func (r *partReader) addDocument(data []byte, locate yamlx.Locator, depth int) {
 	document, err := mime.Read(data)
 	if err != nil {
-		r.fail(yamlx.RuleLimit, locate(1, 0), "keep large content out of user data", "%v", err)
+		r.fail(rule.InputLimit, locate(1, 0), "keep large content out of user data", "%v", err)
 		return
 	}
 	unusable := map[int]bool{}
@@ -152,7 +153,7 @@ func (r *partReader) addConfig(part mime.Part, locate yamlx.Locator) {
 	findings = slices.DeleteFunc(findings, func(f diag.Finding) bool { return yamlx.IsStrictRule(f.Rule) })
 	stray := slices.DeleteFunc(ccdoc.Check(config), func(f diag.Finding) bool { return !isAboutAStrayKey(f) })
 	for i, finding := range findings {
-		if finding.Rule == yamlx.RuleSyntax {
+		if finding.Rule == rule.InvalidYAML.ID {
 			findings[i].Message = part.Name + " is invalid YAML: " + strings.TrimPrefix(finding.Message, "invalid YAML: ")
 		}
 	}

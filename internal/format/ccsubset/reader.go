@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/liftoff/liftoff/diag"
+	"github.com/liftoff/liftoff/internal/format/rule"
 	"github.com/liftoff/liftoff/internal/format/yamlx"
 )
 
@@ -91,6 +92,6 @@ func (r *reader) refuseUnread(node *yamlx.Node, path string) {
 
 // Unsupported is the finding for something that only cloud-init can do.
 func Unsupported(at diag.Position, what string) diag.Finding {
-	return diag.Finding{Rule: RuleUnsupported, Severity: diag.Error, Position: at,
+	return diag.Finding{Rule: rule.StandaloneUnsupported.ID, Severity: diag.Error, Position: at,
 		Message: what + " is not supported without cloud-init", Hint: "do it in a script, or use an image with cloud-init"}
 }

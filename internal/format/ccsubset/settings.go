@@ -7,9 +7,6 @@ import (
 	"github.com/liftoff/liftoff/internal/format/yamlx"
 )
 
-// RuleUnsupported is the rule for what cloud-init would do and the agent cannot.
-const RuleUnsupported = "standalone-unsupported"
-
 // Settings is what an instance is to become, with every default filled in.
 type Settings struct {
 	// BootCommands and RunCommands are scripts for /bin/sh, or empty.

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/liftoff/liftoff/diag"
+	"github.com/liftoff/liftoff/internal/format/rule"
 	"github.com/liftoff/liftoff/internal/format/yamlx"
 )
 
@@ -115,7 +116,7 @@ func (v value) mustBe(what string) { v.invalid("write it as "+what, "must be "+w
 // invalid reports a value that is set, and wrong. The problem follows its path.
 func (v value) invalid(hint, problem string) {
 	if v.isSet() {
-		v.report(diag.Finding{Rule: yamlx.RuleInvalidValue, Severity: diag.Error, Position: v.node.At, Message: v.path + " " + problem, Hint: hint})
+		v.report(diag.Finding{Rule: rule.InvalidValue.ID, Severity: diag.Error, Position: v.node.At, Message: v.path + " " + problem, Hint: hint})
 	}
 }
 
@@ -178,7 +179,7 @@ func (v value) oneOrMore() []value {
 
 // emptyEntry reports an item of a list that is a dash and no more.
 func (v value) emptyEntry() {
-	v.report(diag.Finding{Rule: yamlx.RuleInvalidValue, Severity: diag.Error, Position: v.node.At,
+	v.report(diag.Finding{Rule: rule.InvalidValue.ID, Severity: diag.Error, Position: v.node.At,
 		Message: v.path + " is empty", Hint: "fill it in, or remove it"})
 }
 

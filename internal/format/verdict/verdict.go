@@ -7,26 +7,7 @@ import (
 	"slices"
 
 	"github.com/liftoff/liftoff/internal/format/report"
-)
-
-// The ids of the agent's own findings.
-const (
-	RuleStep         = "step-failed"
-	RuleCheck        = "check-failed"
-	RuleSecret       = "secret-unavailable"
-	RuleBoothook     = "agent-not-started"
-	RuleSentFailure  = "failure-signalled"
-	RuleUnsentSignal = "signal-not-sent"
-	RuleDeadline     = "deadline-passed"
-	RulePlan         = "plan-unreadable"
-	RuleDefaults     = "defaults-invalid"
-	RuleNoCloudInit  = "cloud-init-absent"
-	RuleInterrupted  = "stage-interrupted"
-	RuleJournal      = "journal-unwritable"
-	RuleCrash        = "agent-crashed"
-	RuleNodeadm      = "nodeadm-failed"
-	RuleKubelet      = "kubelet-failed"
-	RulePoweredOff   = "powered-off"
+	"github.com/liftoff/liftoff/internal/format/rule"
 )
 
 // ErrPaused ends the work without a verdict: the agent is being stopped, and its
@@ -39,8 +20,8 @@ type Failure report.Finding //nolint:errname // It is named for the verdict.
 func (f *Failure) Error() string { return f.Summary }
 
 // Failf makes a Failure that has no output to quote.
-func Failf(rule, format string, args ...any) *Failure {
-	return &Failure{Rule: rule, Summary: fmt.Sprintf(format, args...)}
+func Failf(broken rule.Rule, format string, args ...any) *Failure {
+	return &Failure{Rule: broken.ID, Summary: fmt.Sprintf(format, args...)}
 }
 
 // AsFailure takes any other error for the agent's own fault.
@@ -48,7 +29,7 @@ func AsFailure(cause error) *Failure {
 	if known, ok := errors.AsType[*Failure](cause); ok {
 		return known
 	}
-	return Failf(RuleCrash, "the agent could not go on: %v", cause)
+	return Failf(rule.AgentCrashed, "the agent could not go on: %v", cause)
 }
 
 // Allowed is the ids of the rules whose findings the user intends.

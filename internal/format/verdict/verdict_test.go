@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/liftoff/liftoff/internal/format/report"
+	"github.com/liftoff/liftoff/internal/format/rule"
 )
 
 func TestFindingsComeToOneVerdict(t *testing.T) {
@@ -38,7 +39,7 @@ func TestFailureClosesTheTimeline(t *testing.T) {
 	for other, want := range map[report.State]report.State{report.Done: report.Failed, report.Failed: report.Stopped} {
 		r := report.Report{Elapsed: 7, Timeline: []report.Entry{{Name: "a", State: other}, {Name: "b", State: report.Running}}}
 		Conclude(&r, errors.New("out of files"))
-		if got := r.Timeline[1]; got.State != want || got.End != 7 || r.Rule != RuleCrash {
+		if got := r.Timeline[1]; got.State != want || got.End != 7 || r.Rule != rule.AgentCrashed.ID {
 			t.Errorf("beside an entry that is %s: got %+v by %s", other, got, r.Rule)
 		}
 	}

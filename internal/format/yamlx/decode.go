@@ -13,6 +13,7 @@ import (
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/base/textfile"
 	"github.com/liftoff/liftoff/internal/base/wording"
+	"github.com/liftoff/liftoff/internal/format/rule"
 )
 
 // Referrer is a value that may also be written as {ref: NAME}.
@@ -45,7 +46,7 @@ type decoder struct {
 }
 
 func (d *decoder) invalid(path string, node *Node, hint, format string, args ...any) {
-	d.findings = append(d.findings, errorAt(RuleInvalidValue, node.At, hint, "%s %s", cmp.Or(path, "the file"), fmt.Sprintf(format, args...)))
+	d.findings = append(d.findings, rule.InvalidValue.At(node.At, hint, "%s %s", cmp.Or(path, "the file"), fmt.Sprintf(format, args...)))
 }
 
 func (d *decoder) decode(path string, keyAt diag.Position, node *Node, into reflect.Value) {
@@ -127,7 +128,7 @@ func (d *decoder) decodeStruct(path string, node *Node, into reflect.Value) {
 		if path != "" {
 			message += " in " + path
 		}
-		d.findings = append(d.findings, errorAt(RuleUnknownKey, pair.Key.At, wording.Hint(key, keys), "%s", message))
+		d.findings = append(d.findings, rule.UnknownKey.At(pair.Key.At, wording.Hint(key, keys), "%s", message))
 	}
 }
 

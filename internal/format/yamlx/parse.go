@@ -1,12 +1,12 @@
 package yamlx
 
 import (
-	"fmt"
 	"slices"
 
 	"gopkg.in/yaml.v3"
 
 	"github.com/liftoff/liftoff/diag"
+	"github.com/liftoff/liftoff/internal/format/rule"
 )
 
 // Limits on one document. The last three count each use of an alias in full.
@@ -23,15 +23,6 @@ type Limits struct {
 	// Hint says what to do about a text of more than Bytes.
 	Hint string
 }
-
-// The rules of this package's findings.
-const (
-	RuleSyntax       = "invalid-yaml"
-	RuleLimit        = "input-limit"
-	RuleDuplicateKey = "duplicate-key"
-	RuleUnknownKey   = "unknown-key"
-	RuleInvalidValue = "invalid-value"
-)
 
 // Locator turns a place in some text into the place where its author wrote it.
 type Locator = func(line, column int) diag.Position
@@ -52,7 +43,7 @@ func Parse(text []byte, locate Locator) (*Node, diag.Findings) {
 func (l Limits) Parse(text []byte, locate Locator) (*Node, diag.Findings) {
 	b := builder{limits: l, locate: locate, anchors: map[*yaml.Node]anchored{}}
 	if len(text) > l.Bytes {
-		b.fail(RuleLimit, locate(1, 0), l.Hint, "the YAML is larger than %d KiB", l.Bytes>>10)
+		b.fail(rule.InputLimit, locate(1, 0), l.Hint, "the YAML is larger than %d KiB", l.Bytes>>10)
 		return nil, b.findings
 	}
 	documents, err := parseDocuments(text)
@@ -62,7 +53,7 @@ func (l Limits) Parse(text []byte, locate Locator) (*Node, diag.Findings) {
 	case len(documents) == 0:
 		return &Node{Plain: true, At: locate(1, 1)}, nil
 	case len(documents) > 1:
-		b.fail(RuleSyntax, locate(documents[1].Line, 1), "remove the --- line, or give each document its own file", "a second YAML document starts here")
+		b.fail(rule.InvalidYAML, locate(documents[1].Line, 1), "remove the --- line, or give each document its own file", "a second YAML document starts here")
 		return nil, b.findings
 	}
 	return b.tree(documents[0].Content[0])
@@ -94,13 +85,9 @@ type anchored struct {
 	nodes, bytes, height int
 }
 
-func errorAt(rule string, at diag.Position, hint, format string, args ...any) diag.Finding {
-	return diag.Finding{Rule: rule, Severity: diag.Error, Position: at, Message: fmt.Sprintf(format, args...), Hint: hint}
-}
-
-func (b *builder) fail(rule string, at diag.Position, hint, format string, args ...any) {
+func (b *builder) fail(broken rule.Rule, at diag.Position, hint, format string, args ...any) {
 	if !b.failed {
-		b.findings = append(b.findings, errorAt(rule, at, hint, format, args...))
+		b.findings = append(b.findings, broken.As(diag.Error).At(at, hint, format, args...))
 	}
 	b.failed = true
 }
@@ -108,10 +95,10 @@ func (b *builder) fail(rule string, at diag.Position, hint, format string, args 
 func (b *builder) spend(at diag.Position, nodes, bytes, depth int) {
 	b.nodes, b.bytes, b.deepest = b.nodes+nodes, b.bytes+bytes, max(b.deepest, depth)
 	if depth > MaxDepth {
-		b.fail(RuleLimit, at, "flatten the structure", "the YAML is nested more than %d deep", MaxDepth)
+		b.fail(rule.InputLimit, at, "flatten the structure", "the YAML is nested more than %d deep", MaxDepth)
 	}
 	if b.nodes > b.limits.Nodes || b.bytes > b.limits.ExpandedBytes {
-		b.fail(RuleLimit, at, "look for aliases of aliases", "the YAML expands to more than %d values or %d MiB", b.limits.Nodes, b.limits.ExpandedBytes>>20)
+		b.fail(rule.InputLimit, at, "look for aliases of aliases", "the YAML expands to more than %d values or %d MiB", b.limits.Nodes, b.limits.ExpandedBytes>>20)
 	}
 }
 
@@ -120,7 +107,7 @@ func (b *builder) build(source *yaml.Node, depth int) *Node {
 	if source.Kind == yaml.AliasNode {
 		target, finished := b.anchors[source.Alias]
 		if !finished {
-			b.fail(RuleSyntax, node.At, "move the alias out of the value that it names", "the alias *%s refers to itself", source.Value)
+			b.fail(rule.InvalidYAML, node.At, "move the alias out of the value that it names", "the alias *%s refers to itself", source.Value)
 			return node
 		}
 		b.spend(node.At, target.nodes, target.bytes, depth+target.height)
@@ -165,14 +152,14 @@ func (b *builder) fillMapping(node *Node, source *yaml.Node, depth int) {
 	for i := 0; i < len(source.Content) && !b.failed; i += 2 {
 		key, value := b.build(source.Content[i], depth+1), b.build(source.Content[i+1], depth+1)
 		if key.Kind != Scalar {
-			b.fail(RuleSyntax, key.At, "put quotes round text that starts with { or [", "a key cannot be %s", key.Describe())
+			b.fail(rule.InvalidYAML, key.At, "put quotes round text that starts with { or [", "a key cannot be %s", key.Describe())
 			return
 		}
 		switch earlier, repeated := index[key.Identity()]; {
 		case key.Plain && key.Text == "<<":
 			inherited = append(b.mergedPairs(value), inherited...)
 		case repeated:
-			b.findings = append(b.findings, errorAt(RuleDuplicateKey, key.At, "combine the two: only the last one would count",
+			b.findings = append(b.findings, rule.DuplicateKey.At(key.At, "combine the two: only the last one would count",
 				"the key %q is already on line %d", key.Text, node.Pairs[earlier].Key.At.Line))
 			node.Pairs[earlier].Value = value
 		default:
@@ -194,7 +181,7 @@ func (b *builder) mergedPairs(value *Node) []Pair {
 		return slices.Clone(value.Pairs)
 	}
 	if value.Kind == Scalar || slices.ContainsFunc(value.Items, func(n *Node) bool { return n.Kind != Mapping }) {
-		b.fail(RuleSyntax, value.At, "write <<: *name", "<< takes a mapping or a list of mappings")
+		b.fail(rule.InvalidYAML, value.At, "write <<: *name", "<< takes a mapping or a list of mappings")
 	}
 	var pairs []Pair
 	for _, item := range value.Items {

@@ -11,20 +11,18 @@ import (
 	"gopkg.in/yaml.v3"
 
 	"github.com/liftoff/liftoff/diag"
+	"github.com/liftoff/liftoff/internal/format/rule"
 )
-
-// RuleJSON is the rule of a text that ParseJSON cannot read.
-const RuleJSON = "invalid-json"
 
 // ParseJSON is Parse for JSON, some of which yaml.v3 refuses: \/ and surrogate pairs.
 func (l Limits) ParseJSON(text []byte, locate Locator) (*Node, diag.Findings) {
 	if len(text) > l.Bytes {
-		return nil, diag.Findings{errorAt(RuleLimit, locate(1, 0), l.Hint, "the JSON is larger than %d KiB", l.Bytes>>10)}
+		return nil, diag.Findings{rule.InputLimit.At(locate(1, 0), l.Hint, "the JSON is larger than %d KiB", l.Bytes>>10)}
 	}
 	r := jsonReader{text: text, decoder: json.NewDecoder(bytes.NewReader(text)), line: 1, column: 1}
 	if mistake, found := errors.AsType[*json.SyntaxError](json.Unmarshal(text, new(json.RawMessage))); found {
 		r.advance(max(int(mistake.Offset)-1, 0))
-		return nil, diag.Findings{errorAt(RuleJSON, locate(r.line, r.column), "check the commas, quotes and brackets at or before this place", "invalid JSON: %v", mistake)}
+		return nil, diag.Findings{rule.InvalidJSON.At(locate(r.line, r.column), "check the commas, quotes and brackets at or before this place", "invalid JSON: %v", mistake)}
 	}
 	r.decoder.UseNumber()
 	b := builder{limits: l, locate: locate}

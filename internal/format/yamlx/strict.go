@@ -8,18 +8,12 @@ import (
 	"gopkg.in/yaml.v3"
 
 	"github.com/liftoff/liftoff/diag"
-)
-
-// The rules of StrictFindings.
-const (
-	RuleTab             = "yaml-tab"
-	RuleDuplicateAnchor = "duplicate-anchor"
-	RuleUnquotedText    = "unquoted-text"
+	"github.com/liftoff/liftoff/internal/format/rule"
 )
 
 // IsStrictRule reports whether rule is one of those.
-func IsStrictRule(rule string) bool {
-	return rule == RuleTab || rule == RuleDuplicateAnchor || rule == RuleUnquotedText
+func IsStrictRule(ruleID string) bool {
+	return ruleID == rule.YAMLTab.ID || ruleID == rule.DuplicateAnchor.ID || ruleID == rule.UnquotedText.ID
 }
 
 // StrictFindings reports what PyYAML refuses in a text that Parse has read as root.
@@ -30,7 +24,7 @@ func StrictFindings(text []byte, root *Node, locate Locator) diag.Findings {
 
 func unquotedText(node *Node) diag.Findings {
 	if node.Plain && node.Tag == "" && plainType(node.Text) == unloadable {
-		return diag.Findings{errorAt(RuleUnquotedText, node.At, "put quotes round it", "cloud-init takes this for a type that it cannot read, and drops the whole part")}
+		return diag.Findings{rule.UnquotedText.At(node.At, "put quotes round it", "cloud-init takes this for a type that it cannot read, and drops the whole part")}
 	}
 	var findings diag.Findings
 	for _, item := range node.Items {
@@ -61,7 +55,7 @@ func syntaxFindings(text []byte, locate Locator) diag.Findings {
 	for i, line := range s.lines {
 		code, _, _ := strings.Cut(" "+string(line), " #")
 		if column := slices.Index([]rune(code), '\t'); column >= 0 {
-			return append(s.findings, errorAt(RuleTab, locate(i+1, column), "use spaces", "cloud-init cannot read a tab here, and drops the whole part"))
+			return append(s.findings, rule.YAMLTab.At(locate(i+1, column), "use spaces", "cloud-init cannot read a tab here, and drops the whole part"))
 		}
 	}
 	return s.findings
@@ -77,7 +71,7 @@ type strictness struct {
 
 func (s *strictness) visit(node *yaml.Node) {
 	if s.anchors[node.Anchor] {
-		s.findings = append(s.findings, errorAt(RuleDuplicateAnchor, s.locate(node.Line, node.Column), "give it another name",
+		s.findings = append(s.findings, rule.DuplicateAnchor.At(s.locate(node.Line, node.Column), "give it another name",
 			"cloud-init cannot read a second anchor &%s, and drops the whole part", node.Anchor))
 	}
 	s.anchors[node.Anchor] = node.Anchor != ""

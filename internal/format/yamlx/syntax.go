@@ -12,6 +12,7 @@ import (
 	"gopkg.in/yaml.v3"
 
 	"github.com/liftoff/liftoff/diag"
+	"github.com/liftoff/liftoff/internal/format/rule"
 )
 
 // parseDocuments returns the first two documents that hold anything.
@@ -47,7 +48,7 @@ func syntaxFinding(text []byte, err error, locate Locator) diag.Finding {
 	if bytes.ContainsRune(indent, '\t') {
 		hint = "indent with spaces, not tabs"
 	}
-	return errorAt(RuleSyntax, locate(number, len(indent)+1), hint, "invalid YAML: %s", problem)
+	return rule.InvalidYAML.At(locate(number, len(indent)+1), hint, "invalid YAML: %s", problem)
 }
 
 // firstBadLine finds the shortest run of lines that fails as the whole text

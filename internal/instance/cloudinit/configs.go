@@ -9,6 +9,7 @@ import (
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/format/ccdoc"
 	"github.com/liftoff/liftoff/internal/format/report"
+	"github.com/liftoff/liftoff/internal/format/rule"
 	"github.com/liftoff/liftoff/internal/format/userdata"
 	"github.com/liftoff/liftoff/internal/format/yamlx"
 	"github.com/liftoff/liftoff/mime"
@@ -56,7 +57,7 @@ func repeatedKeys(source ccdoc.Source, complaints diag.Findings) diag.Findings {
 		pieces, start = append(pieces, piece), end
 	}
 	for _, complaint := range complaints {
-		if complaint.Rule != yamlx.RuleDuplicateKey {
+		if complaint.Rule != rule.DuplicateKey.ID {
 			continue
 		}
 		complaint.Severity = diag.Note

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/liftoff/liftoff/internal/format/report"
+	"github.com/liftoff/liftoff/internal/format/rule"
 	"github.com/liftoff/liftoff/internal/format/userdata"
 	"github.com/liftoff/liftoff/mime"
 )
@@ -28,7 +29,7 @@ func (w *Watcher) judgeEvidence() []report.Finding {
 	w.judgedEvidence = true
 	for _, stage := range allStages[1:] {
 		if !w.status.hasBegun(stage) && w.ownHistory().thisBoot.banners[stage] == "" {
-			return []report.Finding{{Rule: ruleStopped, Summary: "nothing shows that cloud-init ran its " + stage.String() + " stage; its unit may be masked"}}
+			return []report.Finding{{Rule: rule.CloudInitStopped.ID, Summary: "nothing shows that cloud-init ran its " + stage.String() + " stage; its unit may be masked"}}
 		} else if !w.status.hasFinished(stage) && !w.stateRemoved() {
 			return []report.Finding{w.unfinished(stage)}
 		}
@@ -47,7 +48,7 @@ func (w *Watcher) judgeEvidence() []report.Finding {
 		for _, name := range w.expectedScripts(home) {
 			script := path.Join(home.folder, name)
 			if why := w.whyNotRun(script, home.module); why != "" {
-				found = append(found, report.Finding{Rule: ruleScriptNotRun, Summary: w.describeScript(script) + " did not run: " + why})
+				found = append(found, report.Finding{Rule: rule.ScriptNotRun.ID, Summary: w.describeScript(script) + " did not run: " + why})
 			}
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/liftoff/liftoff/internal/base/logtail"
 	"github.com/liftoff/liftoff/internal/base/redact"
 	"github.com/liftoff/liftoff/internal/format/report"
+	"github.com/liftoff/liftoff/internal/format/rule"
 )
 
 var failedProgram = lazyregexp.New(`Command: [\[(]'([^']+)'(.*)[\])]\nExit code: (-?\d+)`)
@@ -17,7 +18,7 @@ var failedProgram = lazyregexp.New(`Command: [\[(]'([^']+)'(.*)[\])]\nExit code:
 // as they may hold a password. Package names are safe, and are the cause.
 func failureOf(what, exception string) report.Finding {
 	exception = redact.URLs(exception)
-	finding := report.Finding{Rule: RuleModuleFailed, LogTail: logtail.Lines(exception)}
+	finding := report.Finding{Rule: rule.ModuleFailed.ID, LogTail: logtail.Lines(exception)}
 	reason := describeException(exception)
 	if m := failedProgram().FindStringSubmatch(exception); m != nil {
 		reason = m[1] + " " + describeExit(m[3])

@@ -11,6 +11,7 @@ import (
 
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/format/report"
+	"github.com/liftoff/liftoff/internal/format/rule"
 	"github.com/liftoff/liftoff/internal/format/userdata"
 	"github.com/liftoff/liftoff/mime"
 )
@@ -34,7 +35,7 @@ func (w *Watcher) judgeInput() []report.Finding {
 		// The user data may have blocked IMDS.
 		return []report.Finding{note("cloud-init could not reach its datasource after the reboot, and used the fallback")}
 	case InstanceID(w.Host) == FallbackID:
-		return []report.Finding{{Rule: RuleUserDataUnread,
+		return []report.Finding{{Rule: rule.UserDataUnread.ID,
 			Summary: "cloud-init could not reach its datasource and used the fallback, which has no user data and no SSH key"}}
 	case differs && w.finishedEarlier():
 		// An edit since the first boot changes nothing.
@@ -47,7 +48,7 @@ func (w *Watcher) judgeInput() []report.Finding {
 			// The status does not name the datasource yet.
 			return nil
 		}
-		return []report.Finding{{Rule: RuleUserDataUnread,
+		return []report.Finding{{Rule: rule.UserDataUnread.ID,
 			Summary: "cloud-init did not read this instance's user data; its datasource is " + cmp.Or(gist(w.status.datasource), "not recorded")}}
 	}
 	return w.judgeDocument(given)

@@ -10,23 +10,8 @@ import (
 	"github.com/liftoff/liftoff/internal/base/lazyregexp"
 	"github.com/liftoff/liftoff/internal/base/logtail"
 	"github.com/liftoff/liftoff/internal/format/report"
+	"github.com/liftoff/liftoff/internal/format/rule"
 	"github.com/liftoff/liftoff/internal/instance/host"
-)
-
-// The ids of this package's findings. Like any rule id, each is a promise. The
-// exported ones serve a boot without cloud-init too.
-const (
-	RuleScriptFailed   = "script-failed"
-	RuleBoothookFailed = "boothook-failed"
-	RuleModuleFailed   = "module-failed"
-	RuleUserDataUnread = "user-data-unread"
-
-	ruleScriptNotRun  = "script-not-run"
-	ruleModuleWarning = "module-warning"
-	rulePartDropped   = "part-dropped"
-	rulePartGarbled   = "part-garbled"
-	ruleInterrupted   = "cloud-init-interrupted"
-	ruleStopped       = "cloud-init-stopped"
 )
 
 const (
@@ -83,7 +68,7 @@ func (w *Watcher) judgeStop(ctx context.Context, e event) []report.Finding {
 	} else if shutdown, _ := w.Host.Systemd.Shutdown(ctx); shutdown != host.StayingUp {
 		return w.Interrupted(shutdown)
 	}
-	return []report.Finding{{Rule: ruleStopped, LogTail: w.OutputTail(),
+	return []report.Finding{{Rule: rule.CloudInitStopped.ID, LogTail: w.OutputTail(),
 		Summary: "cloud-init was stopped by a signal during " + w.describePlace(e.place)}}
 }
 
@@ -98,7 +83,7 @@ func (w *Watcher) Interrupted(shutdown host.Shutdown) []report.Finding {
 	what := map[host.Shutdown]string{host.Rebooting: "the machine was rebooted", host.PoweringOff: "the machine was powered off"}[shutdown]
 	// The script that asked for the shutdown may have ended by now.
 	if h.script == "" && h.lastScript != "" {
-		return []report.Finding{{Rule: ruleInterrupted, LogTail: w.OutputTail(),
+		return []report.Finding{{Rule: rule.CloudInitInterrupted.ID, LogTail: w.OutputTail(),
 			Summary: fmt.Sprintf("%s before cloud-init had finished; the last to run was %s (%s)", what, w.describeScript(h.lastScript), rebootHint)}}
 	}
 	return []report.Finding{w.interruption(what, h.place, w.OutputTail())}
@@ -109,7 +94,7 @@ func (w *Watcher) interruption(what string, at place, output []string) report.Fi
 	if place := w.describePlace(at); place != "" {
 		when = " during " + place
 	}
-	return report.Finding{Rule: ruleInterrupted, LogTail: output,
+	return report.Finding{Rule: rule.CloudInitInterrupted.ID, LogTail: output,
 		Summary: fmt.Sprintf("%s%s, and cloud-init does not resume (%s)", what, when, rebootHint)}
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/liftoff/liftoff/internal/format/ccdoc"
 	"github.com/liftoff/liftoff/internal/format/report"
+	"github.com/liftoff/liftoff/internal/format/rule"
 	"github.com/liftoff/liftoff/internal/instance/host"
 )
 
@@ -31,7 +32,7 @@ func (w *Watcher) judgePower(ctx context.Context) (pending bool, found []report.
 		return power.reboot, nil
 	}
 	if condition != "" {
-		found = append(found, report.Finding{Rule: ccdoc.RuleCancelledPowerState, Summary: fmt.Sprintf(
+		found = append(found, report.Finding{Rule: rule.PowerStateCancelled.ID, Summary: fmt.Sprintf(
 			"power_state did nothing: it has no condition, so it took the image's, %q, which was false (add `condition: true`, or use liftoff build)", condition)})
 	}
 	return false, found

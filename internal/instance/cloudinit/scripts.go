@@ -16,6 +16,7 @@ import (
 	"github.com/liftoff/liftoff/internal/format/partenc"
 	"github.com/liftoff/liftoff/internal/format/plan"
 	"github.com/liftoff/liftoff/internal/format/report"
+	"github.com/liftoff/liftoff/internal/format/rule"
 	"github.com/liftoff/liftoff/internal/format/userdata"
 )
 
@@ -29,9 +30,9 @@ func (w *Watcher) scriptFailure(e event) report.Finding {
 	if isBoothook(e.script) && plan.IsBoothook(body) && !executable(w.Host.Path(e.script)) {
 		return note("cloud-init cannot run boothooks here; is " + cloudDir + " mounted noexec?")
 	}
-	finding := report.Finding{Rule: RuleScriptFailed, Summary: w.describeScript(e.script) + " " + howItEnded(e.text)}
+	finding := report.Finding{Rule: rule.ScriptFailed.ID, Summary: w.describeScript(e.script) + " " + howItEnded(e.text)}
 	if isBoothook(e.script) {
-		finding.Rule = RuleBoothookFailed
+		finding.Rule = rule.BoothookFailed.ID
 	}
 	if captured := capturedOutput(e.text); len(captured) > 0 {
 		finding.LogTail, finding.LastOutput = captured, logtail.Last(captured)

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/liftoff/liftoff/internal/format/report"
+	"github.com/liftoff/liftoff/internal/format/rule"
 	"github.com/liftoff/liftoff/internal/instance/host"
 )
 
@@ -64,7 +65,7 @@ func (w *Watcher) judgeUnits(lost *lostUnit) []report.Finding {
 		return []report.Finding{w.unfinished(w.sieve.reached)}
 	}
 	return []report.Finding{{
-		Rule:    ruleStopped,
+		Rule:    rule.CloudInitStopped.ID,
 		Summary: fmt.Sprintf("cloud-init will not finish: %s is %s and there is no result; it may be masked, or systemd may have dropped it to break an ordering cycle", lost.name, lost.state),
 	}}
 }
@@ -82,7 +83,7 @@ func (w *Watcher) unfinished(stage stage) report.Finding {
 	case h.lastScript != "":
 		summary += "; the last to run was " + w.describeScript(h.lastScript)
 	}
-	return report.Finding{Rule: ruleStopped, Summary: summary + " (see journalctl -u 'cloud-*')", LogTail: w.outputOf(h.thisBoot.banners[stage])}
+	return report.Finding{Rule: rule.CloudInitStopped.ID, Summary: summary + " (see journalctl -u 'cloud-*')", LogTail: w.outputOf(h.thisBoot.banners[stage])}
 }
 
 const removedState = "a script has removed cloud-init's state in " + cloudDir + ", as cloud-init clean does"

@@ -13,6 +13,7 @@ import (
 	"github.com/liftoff/liftoff/internal/base/logtail"
 	"github.com/liftoff/liftoff/internal/base/redact"
 	"github.com/liftoff/liftoff/internal/format/report"
+	"github.com/liftoff/liftoff/internal/format/rule"
 	"github.com/liftoff/liftoff/internal/format/userdata"
 	"github.com/liftoff/liftoff/mime"
 )
@@ -47,7 +48,7 @@ func (w *Watcher) judgeWarning(e event) []report.Finding {
 	}
 	switch key := w.keyGivenUp(e); {
 	case key != "":
-		return loss(ruleModuleWarning, e, "cloud-init did not do all that %s asks for: %s", key, gist(e.text))
+		return loss(rule.ModuleWarning, e, "cloud-init did not do all that %s asks for: %s", key, gist(e.text))
 	case p.echo.MatchString(e.text):
 		return nil
 	case p.schema.MatchString(e.text):
@@ -69,7 +70,7 @@ func (w *Watcher) judgePartWarning(e event) (found []report.Finding, aboutPart b
 	} else if m := p.template.FindStringSubmatch(e.text); m != nil {
 		return w.lostPart(mime.CleanName(m[1]), e, "its Jinja template cannot be rendered, or yields no script or cloud-config"), true
 	} else if m := p.variables.FindStringSubmatch(e.text); m != nil {
-		found = loss(rulePartGarbled, e, "the Jinja template %s uses a variable that does not exist", mime.CleanName(m[1]))
+		found = loss(rule.PartGarbled, e, "the Jinja template %s uses a variable that does not exist", mime.CleanName(m[1]))
 		found[0].LastOutput = firstLine(e.text)
 		return found, true
 	} else if m := p.unhandled.FindStringSubmatch(e.text); m != nil {
@@ -77,14 +78,14 @@ func (w *Watcher) judgePartWarning(e event) (found []report.Finding, aboutPart b
 	}
 	switch {
 	case strings.HasPrefix(e.text, "Failed at registering python file"):
-		return loss(rulePartDropped, e, "cloud-init could not load a part handler"), true
+		return loss(rule.PartDropped, e, "cloud-init could not load a part handler"), true
 	case strings.HasPrefix(e.text, "Failed to finalize handler"):
-		return loss(rulePartDropped, e, "cloud-init could not store the parts that it had read"), true
+		return loss(rule.PartDropped, e, "cloud-init could not store the parts that it had read"), true
 	case strings.HasPrefix(e.text, "Boothooks unknown error"):
-		return loss(RuleBoothookFailed, e, "cloud-init could not run a boothook"), true
+		return loss(rule.BoothookFailed, e, "cloud-init could not run a boothook"), true
 	case e.file == "user_data.py":
 		// Some distributions only warn where others give up.
-		return loss(rulePartDropped, e, "cloud-init could not fetch an #include or unpack a part"), true
+		return loss(rule.PartDropped, e, "cloud-init could not fetch an #include or unpack a part"), true
 	}
 	return nil, false
 }
@@ -115,7 +116,7 @@ func (w *Watcher) judgeUnhandled(mediaType string, e event) []report.Finding {
 	if mediaType != "text/plain" && mediaType != "text/x-not-multipart" || expected || slices.ContainsFunc(w.problems, isError) {
 		return nil
 	}
-	return loss(rulePartDropped, e, "cloud-init ignored user data whose first line does not say what it is; is it still base64?")
+	return loss(rule.PartDropped, e, "cloud-init ignored user data whose first line does not say what it is; is it still base64?")
 }
 
 // lostPart is silent where our own reading has told of the loss, so that one
@@ -124,13 +125,13 @@ func (w *Watcher) lostPart(name string, e event, why string) []report.Finding {
 	if slices.ContainsFunc(w.parts, func(p mime.Part) bool { return p.Name == name && p.Dropped && !userdata.AsksForNothing(p) }) {
 		return nil
 	}
-	return loss(rulePartDropped, e, "cloud-init dropped %s of the user data: %s", name, why)
+	return loss(rule.PartDropped, e, "cloud-init dropped %s of the user data: %s", name, why)
 }
 
 func isError(p mime.Problem) bool { return p.Severity == diag.Error }
 
-func loss(rule string, e event, format string, args ...any) []report.Finding {
-	return []report.Finding{{Rule: rule, Summary: fmt.Sprintf(format, args...), LogTail: logtail.Lines(redact.URLs(e.text))}}
+func loss(broken rule.Rule, e event, format string, args ...any) []report.Finding {
+	return []report.Finding{{Rule: broken.ID, Summary: fmt.Sprintf(format, args...), LogTail: logtail.Lines(redact.URLs(e.text))}}
 }
 
 func (w *Watcher) loggedUnloadableYAML() bool {

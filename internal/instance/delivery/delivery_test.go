@@ -13,6 +13,7 @@ import (
 	"github.com/liftoff/liftoff/internal/aws/awsapi"
 	"github.com/liftoff/liftoff/internal/base/wait"
 	"github.com/liftoff/liftoff/internal/format/plan"
+	"github.com/liftoff/liftoff/internal/format/rule"
 	"github.com/liftoff/liftoff/internal/format/verdict"
 	"github.com/liftoff/liftoff/internal/instance/host"
 	"github.com/liftoff/liftoff/internal/instance/journal"
@@ -28,7 +29,7 @@ func (hurriedClock) Sleep(ctx context.Context, d time.Duration) bool { return wa
 var (
 	toWeb  = plan.Signal{Stack: plan.Value{Text: "web"}, Resource: plan.Value{Text: "Group"}}
 	toAll  = plan.Signal{Stack: toWeb.Stack, Resource: toWeb.Resource, LifecycleHook: plan.Value{Text: "launching"}, MarkUnhealthy: true}
-	broken = verdict.Failf(verdict.RuleCheck, "it broke")
+	broken = verdict.Failf(rule.CheckFailed, "it broke")
 )
 
 // rig is an instance of the stack "web" and of a group with the hook "launching".

@@ -7,6 +7,7 @@ import (
 
 	"github.com/liftoff/liftoff/internal/base/wait"
 	"github.com/liftoff/liftoff/internal/format/report"
+	"github.com/liftoff/liftoff/internal/format/rule"
 	"github.com/liftoff/liftoff/internal/format/verdict"
 	"github.com/liftoff/liftoff/internal/instance/host"
 )
@@ -47,7 +48,7 @@ func (r *Recorder) Record(change func(j *Journal)) error {
 	if err := r.Save(r.host); err != nil {
 		r.ReleaseSpace(r.host)
 		r.log.Error("cannot write the journal", "error", err)
-		return verdict.Failf(verdict.RuleJournal, "the agent cannot write its journal; the disk may be full: %v", err)
+		return verdict.Failf(rule.JournalUnwritable, "the agent cannot write its journal; the disk may be full: %v", err)
 	}
 	return nil
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/path"
 
 	"github.com/liftoff/liftoff/compose"
+	"github.com/liftoff/liftoff/internal/format/rule"
 )
 
 func isGiven(value attr.Value) bool { return !value.IsNull() && !value.IsUnknown() }
@@ -63,7 +64,7 @@ func (c config) checkOption(option textOption, diagnostics *tfdiag.Diagnostics) 
 		return
 	}
 	for _, finding := range compose.Check(compose.File{Data: []byte("version: 1")}, nil, s.Options) {
-		if finding.Rule == ruleInvalidPlan || finding.Rule == ruleUnknownTarget {
+		if finding.Rule == rule.InvalidPlan.ID || finding.Rule == rule.UnknownTarget.ID {
 			diagnostics.AddAttributeError(at, fmt.Sprintf("Invalid %s [%s]", option.name, finding.Rule),
 				detail(hide(finding.Message, []string{text}), finding.Hint))
 		}

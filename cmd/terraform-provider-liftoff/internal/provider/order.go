@@ -6,6 +6,7 @@ import (
 
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/format/ccdoc"
+	"github.com/liftoff/liftoff/internal/format/rule"
 	"github.com/liftoff/liftoff/internal/format/userdata"
 	"github.com/liftoff/liftoff/internal/format/yamlx"
 	"github.com/liftoff/liftoff/mime"
@@ -18,9 +19,9 @@ func inRunOrder(parts []part) ([]part, diag.Findings) {
 	scripts = userdata.ByName(scripts, func(p part) string { return p.name })
 
 	var findings diag.Findings
-	report := func(severity diag.Severity, rule string, p part, hint, format string, args ...any) {
+	report := func(severity diag.Severity, ruleID string, p part, hint, format string, args ...any) {
 		findings = append(findings, diag.Finding{
-			Rule: rule, Severity: severity, Position: diag.Position{File: p.file.Name}, Message: fmt.Sprintf(format, args...), Hint: hint,
+			Rule: ruleID, Severity: severity, Position: diag.Position{File: p.file.Name}, Message: fmt.Sprintf(format, args...), Hint: hint,
 		})
 	}
 	hasRuncmd, moved, last := slices.ContainsFunc(parts, part.hasRuncmd), false, map[string]part{}
@@ -31,11 +32,11 @@ func inRunOrder(parts []part) ([]part, diag.Findings) {
 				"both scripts named %q run, where cloudinit_config's user data ran only the later", script.name)
 		case follows && earlier.index > script.index && !moved:
 			moved = true
-			report(diag.Note, ruleRunOrder, earlier, "put the blocks in that order, or rename the scripts",
+			report(diag.Note, rule.RunOrder.ID, earlier, "put the blocks in that order, or rename the scripts",
 				"%q runs before %q: scripts go by file name, as with cloudinit_config", earlier.name, script.name)
 		}
 		if hasRuncmd && userdata.RunsAfterRuncmd(script.scriptType(), script.name) {
-			report(diag.Warning, ruleRunOrder, script, "if it needs runcmd, move those commands into an earlier script; if not, start its filename with a digit",
+			report(diag.Warning, rule.RunOrder.ID, script, "if it needs runcmd, move those commands into an earlier script; if not, start its filename with a digit",
 				"%q runs before runcmd, and with cloudinit_config ran after it", script.name)
 		}
 		last[script.scriptType()] = script

@@ -13,7 +13,7 @@ import (
 	"github.com/liftoff/liftoff/compose"
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/author/lint"
-	"github.com/liftoff/liftoff/internal/format/ccdoc"
+	"github.com/liftoff/liftoff/internal/format/rule"
 	"github.com/liftoff/liftoff/mime"
 )
 
@@ -102,7 +102,7 @@ func hookUserData(name string) ([]byte, diag.Findings) {
 func (l partList) isOurDoing(finding diag.Finding) bool {
 	p, inPart := l.byFile[finding.File]
 	switch {
-	case l.incomplete && (!inPart && finding.Rule != ruleUnknownRule || finding.Rule == ruleMissingCluster):
+	case l.incomplete && (!inPart && finding.Rule != rule.UnknownRule.ID || finding.Rule == rule.MissingCluster.ID):
 		return true // A block that was left out may mend it.
 	case finding.Severity != diag.Note:
 		return false
@@ -131,9 +131,9 @@ func (l partList) locate(finding diag.Finding) problem {
 	}
 	argument, inHeaders := "content", finding.Line <= p.headerLines
 	switch {
-	case finding.Line == 0 && (finding.Rule == ruleRunOrder || finding.Rule == mime.RuleDuplicateName):
+	case finding.Line == 0 && (finding.Rule == rule.RunOrder.ID || finding.Rule == mime.RuleDuplicateName):
 		argument = "filename"
-	case finding.Rule == ccdoc.RuleInvalidMergeRule && !mergeRuleKey.Match(p.file.Data):
+	case finding.Rule == rule.InvalidMergeRule.ID && !mergeRuleKey.Match(p.file.Data):
 		argument, inHeaders = "merge_type", true
 	case inHeaders && finding.Line > 0:
 		argument = "content_type"

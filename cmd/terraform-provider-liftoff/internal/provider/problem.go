@@ -11,21 +11,9 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/path"
 
 	"github.com/liftoff/liftoff/diag"
-	"github.com/liftoff/liftoff/internal/author/lint"
 	"github.com/liftoff/liftoff/internal/base/printable"
 	"github.com/liftoff/liftoff/internal/base/redact"
-)
-
-// The rules whose findings get an attribute or a hint of their own here.
-const (
-	ruleInvalidPlan    = "invalid-plan"
-	ruleMissingCluster = "missing-cluster"
-	ruleRunOrder       = "run-order"
-	ruleUnfilledRef    = "unfilled-ref"
-	ruleUnknownRule    = "unknown-rule"
-	ruleUnknownTarget  = "unknown-target"
-	ruleUnreadableFile = "unreadable-file"
-	ruleUnusedSet      = "unused-set"
+	"github.com/liftoff/liftoff/internal/format/rule"
 )
 
 // problem is a finding, with the argument in which to mend it.
@@ -36,7 +24,7 @@ type problem struct {
 
 // newProblem blames allow for a misspelt rule of its own, which stands on no line.
 func newProblem(finding diag.Finding, at path.Path) problem {
-	if finding.Rule == ruleUnknownRule && finding.Line == 0 {
+	if finding.Rule == rule.UnknownRule.ID && finding.Line == 0 {
 		finding.Position, at = diag.Position{}, path.Root("allow")
 	}
 	return problem{finding, at}
@@ -56,7 +44,7 @@ func common(problems, others []problem) []problem {
 func (p problem) diagnostic(redact bool) tfdiag.Diagnostic {
 	text := detail(p.Message, p.Hint)
 	if redact {
-		text = detail(ruleDoc(p.Rule), "the message is withheld, as redact is set")
+		text = detail(rule.Find(p.Rule).Doc, "the message is withheld, as redact is set")
 	}
 	summary := fmt.Sprintf("liftoff %s [%s]", p.Severity, p.Rule)
 	if p.File != "" {
@@ -77,15 +65,6 @@ func detail(message, hint string) string {
 		return printable.Line(message)
 	}
 	return printable.Line(message) + "\n\nHint: " + printable.Line(hint)
-}
-
-func ruleDoc(id string) string {
-	for _, rule := range lint.Rules() {
-		if rule.ID == id {
-			return rule.Doc
-		}
-	}
-	return ""
 }
 
 var quoted = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)

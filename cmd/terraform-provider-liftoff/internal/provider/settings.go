@@ -9,7 +9,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/liftoff/liftoff/compose"
-	"github.com/liftoff/liftoff/internal/author/lint"
+	"github.com/liftoff/liftoff/internal/format/rule"
 )
 
 // settings are a build's options, with nothing unknown in them.
@@ -53,8 +53,8 @@ func (c config) candidates() []settings {
 	with.Standalone = with.Standalone || c.Standalone.IsUnknown()
 	if c.Allow.IsUnknown() || slices.ContainsFunc(c.Allow.Elements(), attr.Value.IsUnknown) {
 		with.Allow, unknown = slices.Clone(with.Allow), true
-		for _, rule := range lint.Rules() {
-			with.Allow = append(with.Allow, rule.ID)
+		for _, r := range rule.Desk() {
+			with.Allow = append(with.Allow, r.ID)
 		}
 	}
 	for _, option := range c.textOptions() {

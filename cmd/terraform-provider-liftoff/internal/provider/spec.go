@@ -7,16 +7,16 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/liftoff/liftoff/internal/author/build"
-	"github.com/liftoff/liftoff/internal/author/spec"
-
 	tfdiag "github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/liftoff/liftoff/diag"
+	"github.com/liftoff/liftoff/internal/author/build"
 	"github.com/liftoff/liftoff/internal/author/lint"
+	"github.com/liftoff/liftoff/internal/author/spec"
 	"github.com/liftoff/liftoff/internal/base/wording"
+	"github.com/liftoff/liftoff/internal/format/rule"
 	"github.com/liftoff/liftoff/mime"
 )
 
@@ -68,7 +68,7 @@ func (s specSource) build(chosen settings) ([]byte, []problem) {
 	if isGiven(s.folder) {
 		root, err := os.OpenRoot(s.folder.ValueString())
 		if err != nil {
-			finding := diag.Finding{Rule: ruleUnreadableFile, Severity: diag.Error, Message: err.Error(), Hint: "name a folder, such as path.module"}
+			finding := diag.Finding{Rule: rule.UnreadableFile.ID, Severity: diag.Error, Message: err.Error(), Hint: "name a folder, such as path.module"}
 			return nil, []problem{{finding, path.Root("folder")}}
 		}
 		defer root.Close()
@@ -88,11 +88,11 @@ func (s specSource) build(chosen settings) ([]byte, []problem) {
 	for _, finding := range lint.Sort(built.Findings) {
 		p := newProblem(finding, s.at)
 		switch {
-		case p.Rule == ruleUnusedSet:
+		case p.Rule == rule.UnusedSet.ID:
 			continue // It is among the mismatches.
-		case s.folder.IsUnknown() && (p.Rule == ruleUnreadableFile || p.Rule == ruleMissingCluster):
+		case s.folder.IsUnknown() && (p.Rule == rule.UnreadableFile.ID || p.Rule == rule.MissingCluster.ID):
 			continue // Its files may mend it.
-		case p.Rule == ruleUnreadableFile && s.folder.IsNull():
+		case p.Rule == rule.UnreadableFile.ID && s.folder.IsNull():
 			p.Hint = "set folder = path.module, or whichever folder holds the spec's files"
 		case !valueless[finding]:
 			p = s.values.blame(p, built.Refs)

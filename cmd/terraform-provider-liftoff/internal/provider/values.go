@@ -5,14 +5,14 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/liftoff/liftoff/internal/author/build"
-	"github.com/liftoff/liftoff/internal/author/spec"
-	"github.com/liftoff/liftoff/internal/base/wording"
-
 	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/liftoff/liftoff/diag"
+	"github.com/liftoff/liftoff/internal/author/build"
+	"github.com/liftoff/liftoff/internal/author/spec"
+	"github.com/liftoff/liftoff/internal/base/wording"
+	"github.com/liftoff/liftoff/internal/format/rule"
 )
 
 // values is the argument of that name. A null entry counts as none.
@@ -49,13 +49,13 @@ func (v values) mismatches(built build.Result, specAt path.Path) (problems []pro
 			if meant := wording.Closest(name, refs); meant != "" {
 				hint = fmt.Sprintf("did you mean %q?", meant)
 			}
-			problems = append(problems, problem{diag.Finding{Rule: ruleUnusedSet, Severity: diag.Error, Position: diag.Position{File: built.Spec.Name},
+			problems = append(problems, problem{diag.Finding{Rule: rule.UnusedSet.ID, Severity: diag.Error, Position: diag.Position{File: built.Spec.Name},
 				Message: fmt.Sprintf("nothing refers to %q, given in values", name), Hint: hint}, path.Root("values").AtMapKey(name)})
 		}
 	}
 	for _, ref := range built.Refs {
 		if !slices.Contains(names, ref.Name) {
-			problems = append(problems, problem{diag.Finding{Rule: ruleUnfilledRef, Severity: diag.Error, Position: ref.At,
+			problems = append(problems, problem{diag.Finding{Rule: rule.UnfilledRef.ID, Severity: diag.Error, Position: ref.At,
 				Message: fmt.Sprintf("nothing fills the reference %q", ref.Name), Hint: fmt.Sprintf("add it to values, as %q = …", ref.Name)}, specAt})
 		}
 	}
@@ -71,7 +71,7 @@ func (v values) blame(p problem, refs []spec.Ref) problem {
 	if i := slices.IndexFunc(refs, func(ref spec.Ref) bool { return ref.At == p.Position }); i >= 0 && slices.Contains(v.names(), refs[i].Name) {
 		p.at = path.Root("values").AtMapKey(refs[i].Name)
 	}
-	if p.Rule == ruleUnfilledRef { // That quotes only the ref's name.
+	if p.Rule == rule.UnfilledRef.ID { // That quotes only the ref's name.
 		p.Hint = "check for an unset variable"
 		return p
 	}

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/liftoff/liftoff/diag"
-	"github.com/liftoff/liftoff/internal/author/lint"
+	"github.com/liftoff/liftoff/internal/format/rule"
 )
 
 // SARIFLog is the part of SARIF 2.1.0 that code-scanning services read.
@@ -62,9 +62,9 @@ type sarifLocation struct {
 func SARIF(findings diag.Findings) SARIFLog {
 	run := sarifRun{ColumnKind: "unicodeCodePoints", Results: []sarifResult{}}
 	run.Tool.Driver.Name = "liftoff"
-	for _, rule := range lint.Rules() {
-		described := sarifRule{ID: rule.ID, Description: sarifText{rule.Doc}}
-		described.Configuration.Level = rule.Severity
+	for _, r := range rule.Desk() {
+		described := sarifRule{ID: r.ID, Description: sarifText{r.Doc}}
+		described.Configuration.Level = r.Severity
 		run.Tool.Driver.Rules = append(run.Tool.Driver.Rules, described)
 	}
 	for _, f := range findings {

@@ -5,12 +5,8 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
-	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/format/rule"
 )
-
-var bashism = rule.Rule{ID: "bashism", Severity: diag.Warning,
-	Doc: "A script for `/bin/sh`, which includes `runcmd` and `bootcmd`, uses something that only bash has. It works on Amazon Linux, and breaks on Debian and Ubuntu."}
 
 func (c *checker) checkBashisms(file *syntax.File) {
 	hint := "start the script with #!/bin/bash"
@@ -19,7 +15,7 @@ func (c *checker) checkBashisms(file *syntax.File) {
 	}
 	syntax.Walk(file, func(node syntax.Node) bool {
 		if what := bashOnly(node); c.posix && what != "" {
-			c.report(bashism, node.Pos(), hint, "%s needs bash, and /bin/sh runs this", what)
+			c.report(rule.Bashism, node.Pos(), hint, "%s needs bash, and /bin/sh runs this", what)
 		}
 		return c.posix
 	})

@@ -7,18 +7,8 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
-	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/format/rule"
 	"github.com/liftoff/liftoff/internal/format/shell"
-)
-
-var (
-	uncheckedCommand = rule.Rule{ID: "unchecked-command", Severity: diag.Warning,
-		Doc: "A command can fail and the script still succeed: there is no `set -e`, or it stands left of `&&`, or `export` or `local` hides its status."}
-	uncheckedPipeline = rule.Rule{ID: "unchecked-pipeline", Severity: diag.Warning,
-		Doc: "Without `pipefail` a pipeline has the status of its last command, so `curl … | sh` succeeds when the download fails."}
-	curlWithoutFail = rule.Rule{ID: "curl-without-fail", Severity: diag.Warning,
-		Doc: "`curl` succeeds on an HTTP error, and saves or pipes the error page."}
 )
 
 func (c command) canFail() bool {
@@ -85,7 +75,7 @@ func (f *flow) statement(statement *syntax.Stmt, noticed bool) {
 		f.binary(node, noticed)
 	case *syntax.DeclClause:
 		if cmd := substituted(node); cmd.canFail() && !shell.Filters(cmd.name) && !f.options.Relaxed {
-			f.reportUnchecked(uncheckedCommand, cmd.at, "assign the variable on a line of its own", "%s hides a failure of %s", node.Variant.Value, cmd.shown())
+			f.reportUnchecked(rule.UncheckedCommand, cmd.at, "assign the variable on a line of its own", "%s hides a failure of %s", node.Variant.Value, cmd.shown())
 		}
 	case *syntax.Block:
 		f.list(node.Stmts, noticed)
@@ -142,7 +132,7 @@ func (f *flow) call(call *syntax.CallExpr, noticed bool) {
 		case len(f.EntryLines) > 0:
 			hint = "make set -e the first entry; liftoff build checks each entry when it is given a stack to signal"
 		}
-		f.reportUnchecked(uncheckedCommand, cmd.at, hint, "if %s fails, the rest runs and nothing reports it", cmd.shown())
+		f.reportUnchecked(rule.UncheckedCommand, cmd.at, hint, "if %s fails, the rest runs and nothing reports it", cmd.shown())
 	}
 }
 
@@ -156,14 +146,14 @@ func (f *flow) binary(node *syntax.BinaryCmd, noticed bool) {
 		// The right side is how the author handles the left.
 	case syntax.AndStmt:
 		if jumps := commandOf(node.Y.Cmd).is("break", "continue", "return", "exit"); left.canFail() && !noticed && !jumps && !f.options.Relaxed {
-			f.reportUnchecked(uncheckedCommand, left.at, "put the commands on lines of their own, under set -e", "if %s fails, the script goes on: set -e does not stop left of &&", left.shown())
+			f.reportUnchecked(rule.UncheckedCommand, left.at, "put the commands on lines of their own, under set -e", "if %s fails, the script goes on: set -e does not stop left of &&", left.shown())
 		}
 		f.statement(node.X, true)
 		f.statement(node.Y, noticed)
 	default:
 		f.checkCurl(left, true)
 		if left.canFail() && !shell.Filters(left.name) && !f.options.Pipefail && !f.options.Relaxed {
-			f.reportUnchecked(uncheckedPipeline, left.at, "use bash with set -o pipefail, or write to a file first", "a failure of %s is lost in this pipeline", left.shown())
+			f.reportUnchecked(rule.UncheckedPipeline, left.at, "use bash with set -o pipefail, or write to a file first", "a failure of %s is lost in this pipeline", left.shown())
 		}
 		if _, chained := node.X.Cmd.(*syntax.BinaryCmd); chained {
 			f.statement(node.X, true)
@@ -178,6 +168,6 @@ func (f *flow) checkCurl(cmd command, outputUsed bool) {
 	}
 	fails := slices.ContainsFunc(cmd.args, func(arg string) bool { return strings.HasPrefix(arg, "--fail") })
 	if !fails && (outputUsed || cmd.hasLetter("oO") || cmd.has("--output", "--remote-name")) {
-		f.report(curlWithoutFail, cmd.at, "add --fail", "curl takes an HTTP error page for the content")
+		f.report(rule.CurlWithoutFail, cmd.at, "add --fail", "curl takes an HTTP error page for the content")
 	}
 }

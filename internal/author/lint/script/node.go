@@ -6,30 +6,13 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
-	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/author/nodeconfig"
 	"github.com/liftoff/liftoff/internal/format/rule"
 	"github.com/liftoff/liftoff/internal/format/selfsignal"
 )
 
-var (
-	oldBootstrap = rule.Rule{ID: "al2-bootstrap", Severity: diag.Error,
-		Doc: "`/etc/eks/bootstrap.sh` only fails on Amazon Linux 2023, and Amazon Linux 2 ignores a NodeConfig. A warning where the image may be Amazon Linux 2."}
-	waitsForKubelet = rule.Rule{ID: "waits-for-kubelet", Severity: diag.Error,
-		Doc: "nodeadm starts kubelet only after every script and step, so one that waits for it deadlocks. A warning where the wait may have a limit."}
-	callsNodeadm = rule.Rule{ID: "nodeadm-in-script", Severity: diag.Warning,
-		Doc: "The EKS images run `nodeadm init` themselves, and do not support a second run from a script."}
-	earlySignal = rule.Rule{ID: "signal-before-join", Severity: diag.Warning,
-		Doc: "A script signals success before kubelet has started, so the stack never hears of a failed join."}
-)
-
 // BootstrapPath is the script that joins an Amazon Linux 2 node.
 const BootstrapPath = "/etc/eks/bootstrap.sh"
-
-// NodeRules lists the rules about scripts on an EKS node.
-func NodeRules() []rule.Rule {
-	return []rule.Rule{oldBootstrap, waitsForKubelet, callsNodeadm, earlySignal}
-}
 
 // nodeWalk goes through a script in order, leaving out what runs in the background.
 type nodeWalk struct {
@@ -115,24 +98,24 @@ func (w *nodeWalk) checkCall(call *syntax.CallExpr, around surroundings) {
 		w.checkBootstrap(cmd, around)
 	case cmd.is("nodeadm") && cmd.has("init"):
 		w.startedKubelet = true
-		w.report(callsNodeadm, cmd.at, "write a drop-in to /etc/eks/nodeadm.d/ instead", "an EKS image runs nodeadm init by itself, before and after the scripts")
+		w.report(rule.NodeadmInScript, cmd.at, "write a drop-in to /etc/eks/nodeadm.d/ instead", "an EKS image runs nodeadm init by itself, before and after the scripts")
 	case cmd.is("systemctl") && cmd.has("start", "restart", "--now") && cmd.has("kubelet", "kubelet.service"):
 		w.startedKubelet = true
 	case !w.BeforeJoin || w.startedKubelet || cmd.detached:
 	case probesKubelet(cmd) && around.poll.deciding[call]:
-		w.report(waitsForKubelet, cmd.at, afterJoin, "this waits for kubelet, which starts only after this script has ended")
+		w.report(rule.WaitsForKubelet, cmd.at, afterJoin, "this waits for kubelet, which starts only after this script has ended")
 	case around.looped && (probesKubelet(cmd) || asksAboutNodes(cmd)), asksAboutNodes(cmd) && cmd.has("wait"):
-		w.report(waitsForKubelet.AsWarning(), cmd.at, afterJoin, "this node's kubelet starts only after this script has ended, so waiting for it is in vain")
+		w.report(rule.WaitsForKubelet.AsWarning(), cmd.at, afterJoin, "this node's kubelet starts only after this script has ended, so waiting for it is in vain")
 	case signals && sent.Outcome != selfsignal.Failure:
-		w.report(earlySignal, cmd.at, "let the agent signal, with the check node_ready", "this signals before kubelet starts, whether or not the node goes on to join")
+		w.report(rule.SignalBeforeJoin, cmd.at, "let the agent signal, with the check node_ready", "this signals before kubelet starts, whether or not the node goes on to join")
 	}
 }
 
 func (w *nodeWalk) checkBootstrap(cmd command, around surroundings) {
 	if w.BeforeJoin && !around.conditional {
-		w.report(oldBootstrap, cmd.at, "remove the call, and move its settings to the NodeConfig", "bootstrap.sh only fails on Amazon Linux 2023, where nodeadm joins the node")
+		w.report(rule.AL2Bootstrap, cmd.at, "remove the call, and move its settings to the NodeConfig", "bootstrap.sh only fails on Amazon Linux 2023, where nodeadm joins the node")
 	} else {
-		w.report(oldBootstrap.AsWarning(), cmd.at, "on Amazon Linux 2023, give a NodeConfig instead", "bootstrap.sh works only on Amazon Linux 2")
+		w.report(rule.AL2Bootstrap.AsWarning(), cmd.at, "on Amazon Linux 2023, give a NodeConfig instead", "bootstrap.sh works only on Amazon Linux 2")
 	}
 	if i := slices.Index(cmd.args, "--kubelet-extra-args"); i >= 0 && i+1 < len(cmd.args) {
 		w.findings = append(w.findings, nodeconfig.CheckFlags(cmd.args[i+1], w.locate(cmd.at))...)

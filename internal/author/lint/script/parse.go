@@ -12,16 +12,6 @@ import (
 	"github.com/liftoff/liftoff/internal/format/shell"
 )
 
-// RuleSyntax is the id of a script that cannot be parsed.
-const RuleSyntax = "shell-syntax"
-
-var (
-	badSyntax = rule.Rule{ID: RuleSyntax, Severity: diag.Error,
-		Doc: "The shell cannot parse the script, and stops when it reaches the mistake. Text after a top-level `exit` is not read. A literal `sh -c` argument is parsed too. A warning where bash may accept it, as with a here-document that runs to the end."}
-	badShebang = rule.Rule{ID: "bad-shebang", Severity: diag.Error,
-		Doc: "The `#!` line cannot work: Linux searches no PATH for its program, and passes all that follows as one argument."}
-)
-
 // readShebang reports whether the script is shell.
 func (c *checker) readShebang() bool {
 	switch c.Kind {
@@ -39,10 +29,10 @@ func (c *checker) readShebang() bool {
 	program, arguments := path.Base(shebang[0]), strings.Fields(strings.Join(shebang[1:], ""))
 	switch {
 	case !path.IsAbs(shebang[0]) && !strings.Contains(shebang[0], "bin/"):
-		c.report(badShebang, syntax.Pos{}, "give the whole path, such as #!/bin/bash", "the #! line does not name its program by an absolute path")
+		c.report(rule.BadShebang, syntax.Pos{}, "give the whole path, such as #!/bin/bash", "the #! line does not name its program by an absolute path")
 	case program == "env" && len(arguments) > 1 && !strings.HasPrefix(arguments[0], "-S"),
 		shell.IsParsed(program) && (len(arguments) > 1 || len(arguments) == 1 && strings.HasSuffix(arguments[0], "o")):
-		c.report(badShebang, syntax.Pos{}, "move the options to a set command on the next line", "the #! line passes its arguments to %s as one word", program)
+		c.report(rule.BadShebang, syntax.Pos{}, "move the options to a set command on the next line", "the #! line passes its arguments to %s as one word", program)
 	}
 	program, c.options = shebang.Interpreter()
 	c.posix = program != "bash"
@@ -56,7 +46,7 @@ func (c *checker) parse(text string) (file *syntax.File, parsed bool) {
 	if !isMistake {
 		return file, err == nil
 	}
-	doubtful := badSyntax
+	doubtful := rule.ShellSyntax
 	doubtful.Severity = diag.Warning
 	offset := min(int(mistake.Pos.Offset()), len(text))
 	if word, unclosed := unclosedDocument(mistake); unclosed && !hasNearTerminator(text[offset:], word) {
@@ -65,7 +55,7 @@ func (c *checker) parse(text string) (file *syntax.File, parsed bool) {
 			return file, true
 		}
 	}
-	broken := badSyntax
+	broken := rule.ShellSyntax
 	if bashMayAccept(mistake, text, offset) {
 		broken = doubtful
 	}

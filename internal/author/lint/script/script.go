@@ -51,14 +51,6 @@ type Script struct {
 	BeforeJoin bool
 }
 
-// Rules lists the rules of Check's findings, other than signalflow.Rules.
-func Rules() []rule.Rule {
-	return []rule.Rule{
-		badSyntax, badShebang, bashism, waitsForItself, earlyStart, reboots,
-		uncheckedCommand, uncheckedPipeline, curlWithoutFail, packagePrompt, packageLock,
-	}
-}
-
 // Check finds the mistakes in a script.
 func Check(s Script) diag.Findings {
 	c := checker{Script: s, text: string(s.Text), first: map[string]int{}, more: map[string]int{}, mentioned: map[string]bool{}}

@@ -10,6 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/liftoff/liftoff/diag"
+	"github.com/liftoff/liftoff/internal/format/rule"
 	"github.com/liftoff/liftoff/internal/format/selfsignal"
 	"github.com/liftoff/liftoff/internal/format/yamlx"
 	"github.com/liftoff/liftoff/internal/rehearse/container"
@@ -93,7 +94,7 @@ func TestEveryWrapperIsSeenThrough(t *testing.T) {
 		"timeout -s KILL $T", "flock -w 5 /lock", "runuser -u root --", "su root --", "systemd-run --unit a", "cloud-init-per once a", "xargs -I {}",
 		"eatmydata", "exec", "/usr/bin/time -o f", "busybox", "retry 3", "sudo setsid nice",
 	} {
-		if findings, _ := check(Script{}, "#!/bin/bash\n"+wrapper+" apt-get install nginx\n"); len(findings) == 0 || findings[0].Rule != packagePrompt.ID {
+		if findings, _ := check(Script{}, "#!/bin/bash\n"+wrapper+" apt-get install nginx\n"); len(findings) == 0 || findings[0].Rule != rule.PackagePrompt.ID {
 			t.Errorf("behind %s: got %s", wrapper, findings)
 		}
 		if calls := selfsignal.CallsIn([]byte(wrapper + " cfn-signal")); len(calls) != 1 {

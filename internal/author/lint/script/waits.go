@@ -8,19 +8,9 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
-	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/format/ref"
 	"github.com/liftoff/liftoff/internal/format/rule"
 	"github.com/liftoff/liftoff/internal/format/shell"
-)
-
-var (
-	waitsForItself = rule.Rule{ID: "waits-for-cloud-init", Severity: diag.Error,
-		Doc: "cloud-init waits for its scripts, so one that waits for cloud-init, or starts a unit ordered after it, hangs for ever."}
-	earlyStart = rule.Rule{ID: "early-unit-start", Severity: diag.Warning,
-		Doc: "A boothook or `bootcmd` waits for a unit to start. On Debian and Ubuntu ordinary units start only after that stage, so it hangs."}
-	reboots = rule.Rule{ID: "reboot-in-script", Severity: diag.Warning,
-		Doc: "A script reboots or powers off. cloud-init never runs the rest, and the next boot reports success. The agent makes it a FAILURE."}
 )
 
 // setting is what surrounds a command.
@@ -104,7 +94,7 @@ func (c *checker) checkWait(cmd command, units map[string]string, loop poll, nod
 		cmd.is("systemctl") && cmd.has("is-system-running") && cmd.has("--wait"),
 		cmd.is("cloud-init") && cmd.has("status") && loop.awaitsDone && loop.deciding[node],
 		cmd.is("[", "test") && mentionsEnd && loop.deciding[node]:
-		c.report(waitsForItself, cmd.at, asStep, "this waits for cloud-init, which is waiting for this script")
+		c.report(rule.WaitsForCloudInit, cmd.at, asStep, "this waits for cloud-init, which is waiting for this script")
 	case cmd.is("systemctl") && !cmd.has("--no-block") && cmd.has("start", "restart", "reload-or-restart", "--now") && !cmd.has("disable", "mask"):
 		for _, name := range cmd.args {
 			if strings.HasPrefix(name, "-") || slices.Contains([]string{"start", "restart", "reload-or-restart", "enable"}, name) {
@@ -114,9 +104,9 @@ func (c *checker) checkWait(cmd command, units map[string]string, loop poll, nod
 				name += ".service"
 			}
 			if followsCloudInit(name, units, map[string]bool{}) {
-				c.report(waitsForItself, cmd.at, "add --no-block, or "+asStep, "%s starts only after cloud-init, which is waiting for this script", strings.ReplaceAll(name, ref.Unknown, "$"))
+				c.report(rule.WaitsForCloudInit, cmd.at, "add --no-block, or "+asStep, "%s starts only after cloud-init, which is waiting for this script", strings.ReplaceAll(name, ref.Unknown, "$"))
 			} else if early := c.Kind == Boothook || c.Kind == Bootcmd; early && !strings.HasPrefix(name, "systemd-") && !strings.Contains(units[name], "DefaultDependencies=no") {
-				c.report(earlyStart, cmd.at, "add --no-block, or start it from a script", "%s may be unable to start this early, and then this hangs", strings.ReplaceAll(name, ref.Unknown, "$"))
+				c.report(rule.EarlyUnitStart, cmd.at, "add --no-block, or start it from a script", "%s may be unable to start this early, and then this hangs", strings.ReplaceAll(name, ref.Unknown, "$"))
 			}
 		}
 	}
@@ -143,6 +133,6 @@ func (c *checker) checkReboot(cmd command) {
 	delayed := slices.ContainsFunc(cmd.args, func(arg string) bool { return arg != "+0" && (strings.ContainsAny(arg, "+:123456789") || ref.In(arg)) })
 	if cmd.is("reboot", "poweroff", "halt") || cmd.is("systemctl") && cmd.has("reboot", "poweroff", "halt", "kexec") ||
 		cmd.is("shutdown") && cmd.has("now", "+0", "0") && (!delayed || cmd.has("now")) || cmd.is("init", "telinit") && cmd.has("0", "6") {
-		c.report(reboots, cmd.at, "use power_state in cloud-config, or a step with reboot: true", "this takes the machine down in mid-boot, and the boot does not resume")
+		c.report(rule.RebootInScript, cmd.at, "use power_state in cloud-config, or a step with reboot: true", "this takes the machine down in mid-boot, and the boot does not resume")
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/author/lint/script"
 	"github.com/liftoff/liftoff/internal/author/lint/signalflow"
+	"github.com/liftoff/liftoff/internal/format/rule"
 	"github.com/liftoff/liftoff/internal/format/yamlx"
 )
 
@@ -27,7 +28,7 @@ const (
 func findingsOf(s script.Script, text string) (kept diag.Findings) {
 	s.Text, s.Locate = []byte(text), yamlx.InFile("f")
 	for _, f := range script.Check(s) {
-		if strings.HasPrefix(f.Rule, "signal-") || strings.HasPrefix(f.Rule, "unchecked-") || f.Rule == script.RuleSyntax {
+		if strings.HasPrefix(f.Rule, "signal-") || strings.HasPrefix(f.Rule, "unchecked-") || f.Rule == rule.ShellSyntax.ID {
 			kept = append(kept, f)
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/liftoff/liftoff/diag"
+	"github.com/liftoff/liftoff/internal/format/rule"
 	"github.com/liftoff/liftoff/internal/format/selfsignal"
 )
 
@@ -107,7 +108,7 @@ func (o *outcomes) noteSilence(s state) {
 
 func (t *tracer) findings() diag.Findings {
 	if t.dead.IsValid() {
-		return diag.Findings{unreachable.At(t.Locate(t.dead), t.trapHint(), "the script always ends here, before its signal")}
+		return diag.Findings{rule.SignalUnreachableOnFailure.At(t.Locate(t.dead), t.trapHint(), "the script always ends here, before its signal")}
 	}
 	if t.signals == 0 {
 		return nil
@@ -137,7 +138,7 @@ func (t *tracer) silences() (findings diag.Findings) {
 		if o.need == installsProgram && t.reportsFailure {
 			return // Without the program there is no way to signal.
 		}
-		finding := unreachable.At(t.Locate(at), t.silenceHint(o), format+", and the stack waits for its timeout", args...)
+		finding := rule.SignalUnreachableOnFailure.At(t.Locate(at), t.silenceHint(o), format+", and the stack waits for its timeout", args...)
 		if o.need == givesArgument && t.reportsFailure {
 			finding.Severity = diag.Warning
 		}
@@ -195,16 +196,16 @@ func (t *tracer) falseSuccesses(silent bool) diag.Findings {
 	}
 	switch {
 	case wrong.found && wrong.masks == noCommand:
-		return diag.Findings{wrongStatus.At(t.Locate(wrong.call.at), "put the signal straight after the command whose status it reports, in the same script",
+		return diag.Findings{rule.SignalWrongStatus.At(t.Locate(wrong.call.at), "put the signal straight after the command whose status it reports, in the same script",
 			"$? is read with no command before it, so this always signals SUCCESS")}
 	case wrong.found:
-		return diag.Findings{wrongStatus.At(t.Locate(wrong.call.at), statusHint(wrong),
+		return diag.Findings{rule.SignalWrongStatus.At(t.Locate(wrong.call.at), statusHint(wrong),
 			"$? is the status of %s, so this signals SUCCESS after a failure", wrong.masks)}
 	case ignored.found && never && !ignored.computed:
-		return diag.Findings{fixedSuccess.At(t.Locate(ignored.call.at), "add set -e, and "+t.trapHint(),
+		return diag.Findings{rule.SignalFixedSuccess.At(t.Locate(ignored.call.at), "add set -e, and "+t.trapHint(),
 			"this is a fixed success: it signals SUCCESS even if %s fails", t.nameFrom(ignored.culprit, ignored.call))}
 	case t.lost.found:
-		return diag.Findings{ignoresFailure.At(t.Locate(t.lost.culprit.at), t.lossHint(t.lost),
+		return diag.Findings{rule.SignalIgnoresFailure.At(t.Locate(t.lost.culprit.at), t.lossHint(t.lost),
 			"%s can fail unnoticed, and the script still signals SUCCESS", t.lost.culprit.name)}
 	}
 	return nil

@@ -5,13 +5,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/liftoff/liftoff/internal/format/plan"
-
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/author/cfntemplate"
 	"github.com/liftoff/liftoff/internal/base/lazyregexp"
 	"github.com/liftoff/liftoff/internal/base/wording"
+	"github.com/liftoff/liftoff/internal/format/plan"
 	"github.com/liftoff/liftoff/internal/format/ref"
+	"github.com/liftoff/liftoff/internal/format/rule"
 	"github.com/liftoff/liftoff/internal/format/userdata"
 )
 
@@ -58,7 +58,7 @@ func (c *checker) checkCase(b *boot, value *variant) (allowed []string) {
 	b.present = b.present || value.Gap != nil || !doesNothing().Match(value.Data)
 	c.checkReferences(value.Value)
 	if value.startsUnknown() {
-		c.report(NotEvaluated, value.Locate(1, 0), "lint the value that you deploy with", "the start of this user data is given at deploy time, so it is not checked")
+		c.report(rule.NotEvaluated, value.Locate(1, 0), "lint the value that you deploy with", "the start of this user data is given at deploy time, so it is not checked")
 		c.signalsUnseen(b)
 		return nil
 	}
@@ -68,7 +68,7 @@ func (c *checker) checkCase(b *boot, value *variant) (allowed []string) {
 		return nil
 	}
 	if value.NotBase64 {
-		c.report(notBase64, value.At, "put it under Fn::Base64", "the user data of %s is not base64", b.Owner.ID)
+		c.report(rule.UserDataNotBase64, value.At, "put it under Fn::Base64", "the user data of %s is not base64", b.Owner.ID)
 	}
 	c.findings = append(c.findings, value.findings...)
 	for _, call := range value.calls {
@@ -98,13 +98,13 @@ func (c *checker) checkReferences(value *cfntemplate.Value) {
 	for _, use := range value.Undefined[:min(len(value.Undefined), maxUndefined)] {
 		hint := c.didYouMean(use.Name, c.template.Names)
 		if use.InSub {
-			c.report(undefined, use.At(), "write ${!"+use.Name+"} if it is meant for the instance"+hint, "${%s} names no parameter, resource or variable", use.Name)
+			c.report(rule.UnknownReference, use.At(), "write ${!"+use.Name+"} if it is meant for the instance"+hint, "${%s} names no parameter, resource or variable", use.Name)
 		} else {
-			c.report(undefined, use.At(), "declare it under Parameters"+hint, "%q names no parameter or resource", use.Name)
+			c.report(rule.UnknownReference, use.At(), "declare it under Parameters"+hint, "%q names no parameter or resource", use.Name)
 		}
 	}
 	if use, found := value.Unsubstituted(); found {
-		c.report(unsubstituted, use.At(), "put the text under Fn::Sub, with ${!NAME} for the shell's own; or pass it in a spec's env as a ref",
+		c.report(rule.UnsubstitutedReference, use.At(), "put the text under Fn::Sub, with ${!NAME} for the shell's own; or pass it in a spec's env as a ref",
 			"${%s} is not under Fn::Sub, so the instance gets it as written", use.Name)
 	}
 	const hint = "pass the secret's name, and fetch it on the instance, as a spec's secrets do"
@@ -117,9 +117,9 @@ func (c *checker) checkReferences(value *cfntemplate.Value) {
 		service, _, _ := strings.Cut(strings.TrimPrefix(use.Name, "{{resolve:"), ":")
 		switch {
 		case c.template.Parameters[use.Name].NoEcho:
-			c.report(secretSubstituted, use.At(), hint, "the NoEcho parameter %s goes into the user data, where it is not secret", use.Name)
+			c.report(rule.SecretInUserData, use.At(), hint, "the NoEcho parameter %s goes into the user data, where it is not secret", use.Name)
 		case strings.HasPrefix(use.Name, "{{") && (service == "secretsmanager" || service == "ssm-secure"):
-			c.report(secretSubstituted, use.At(), hint, "this %s reference is either left unresolved in user data, or puts the secret there", service)
+			c.report(rule.SecretInUserData, use.At(), hint, "this %s reference is either left unresolved in user data, or puts the secret there", service)
 		}
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/liftoff/liftoff/internal/author/lint/signalflow"
 	"github.com/liftoff/liftoff/internal/format/plan"
 	"github.com/liftoff/liftoff/internal/format/ref"
+	"github.com/liftoff/liftoff/internal/format/rule"
 )
 
 // signal is a command's or, if it has a deadline, a plan's.
@@ -42,7 +43,7 @@ func (c *checker) signalsUnseen(b *boot) {
 func (c *checker) checkSignal(b *boot, s signal) {
 	b.reports = true
 	if s.Stack != "" && !ref.In(s.Stack) && !c.fromCDK {
-		c.report(literalStack, s.At, s.fix("--stack ${AWS::StackId}, under Fn::Sub", `stack: {ref: "AWS::StackId"}`),
+		c.report(rule.SignalLiteralStack, s.At, s.fix("--stack ${AWS::StackId}, under Fn::Sub", `stack: {ref: "AWS::StackId"}`),
 			"this signals the stack %q, whatever stack the instance is in", s.Stack)
 	}
 	switch {
@@ -66,10 +67,10 @@ func (c *checker) checkResource(b *boot, s signal) {
 		fallthrough
 	case target.Is(cfntemplate.WaitHandle):
 		c.signalled[target.ID] = true
-		c.report(handleAsResource, s.At, s.fixHandle(target.ID), "%s is a wait handle, which takes signals at its URL and not as a resource", target.ID)
+		c.report(rule.SignalHandleAsResource, s.At, s.fixHandle(target.ID), "%s is a wait handle, which takes signals at its URL and not as a resource", target.ID)
 	case referred != nil:
 		c.signalled[referred.ID] = true
-		c.report(unknownResource, s.At, s.fixResource(referred.ID), "${%s} is the resource's physical id, and a signal takes the logical id", referred.ID)
+		c.report(rule.SignalUnknownResource, s.At, s.fixResource(referred.ID), "${%s} is the resource's physical id, and a signal takes the logical id", referred.ID)
 	case ref.In(s.Resource):
 		c.signalsUnseen(b)
 	case !ownStack && ref.In(s.Stack):
@@ -90,7 +91,7 @@ func (c *checker) reportUnknown(b *boot, s signal, ownStack bool) {
 	if meant := c.waiterOf(b); meant != "" {
 		hint = s.fixResource(meant)
 	}
-	broken := unknownResource
+	broken := rule.SignalUnknownResource
 	if !ownStack {
 		broken = broken.AsWarning()
 	}
@@ -102,18 +103,18 @@ func (c *checker) checkTarget(b *boot, s signal, target *cfntemplate.Resource) {
 	c.deliver(s, target.ID)
 	switch meant := c.waiterOf(b); {
 	case len(waits) > 0 && len(waits[0].Handles) > 0:
-		c.report(handleAsResource.AsWarning(), s.At, s.fixHandle(waits[0].Handles[0]), "%s waits on its handle, and this signals it as a resource", target.ID)
+		c.report(rule.SignalHandleAsResource.AsWarning(), s.At, s.fixHandle(waits[0].Handles[0]), "%s waits on its handle, and this signals it as a resource", target.ID)
 	case len(waits) > 0 || target.Opaque || target.Get("CreationPolicy") != nil && target.CanWait():
 	case !target.CanWait():
 		hint := "signal an instance, group or wait condition that has a CreationPolicy"
 		if meant != "" {
 			hint = s.fixResource(meant)
 		}
-		c.report(notAwaited, s.At, hint, "this signals %s, and an %s cannot wait for signals", target.ID, target.Type)
+		c.report(rule.SignalNotAwaited, s.At, hint, "this signals %s, and an %s cannot wait for signals", target.ID, target.Type)
 	case meant != "" && len(c.template.WaitsOn(meant)) > 0:
-		c.report(notAwaited.AsWarning(), s.At, s.fixResource(meant), "this signals %s, which does not wait for it", target.ID)
+		c.report(rule.SignalNotAwaited.AsWarning(), s.At, s.fixResource(meant), "this signals %s, which does not wait for it", target.ID)
 	default:
-		c.report(notAwaited.AsWarning(), s.At, addPolicy(target.ID, s.deadline), "this signals %s, which does not wait for it", target.ID)
+		c.report(rule.SignalNotAwaited.AsWarning(), s.At, addPolicy(target.ID, s.deadline), "this signals %s, which does not wait for it", target.ID)
 	}
 }
 
@@ -124,7 +125,7 @@ func (c *checker) checkHandle(s signal) {
 	case handle.Type == cfntemplate.WaitHandle:
 		c.deliver(s, handle.ID)
 		if len(c.template.WaitsOn(handle.ID)) == 0 && len(c.template.Gaps) == 0 && !handle.Exported {
-			c.report(notAwaited.AsWarning(), s.At, fmt.Sprintf("add an %s with Handle: !Ref %s", cfntemplate.WaitCondition, handle.ID),
+			c.report(rule.SignalNotAwaited.AsWarning(), s.At, fmt.Sprintf("add an %s with Handle: !Ref %s", cfntemplate.WaitCondition, handle.ID),
 				"this signals %s, and no wait condition uses that handle", handle.ID)
 		}
 	case handle.CanWait():
@@ -133,7 +134,7 @@ func (c *checker) checkHandle(s signal) {
 		if waits := c.template.WaitsOn(handle.ID); len(waits) > 0 && len(waits[0].Handles) > 0 {
 			hint = s.fixHandle(waits[0].Handles[0])
 		}
-		c.report(handleAsResource, s.At, hint, "${%s} is not the URL of a wait handle", handle.ID)
+		c.report(rule.SignalHandleAsResource, s.At, hint, "${%s} is not the URL of a wait handle", handle.ID)
 	}
 }
 
@@ -152,7 +153,7 @@ func (c *checker) deliver(s signal, id string) {
 		if wait.Kind == cfntemplate.OnRollingUpdate && s.deadline+cfntemplate.Headroom > time.Hour {
 			hint = "lower signal.timeout in the spec: PauseTime is at most PT1H"
 		}
-		c.report(lateDeadline, wait.TimeoutAt, hint, "the %s of %s gives up after %s, and the agent's deadline is %s",
+		c.report(rule.DeadlineOutlastsWait, wait.TimeoutAt, hint, "the %s of %s gives up after %s, and the agent's deadline is %s",
 			wait.Kind, id, plan.Duration(wait.Timeout), plan.Duration(s.deadline))
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/liftoff/liftoff/internal/author/cfntemplate"
+	"github.com/liftoff/liftoff/internal/format/rule"
 )
 
 func (c *checker) checkWaiter(r *cfntemplate.Resource) {
@@ -15,7 +16,7 @@ func (c *checker) checkWaiter(r *cfntemplate.Resource) {
 	switch {
 	case len(waits) == 0:
 		if r.Get("CreationPolicy") == nil && slices.ContainsFunc(boots, func(b *boot) bool { return b.present && !b.reports }) {
-			c.report(noPolicy, r.At, addPolicy(r.ID, 0)+" and signal it; liftoff build --template does both",
+			c.report(rule.NoCreationPolicy, r.At, addPolicy(r.ID, 0)+" and signal it; liftoff build --template does both",
 				"%s has user data and no CreationPolicy, so the stack completes even if the boot fails", r.ID)
 		}
 	case c.signalled[r.ID] || c.anyWaiter:
@@ -23,10 +24,10 @@ func (c *checker) checkWaiter(r *cfntemplate.Resource) {
 		c.checkCondition(r, waits[0])
 	case r.Type == cfntemplate.WaitCondition && (c.anyCondition || len(c.template.Gaps) > 0):
 	case r.Type != cfntemplate.WaitCondition && len(boots) == 0:
-		c.report(NotEvaluated, waits[0].At, "lint the template that has it", "the user data of %s is not in this template, so its signal is not checked", r.ID)
+		c.report(rule.NotEvaluated, waits[0].At, "lint the template that has it", "the user data of %s is not in this template, so its signal is not checked", r.ID)
 	default:
 		hint := fmt.Sprintf("run cfn-signal -e $? --stack ${AWS::StackId} --resource %s --region ${AWS::Region}, or build with signal.resource: %[1]s", r.ID)
-		c.report(neverSignalled, waits[0].At, hint, "the %s of %s waits for a signal, and nothing in the template sends it", waits[0].Kind, r.ID)
+		c.report(rule.NeverSignalled, waits[0].At, hint, "the %s of %s waits for a signal, and nothing in the template sends it", waits[0].Kind, r.ID)
 	}
 }
 
@@ -40,7 +41,7 @@ func (c *checker) checkSharers(b *boot) {
 	for _, r := range b.Launchers {
 		// One that could wait, and sends no signal, is for no-creation-policy.
 		if !r.Opaque && (!r.CanWait() || b.reports && r.Get("CreationPolicy") == nil && len(r.Waits()) == 0) {
-			c.report(unawaitedLauncher, r.At, "give it its own launch template, or have every instance signal a wait condition",
+			c.report(rule.LauncherNotAwaited, r.At, "give it its own launch template, or have every instance signal a wait condition",
 				"%s shares the user data of %s with %s, and the stack does not wait for its instances", r.ID, b.Owner.ID, waiter)
 		}
 	}
@@ -54,6 +55,6 @@ func (c *checker) checkCondition(r *cfntemplate.Resource, wait cfntemplate.Wait)
 	}
 	if len(wait.Handles) > 0 && len(c.template.Gaps) == 0 && !slices.ContainsFunc(wait.Handles, mayBeSignalled) {
 		hint := fmt.Sprintf("run cfn-signal -e $? '${%s}', or build with signal.handle: {ref: %[1]s}", wait.Handles[0])
-		c.report(neverSignalled, r.At, hint, "%s waits on the handle %s, whose URL nothing is given", r.ID, wait.Handles[0])
+		c.report(rule.NeverSignalled, r.At, hint, "%s waits on the handle %s, whose URL nothing is given", r.ID, wait.Handles[0])
 	}
 }

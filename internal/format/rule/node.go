@@ -1,0 +1,27 @@
+package rule
+
+// The rules about EKS nodes.
+var (
+	InvalidNodeConfig   = node.error("invalid-node-config", "A NodeConfig lacks its `apiVersion` or `kind`, or has a value of the wrong type, an unknown choice, a kubelet argument that is no flag, or broken containerd TOML. A warning for a faulty `maxPodsExpression`.")
+	UnknownNodeKey      = node.error("unknown-node-key", "nodeadm and kubelet silently drop a key that is misspelt, in the wrong case or wrongly indented. A warning where it may only be newer than liftoff.")
+	LaterDocument       = node.error("later-document", "nodeadm reads the first YAML document of a part, and silently drops the rest.")
+	MissingCluster      = node.error("missing-cluster", "Nothing gives the cluster's name, endpoint, certificate or service CIDR. EKS adds them only to a managed group whose launch template names no image. With no target, a warning when only some are given.")
+	InvalidCluster      = node.error("invalid-cluster", "The cluster's name, endpoint, certificate or service CIDR cannot be right. nodeadm tests little more than that they are there.")
+	InvalidLabel        = node.error("invalid-label", "A label breaks Kubernetes' syntax, so kubelet exits.")
+	RefusedLabel        = node.error("refused-label", "kubelet exits on most labels under `kubernetes.io` and `k8s.io`, such as `node-role.kubernetes.io/worker`.")
+	InvalidTaint        = node.error("invalid-taint", "A taint breaks Kubernetes' syntax, has no known effect or is given twice.")
+	ErasedTaints        = node.error("erased-taints", "Lists of taints do not add up: the last `--register-with-taints` replaces earlier ones and `registerWithTaints`, including those of Karpenter or a managed group.")
+	PlatformSetting     = node.warning("platform-setting", "Karpenter or a managed group gives the same setting. Karpenter's value wins; EKS does not promise which does.")
+	NeedsRecentAMI      = node.note("needs-recent-ami", "A NodeConfig field dates from 2025 or later. An older image ignores or refuses it.")
+	AL2Bootstrap        = node.error("al2-bootstrap", "`/etc/eks/bootstrap.sh` only fails on Amazon Linux 2023, and Amazon Linux 2 ignores a NodeConfig. A warning where the image may be Amazon Linux 2.")
+	WaitsForKubelet     = node.error("waits-for-kubelet", "nodeadm starts kubelet only after every script and step, so one that waits for it deadlocks. A warning where the wait may have a limit.")
+	NodeadmInScript     = node.warning("nodeadm-in-script", "The EKS images run `nodeadm init` themselves, and do not support a second run from a script.")
+	SignalBeforeJoin    = node.warning("signal-before-join", "A script signals success before kubelet has started, so the stack never hears of a failed join.")
+	LateProxy           = node.warning("late-proxy", "A script, boothook or written file sets the system's proxy. nodeadm calls the EC2 API before cloud-init runs any of them, and hangs if that needs the proxy.")
+	StrictMIME          = node.error("strict-mime", "nodeadm and Karpenter refuse a whole archive for what cloud-init forgives: no blank line after headers, no closing boundary, or an unquoted boundary with `/` or `=`.")
+	HiddenNodeConfig    = node.error("hidden-node-config", "nodeadm silently loses a NodeConfig in a nested archive or a gzip part, or after a boundary that is not the declared one.")
+	RefusedByTarget     = node.error("refused-by-target", "A managed group whose launch template names no image takes only uncompressed MIME, or simple TOML. Karpenter takes only text, and mistakes any bare YAML mapping for a NodeConfig.")
+	LostInRewrite       = node.error("lost-in-rewrite", "Karpenter keeps only each part's `Content-Type`, and makes `--//` the boundary: encodings, file names and merge rules are lost. A warning for a managed group, which also rewrites the archive.")
+	InvalidBottlerocket = node.error("invalid-bottlerocket", "Bottlerocket refuses the whole document for broken TOML, a table such as `[settings.kubernetes]` given twice, or a misspelt or mistyped setting.")
+	BottlerocketInMIME  = node.error("bottlerocket-in-mime", "Bottlerocket's settings are in a MIME archive. It takes one TOML document and nothing else.")
+)

@@ -1,0 +1,31 @@
+package rule
+
+// The rules about secrets in user data.
+var (
+	PrivateKey    = secrets.warning("private-key", "User data holds a private key. Any process on the instance can read it, as can anyone who may describe the instance or its template.")
+	AccessKey     = secrets.warning("access-key", "User data holds an AWS access key.")
+	PlainPassword = secrets.warning("plain-password", "User data holds a password or token as plain text: in `password`, `plain_text_passwd` or `chpasswd`, in a variable or a written file's setting named like one, piped to `passwd` or `chpasswd`, or in a URL.")
+)
+
+// The rule for an image without cloud-init.
+var (
+	StandaloneUnsupported = standalone.error("standalone-unsupported", "With `--standalone`: the agent [cannot do this](standalone.md#what-is-supported) without cloud-init.")
+)
+
+// The rules about a spec and its build.
+var (
+	SpecVersion       = spec.error("spec-version", "The spec gives no version, or one that this liftoff does not read.")
+	InvalidValue      = spec.error("invalid-value", "A key of the spec has a value that it cannot take.")
+	UnknownTarget     = spec.error("unknown-target", "There is no such target.")
+	UnreadableFile    = spec.error("unreadable-file", "A file is missing, unreadable or outside the spec's folder.")
+	UnfilledRef       = spec.error("unfilled-ref", "Nothing gives a `{ref: NAME}` its value.")
+	UnusedSet         = spec.error("unused-set", "Nothing refers to a name given with `--set`.")
+	UnknownRule       = spec.warning("unknown-rule", "`allow` names an id that is no rule, or a rule that cannot be allowed, so it accepts nothing.")
+	InvalidPlan       = spec.error("invalid-plan", "A step, check, secret or signal target cannot work as it is written.")
+	SelfSignal        = spec.error("self-signal", "A script signals beside a plan, with `cfn-signal`, `liftoff signal`, `liftoff exec`, `aws cloudformation signal-resource` or `curl` to a wait handle, so SUCCESS could leave before the agent's verdict.")
+	ExistingPlan      = spec.error("existing-plan", "An input already has a plan. It is carried over unless it conflicts with this build's.")
+	WindowsScript     = spec.warning("windows-script", "A script under `files` is copied with CRLF or a byte order mark, and Linux cannot run it so.")
+	UnsupportedOnNode = spec.error("unsupported-on-node", "The spec has something that its [family of node](eks.md#bottlerocket) cannot take.")
+	JoinUnchecked     = spec.warning("join-unchecked", "A node signals without the check `node_ready` or `node_registered`, so SUCCESS does not mean that it has joined.")
+	UnwritablePart    = spec.error("unwritable-part", "A part cannot be written so that cloud-init reads it back unchanged.")
+)

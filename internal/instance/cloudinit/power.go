@@ -6,7 +6,9 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"strings"
 
+	"github.com/liftoff/liftoff/internal/base/lazyregexp"
 	"github.com/liftoff/liftoff/internal/format/ccdoc"
 	"github.com/liftoff/liftoff/internal/format/report"
 	"github.com/liftoff/liftoff/internal/format/rule"
@@ -23,7 +25,7 @@ func (w *Watcher) judgePower(ctx context.Context) (pending bool, found []report.
 	if !power.reboot && condition == "" {
 		return false, nil
 	}
-	if w.deciding = w.isCloudInit(power.helper); w.deciding {
+	if w.deciding = w.isCloudInit(power.helper) && !w.conditionIsFalse(); w.deciding {
 		return true, nil
 	}
 	// A script may have scheduled a shutdown of its own.
@@ -37,6 +39,19 @@ func (w *Watcher) judgePower(ctx context.Context) (pending bool, found []report.
 	}
 	return false, found
 }
+
+// conditionIsFalse spares Amazon Linux a quarter of a second in every first boot, by
+// knowing the one form of condition that its image has.
+func (w *Watcher) conditionIsFalse() bool {
+	own, image := w.userConfig().Tree().Get("power_state"), w.imageConfig().Tree().Get("power_state").Get("condition")
+	if image == nil || own.Get("condition") != nil {
+		return false
+	}
+	file, testsFile := strings.CutPrefix(image.Text, "test -f ")
+	return testsFile && plainPath().MatchString(file) && !w.Host.Exists(file)
+}
+
+var plainPath = lazyregexp.New(`^/[\w./-]+$`)
 
 // isCloudInit is for the helper of power_state, which lives until its condition is
 // decided and the shutdown is under way. Another process may then get its id.

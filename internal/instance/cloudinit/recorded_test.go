@@ -198,7 +198,7 @@ func TestPowerStateOnRecordedEvidence(t *testing.T) {
 	})
 	for command, pending := range map[string]bool{"python3\x00/usr/bin/cloud-init": true, "nginx": false} {
 		t.Run("its process is "+path.Base(command), func(t *testing.T) {
-			w := evidence.watch(t, func(host.Host) {})
+			w := evidence.watch(t, func(h host.Host) { must(t, h.WriteFile("/run/cloud-init-selinux-reboot", nil, 0o600)) })
 			w.readLog()
 			must(t, w.Host.WriteFile("/proc/"+strconv.Itoa(w.history.thisBoot.power.helper)+"/cmdline", []byte(command), 0o600))
 			if seen := w.Observe(t.Context()); seen.RebootPending != pending {

@@ -72,8 +72,8 @@ func TestAgentThatKeepsCrashingSaysSo(t *testing.T) {
 
 func TestWhatTheAgentCannotReadIsAFailure(t *testing.T) {
 	r := trialOf(t, signalsWeb+"steps: [{name: a, run: echo ran >a}]")
-	r.instance.SetUserData([]byte(strings.Replace(string(r.instance.UserData()), `{"version":1,`, `{"version":2,"novelty":true,`, 1)))
-	r.want(report.Failure, "format version 2", "newer liftoff")
+	r.instance.SetUserData([]byte(strings.Replace(string(r.instance.UserData()), `{"version":1,`, `{"version":99,"novelty":true,`, 1)))
+	r.want(report.Failure, "format version 99", "newer liftoff")
 	r.wantFile("a", "")
 
 	r = newTrial(t, fakeaws.InstanceConfig{})

@@ -34,7 +34,7 @@ func TestAnyTextSurvivesTheBoothook(t *testing.T) {
 func TestUnreadablePlanKeepsItsSignal(t *testing.T) {
 	const signal = `"signal":{"stack":{"base64":"d2Vi"},"resource":"Group"}`
 	for line, cause := range map[string]string{
-		`{"version":2,` + signal + `,"steps":{"new":"shape"}}`:                "format version 2",
+		`{"version":99,` + signal + `,"steps":{"new":"shape"}}`:               "format version 99",
 		`{"version":1,` + signal + `,"stepz":[]}`:                             "damaged",
 		`{"version":1,` + signal + `,"steps":[{"name":"../x","run":"true"}]}`: "not a step name",
 		`{` + signal + `}`: "no format version",

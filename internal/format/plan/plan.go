@@ -28,6 +28,9 @@ type Plan struct {
 	Proxy   Proxy             `json:"proxy,omitzero"`
 	Agent   Agent             `json:"agent,omitzero"`
 
+	// Files are those that cloud-config cannot write.
+	Files []File `json:"files,omitempty" since:"2" spec:"-"`
+
 	// Node means that nodeadm joins this instance to a cluster, which must wait for the steps.
 	Node bool `json:"node,omitempty" spec:"-"`
 
@@ -107,6 +110,8 @@ type Check struct {
 	HTTP    Value  `json:"http,omitzero"`
 	TCP     Value  `json:"tcp,omitzero"`
 	Command string `json:"command,omitempty"`
+	// TargetGroup is the ARN of a target group in which this instance must be healthy.
+	TargetGroup Value `json:"target_group,omitzero" since:"2"`
 	// NodeReady and NodeRegistered ask the cluster about this instance's Node.
 	NodeReady      bool `json:"node_ready,omitempty"`
 	NodeRegistered bool `json:"node_registered,omitempty"`

@@ -7,7 +7,7 @@ import (
 )
 
 // Version is the newest plan format that this build reads.
-const Version = 1
+const Version = 2
 
 // LowestVersion is the oldest format that expresses p. A plan is written in that
 // one, so that the agents in old images go on reading whatever they can run.

@@ -65,26 +65,33 @@ type Options struct {
 	Allow []string
 }
 
+func (o Options) internal() build.Options {
+	return build.Options{
+		Target: o.Target, CustomImage: o.CustomImage, Set: o.Set, Stack: o.Stack, Resource: o.Resource, Timeout: o.Timeout,
+		AgentURL: o.AgentURL, AgentSHA256: o.AgentSHA256, Standalone: o.Standalone, Allow: o.Allow,
+	}
+}
+
 // Spec builds the user data that a spec describes. The files that it names come
 // from folder, for which [os.Root.FS] keeps symbolic links from leading out.
 //
 // The result is a MIME archive, or TOML for Bottlerocket, gzipped only if it would
 // not fit otherwise. It is nil if any finding is an error.
 func Spec(file File, folder fs.FS, options Options) ([]byte, diag.Findings) {
-	built := build.Spec(spec.Load(file.Name, file.Data), folder, build.Options(options), build.Refuse)
+	built := build.Spec(spec.Load(file.Name, file.Data), folder, options.internal(), build.Refuse)
 	return built.UserData, built.Findings
 }
 
 // Check gives the findings that [Spec] would, but needs no value for a ref.
 func Check(file File, folder fs.FS, options Options) diag.Findings {
-	return build.Spec(spec.Load(file.Name, file.Data), folder, build.Options(options), build.Leave).Findings
+	return build.Spec(spec.Load(file.Name, file.Data), folder, options.internal(), build.Leave).Findings
 }
 
 // Files builds what [Spec] would for a spec that lists the files as its parts.
 // Each is typed by its first line, and existing user data is taken apart.
 // If one holds Bottlerocket's settings, all must, and they are merged as TOML.
 func Files(files []File, options Options) ([]byte, diag.Findings) {
-	built := build.Files(inputs(files), build.Options(options), build.Refuse)
+	built := build.Files(inputs(files), options.internal(), build.Refuse)
 	return built.UserData, built.Findings
 }
 

@@ -36,6 +36,8 @@ type Options struct {
 	AgentURL, AgentSHA256 string
 	Standalone            bool
 	Allow                 []string
+	// Assets replaces the spec's key of that name.
+	Assets string
 }
 
 // Launch is what the options alone say of the consumer.
@@ -65,6 +67,8 @@ type Result struct {
 	Refs []spec.Ref
 	// Plan is the agent's, with unfilled refs still as refs. It is zero if no agent is needed.
 	Plan plan.Plan
+	// Objects must be below Plan.Assets before an instance boots.
+	Objects []Object
 	// Signal is the plan's, or what was asked of Bottlerocket.
 	Signal plan.Signal
 	// BottlerocketSignals means that the settings turn on that system's own signal.

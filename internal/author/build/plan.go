@@ -26,6 +26,7 @@ const planPartName = "00-liftoff"
 func (b *builder) applyOptions() {
 	b.chooseTarget()
 	b.spec.Allow = b.allow
+	b.spec.Assets = cmp.Or(plan.Value{Text: b.options.Assets}, b.spec.Assets)
 	agent := &b.spec.Agent
 	agent.SHA256 = cmp.Or(plan.Value{Text: b.options.AgentSHA256}, agent.SHA256)
 	if b.options.AgentURL != "" {

@@ -31,6 +31,9 @@ type Plan struct {
 	// Files are those that cloud-config cannot write.
 	Files []File `json:"files,omitempty" since:"2" spec:"-"`
 
+	// Assets is s3://bucket/prefix, below which the agent reads objects named by digest.
+	Assets Value `json:"assets,omitzero" since:"2"`
+
 	// Node means that nodeadm joins this instance to a cluster, which must wait for the steps.
 	Node bool `json:"node,omitempty" spec:"-"`
 

@@ -10,11 +10,14 @@ import (
 	"github.com/liftoff/liftoff/internal/format/ref"
 )
 
-// Value is text that a spec may give as {ref: NAME}. The composer fills Text;
-// the agent only ever sees Text.
+// Value is text that a spec may give as {ref: NAME}, or as a function of refs. The
+// composer fills Text; the agent only ever sees Text.
 type Value struct {
 	Text string
-	Ref  string
+	// Ref is set while the value is not known: to the ref's name, or to a function as messages show it.
+	Ref string
+	// expr is that function, encoded so that values can be compared. See [Value.Expr].
+	expr string
 	// Mark is a word that the composer gives a Ref that CloudFormation is to fill.
 	// In a boothook it stands where the value's base64 belongs.
 	Mark string

@@ -61,7 +61,7 @@ func (f *statusFlags) runOnStore(cmd *cobra.Command) error {
 	if err != nil {
 		return exitError{status: exitUsage, cause: err}
 	}
-	if reader.Client, err = deskClient(cmd, f.region, reader.From); err != nil {
+	if reader.Client, err = deskClient(cmd, f.region, reader.From.IsLogGroup()); err != nil {
 		return err
 	}
 	overview, err := f.watch(cmd.Context(), reader)
@@ -140,7 +140,7 @@ func (f *statusFlags) watch(ctx context.Context, reader *reportstore.Reader) (re
 }
 
 // deskClient finds credentials and a region as the AWS CLI does.
-func deskClient(cmd *cobra.Command, region string, from reportstore.Location) (*awsapi.Client, error) {
+func deskClient(cmd *cobra.Command, region string, needsRegion bool) (*awsapi.Client, error) {
 	ctx := cmd.Context()
 	loaded, err := config.LoadDefaultConfig(ctx, config.WithRegion(region))
 	if err != nil {
@@ -158,7 +158,7 @@ func deskClient(cmd *cobra.Command, region string, from reportstore.Location) (*
 	// Away from EC2, nothing answers the question.
 	asking, cancel := context.WithTimeout(ctx, time.Second)
 	defer cancel()
-	if region, err = client.Region(asking); err != nil && from.IsLogGroup() {
+	if region, err = client.Region(asking); err != nil && needsRegion {
 		return nil, usageErrorf("no region is configured: pass --region")
 	}
 	// Any region's S3 tells where a bucket is.

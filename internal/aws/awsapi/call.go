@@ -9,6 +9,7 @@ import (
 	"encoding/json"
 	"encoding/xml"
 	"fmt"
+	"io"
 	"net/http"
 	"net/url"
 	"time"
@@ -77,14 +78,27 @@ func (c *Client) post(ctx context.Context, service Service, body []byte, header 
 		return nil, err
 	}
 	endpoint.Path = cmp.Or(endpoint.Path, "/")
-	request, err := c.signed(ctx, service, http.MethodPost, endpoint, body, header)
+	request, err := c.signed(ctx, service, http.MethodPost, endpoint, inMemory("", body), header)
 	if err != nil {
 		return nil, err
 	}
 	return c.Exchange(request)
 }
 
-func (c *Client) signed(ctx context.Context, service Service, method string, target *url.URL, body []byte, header http.Header) (*http.Request, error) {
+// payload is the body of a request, which may be too large to hold.
+type payload struct {
+	contentType string
+	size        int64
+	digest      []byte
+	open        func() (io.ReadCloser, error)
+}
+
+func inMemory(contentType string, data []byte) *payload {
+	digest := sha256.Sum256(data)
+	return &payload{contentType, int64(len(data)), digest[:], func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(data)), nil }}
+}
+
+func (c *Client) signed(ctx context.Context, service Service, method string, target *url.URL, body *payload, header http.Header) (*http.Request, error) {
 	region, err := c.Region(ctx)
 	if err != nil {
 		return nil, err
@@ -93,14 +107,21 @@ func (c *Client) signed(ctx context.Context, service Service, method string, tar
 	if err != nil {
 		return nil, err
 	}
-	request, err := http.NewRequestWithContext(ctx, method, target.String(), bytes.NewReader(body))
+	request, err := http.NewRequestWithContext(ctx, method, target.String(), http.NoBody)
 	if err != nil {
 		return nil, err
 	}
-	digest := sha256.Sum256(body)
-	request.Header = header
-	request.Header.Set("X-Amz-Content-Sha256", hex.EncodeToString(digest[:]))
+	request.Header, request.ContentLength = header, body.size
+	request.Header.Set("X-Amz-Content-Sha256", hex.EncodeToString(body.digest))
+	if body.contentType != "" {
+		request.Header.Set("Content-Type", body.contentType)
+	}
 	// Only S3 has paths, and it alone signs them as they are sent.
 	signer := v4.NewSigner(func(o *v4.SignerOptions) { o.DisableURIPathEscaping = true })
-	return request, signer.SignHTTP(ctx, credentials, request, hex.EncodeToString(digest[:]), service.name, region, time.Now())
+	err = signer.SignHTTP(ctx, credentials, request, hex.EncodeToString(body.digest), service.name, region, time.Now())
+	if err == nil && body.size > 0 {
+		request.GetBody = body.open
+		request.Body, err = body.open()
+	}
+	return request, err
 }

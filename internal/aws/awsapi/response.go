@@ -27,7 +27,8 @@ func (c *Client) Exchange(request *http.Request) ([]byte, error) {
 type answerBody struct {
 	io.ReadCloser
 
-	host string
+	host   string
+	header http.Header
 }
 
 func (b answerBody) Read(p []byte) (int, error) {
@@ -40,12 +41,20 @@ func (b answerBody) Read(p []byte) (int, error) {
 
 // Open is Exchange for a body that is too large to hold.
 func (c *Client) Open(request *http.Request) (io.ReadCloser, error) {
+	body, err := c.open(request)
+	if err != nil {
+		return nil, err
+	}
+	return body, nil
+}
+
+func (c *Client) open(request *http.Request) (*answerBody, error) {
 	response, err := c.Do(request)
 	if err != nil {
 		return nil, err
 	}
 	if response.StatusCode < http.StatusMultipleChoices {
-		return answerBody{response.Body, request.URL.Host}, nil
+		return &answerBody{response.Body, request.URL.Host, response.Header}, nil
 	}
 	defer response.Body.Close()
 	// The status says enough if the body is cut off.

@@ -2,7 +2,6 @@ package awsapi
 
 import (
 	"context"
-	"crypto/sha256"
 	"encoding/base64"
 	"encoding/xml"
 	"errors"
@@ -33,12 +32,19 @@ func (c *Client) OpenObject(ctx context.Context, s3URL string) (io.ReadCloser, e
 	if Denied(err) {
 		err = fmt.Errorf("%w; S3 may also answer so for an object that does not exist", err)
 	}
-	return body, needing("s3:GetObject", err)
+	if err != nil {
+		return nil, needing("s3:GetObject", err)
+	}
+	return body, nil
 }
 
 // PutObject makes one attempt to store a JSON document.
 func (c *Client) PutObject(ctx context.Context, object s3url.Object, document []byte) error {
-	body, err := c.callS3(WithAction(ctx, "PutObject"), s3Call{method: http.MethodPut, object: object, body: document})
+	return c.put(ctx, s3Call{method: http.MethodPut, object: object, body: inMemory("application/json", document)})
+}
+
+func (c *Client) put(ctx context.Context, call s3Call) error {
+	body, err := c.callS3(WithAction(ctx, "PutObject"), call)
 	if err != nil {
 		return needing("s3:PutObject", err)
 	}
@@ -89,11 +95,11 @@ type s3Call struct {
 	method string
 	object s3url.Object
 	query  url.Values
-	body   []byte
+	body   *payload
 }
 
 // callS3 follows a bucket to its own region, and remembers it.
-func (c *Client) callS3(ctx context.Context, call s3Call) (io.ReadCloser, error) {
+func (c *Client) callS3(ctx context.Context, call s3Call) (*answerBody, error) {
 	region, err := c.Region(ctx)
 	if err != nil {
 		return nil, err
@@ -109,20 +115,22 @@ func (c *Client) callS3(ctx context.Context, call s3Call) (io.ReadCloser, error)
 	return body, err
 }
 
-func (c *Client) sendS3(ctx context.Context, call s3Call) (io.ReadCloser, error) {
+func (c *Client) sendS3(ctx context.Context, call s3Call) (*answerBody, error) {
 	target, err := c.objectURL(ctx, call.object)
 	if err != nil {
 		return nil, err
 	}
 	target.RawQuery = call.query.Encode()
-	header := http.Header{}
-	if call.body != nil {
+	header, body := http.Header{}, inMemory("", nil)
+	switch call.method {
+	case http.MethodPut:
+		body = call.body
 		// A bucket with Object Lock insists on a checksum.
-		digest := sha256.Sum256(call.body)
-		header.Set("X-Amz-Checksum-Sha256", base64.StdEncoding.EncodeToString(digest[:]))
-		header.Set("Content-Type", "application/json")
+		header.Set(checksumHeader, base64.StdEncoding.EncodeToString(body.digest))
+	case http.MethodHead:
+		header.Set("X-Amz-Checksum-Mode", "ENABLED")
 	}
-	request, err := c.signed(ctx, S3, call.method, target, call.body, header)
+	request, err := c.signed(ctx, S3, call.method, target, body, header)
 	if err != nil {
 		return nil, err
 	}
@@ -130,7 +138,7 @@ func (c *Client) sendS3(ctx context.Context, call s3Call) (io.ReadCloser, error)
 	direct, client := *c.config.HTTPClient, *c
 	direct.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 	client.config.HTTPClient = &direct
-	return client.Open(request)
+	return client.open(request)
 }
 
 func (c *Client) objectURL(ctx context.Context, object s3url.Object) (*url.URL, error) {

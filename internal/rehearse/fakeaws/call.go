@@ -12,7 +12,7 @@ import (
 	"time"
 )
 
-const maxRequestBytes = 16 << 20
+const maxRequestBytes = 256 << 20
 
 // Service names a stand-in. For an AWS API it is also the SigV4 signing name.
 type Service string

@@ -1,6 +1,7 @@
 package fakeaws
 
 import (
+	"crypto/sha256"
 	"encoding/base64"
 	"encoding/hex"
 	"encoding/xml"
@@ -8,6 +9,7 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 )
@@ -62,6 +64,8 @@ func (c *Cloud) routeS3(r *request) (operation, bool) {
 	switch {
 	case r.Method == http.MethodGet && key != "":
 		action, perform = "GetObject", (*Bucket).get
+	case r.Method == http.MethodHead && key != "":
+		action, perform = "HeadObject", (*Bucket).head
 	case r.Method == http.MethodPut && key != "":
 		action, perform = "PutObject", (*Bucket).put
 	case r.Method == http.MethodGet && r.params.Get("list-type") == "2":
@@ -125,6 +129,19 @@ func (b *Bucket) get(_ *request, caller *principal, key string) reply {
 		return s3Error(refused)
 	}
 	return s3Error(refusal(http.StatusNotFound, "NoSuchKey", "The specified key does not exist."))
+}
+
+func (b *Bucket) head(r *request, caller *principal, key string) reply {
+	answer := b.get(r, caller, key)
+	if answer.status == http.StatusOK {
+		answer.header.Set("Content-Length", strconv.Itoa(len(answer.body)))
+		if r.Header.Get("X-Amz-Checksum-Mode") == "ENABLED" {
+			digest := sha256.Sum256(answer.body)
+			answer.header.Set("X-Amz-Checksum-Sha256", base64.StdEncoding.EncodeToString(digest[:]))
+		}
+	}
+	answer.body = nil
+	return answer
 }
 
 func (b *Bucket) put(r *request, caller *principal, key string) reply {

@@ -1,0 +1,247 @@
+package cfntemplate
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/liftoff/liftoff/diag"
+	"github.com/liftoff/liftoff/internal/base/lazyregexp"
+	"github.com/liftoff/liftoff/internal/format/ref"
+	"github.com/liftoff/liftoff/internal/format/yamlx"
+)
+
+// Rights are what the template lets the instances of one launcher do, over every branch of each Fn::If.
+type Rights struct {
+	// NoProfile says that the instances are sure to start without a role.
+	NoProfile bool
+	// Roles are those of the template that the instances may get.
+	Roles []*Resource
+	// Grants are the statements of the roles' policies, inline or attached.
+	Grants []Grant
+	// Unknown says that the instances may have more than the Grants give: the profile or
+	// the role is defined elsewhere, or it has a policy that is not written out here.
+	Unknown bool
+}
+
+// Grant is one statement of a policy. Its texts are IAM's patterns, with a
+// placeholder for whatever the evaluator's inputs do not give.
+type Grant struct {
+	At                 diag.Position
+	Deny               bool
+	Actions, Resources []string
+	// Conditional says that it has a Condition, which is not read.
+	Conditional bool
+}
+
+// Rights reads the role of an instance, a group, a node group or a fleet.
+func (e *Evaluator) Rights(launcher *Resource) Rights {
+	reader := rightsReader{Evaluator: e}
+	if launcher.Is(NodeGroup) {
+		reader.roles(Find(launcher.Node, "Properties", "NodeRole"))
+		reader.Unknown = reader.Unknown || len(reader.Roles) == 0
+		return reader.Rights
+	}
+	profiles, complete := launcher.Setting("IamInstanceProfile")
+	// Batch and PCS name the profile in their own way.
+	reader.Unknown = !complete || launcher.Is(BatchEnvironment, PCSNodeGroup)
+	reader.NoProfile = len(profiles) == 0 && !reader.Unknown
+	for _, value := range profiles {
+		if inner := valuesOf(value, "Arn", "Name"); len(inner) > 0 {
+			reader.profiles(inner)
+		} else {
+			reader.profiles([]*yamlx.Node{value})
+		}
+	}
+	return reader.Rights
+}
+
+// Setting gives a launch setting such as ImageId in every branch: the resource's own, or else
+// that of what it launches from. complete is false if some of that is not in the template.
+func (r *Resource) Setting(path ...string) (values []*yamlx.Node, complete bool) {
+	const longestChain = 3 // A group copies an instance, which has a launch template.
+	return r.setting(path, longestChain)
+}
+
+func (r *Resource) setting(path []string, depth int) (values []*yamlx.Node, complete bool) {
+	settings := Find(r.Node, "Properties")
+	if r.Is(LaunchTemplate) {
+		settings = Find(r.Node, "Properties", "LaunchTemplateData")
+	}
+	complete = !r.Opaque && depth > 0 && !slices.ContainsFunc(settings, IsFunction)
+	for _, node := range settings {
+		values = append(values, Find(node, path...)...)
+	}
+	if len(values) > 0 || !complete {
+		return values, complete
+	}
+	// A launch configuration may copy the settings of an instance.
+	complete = len(r.Foreign) == 0 && (!r.Is(LaunchConfiguration) || r.Get("Properties", "InstanceId") == nil)
+	for _, source := range r.Sources {
+		inherited, all := source.setting(path, depth-1)
+		values, complete = append(values, inherited...), complete && all
+	}
+	return values, complete
+}
+
+type rightsReader struct {
+	*Evaluator
+	Rights
+}
+
+// named is the resource of a type that a value stands for, by a reference or by the name under a key.
+func (t *Template) named(value *yamlx.Node, resourceType, nameKey string) *Resource {
+	if r := t.byID[LogicalID(Referent(value))]; r.Is(resourceType) {
+		return r
+	}
+	for _, r := range t.Resources {
+		if name := r.Get("Properties", nameKey); r.Is(resourceType) && name != nil && LongForm(name).Identity() == LongForm(value).Identity() {
+			return r
+		}
+	}
+	return nil
+}
+
+func (w *rightsReader) profiles(values []*yamlx.Node) {
+	for _, value := range values {
+		if profile := w.template.named(value, "AWS::IAM::InstanceProfile", "InstanceProfileName"); profile != nil {
+			w.roles(w.items(profile.Node, "Properties", "Roles"))
+			w.Unknown = w.Unknown || len(w.Roles) == 0
+		} else {
+			w.Unknown = true
+		}
+	}
+}
+
+func (w *rightsReader) roles(values []*yamlx.Node) {
+	for _, value := range values {
+		switch role := w.template.named(value, "AWS::IAM::Role", "RoleName"); {
+		case role == nil:
+			w.Unknown = true
+		case !slices.Contains(w.Roles, role):
+			w.Roles = append(w.Roles, role)
+			w.role(role)
+		}
+	}
+}
+
+// items gives the entries of a list, or the one value that stands for it.
+func (w *rightsReader) items(node *yamlx.Node, path ...string) (items []*yamlx.Node) {
+	for _, list := range Find(node, path...) {
+		if list.Kind == yamlx.Sequence && !IsFunction(list) {
+			items = append(items, Find(list, "*")...)
+		} else {
+			items = append(items, list)
+		}
+	}
+	return items
+}
+
+func (w *rightsReader) role(role *Resource) {
+	// A macro may make a policy, and a nested stack or a custom resource may attach one.
+	w.Unknown = w.Unknown || len(w.template.Gaps) > 0 || IsFunction(role.Get("Properties"))
+	for _, policy := range w.items(role.Node, "Properties", "Policies") {
+		w.policy(role, policy)
+	}
+	for _, value := range w.items(role.Node, "Properties", "ManagedPolicyArns") {
+		if policy := w.template.byID[LogicalID(Referent(value))]; policy.Is("AWS::IAM::ManagedPolicy") {
+			w.policy(policy, policy.Get("Properties"))
+		} else {
+			w.Unknown = true
+		}
+	}
+	isRole := func(value *yamlx.Node) bool {
+		return w.template.named(value, role.Type, "RoleName") == role || slices.Contains(Mentions(value), role.ID)
+	}
+	for _, r := range w.template.Resources {
+		switch {
+		case r.Is("AWS::IAM::Policy", "AWS::IAM::ManagedPolicy", "AWS::IAM::RolePolicy"):
+			if slices.ContainsFunc(append(w.items(r.Node, "Properties", "Roles"), Find(r.Node, "Properties", "RoleName")...), isRole) {
+				w.policy(r, r.Get("Properties"))
+			}
+		case r.Is("AWS::CloudFormation::Stack", "AWS::CloudFormation::CustomResource") || strings.HasPrefix(r.Type, "Custom::"):
+			w.Unknown = w.Unknown || slices.Contains(Mentions(r.Node), role.ID)
+		}
+	}
+}
+
+// policy reads a mapping that has a PolicyDocument.
+func (w *rightsReader) policy(owner *Resource, policy *yamlx.Node) {
+	statements := w.items(policy, "PolicyDocument", "Statement")
+	w.Unknown = w.Unknown || len(statements) == 0
+	for _, statement := range statements {
+		effect := Literal(statement.Get("Effect"))
+		grant := Grant{
+			At: statement.At, Deny: effect == "Deny", Conditional: !IsAbsent(statement.Get("Condition")),
+			Actions: w.texts(owner, statement.Get("Action")), Resources: w.texts(owner, statement.Get("Resource")),
+		}
+		// That leaves out NotAction and NotResource.
+		if (grant.Deny || effect == "Allow") && len(grant.Actions) > 0 && len(grant.Resources) > 0 {
+			w.Grants = append(w.Grants, grant)
+		} else if !grant.Deny {
+			w.Unknown = true
+		}
+	}
+}
+
+// texts evaluates one text or a list of them.
+func (w *rightsReader) texts(owner *Resource, node *yamlx.Node) (texts []string) {
+	for _, item := range w.items(node) {
+		for _, value := range w.Text(owner, item) {
+			switch {
+			case value.Absent:
+			case value.Gap != nil || len(value.Data) == 0:
+				texts, w.Unknown = append(texts, ref.Unknown), true
+			default:
+				texts = append(texts, string(value.Data))
+			}
+		}
+	}
+	return texts
+}
+
+// MayCover reports whether the statement is about an action on a resource, for some value of
+// each placeholder. The resource may have wildcards too, and then any one that it matches will do.
+func (g Grant) MayCover(action, resource string) bool {
+	return slices.ContainsFunc(g.Actions, func(pattern string) bool { return overlap(strings.ToLower(pattern), strings.ToLower(action)) }) &&
+		slices.ContainsFunc(g.Resources, func(pattern string) bool { return arnsOverlap(pattern, resource) })
+}
+
+// arnsOverlap goes field by field, so that an unknown region cannot stand for a name.
+func arnsOverlap(a, b string) bool {
+	const fields = 6
+	split := func(arn string) []string {
+		return strings.SplitN(ref.Replace(policyVariable().ReplaceAllString(arn, "*"), "*"), ":", fields)
+	}
+	x, y := split(a), split(b)
+	if len(x) < fields || len(y) < fields {
+		return overlap(strings.Join(x, ":"), strings.Join(y, ":"))
+	}
+	return slices.EqualFunc(x, y, overlap)
+}
+
+var policyVariable = lazyregexp.New(`\$\{[^}]*\}`)
+
+// overlap reports whether some text matches both patterns, in which * and placeholders are any text and ? is any byte.
+func overlap(a, b string) bool {
+	const longestARN = 2048
+	if a, b = ref.Replace(a, "*"), ref.Replace(b, "*"); len(a) > longestARN || len(b) > longestARN {
+		return true
+	}
+	// row[j] says whether a[i:] and b[j:] overlap, and below is the row of i+1.
+	row, below := make([]bool, len(b)+1), make([]bool, len(b)+1)
+	for i := len(a); i >= 0; i-- {
+		row, below = below, row
+		for j := len(b); j >= 0; j-- {
+			inA, inB := i < len(a), j < len(b)
+			switch {
+			case inA && a[i] == '*', inB && b[j] == '*':
+				row[j] = inA && below[j] || inB && row[j+1]
+			case inA && inB:
+				row[j] = (a[i] == b[j] || a[i] == '?' || b[j] == '?') && below[j+1]
+			default:
+				row[j] = inA == inB
+			}
+		}
+	}
+	return row[0]
+}

@@ -1,0 +1,87 @@
+package iam
+
+import (
+	"strings"
+
+	"github.com/liftoff/liftoff/internal/author/cfntemplate"
+	"github.com/liftoff/liftoff/internal/format/plan"
+	"github.com/liftoff/liftoff/internal/format/ref"
+	"github.com/liftoff/liftoff/internal/format/yamlx"
+)
+
+const secretType = "AWS::SecretsManager::Secret" //nolint:gosec // It is a type of resource.
+
+// Stack is what is known of the stack that is to hold a policy.
+type Stack struct {
+	// Template, which may be nil, tells whether a ref is a name or an ARN.
+	Template *cfntemplate.Template
+	// OwnGroup says that the instance's Auto Scaling group is a resource of the stack.
+	OwnGroup bool
+	// SignalsWithRole says that the signal cannot rest on the instance's identity:
+	// it is no member of the stack that it signals, or it runs Bottlerocket.
+	SignalsWithRole bool
+}
+
+// Statements is the policy for CloudFormation to fill, with notes on what a plan cannot tell.
+func (stack Stack) Statements(p plan.Plan) (statements []*yamlx.Node, notes []string) {
+	s := newSurvey(&stack)
+	s.plan(p)
+	for _, g := range s.grants() {
+		var actions, resources []*yamlx.Node
+		for _, action := range g.actions {
+			actions = append(actions, cfntemplate.Word(action))
+		}
+		for _, arn := range s.resources(g, func(n Need) string { return n.arn }) {
+			resources = append(resources, s.expression(arn))
+		}
+		statement := cfntemplate.Mapping(
+			cfntemplate.Entry("Sid", cfntemplate.Word(g.sid)), cfntemplate.Entry("Effect", cfntemplate.Word("Allow")),
+			cfntemplate.Entry("Action", cfntemplate.List(actions...)), cfntemplate.Entry("Resource", cfntemplate.List(resources...)),
+		)
+		if stack.OwnGroup && (g == completeHook || g == markUnhealthy) {
+			// A Ref to the group would be a cycle, as the group waits for this policy.
+			inStack := cfntemplate.Entry("autoscaling:ResourceTag/aws:cloudformation:stack-id", cfntemplate.Refer("AWS::StackId"))
+			statement.Pairs = append(statement.Pairs, cfntemplate.Entry("Condition", cfntemplate.Mapping(cfntemplate.Entry("StringEquals", cfntemplate.Mapping(inStack)))))
+		}
+		statements = append(statements, cfntemplate.ShortForm(statement))
+	}
+	return statements, s.notes
+}
+
+// Document is the value of a PolicyDocument.
+func Document(statements []*yamlx.Node) *yamlx.Node {
+	return cfntemplate.Mapping(cfntemplate.Entry("Version", &yamlx.Node{Text: policyVersion}), cfntemplate.Entry("Statement", cfntemplate.List(statements...)))
+}
+
+// resource is the one that a word refers to, or nil.
+func (s *survey) resource(word string) *cfntemplate.Resource {
+	if s.stack == nil || s.stack.Template == nil {
+		return nil
+	}
+	return s.stack.Template.Resource(cfntemplate.LogicalID(cfntemplate.Referent(s.unknowns[word])))
+}
+
+// presumed is how the text starts, by what the template says of its first word.
+// That is a word again if the template says nothing.
+func (s *survey) presumed(text string) string {
+	if !ref.Starts(text) || s.stack == nil || s.stack.Template == nil {
+		return text
+	}
+	word := text[:min(len(text), len(ref.Unknown))]
+	name, r := cfntemplate.Referent(s.unknowns[word]), s.resource(word)
+	parameter := s.stack.Template.Parameters[name]
+	pattern := cfntemplate.Literal(s.stack.Template.Root.Get("Parameters").Get(name).Get("AllowedPattern"))
+	switch {
+	case r.Is(secretType, "AWS::SecretsManager::SecretTargetAttachment"), r != nil && strings.HasSuffix(name, "Arn"),
+		r.Is("AWS::CloudFormation::Stack") && name == r.ID, strings.HasPrefix(strings.TrimPrefix(pattern, "^"), "arn:"):
+		return "arn:"
+	case r.Is("AWS::SSM::Parameter") && name == r.ID:
+		if given := r.Get("Properties", "Name"); !cfntemplate.IsAbsent(given) {
+			return s.flatten(given)
+		}
+		return r.ID // CloudFormation makes up a name with no slash.
+	case cfntemplate.Literal(parameter.Default) != "" && !strings.HasPrefix(parameter.Type, "AWS::SSM::Parameter::Value"):
+		return parameter.Default.Text
+	}
+	return text
+}

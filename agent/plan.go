@@ -14,6 +14,7 @@ import (
 	"github.com/liftoff/liftoff/internal/format/userdata"
 	"github.com/liftoff/liftoff/internal/format/verdict"
 	"github.com/liftoff/liftoff/internal/format/yamlx"
+	"github.com/liftoff/liftoff/internal/instance/assetstore"
 	"github.com/liftoff/liftoff/internal/instance/journal"
 	"github.com/liftoff/liftoff/mime"
 )
@@ -38,7 +39,8 @@ type userData struct {
 	mayIncludePlan bool
 }
 
-// errNewPlan ends the work so that it can begin again under an included plan.
+// errNewPlan ends the work so that it can begin again under an included plan, or
+// under the whole of one that was a stub.
 var errNewPlan = errors.New("the user data includes a plan")
 
 // takePlan makes the clients even for a plan that cannot be read, so that its
@@ -82,6 +84,7 @@ func (a *agent) readUserData() (found plan.Plan, err error) {
 	if len(plans) > 0 {
 		a.userData.boothook = plans[0]
 		found, err = plan.FromBoothook(plans[0])
+		found, _ = assetstore.Plan(a.host, found) // A stub stays one, and fetchAssets then says why.
 	}
 	if len(plans) > 1 {
 		err = errors.New("the user data holds more than one plan: pass all of it through one liftoff build")

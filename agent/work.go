@@ -47,6 +47,8 @@ func (a *agent) work(ctx context.Context, unreadable error) error {
 		return verdict.Failf(rule.JournalUnwritable, "what has run is not known: %v", a.damage)
 	case a.journal.Crashes >= maxCrashes:
 		return verdict.Failf(rule.AgentCrashed, "the agent has crashed or been killed %d times; see journalctl -u liftoff", a.journal.Crashes)
+	case a.plan.IsStub():
+		return a.fetchAssets(ctx)
 	}
 	if a.plan.Version > 0 {
 		// The boothook does this in time for scripts, but only where it can run.

@@ -15,7 +15,7 @@ import (
 const exitNotEC2 = 69
 
 func instanceCommands() []*cobra.Command {
-	return []*cobra.Command{newAgentCommand(), newInstallCommand(), newCleanCommand(), newExecCommand(), newBoothookCommand()}
+	return []*cobra.Command{newAgentCommand(), newInstallCommand(), newCleanCommand(), newExecCommand(), newBoothookCommand(), newAssetCommand()}
 }
 
 func newAgentCommand() *cobra.Command {

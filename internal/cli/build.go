@@ -10,7 +10,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/author/build"
 	"github.com/liftoff/liftoff/internal/author/cfnvalue"
 	"github.com/liftoff/liftoff/internal/author/filekind"
@@ -26,6 +25,8 @@ type buildFlags struct {
 	set      assignments
 	options  build.Options
 	template templateFlags
+
+	assetsDir string
 }
 
 func newBuildCommand() *cobra.Command {
@@ -51,6 +52,7 @@ Scripts run in the order given, and the merged runcmd runs after them.`,
 	f.BoolVar(&flags.json, "json", false, "write the cloudformation format as JSON, as -o NAME.json does too")
 	flags.set.register(cmd)
 	flags.template.register(cmd)
+	flags.registerAssets(cmd)
 	launchFlags(cmd, &flags.options)
 	f.StringVar(&flags.options.Stack, "stack", "", "the `STACK` to signal, by name or id")
 	f.StringVar(&flags.options.Resource, "resource", "", "the logical `ID` of the resource that waits for the signal")
@@ -70,38 +72,43 @@ func (f *buildFlags) run(cmd *cobra.Command, args []string) error {
 	}
 	files, findings := readBuildInputs(cmd.InOrStdin(), args)
 	var output []byte
+	var built build.Result
 	if !findings.HasErrors() {
 		var err error
-		if output, findings, err = f.build(files); err != nil {
+		if output, built, err = f.build(files); err != nil {
 			return err
 		}
+		findings = built.Findings
 	}
 	printFindings(cmd.ErrOrStderr(), findings, files)
 	if findings.HasErrors() {
 		return exitWith(exitFailed)
 	}
+	if err := f.storeAssets(cmd, built); err != nil {
+		return err
+	}
 	return writeBuildOutput(cmd.OutOrStdout(), f.output, output)
 }
 
 // build gives the user data in the chosen format.
-func (f *buildFlags) build(files []build.File) ([]byte, diag.Findings, error) {
+func (f *buildFlags) build(files []build.File) ([]byte, build.Result, error) {
 	if f.format != formatCloudFormation {
 		built, err := buildInputs(files, f.options, build.Refuse, f.output)
 		if f.format == "base64" {
 			built.UserData = append(base64.StdEncoding.AppendEncode(nil, built.UserData), '\n')
 		}
-		return built.UserData, built.Findings, err
+		return built.UserData, built, err
 	}
 	built, err := buildInputs(files, f.options, build.Defer, f.output)
 	if err != nil || built.Findings.HasErrors() {
-		return nil, built.Findings, err
+		return nil, built, err
 	}
 	write := cfnvalue.YAML
 	if f.json || strings.EqualFold(filepath.Ext(f.output), ".json") {
 		write = cfnvalue.JSON
 	}
 	value, err := write(built.Pieces)
-	return value, built.Findings, err
+	return value, built, err
 }
 
 // check finds the usage errors, and parses --set into the options.
@@ -124,7 +131,7 @@ func (f *buildFlags) check(cmd *cobra.Command, args []string) (err error) {
 		return usageErrorf("-o %s would overwrite an input", f.output)
 	}
 	// An unset shell variable must not quietly turn the signal off.
-	for _, name := range []string{"stack", "resource", "output", "agent-url", "agent-sha256"} {
+	for _, name := range []string{"stack", "resource", "output", "agent-url", "agent-sha256", "assets", "assets-dir"} {
 		if flag := cmd.Flag(name); flag.Changed && flag.Value.String() == "" {
 			return usageErrorf("--%s is empty", name)
 		}
@@ -150,9 +157,12 @@ func buildSpec(s *spec.Spec, options build.Options, unfilled build.Unfilled, out
 	if err != nil {
 		return build.Result{}, fmt.Errorf("cannot open the spec's folder: %w", err)
 	}
-	defer folder.Close()
 	watched := &watchedFolder{FS: folder.FS()}
 	built := build.Spec(s, watched, options, unfilled)
+	// Objects read the folder again when they are stored.
+	if len(built.Objects) == 0 {
+		defer folder.Close()
+	}
 	if built.Findings.HasErrors() {
 		return built, nil
 	}

@@ -68,6 +68,9 @@ func (f *buildFlags) wireTemplate(cmd *cobra.Command, args []string) error {
 	if findings.HasErrors() {
 		return exitWith(exitFailed)
 	}
+	if err := f.storeAssets(cmd, built); err != nil {
+		return err
+	}
 	if err := writeBuildOutput(cmd.OutOrStdout(), f.output, wired); err != nil {
 		return err
 	}

@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	downloadHint = "keep large content out of user data: make a script a step with url and sha256, or bake it into the image"
+	downloadHint = "keep large content out of user data: with --assets s3://BUCKET/PREFIX, or the spec's key assets, its scripts, files and steps travel in S3"
 )
 
 // share is one input's content, under the name that its author knows.

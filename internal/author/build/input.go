@@ -161,6 +161,10 @@ func (b *builder) addInheritedPlan(p piece) {
 		b.fail(rule.ExistingPlan, p.at, "build from the original files instead", "%v", err)
 		return
 	}
+	if inherited.IsStub() {
+		b.fail(rule.ExistingPlan, p.at, "build from the original files, or get them back with liftoff inspect --unpack and --assets-dir", "this user data is a stub, whose plan is among its assets")
+		return
+	}
 	b.inherited = append(b.inherited, inheritedPlan{inherited, p.at})
 }
 

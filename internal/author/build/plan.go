@@ -65,7 +65,7 @@ func (b *builder) planPart() (plan.Plan, []mime.Part) {
 			b.fail(rule.InvalidPlan, b.spec.Positions.At(problem.Path), problem.Hint, "%s", problem.Message)
 		}
 	}
-	body, err := p.Boothook()
+	body, err := b.carrier(p)
 	if err != nil {
 		b.fail(rule.InvalidPlan, b.home, "", "cannot write the plan: %v", err)
 	}

@@ -26,7 +26,11 @@ func (p Plan) Boothook() ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return fmt.Appendf(nil, "%s%s%s\n", assemble(p.boothookFeatures(), p.boothookValues()), marker, encoded), nil
+	write := assemble
+	if p.Assets.IsSet() {
+		write = assemblePacked
+	}
+	return fmt.Appendf(nil, "%s%s%s\n", write(p.boothookFeatures(), p.boothookValues()), marker, encoded), nil
 }
 
 func (a Agent) hasUnknownURL() bool {
@@ -100,10 +104,12 @@ func (d Download) curlURL() string {
 	return d.URL.Text
 }
 
+const escapeHead, escapeTail = `$(escape "`, `")`
+
 // urlWord leaves a URL that is not known yet for the boothook to escape.
 func (d Download) urlWord() string {
 	if d.URL.Mark != "" {
-		return `$(escape "` + shellWord(d.URL) + `")`
+		return escapeHead + shellWord(d.URL) + escapeTail
 	}
 	return shellWord(Value{Text: d.curlURL()})
 }

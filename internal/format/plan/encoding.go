@@ -2,8 +2,6 @@ package plan
 
 import (
 	"bytes"
-	"crypto/sha256"
-	"encoding/hex"
 	"encoding/json"
 	"fmt"
 	"reflect"
@@ -13,10 +11,14 @@ import (
 // marker starts the comment line of the boothook that holds the plan.
 const marker = "#liftoff-plan "
 
-// SourceKey identifies a script or boothook in Plan.Sources by its content.
+// SourceKey identifies a script or boothook in Plan.Sources by its content. A
+// [StandIn] has the key of what it stands for.
 func SourceKey(body []byte) string {
-	sum := sha256.Sum256(body)
-	return hex.EncodeToString(sum[:4])
+	digest, standsIn := StandsFor(body)
+	if !standsIn {
+		digest = Digest(body)
+	}
+	return digest[:8]
 }
 
 // IsBoothook reports whether a boothook's body carries a plan.

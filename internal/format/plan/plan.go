@@ -33,6 +33,8 @@ type Plan struct {
 
 	// Assets is s3://bucket/prefix, below which the agent reads objects named by digest.
 	Assets Value `json:"assets,omitzero" since:"2"`
+	// Stub is set if most of the plan is in such an object. See [Plan.Split].
+	Stub Stub `json:"stub,omitzero" since:"2" spec:"-"`
 
 	// Node means that nodeadm joins this instance to a cluster, which must wait for the steps.
 	Node bool `json:"node,omitempty" spec:"-"`

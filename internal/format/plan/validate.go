@@ -51,7 +51,7 @@ func (p Plan) Validate() []Problem {
 	if group := p.Report.LogGroup.known(); group != "" && !matches(`[\w./#-]{1,512}`, group) {
 		found.add("report.log_group", "give the group's name, such as /boot/web", "%q is not the name of a log group", group)
 	}
-	checkURL("assets", p.Assets, &found, "s3")
+	p.validateAssets(&found)
 	p.Proxy.validate(&found)
 	p.Agent.validate("agent", &found)
 	p.Agent.AMD64.validate("agent.amd64", &found)

@@ -23,6 +23,7 @@ var (
 	StepFailed        = instance.fixed("step-failed")
 	CheckFailed       = instance.fixed("check-failed")
 	SecretUnavailable = instance.fixed("secret-unavailable")
+	AssetUnavailable  = instance.fixed("asset-unavailable")
 	DeadlinePassed    = instance.fixed("deadline-passed")
 	PoweredOff        = instance.fixed("powered-off")
 	PlanUnreadable    = instance.fixed("plan-unreadable")

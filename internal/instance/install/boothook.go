@@ -35,7 +35,7 @@ func FromBoothook(ctx context.Context, h host.Host, instanceID string, boothook 
 		return nil
 	}
 	// A plan that cannot be read is the agent's to report.
-	if p, err := plan.FromBoothook(boothook); err == nil {
+	if p, err := plan.FromBoothook(boothook); err == nil && !p.IsStub() {
 		if err := WriteEnv(h, instanceID, p); err != nil {
 			return err
 		}
@@ -53,7 +53,7 @@ func FromBoothook(ctx context.Context, h host.Host, instanceID string, boothook 
 		return err
 	}
 	awaitFirstContact(ctx, h)
-	return nil
+	return awaitAssets(ctx, h, instanceID, boothook)
 }
 
 // awaitFirstContact holds back later boothooks, one of which may block IMDS.

@@ -25,7 +25,7 @@ func Clean(ctx context.Context, h host.Host) (spared string, err error) {
 		}
 	}
 	errs := []error{CancelResumption(h)}
-	for _, name := range []string{journal.InstancesDir, journal.SpareDir, journal.LastInstance, journal.RunDir, journal.LogDir, EnvFile} {
+	for _, name := range []string{journal.InstancesDir, journal.SpareDir, journal.AssetsDir, journal.LastInstance, journal.RunDir, journal.LogDir, EnvFile} {
 		errs = append(errs, os.RemoveAll(h.Path(name)))
 	}
 	journal.ForgetOtherGates(h, "")

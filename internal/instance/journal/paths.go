@@ -16,6 +16,8 @@ const (
 	LogDir = "/var/log/liftoff"
 	// OnceDir marks the per-once scripts that have run, for every instance of an image.
 	OnceDir = stateDir + "/once"
+	// AssetsDir has the body of the plan and the scripts, where they came as objects.
+	AssetsDir = stateDir + "/assets"
 	// RunDir holds what belongs to one boot.
 	RunDir = "/run/liftoff"
 

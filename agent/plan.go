@@ -77,7 +77,7 @@ func (a *agent) readUserData() (found plan.Plan, err error) {
 		plans = plansIn(document.Parts)
 	}
 	a.userData.plans, a.userData.mayIncludePlan = len(plans), includes && len(plans) == 0
-	a.userData.signalsItself = len(plans) == 0 && selfsignal.MaySendSuccess(document.Parts)
+	a.userData.signalsItself = len(plans) == 0 && (selfsignal.MayTellStack(document.Parts) || a.plan.Signal.Handle.IsSet() && selfsignal.MaySendSuccess(document.Parts))
 	a.makeWayForScripts(document.Parts)
 	if len(plans) > 0 {
 		a.userData.boothook = plans[0]

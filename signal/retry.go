@@ -91,6 +91,7 @@ func (t *tries) asCFNSignal(err error) error {
 	return awsapi.Final(err)
 }
 
+// cfnSignalBackoff is cfn-signal's own, which no policy of package wait gives.
 func cfnSignalBackoff(retry int) time.Duration {
 	const longest, enoughDoublings = 20 * time.Second, 5
 	return rand.N(min(longest, (1<<min(retry, enoughDoublings)-1)*time.Second))

@@ -25,7 +25,7 @@ var (
 	// random differs between any two instances: cloud-init dates its sudoers file.
 	random = []string{"/etc/ssh/ssh_host_*", "/etc/sudoers.d/90-cloud-init-users"}
 	// notImitated is what cloud-init does unasked, and the agent does not. docs/standalone.md lists it.
-	notImitated = strings.Fields(`/etc/apt/apt.conf.d/90cloud-init-pipelining /etc/apt/sources.list /etc/apt/sources.list.d`)
+	notImitated = strings.Fields(`/etc/apt/apt.conf.d/90cloud-init-pipelining /etc/apt/sources.list /etc/apt/sources.list.d /etc/udev`)
 )
 
 // alone is the same launch with cloud-init disabled.

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/liftoff/liftoff/internal/base/lazyregexp"
+	"github.com/liftoff/liftoff/internal/format/ref"
 	"github.com/liftoff/liftoff/internal/format/shell"
 )
 
@@ -36,6 +37,8 @@ func (s *search) command(all []string) (found []Command) {
 		return s.shell(strings.Join(rest, " "))
 	case inline >= 0:
 		return s.shell(words[inline])
+	case ref.In(program) && slices.Contains(rest[:max(len(rest)-1, 0)], "-c"): // Such as $SHELL.
+		return s.shell(rest[slices.Index(rest, "-c")+1])
 	case !slices.Contains(mentioners, program):
 		// It may run its arguments: an interpreter does, and a script's own retry
 		// function is told by the options that follow.

@@ -58,11 +58,16 @@ func MaySendSuccess(parts []mime.Part) bool {
 	return slices.ContainsFunc(Commands(parts), func(c Command) bool { return c.Outcome != Failure })
 }
 
+// MayTellStack is [MaySendSuccess] without the calls of curl, which reach only a handle.
+func MayTellStack(parts []mime.Part) bool {
+	return slices.ContainsFunc(Commands(parts), func(c Command) bool { return c.Outcome != Failure && path.Base(c.Words[0]) != "curl" })
+}
+
 func searchParts(parts []mime.Part, placing bool) (commands []Command) {
 	for i, part := range parts {
 		var found []Command
 		text := string(part.Body)
-		s := search{placing: placing, writesBody: strings.Contains(text, BodyKey)}
+		s := search{placing: placing, writesBody: HasBody(text)}
 		switch kind := part.RenderedType(); {
 		case part.Dropped || !s.worthReading(text) || kind == mime.TypeBoothook && plan.IsBoothook(part.Body):
 		case kind == mime.TypeCloudConfig:

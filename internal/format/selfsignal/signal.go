@@ -8,13 +8,13 @@ import (
 
 	"github.com/liftoff/liftoff/internal/base/lazyregexp"
 	"github.com/liftoff/liftoff/internal/format/ref"
+	"github.com/liftoff/liftoff/internal/format/shell"
 )
 
 const (
-	cfnSignal = "cfn-signal"
-	liftoff   = "liftoff"
-	// BodyKey tells a wait handle's JSON from any other.
-	BodyKey    = "UniqueId"
+	cfnSignal  = "cfn-signal"
+	liftoff    = "liftoff"
+	bodyKey    = "UniqueId"
 	handleHost = "cloudformation-waitcondition"
 )
 
@@ -24,7 +24,7 @@ var senders = []string{cfnSignal, liftoff, "aws", "curl"}
 // MaySignal is a quick test, which a text must pass to hold a signal.
 func MaySignal(text string) bool {
 	return strings.Contains(text, cfnSignal) || strings.Count(text, liftoff) > strings.Count(text, ref.Prefix) ||
-		strings.Contains(text, "signal-resource") || strings.Contains(text, BodyKey) || strings.Contains(text, handleHost)
+		strings.Contains(text, "signal-resource") || strings.Contains(text, bodyKey) || strings.Contains(text, handleHost)
 }
 
 // Outcome is what a signal tells the stack. Zero is no signal.
@@ -185,7 +185,16 @@ func mayBeHandle(word string) bool { return strings.HasPrefix(word, "http") || r
 
 var bodyStatus = lazyregexp.New(`"Status\\?"\s*:\s*\\?"(\w+)\\?"`)
 
-func readCurl(words []string, writesBody bool) (s Signal, signals bool) {
+var bodyKeyInJSON = lazyregexp.New(bodyKey + `\\*"\s*:`)
+
+// HasBody reports whether text holds a handle's JSON.
+func HasBody(text string) bool {
+	return strings.Contains(text, bodyKey) && bodyKeyInJSON().MatchString(text)
+}
+
+// readCurl never takes a URL for a handle's that names another host.
+func readCurl(all []string, writesBody bool) (s Signal, signals bool) {
+	words := shell.SplitClusters(all, "dHoTxX")
 	body, _ := option(words, "-d", "--data", "--data-binary", "--data-raw")
 	file, _ := option(words, "-T", "--upload-file")
 	if method, _ := option(words, "-X", "--request"); file == "" && (body == "" || method != "PUT") {
@@ -198,7 +207,8 @@ func readCurl(words []string, writesBody bool) (s Signal, signals bool) {
 		}
 	}
 	bodyElsewhere := file != "" || strings.HasPrefix(body, "@") || body == ref.Unknown
-	if !strings.Contains(s.Handle, handleHost) && !strings.Contains(body, BodyKey) && (!writesBody || !bodyElsewhere || strings.HasPrefix(s.Handle, "http")) {
+	elsewhere := strings.HasPrefix(s.Handle, "http") && !ref.In(s.Handle) && !strings.Contains(s.Handle, "condition")
+	if !strings.Contains(s.Handle, handleHost) && (elsewhere || !HasBody(body) && (!writesBody || !bodyElsewhere)) {
 		return s, false
 	}
 	s.Outcome = Doubtful

@@ -72,7 +72,7 @@ func wrapped(words []string) (index int, isScript bool) {
 			return -1, false
 		case w.scripted && (word == "--command" || HasLetter(word, "c")):
 			isScript = true
-		case in(w.valued, word), len(word) == 3 && word[0] == '-' && !in(w.valued, word[:2]) && in(w.valued, "-"+word[2:]): // -u, or -Hu
+		case in(w.valued, word), endsInValued(word, w.valued): // -u, or -Hu
 			i++
 		case strings.HasPrefix(word, "-"):
 		case isScript:
@@ -86,6 +86,26 @@ func wrapped(words []string) (index int, isScript bool) {
 	return -1, false
 }
 
+// endsInValued reports a cluster of short options of which only the last takes a value.
+func endsInValued(word, valued string) bool {
+	letters, isShort := strings.CutPrefix(word, "-")
+	first := strings.IndexFunc(letters, func(letter rune) bool { return letter == '-' || in(valued, "-"+string(letter)) })
+	return isShort && len(letters) > 1 && first == len(letters)-1
+}
+
+// SplitClusters makes a word of its own of each cluster's last option, if that is one of
+// the letters, which take a value: -fsSX PUT becomes -fsS -X PUT.
+func SplitClusters(words []string, letters string) (split []string) {
+	valued := " -" + strings.Join(strings.Split(letters, ""), " -") + " "
+	for _, word := range words {
+		if last := len(word) - 1; endsInValued(word, valued) {
+			split, word = append(split, word[:last]), "-"+word[last:]
+		}
+		split = append(split, word)
+	}
+	return split
+}
+
 func namesUser(word string) bool { return HasLetter(word, "u") || strings.HasPrefix(word, "--user") }
 
 // Inline is the index of the script in an unwrapped command such as sh -c or su -c, or else -1.
@@ -97,7 +117,7 @@ func Inline(words []string) int {
 	for i := 1; i < len(words) && IsShell(words[0]); i++ {
 		switch word := words[i]; {
 		case strings.HasPrefix(word, "-"):
-			if inline = inline || HasLetter(word, "c"); HasLetter(word, "oO") {
+			if inline = inline || HasLetter(word, "c"); HasLetter(word, "oO") || in(" --rcfile --init-file ", word) {
 				i++
 			}
 		case inline:

@@ -91,7 +91,7 @@ func asksAboutNodes(cmd command) bool {
 func (w *nodeWalk) checkCall(call *syntax.CallExpr, around surroundings) {
 	const afterJoin = "move it to a systemd unit of its own, started with --no-block, or use the check node_ready"
 	cmd := commandOf(call)
-	sent, signals := selfsignal.Read(cmd.words(), w.mentions(selfsignal.BodyKey))
+	sent, signals := selfsignal.Read(cmd.words(), w.mentions(`UniqueId"`, `UniqueId\"`))
 	switch {
 	case cmd.is("bootstrap.sh", "bash", "sh", "source", ".") && slices.Contains(wordsIn(call), BootstrapPath):
 		w.startedKubelet = true

@@ -32,7 +32,7 @@ var argument = lazyregexp.New(`--(?:stack|stack-name|resource|logical-resource-i
 func surveyOf(script Script) survey {
 	v := survey{
 		slots: map[string]int{}, arguments: map[string]bool{}, documents: map[*syntax.Stmt][]string{},
-		writesBody: strings.Contains(script.Text, selfsignal.BodyKey),
+		writesBody: selfsignal.HasBody(script.Text),
 	}
 	// By the text, since the signal is often inside a trap's quotes.
 	for _, match := range argument().FindAllStringSubmatch(script.Text, -1) {

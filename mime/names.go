@@ -2,6 +2,7 @@ package mime
 
 import (
 	"bytes"
+	"slices"
 
 	"github.com/liftoff/liftoff/diag"
 )
@@ -28,7 +29,7 @@ func (r *reader) checkNames() {
 		case part.Name == "" || part.Name == "." || part.Name == ".." || len(part.Name) > maxFileName:
 			lose(i, RuleUnusableName, "cloud-init cannot store a script under the name %.80q, and drops it", part.DeclaredName)
 			continue
-		case part.Type == TypeScript && part.Name == "runcmd" && r.hasRuncmd():
+		case part.Type == TypeScript && part.Name == "runcmd" && slices.ContainsFunc(r.Parts, hasRuncmd):
 			lose(i, RuleDuplicateName, "cloud-init overwrites a script named %q with the runcmd of cloud-config", part.Name)
 		case taken && part.IsScript() && !bytes.Equal(r.Parts[earlier].Body, part.Body):
 			lose(earlier, RuleDuplicateName, "cloud-init overwrites this script with the one on line %d, also named %q", part.Line, part.Name)
@@ -42,11 +43,6 @@ func (r *reader) checkNames() {
 	}
 }
 
-func (r *reader) hasRuncmd() bool {
-	for _, part := range r.Parts {
-		if part.Type == TypeCloudConfig && !part.Dropped && bytes.Contains(part.Body, []byte("runcmd")) {
-			return true
-		}
-	}
-	return false
+func hasRuncmd(part Part) bool {
+	return part.Type == TypeCloudConfig && !part.Dropped && bytes.Contains(part.Body, []byte("runcmd"))
 }

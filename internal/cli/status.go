@@ -14,10 +14,12 @@ import (
 )
 
 type statusFlags struct {
-	storeFlags
-
 	root       string
 	wait, json bool
+	// The rest go with --from.
+	from, instance, since, region string
+	count                         int
+	timeout                       time.Duration
 }
 
 func newStatusCommand() *cobra.Command {
@@ -38,7 +40,7 @@ Exits 0 for SUCCESS, 1 for any FAILURE and 3 while there is no verdict.`,
 	cmd.Flags().BoolVar(&flags.wait, "wait", false, "wait for the verdict")
 	cmd.Flags().BoolVar(&flags.json, "json", false, "print JSON")
 	rootFlag(cmd, &flags.root, "read the disk mounted at `DIR`")
-	flags.register(cmd)
+	flags.registerStore(cmd)
 	return cmd
 }
 
@@ -46,7 +48,7 @@ func (f *statusFlags) run(cmd *cobra.Command, _ []string) error {
 	if cmd.Flags().Changed("from") {
 		return f.runOnStore(cmd)
 	}
-	if err := f.refuseWithoutFrom(cmd); err != nil {
+	if err := refuseWithoutFrom(cmd); err != nil {
 		return err
 	}
 	h, err := host.At(f.root)

@@ -27,14 +27,7 @@ const (
 	defaultWaitSince = "15m"
 )
 
-// storeFlags are those of status --from.
-type storeFlags struct {
-	from, instance, since, region string
-	count                         int
-	timeout                       time.Duration
-}
-
-func (f *storeFlags) register(cmd *cobra.Command) {
+func (f *statusFlags) registerStore(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringVar(&f.from, "from", "", "read a `STORE`: s3://bucket/prefix, one report's URL, /a/log/group or logs:NAME")
 	flags.StringVar(&f.instance, "instance", "", "with --from, show only the instance with this `ID`")
@@ -47,7 +40,7 @@ func (f *storeFlags) register(cmd *cobra.Command) {
 }
 
 // refuseWithoutFrom keeps a flag from being quietly ignored.
-func (*storeFlags) refuseWithoutFrom(cmd *cobra.Command) error {
+func refuseWithoutFrom(cmd *cobra.Command) error {
 	for _, name := range []string{"instance", "since", "count", "timeout", "region"} {
 		if cmd.Flags().Changed(name) {
 			return usageErrorf("--%s goes with --from", name)

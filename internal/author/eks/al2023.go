@@ -59,8 +59,8 @@ func (w *writer) document() (*yamlx.Node, diag.Findings) {
 		return nil, w.findings
 	}
 	w.root = &yamlx.Node{Kind: yamlx.Mapping, At: spec.At}
-	w.set(yamlx.String("node.eks.aws/v1alpha1", spec.At), "apiVersion")
-	w.set(yamlx.String("NodeConfig", spec.At), "kind")
+	w.set(yamlx.String(nodeconfig.APIVersion, spec.At), "apiVersion")
+	w.set(yamlx.String(nodeconfig.Kind, spec.At), "kind")
 	w.set(spec, "spec")
 	// A bad label or taint would be reported again, and less exactly.
 	if w.findings.HasErrors() {

@@ -1,7 +1,6 @@
 package eks
 
 import (
-	"bytes"
 	"fmt"
 	"regexp"
 	"slices"
@@ -39,22 +38,11 @@ func plainYAML(mediaType string, body []byte) ([]byte, bool) {
 	}
 	text, err := yamlx.Write(root)
 	if partenc.FirstUnsafe(text) >= 0 {
-		// A top-level key looks like the boundary.
-		text = indented(text)
+		// A top-level key looks like the boundary, until every line is indented.
+		text = regexp.MustCompile(`(?m)^.`).ReplaceAll(text, []byte(" $0"))
 	}
 	if mediaType == mime.TypeCloudConfig {
 		text = append([]byte("#cloud-config\n"), text...)
 	}
 	return text, err == nil && partenc.FirstUnsafe(text) < 0
-}
-
-func indented(text []byte) []byte {
-	var moved []byte
-	for line := range bytes.Lines(text) {
-		if line[0] != '\n' {
-			moved = append(moved, ' ')
-		}
-		moved = append(moved, line...)
-	}
-	return moved
 }

@@ -28,8 +28,8 @@ func ParseTOML(text []byte, locate yamlx.Locator) (*yamlx.Node, diag.Findings) {
 	if fault, placed := errors.AsType[*toml.DecodeError](err); placed {
 		at = locate(fault.Position())
 	}
-	return nil, diag.Findings{{Rule: rule.UnsupportedOnNode.ID, Severity: diag.Error, Position: at,
-		Message: "Bottlerocket takes only TOML, and this is not: " + strings.TrimPrefix(err.Error(), "toml: "), Hint: "start it with a table such as [settings.kubernetes]"}}
+	return nil, diag.Findings{rule.UnsupportedOnNode.At(at, "start it with a table such as [settings.kubernetes]",
+		"Bottlerocket takes only TOML, and this is not: %s", strings.TrimPrefix(err.Error(), "toml: "))}
 }
 
 func depth(value any) (deepest int) {

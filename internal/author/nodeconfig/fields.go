@@ -130,9 +130,7 @@ func homeOf(key string) string {
 			search(inner, path+"."+name)
 		}
 	}
-	if search(documentField().keys["spec"], "spec"); len(homes) == 0 {
-		return ""
-	}
+	search(documentField().keys["spec"], "spec")
 	slices.Sort(homes)
 	return strings.Join(homes, " or ")
 }

@@ -3,13 +3,13 @@ package reportstore
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
+	"github.com/liftoff/liftoff/internal/base/lazyregexp"
 	"github.com/liftoff/liftoff/internal/base/printable"
+	"github.com/liftoff/liftoff/internal/base/wording"
 	"github.com/liftoff/liftoff/internal/format/report"
 )
 
@@ -79,22 +79,21 @@ func fold(reports []Stored) []Group {
 
 // particulars matches what differs between instances that fail for one reason.
 // Other numbers, such as an exit status or a server's port, tell causes apart.
-var particulars = sync.OnceValue(func() *regexp.Regexp {
-	const (
-		ipv4 = `\b\d{1,3}(\.\d{1,3}){3}\b`
-		ipv6 = `\b([0-9a-f]{1,4}:){7}[0-9a-f]{1,4}\b|\b([0-9a-f]{1,4}:)+(:[0-9a-f]{1,4})+\b`
-	)
-	return regexp.MustCompile(`(?i)` + strings.Join([]string{
-		`\bi-[0-9a-f]{8,17}\b`,
-		`\b[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}\b`, // request ids
-		`\bip(-\d{1,3}){4}\b`,                           // EC2's host names
-		`(` + ipv4 + `|\]):\d+->`,                       // the near end of a socket
-		ipv4, ipv6,
-		`\b\d{4}[-/]\d\d[-/]\d\dT?`,
-		`\d\d?:\d\d:\d\d([.,]\d+)?(Z|[+-]\d\d:?\d\d)?`,
-		`\b(\d+(\.\d+)? ?(ns|µs|us|ms|milliseconds?|seconds?|minutes?|s|m|h))+\b`,
-	}, "|"))
-})
+var particulars = lazyregexp.New(`(?i)` + strings.Join([]string{
+	`\bi-[0-9a-f]{8,17}\b`,
+	`\b[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}\b`, // request ids
+	`\bip(-\d{1,3}){4}\b`,                           // EC2's host names
+	`(` + ipv4 + `|\]):\d+->`,                       // the near end of a socket
+	ipv4, ipv6,
+	`\b\d{4}[-/]\d\d[-/]\d\dT?`,
+	`\d\d?:\d\d:\d\d([.,]\d+)?(Z|[+-]\d\d:?\d\d)?`,
+	`\b(\d+(\.\d+)? ?(ns|µs|us|ms|milliseconds?|seconds?|minutes?|s|m|h))+\b`,
+}, "|"))
+
+const (
+	ipv4 = `\b\d{1,3}(\.\d{1,3}){3}\b`
+	ipv6 = `\b([0-9a-f]{1,4}:){7}[0-9a-f]{1,4}\b|\b([0-9a-f]{1,4}:)+(:[0-9a-f]{1,4})+\b`
+)
 
 // Text shows one instance in full, and several by cause.
 func (o Overview) Text() string {
@@ -112,7 +111,7 @@ func (o Overview) Text() string {
 	line("%s  %s", o.Verdict, o.headline())
 	for _, group := range o.Groups {
 		line("")
-		line("%s on %s: %s", group.Verdict, plural(group.Count, "instance"), someOf(group.Instances))
+		line("%s on %s: %s", group.Verdict, wording.Count(group.Count, "instance"), someOf(group.Instances))
 		if group.Verdict == report.Success {
 			continue
 		}
@@ -146,11 +145,4 @@ func someOf(instances []string) string {
 		return fmt.Sprintf("%s and %d more", strings.Join(instances[:shown], " "), len(instances)-shown)
 	}
 	return strings.Join(instances, " ")
-}
-
-func plural(count int, noun string) string {
-	if count == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", count, noun)
 }

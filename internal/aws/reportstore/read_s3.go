@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/liftoff/liftoff/internal/aws/awsapi"
+	"github.com/liftoff/liftoff/internal/base/wording"
 	"github.com/liftoff/liftoff/internal/format/s3url"
 )
 
@@ -61,7 +62,7 @@ func (r *Reader) list(ctx context.Context) (wanted []awsapi.ListedObject, notes 
 		}
 		if listing.Next == "" {
 			if older > 0 {
-				notes = append(notes, fmt.Sprintf("%s left out as older", plural(older, "object")))
+				notes = append(notes, fmt.Sprintf("%s left out as older", wording.Count(older, "object")))
 			}
 			return wanted, notes, nil
 		}

@@ -4,9 +4,9 @@ package redact
 import (
 	"bytes"
 	"io"
-	"regexp"
 	"slices"
-	"sync"
+
+	"github.com/liftoff/liftoff/internal/base/lazyregexp"
 )
 
 // Mark stands where a secret was.
@@ -104,8 +104,8 @@ func Values(text string, secrets []string) string {
 }
 
 var (
-	urlUser  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(://)[^/\s'"]+@`) })
-	urlQuery = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(://[^\s?'"]+\?)[^\s'"]+`) })
+	urlUser  = lazyregexp.New(`(://)[^/\s'"]+@`)
+	urlQuery = lazyregexp.New(`(://[^\s?'"]+\?)[^\s'"]+`)
 )
 
 // URLs masks the user and the query of each URL in text: a presigned URL is a

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/liftoff/liftoff/internal/base/lazyregexp"
 )
 
 // minFragment keeps the "{" of a multi-line secret from masking every brace.
@@ -59,7 +61,7 @@ func spellingsOfText(secret string) []string {
 		strings.ReplaceAll(secret, `'`, `'\''`),                                          // set -x in bash
 		strings.ReplaceAll(secret, `'`, `'"'"'`),                                         // set -x in busybox; Python's shlex
 		strings.NewReplacer(`\`, `\\`, `"`, `\"`, `$`, `\$`, "`", "\\`").Replace(secret), // export -p
-		backslashed(secret),
+		specialToBash().ReplaceAllString(secret, `\$0`),
 		ansiC(secret, false),
 		ansiC(secret, true),
 		jsonString(secret),
@@ -77,17 +79,8 @@ func spellingsOfText(secret string) []string {
 	return append(forms, slices.DeleteFunc(fragments, func(f string) bool { return len(f) < minFragment })...)
 }
 
-// backslashed is how bash's printf %q writes text without control characters.
-func backslashed(secret string) string {
-	var out strings.Builder
-	for _, r := range secret {
-		if strings.ContainsRune(" !\"$&'()*,;<>?[\\]^`{|}", r) {
-			out.WriteByte('\\')
-		}
-		out.WriteRune(r)
-	}
-	return out.String()
-}
+// specialToBash is what printf %q puts a backslash before, in text without control characters.
+var specialToBash = lazyregexp.New("[ !\"$&'()*,;<>?[\\\\\\]^`{|}]")
 
 // ansiC is the inside of bash's $'…', which set -x uses for text with control
 // characters and, outside a UTF-8 locale, for all that is not ASCII.

@@ -3,6 +3,7 @@ package textfile
 
 import (
 	"bytes"
+	"strings"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -31,4 +32,14 @@ func UnixLines(text []byte) []byte {
 // LineAt is the number of the line that holds the byte at offset.
 func LineAt(text []byte, offset int) int {
 	return 1 + bytes.Count(text[:offset], []byte("\n"))
+}
+
+// FirstContent is the first line that is neither blank nor a # comment, trimmed.
+func FirstContent(text string) string {
+	for line := range strings.Lines(text) {
+		if line = strings.TrimSpace(line); line != "" && line[0] != '#' {
+			return line
+		}
+	}
+	return ""
 }

@@ -23,7 +23,7 @@ import (
 // "disk_setup.*.layout". No finding shows a value.
 func Check(config Config, alsoKnown ...string) diag.Findings {
 	c := checker{config: config, alsoKnown: alsoKnown}
-	c.checkKeys("", config.mapping())
+	c.checkKeys("", config.Tree())
 	c.findSwallowed()
 	return c.findings
 }
@@ -155,14 +155,9 @@ func swapsNeighbours(a, b string) bool {
 	return false
 }
 
-func bareLetters(key string) string {
-	return strings.Map(func(r rune) rune {
-		if strings.ContainsRune("-_ ", r) {
-			return -1
-		}
-		return r
-	}, strings.ToLower(key))
-}
+func bareLetters(key string) string { return separators.Replace(strings.ToLower(key)) }
+
+var separators = strings.NewReplacer("-", "", "_", "", " ", "")
 
 // formOf is zero for a type that no key takes, such as a date.
 func formOf(value *yamlx.Node) forms {

@@ -81,7 +81,7 @@ func firstUnloadable(node *yamlx.Node) *yamlx.Node {
 // Keys lists the top-level keys in order.
 func (c Config) Keys() []string {
 	var keys []string
-	for _, pair := range c.mapping().Pairs {
+	for _, pair := range c.Tree().Pairs {
 		keys = append(keys, pair.Key.Text)
 	}
 	return keys
@@ -90,7 +90,7 @@ func (c Config) Keys() []string {
 // Bytes gives the config as ASCII, starting with #cloud-config. Comments,
 // anchors and the merge rule are left out.
 func (c Config) Bytes() ([]byte, error) {
-	text, err := yamlx.Write(c.mapping())
+	text, err := yamlx.Write(c.Tree())
 	if err != nil {
 		return nil, fmt.Errorf("writing cloud-config: %w", err)
 	}
@@ -98,9 +98,7 @@ func (c Config) Bytes() ([]byte, error) {
 }
 
 // Tree is the config as a mapping, which the caller must not change.
-func (c Config) Tree() *yamlx.Node { return c.mapping() }
-
-func (c Config) mapping() *yamlx.Node {
+func (c Config) Tree() *yamlx.Node {
 	if c.root == nil {
 		return &yamlx.Node{Kind: yamlx.Mapping}
 	}

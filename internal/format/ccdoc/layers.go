@@ -5,7 +5,7 @@ import "github.com/liftoff/liftoff/internal/format/yamlx"
 // OfImage joins an image's own files as cloud-init does: mappings merge, and any
 // other value of a later file replaces the earlier one.
 func OfImage(files []*yamlx.Node) Config {
-	joined := Config{}.mapping()
+	joined := Config{}.Tree()
 	for _, file := range files {
 		joined = layOver("", joined, file)
 	}

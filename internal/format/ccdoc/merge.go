@@ -15,12 +15,12 @@ import (
 // origins. A config with its own merge rule joins as it would in cloud-init.
 func Merge(configs ...Config) (Config, diag.Findings) {
 	var m merger
-	merged := Config{}.mapping()
+	merged := Config{}.Tree()
 	for _, config := range configs {
 		if config.rule != nil {
-			merged = config.rule.merge(merged, config.mapping())
+			merged = config.rule.merge(merged, config.Tree())
 		} else {
-			merged = m.mergeMappings("", merged, config.mapping())
+			merged = m.mergeMappings("", merged, config.Tree())
 		}
 	}
 	for _, key := range commandLists {

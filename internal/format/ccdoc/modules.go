@@ -69,7 +69,7 @@ func NotRun(user, image Config, ran func(module string) bool) diag.Findings {
 	user = user.Unwrap()
 	lists := listsInForce{user.Modules(), image.Modules()}
 	var findings diag.Findings
-	for _, pair := range user.mapping().Pairs {
+	for _, pair := range user.Tree().Pairs {
 		for _, m := range modulesAskedBy(pair.Key.Text, pair.Value, user) {
 			if lists.omit(m) && (ran == nil || !slices.ContainsFunc(m.allNames(), ran)) {
 				findings = append(findings, lists.explain(m, pair, image))

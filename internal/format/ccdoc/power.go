@@ -1,8 +1,6 @@
 package ccdoc
 
 import (
-	"strings"
-
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/format/yamlx"
 )
@@ -15,17 +13,13 @@ func ImageCondition(user, image Config) string {
 	if _, open := user.OpenPowerState(); !open || condition == nil || condition.IsTrue() {
 		return ""
 	}
-	words := []string{condition.Text}
-	for _, word := range condition.Items {
-		words = append(words, word.Text)
-	}
-	return strings.TrimSpace(strings.Join(words, " "))
+	return commandText(condition)
 }
 
 // OpenPowerState finds a power_state that has no condition, and so takes any that
 // the image has. One without a mode asks for nothing.
 func (c Config) OpenPowerState() (diag.Position, bool) {
-	for _, pair := range c.mapping().Pairs {
+	for _, pair := range c.Tree().Pairs {
 		if pair.Key.Text == "power_state" && isSet(pair.Value.Get("mode")) && pair.Value.Get("condition") == nil {
 			return pair.Key.At, true
 		}

@@ -20,13 +20,13 @@ func Replaced(configs ...Config) diag.Findings {
 // [Replaced] reports of them.
 func MergeAsCloudInit(configs ...Config) (Config, diag.Findings) {
 	var findings diag.Findings
-	merged := Config{}.mapping()
+	merged := Config{}.Tree()
 	for _, config := range configs {
 		if config.rule != nil {
-			merged = config.rule.merge(merged, config.mapping())
+			merged = config.rule.merge(merged, config.Tree())
 			continue
 		}
-		merged = joinMappings(merged, config.mapping(), func(key string, earlier, later *yamlx.Node) *yamlx.Node {
+		merged = joinMappings(merged, config.Tree(), func(key string, earlier, later *yamlx.Node) *yamlx.Node {
 			switch {
 			case losesEntries(key, earlier, later):
 				findings = append(findings, rule.ReplacedKey.At(later.At, "merge the parts into one, or give this one a merge_how",

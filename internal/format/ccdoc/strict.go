@@ -127,13 +127,18 @@ func (c Config) Command(key string, recorded int) (Command, bool) {
 	if recorded < 1 || recorded > len(labels) {
 		return Command{}, false
 	}
-	command, entry := labels[recorded-1], c.Unwrap().entries(key)[recorded-1]
-	words := []string{entry.Text}
-	for _, word := range entry.Items {
+	command := labels[recorded-1]
+	command.Text = commandText(c.Unwrap().entries(key)[recorded-1])
+	return command, true
+}
+
+// commandText takes a line of shell or a list of words.
+func commandText(command *yamlx.Node) string {
+	words := []string{command.Text}
+	for _, word := range command.Items {
 		words = append(words, word.Text)
 	}
-	command.Text = strings.TrimSpace(strings.Join(words, " "))
-	return command, true
+	return strings.TrimSpace(strings.Join(words, " "))
 }
 
 // labels reads back what describeOrigins wrote, for as many entries as there are.
@@ -194,12 +199,7 @@ func isCheck(entry *yamlx.Node) bool {
 	return calls && err == nil
 }
 
-func (c Config) entries(key string) []*yamlx.Node {
-	if list := c.root.Get(key); list != nil {
-		return list.Items
-	}
-	return nil
-}
+func (c Config) entries(key string) []*yamlx.Node { return c.root.Get(key).List() }
 
 // withEntries removes the key if there are none.
 func (c Config) withEntries(key string, entries []*yamlx.Node) Config {
@@ -207,6 +207,6 @@ func (c Config) withEntries(key string, entries []*yamlx.Node) Config {
 		c.root = c.root.Without(key)
 		return c
 	}
-	c.root = joinMappings(c.mapping(), listConfig(key, entries).root, func(_ string, _, later *yamlx.Node) *yamlx.Node { return later })
+	c.root = joinMappings(c.Tree(), listConfig(key, entries).root, func(_ string, _, later *yamlx.Node) *yamlx.Node { return later })
 	return c
 }

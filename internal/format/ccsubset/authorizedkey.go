@@ -6,7 +6,6 @@ import (
 	"errors"
 	"strings"
 
-	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/base/lazyregexp"
 	"github.com/liftoff/liftoff/internal/format/ref"
 	"github.com/liftoff/liftoff/internal/format/rule"
@@ -113,8 +112,8 @@ func readKeyLines(v value) (keys []AuthorizedKey) {
 		if key, found := ParseAuthorizedKey(line); found {
 			keys = append(keys, key)
 			if err := CheckAuthorizedKey(key.String()); err != nil && !ref.In(line) {
-				v.reader.damagedKeys = append(v.reader.damagedKeys, diag.Finding{Rule: rule.InvalidValue.ID, Severity: diag.Error, Position: v.node.At,
-					Message: "this is not an SSH public key: " + err.Error(), Hint: "paste the one line of the .pub file"})
+				v.reader.damagedKeys = append(v.reader.damagedKeys, rule.InvalidValue.At(v.node.At, "paste the one line of the .pub file",
+					"this is not an SSH public key: %v", err))
 			}
 		} else if line = strings.TrimSpace(line); line != "" && line[0] != '#' {
 			v.invalid("paste the one line of the .pub file, which starts with a type such as ssh-ed25519", "is not a public key")

@@ -111,8 +111,8 @@ type deviceAliases map[string]string
 
 func readDeviceAliases(v value) deviceAliases {
 	aliases := deviceAliases{}
-	for _, name := range v.keys() {
-		aliases[name] = v.get(name).text()
+	for _, alias := range v.byKey() {
+		aliases[alias.key.node.Text] = alias.text()
 	}
 	return aliases
 }

@@ -44,8 +44,8 @@ var gptTypes = map[string]string{
 var partitionGUID = lazyregexp.New(`^[0-9A-F]{8}(-[0-9A-F]{4}){3}-[0-9A-F]{12}$`)
 
 func readTables(disks value, names deviceAliases) (tables []Table) {
-	for _, name := range disks.keys() {
-		entry := disks.get(name)
+	for _, disk := range disks.byKey() {
+		name, entry := disk.key.node.Text, disk.value
 		if !isDiskEntry(entry) {
 			continue
 		}

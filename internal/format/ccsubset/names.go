@@ -70,7 +70,3 @@ func readEtcHosts(v value) EtcHosts {
 	}
 	return HostsLeftAlone
 }
-
-func readTimezone(top value) string {
-	return top.get("timezone").shaped(zoneName, "a time zone such as Europe/Paris")
-}

@@ -26,23 +26,15 @@ type reader struct {
 
 func newReader(user *yamlx.Node, image []*yamlx.Node) (*reader, value) {
 	r := &reader{asked: map[place]bool{}, reported: map[string]bool{}, fromUser: map[*yamlx.Node]bool{}}
-	r.claim(user)
+	for node := range user.All() {
+		r.fromUser[node] = true
+	}
 	merged := &yamlx.Node{Kind: yamlx.Mapping}
 	for _, layer := range slices.Concat(image, []*yamlx.Node{user}) {
 		merged = overlay(merged, layer)
 	}
 	r.claimMerged(merged, user)
 	return r, value{r, merged, ""}
-}
-
-func (r *reader) claim(node *yamlx.Node) {
-	r.fromUser[node] = true
-	for _, item := range node.Items {
-		r.claim(item)
-	}
-	for _, pair := range node.Pairs {
-		r.claim(pair.Value)
-	}
 }
 
 // claimMerged makes a mapping the user's if they wrote any of it.
@@ -92,6 +84,5 @@ func (r *reader) refuseUnread(node *yamlx.Node, path string) {
 
 // Unsupported is the finding for something that only cloud-init can do.
 func Unsupported(at diag.Position, what string) diag.Finding {
-	return diag.Finding{Rule: rule.StandaloneUnsupported.ID, Severity: diag.Error, Position: at,
-		Message: what + " is not supported without cloud-init", Hint: "do it in a script, or use an image with cloud-init"}
+	return rule.StandaloneUnsupported.At(at, "do it in a script, or use an image with cloud-init", "%s is not supported without cloud-init", what)
 }

@@ -37,7 +37,7 @@ func Read(user *yamlx.Node, image ...*yamlx.Node) (Settings, diag.Findings) {
 		Accounts:     readAccounts(top),
 		SSH:          readSSH(top),
 		Names:        readNames(top),
-		Timezone:     readTimezone(top),
+		Timezone:     top.get("timezone").shaped(zoneName, "a time zone such as Europe/Paris"),
 		Files:        readFiles(top),
 		Packages:     readPackages(top),
 		Certificates: readCertificates(top),

@@ -36,18 +36,6 @@ func (v value) get(keys ...string) value {
 	return value{v.reader, v.node.Get(key), yamlx.Join(v.path, key)}
 }
 
-// keys lists those of a mapping, without marking them.
-func (v value) keys() (keys []string) {
-	if !v.is(yamlx.Map) {
-		v.mustBe("a mapping")
-		return nil
-	}
-	for _, pair := range v.node.Pairs {
-		keys = append(keys, pair.Key.Text)
-	}
-	return keys
-}
-
 func (v value) items() (items []value) {
 	if !v.is(yamlx.Seq) {
 		v.mustBe("a list")
@@ -74,10 +62,7 @@ func (v value) text() string {
 
 // texts takes a list, or one text in place of it.
 func (v value) texts() (texts []string) {
-	if v.isSet() && v.node.Kind == yamlx.Scalar {
-		return []string{v.text()}
-	}
-	for _, item := range v.items() {
+	for _, item := range v.oneOrMore() {
 		texts = append(texts, item.text())
 	}
 	return texts
@@ -116,7 +101,7 @@ func (v value) mustBe(what string) { v.invalid("write it as "+what, "must be "+w
 // invalid reports a value that is set, and wrong. The problem follows its path.
 func (v value) invalid(hint, problem string) {
 	if v.isSet() {
-		v.report(diag.Finding{Rule: rule.InvalidValue.ID, Severity: diag.Error, Position: v.node.At, Message: v.path + " " + problem, Hint: hint})
+		v.report(rule.InvalidValue.At(v.node.At, hint, "%s %s", v.path, problem))
 	}
 }
 
@@ -179,8 +164,7 @@ func (v value) oneOrMore() []value {
 
 // emptyEntry reports an item of a list that is a dash and no more.
 func (v value) emptyEntry() {
-	v.report(diag.Finding{Rule: rule.InvalidValue.ID, Severity: diag.Error, Position: v.node.At,
-		Message: v.path + " is empty", Hint: "fill it in, or remove it"})
+	v.report(rule.InvalidValue.At(v.node.At, "fill it in, or remove it", "%s is empty", v.path))
 }
 
 // isTheUsers reports whether the user set the value, and not the image.

@@ -109,11 +109,9 @@ func (s *search) config(body []byte) []Command {
 		return byText(string(bytes.TrimRight(body, "\n")))
 	}
 	found := slices.Concat(s.entries(root.Get("bootcmd")), s.entries(root.Get("runcmd")))
-	if files := root.Get("write_files"); files != nil {
-		for _, file := range files.Items {
-			if content := file.Get("content"); content != nil {
-				found = append(found, moved(s.fresh().writtenFile(content.Text), func(line int) int { return content.LineAt(line).Line })...)
-			}
+	for _, file := range root.Get("write_files").List() {
+		if content := file.Get("content"); content != nil {
+			found = append(found, moved(s.fresh().writtenFile(content.Text), func(line int) int { return content.LineAt(line).Line })...)
 		}
 	}
 	return found

@@ -10,6 +10,7 @@ import (
 
 	"github.com/liftoff/liftoff/internal/base/logtail"
 	"github.com/liftoff/liftoff/internal/base/redact"
+	"github.com/liftoff/liftoff/internal/base/textfile"
 	"github.com/liftoff/liftoff/internal/format/ccdoc"
 	"github.com/liftoff/liftoff/internal/format/report"
 	"github.com/liftoff/liftoff/internal/format/shell"
@@ -53,7 +54,7 @@ func NameEntry(h host.Host, key, how string, finding report.Finding, configs ...
 		}
 	}
 	// Arguments may hold a password, so they go only where output goes.
-	quoted := entry + ": " + logtail.Shorten(redact.URLs(firstCommandLine(command.Text)), longestLine)
+	quoted := entry + ": " + logtail.Shorten(redact.URLs(textfile.FirstContent(command.Text)), longestLine)
 	finding.LogTail = slices.Insert(finding.LogTail, 0, quoted)
 	return finding
 }
@@ -71,13 +72,4 @@ func lastEntry(h host.Host, key string, configs []ccdoc.Config) (ccdoc.Command, 
 		}
 	}
 	return ccdoc.Command{}, false
-}
-
-func firstCommandLine(text string) string {
-	for line := range strings.Lines(text) {
-		if line = strings.TrimSpace(line); line != "" && !strings.HasPrefix(line, "#") {
-			return line
-		}
-	}
-	return ""
 }

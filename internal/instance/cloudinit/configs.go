@@ -42,10 +42,6 @@ func (w *Watcher) judgeConfigs(asWritten bool) []report.Finding {
 	return FromDiags(append(found, ccdoc.Replaced(configs...)...))
 }
 
-func below(locate yamlx.Locator, lines int) yamlx.Locator {
-	return func(line, column int) diag.Position { return locate(line+lines, column) }
-}
-
 // repeatedKeys judges keys that come twice in one part. At the top, the second
 // replaces the first just as it would from a later part.
 func repeatedKeys(source ccdoc.Source, complaints diag.Findings) diag.Findings {
@@ -53,7 +49,9 @@ func repeatedKeys(source ccdoc.Source, complaints diag.Findings) diag.Findings {
 	var pieces []ccdoc.Config
 	lines, start := bytes.SplitAfter(source.Text, []byte("\n")), 0
 	cutAt := func(end int) {
-		piece, _ := ccdoc.Parse(ccdoc.Source{Text: bytes.Join(lines[start:end], nil), Locate: below(source.Locate, start)})
+		above := start
+		locate := func(line, column int) diag.Position { return source.Locate(above+line, column) }
+		piece, _ := ccdoc.Parse(ccdoc.Source{Text: bytes.Join(lines[start:end], nil), Locate: locate})
 		pieces, start = append(pieces, piece), end
 	}
 	for _, complaint := range complaints {

@@ -134,11 +134,10 @@ func (w *Watcher) spentByTheImage() bool {
 // builderHad reports whether an earlier instance was given the same per-once script.
 func (w *Watcher) builderHad(script string) bool {
 	body, _ := w.Host.ReadFile(script)
-	instances, _ := os.ReadDir(w.Host.Path(folderOf("")))
-	return slices.ContainsFunc(instances, func(instance os.DirEntry) bool {
-		given, _ := w.Host.ReadFile(folderOf(instance.Name()) + "/user-data.txt")
+	return slices.ContainsFunc(w.Host.List(folderOf("")), func(instance string) bool {
+		given, _ := w.Host.ReadFile(folderOf(instance) + "/user-data.txt")
 		document, _ := mime.Read(given) // What cannot be read has no parts.
-		return instance.Name() != InstanceID(w.Host) && slices.ContainsFunc(document.Parts, func(p mime.Part) bool {
+		return instance != InstanceID(w.Host) && slices.ContainsFunc(document.Parts, func(p mime.Part) bool {
 			return p.Type == mime.TypeScriptPerOnce && bytes.Equal(p.Body, body)
 		})
 	})

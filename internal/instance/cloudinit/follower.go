@@ -44,7 +44,7 @@ func (f *follower) follow(each func(record), gap func()) {
 	defer func() { f.lastLook = began }()
 	f.files = slices.DeleteFunc(f.files, func(log *openLog) bool {
 		if !log.emptied() {
-			f.read(log, each)
+			log.records.read(func(r record) { f.pass(log, r, each) })
 			return false
 		}
 		gap()
@@ -82,10 +82,6 @@ func (f *follower) readInherited(log *openLog, each func(record)) {
 	})
 }
 
-func (f *follower) read(log *openLog, each func(record)) {
-	log.records.read(func(r record) { f.pass(log, r, each) })
-}
-
 func (f *follower) pass(log *openLog, r record, each func(record)) {
 	key := f.key(r)
 	if first, seen := f.origin[key]; !seen || first == log {
@@ -97,7 +93,7 @@ func (f *follower) pass(log *openLog, r record, each func(record)) {
 func (f *follower) key(r record) uint64 { return maphash.String(f.seed, r.firstLine) }
 
 func bannerTime(message string) (began time.Time, isBanner bool) {
-	if !patterns().stageStart.MatchString(message) {
+	if !stageStartRecord().MatchString(message) {
 		return time.Time{}, false
 	}
 	_, rest, _ := strings.Cut(message, "' at ")

@@ -4,10 +4,10 @@ package cloudinit
 
 import (
 	"path"
-	"regexp"
 	"strconv"
 	"strings"
-	"sync"
+
+	"github.com/liftoff/liftoff/internal/base/lazyregexp"
 )
 
 // history is what the log says that cloud-init did for one instance, over all
@@ -104,31 +104,24 @@ type event struct {
 	file, text, previous string
 }
 
-type logPatterns struct {
-	instance, stageStart, moduleStart, finish, storing, running, consuming, modulesRun *regexp.Regexp
-	failedCommand, moduleError, signalled, deprecation, power, forked, packageReboot   *regexp.Regexp
-}
-
-var patterns = sync.OnceValue(func() logPatterns {
-	return logPatterns{
-		instance:      regexp.MustCompile(`^(?:\[\w+\] )?\w+ will now be targeting instance id: (.+)\. new=`),
-		stageStart:    regexp.MustCompile(`^Cloud-init v\. \S+ running '([\w:-]+)'`),
-		moduleStart:   regexp.MustCompile(`^start: [\w-]+/config-([\w-]+): `),
-		finish:        regexp.MustCompile(`^finish: ([\w-]+)(/[\w/-]+)?: (.*)`),
-		running:       regexp.MustCompile(`^Running command \['(/[^']*/(?:scripts|boothooks)/[^']+)'\]`),
-		storing:       regexp.MustCompile(`^Writing to /\S*/instances?/(?:[^/ ]+/)?scripts/([^/ ]+) - `),
-		modulesRun:    regexp.MustCompile(`^Ran \d+ modules with \d+ failures`),
-		failedCommand: regexp.MustCompile(`(?m)^Command: \['(/[^']*/(?:scripts|boothooks)/[^']+)'\]\nExit code: `),
-		moduleError:   regexp.MustCompile(`^Running module ([\w-]+) \(.*\) failed`),
-		// 25.1 writes the stack over the start of its own message.
-		signalled:     regexp.MustCompile(`^(?:Cloud-init \S+ received SIG|Received signal \d+ resulting in exit| +Filename: .*\n +Function: )`),
-		power:         regexp.MustCompile(`^After pid \d+ ends, will execute: (.*)`),
-		consuming:     regexp.MustCompile(`^start: init-\w+/consume-user-data: `),
-		packageReboot: regexp.MustCompile(`^(?:\*+WARNING\*+ )?Rebooting after upgrade or install`),
-		deprecation:   regexp.MustCompile(`^(?i:deprecat)`),
-		forked:        regexp.MustCompile(`^Forked child (\d+) who will run callback run_after_pid_gone`),
-	}
-})
+var (
+	instanceRecord      = lazyregexp.New(`^(?:\[\w+\] )?\w+ will now be targeting instance id: (.+)\. new=`)
+	stageStartRecord    = lazyregexp.New(`^Cloud-init v\. \S+ running '([\w:-]+)'`)
+	moduleStartRecord   = lazyregexp.New(`^start: [\w-]+/config-([\w-]+): `)
+	finishRecord        = lazyregexp.New(`^finish: ([\w-]+)(/[\w/-]+)?: (.*)`)
+	runningRecord       = lazyregexp.New(`^Running command \['(/[^']*/(?:scripts|boothooks)/[^']+)'\]`)
+	storingRecord       = lazyregexp.New(`^Writing to /\S*/instances?/(?:[^/ ]+/)?scripts/([^/ ]+) - `)
+	modulesRunRecord    = lazyregexp.New(`^Ran \d+ modules with \d+ failures`)
+	failedCommandRecord = lazyregexp.New(`(?m)^Command: \['(/[^']*/(?:scripts|boothooks)/[^']+)'\]\nExit code: `)
+	moduleErrorRecord   = lazyregexp.New(`^Running module ([\w-]+) \(.*\) failed`)
+	// 25.1 writes the stack over the start of its own message.
+	signalledRecord     = lazyregexp.New(`^(?:Cloud-init \S+ received SIG|Received signal \d+ resulting in exit| +Filename: .*\n +Function: )`)
+	powerRecord         = lazyregexp.New(`^After pid \d+ ends, will execute: (.*)`)
+	consumingRecord     = lazyregexp.New(`^start: init-\w+/consume-user-data: `)
+	packageRebootRecord = lazyregexp.New(`^(?:\*+WARNING\*+ )?Rebooting after upgrade or install`)
+	deprecationRecord   = lazyregexp.New(`^(?i:deprecat)`)
+	forkedRecord        = lazyregexp.New(`^Forked child (\d+) who will run callback run_after_pid_gone`)
+)
 
 // moduleName evens out the dashes that module names had before 23.3.
 func moduleName(logged string) string { return strings.ReplaceAll(logged, "-", "_") }
@@ -138,8 +131,7 @@ func (h *history) add(r record) {
 	if h.skipNested(r.message) || h.trackPosition(r.message) || h.trackPower(r.message) {
 		return
 	}
-	p := patterns()
-	switch failedModule := p.moduleError.FindStringSubmatch(r.message); {
+	switch failedModule := moduleErrorRecord().FindStringSubmatch(r.message); {
 	case failedModule != nil:
 		h.module, h.script, h.unwinding = "", "", false
 		// The warning comes first, and the traceback in a record of its own.
@@ -147,15 +139,15 @@ func (h *history) add(r record) {
 			h.events = append(h.events, event{kind: moduleFailed, place: place{stage: h.stage, module: moduleName(failedModule[1])},
 				boot: h.boot, banner: h.thisBoot.banners[h.stage], text: r.message})
 		}
-	case p.signalled.MatchString(r.message):
+	case signalledRecord().MatchString(r.message):
 		h.interrupt()
 	case r.level == "DEBUG":
-		if command := p.failedCommand.FindStringSubmatch(r.message); command != nil {
+		if command := failedCommandRecord().FindStringSubmatch(r.message); command != nil {
 			h.script = command[1]
 			h.note(scriptFailed, r)
 			h.script = ""
 		}
-	case r.level == "DEPRECATED" || p.deprecation.MatchString(r.message):
+	case r.level == "DEPRECATED" || deprecationRecord().MatchString(r.message):
 		h.note(deprecated, r)
 	case r.level != "INFO":
 		h.note(warned, r)
@@ -166,7 +158,7 @@ func (h *history) skipNested(message string) (skipped bool) {
 	if h.nested == noStage {
 		return false
 	}
-	m := patterns().finish.FindStringSubmatch(message)
+	m := finishRecord().FindStringSubmatch(message)
 	if m == nil {
 		return true
 	}
@@ -179,26 +171,25 @@ func (h *history) skipNested(message string) (skipped bool) {
 }
 
 func (h *history) trackPosition(message string) (matched bool) {
-	p := patterns()
-	if m := p.instance.FindStringSubmatch(message); m != nil {
+	if m := instanceRecord().FindStringSubmatch(message); m != nil {
 		if m[1] != h.instanceID {
 			*h = history{instanceID: m[1], place: place{stage: h.stage}, thisBoot: h.thisBoot, following: h.following}
 		}
-	} else if m := p.stageStart.FindStringSubmatch(message); m != nil {
+	} else if m := stageStartRecord().FindStringSubmatch(message); m != nil {
 		h.beginStage(stageNamed(m[1]), message)
-	} else if m := p.moduleStart.FindStringSubmatch(message); m != nil {
+	} else if m := moduleStartRecord().FindStringSubmatch(message); m != nil {
 		h.module, h.script, h.gapInModule, h.unwinding = moduleName(m[1]), "", false, false
 		mark(&h.started, h.module)
-	} else if m := p.finish.FindStringSubmatch(message); m != nil {
+	} else if m := finishRecord().FindStringSubmatch(message); m != nil {
 		h.finish(stageNamed(m[1]), m[2], m[3])
-	} else if m := p.running.FindStringSubmatch(message); m != nil {
+	} else if m := runningRecord().FindStringSubmatch(message); m != nil {
 		h.script, h.lastScript = m[1], m[1]
 		mark(&h.ran, scriptKey(m[1]))
-	} else if m := p.storing.FindStringSubmatch(message); m != nil {
+	} else if m := storingRecord().FindStringSubmatch(message); m != nil {
 		mark(&h.stored, m[1])
-	} else if p.consuming.MatchString(message) {
+	} else if consumingRecord().MatchString(message) {
 		h.thisBoot.consuming = true
-	} else if p.modulesRun.MatchString(message) {
+	} else if modulesRunRecord().MatchString(message) {
 		h.thisBoot.ranEveryModule = h.stage == finalStage
 	} else {
 		return false
@@ -264,13 +255,12 @@ func (h *history) interrupt() {
 }
 
 func (h *history) trackPower(message string) (matched bool) {
-	p := patterns()
-	if m := p.power.FindStringSubmatch(message); m != nil {
+	if m := powerRecord().FindStringSubmatch(message); m != nil {
 		h.thisBoot.power = powerRequest{asked: true, reboot: strings.HasPrefix(m[1], "shutdown -r ") || strings.HasPrefix(m[1], "reboot"),
 			delayed: !strings.Contains(m[1], " now")}
-	} else if m := p.forked.FindStringSubmatch(message); m != nil {
+	} else if m := forkedRecord().FindStringSubmatch(message); m != nil {
 		h.thisBoot.power.helper, _ = strconv.Atoi(m[1])
-	} else if p.packageReboot.MatchString(message) {
+	} else if packageRebootRecord().MatchString(message) {
 		h.thisBoot.packageReboot, h.rebootedForPackages = true, true
 	} else {
 		return false

@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/liftoff/liftoff/internal/format/report"
 )
 
 // These paths belong to this boot, but the files that they link to need not. Only
@@ -123,8 +125,8 @@ func (w *Watcher) progress() []Stage {
 		if entry := w.status.stages[stage]; entry.Start != 0 {
 			begun = append(begun, Stage{
 				Name:       stage.String(),
-				StartedAgo: max(seconds(w.nowFor(entry)-entry.Start), 0),
-				Took:       max(seconds(entry.Finished-entry.Start), 0),
+				StartedAgo: max(report.Seconds(w.nowFor(entry)-entry.Start).Duration(), 0),
+				Took:       max(report.Seconds(entry.Finished-entry.Start).Duration(), 0),
 				Finished:   entry.Finished != 0,
 			})
 		}
@@ -142,5 +144,3 @@ func (w *Watcher) nowFor(entry stageStatus) float64 {
 	now, _ := strconv.ParseFloat(first, 64)
 	return now
 }
-
-func seconds(s float64) time.Duration { return time.Duration(s * float64(time.Second)) }

@@ -4,12 +4,11 @@ package cloudinit
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/liftoff/liftoff/diag"
+	"github.com/liftoff/liftoff/internal/base/lazyregexp"
 	"github.com/liftoff/liftoff/internal/base/logtail"
 	"github.com/liftoff/liftoff/internal/base/redact"
 	"github.com/liftoff/liftoff/internal/format/report"
@@ -21,37 +20,30 @@ import (
 // unloadableYAML is logged for a part, for an archive and for the image's own files.
 const unloadableYAML = "Failed loading yaml blob"
 
-type warningPatterns struct {
-	merge, yamlLine, handler, template, variables, unhandled, echo, schema *regexp.Regexp
-}
-
-var warnings = sync.OnceValue(func() warningPatterns {
-	return warningPatterns{
-		merge:     regexp.MustCompile(`^Failed at merging in cloud config part from ([^:\n]*)`),
-		yamlLine:  regexp.MustCompile(`^` + unloadableYAML + `\. Invalid format at line (\d+)`),
-		handler:   regexp.MustCompile(`^Failed calling handler .* \([^,]*, (.*), \d+\) with frequency`),
-		template:  regexp.MustCompile(`^Ignoring jinja template for (.*?)(?:: |\. )`),
-		variables: regexp.MustCompile(`^Could not render jinja template variables in file '(.*?)': `),
-		unhandled: regexp.MustCompile(`^Unhandled (?:non-multipart|unknown content-type) \(([^)]*)\)`),
-		// These come beside a record that says more.
-		echo:   regexp.MustCompile(`^(?:Failed to run (?:bootcmd )?module|Boothooks script |failed stage |Used fallback datasource|Unexpected failure parsing userdata)`),
-		schema: regexp.MustCompile(`^(?:Invalid cloud-config provided|Invalid config|[\w-]+ failed schema validation)`),
-	}
-})
+var (
+	mergeWarning     = lazyregexp.New(`^Failed at merging in cloud config part from ([^:\n]*)`)
+	yamlLineWarning  = lazyregexp.New(`^` + unloadableYAML + `\. Invalid format at line (\d+)`)
+	handlerWarning   = lazyregexp.New(`^Failed calling handler .* \([^,]*, (.*), \d+\) with frequency`)
+	templateWarning  = lazyregexp.New(`^Ignoring jinja template for (.*?)(?:: |\. )`)
+	variablesWarning = lazyregexp.New(`^Could not render jinja template variables in file '(.*?)': `)
+	unhandledWarning = lazyregexp.New(`^Unhandled (?:non-multipart|unknown content-type) \(([^)]*)\)`)
+	// These come beside a record that says more.
+	echoWarning   = lazyregexp.New(`^(?:Failed to run (?:bootcmd )?module|Boothooks script |failed stage |Used fallback datasource|Unexpected failure parsing userdata)`)
+	schemaWarning = lazyregexp.New(`^(?:Invalid cloud-config provided|Invalid config|[\w-]+ failed schema validation)`)
+)
 
 // judgeWarning fails only the warnings that are known to mean a loss. A warning
 // may quote the user data, so no summary has more of one than its gist.
 func (w *Watcher) judgeWarning(e event) []report.Finding {
-	p := warnings()
 	if found, aboutPart := w.judgePartWarning(e); aboutPart {
 		return found
 	}
 	switch key := w.keyGivenUp(e); {
 	case key != "":
 		return loss(rule.ModuleWarning, e, "cloud-init did not do all that %s asks for: %s", key, gist(e.text))
-	case p.echo.MatchString(e.text):
+	case echoWarning().MatchString(e.text):
 		return nil
-	case p.schema.MatchString(e.text):
+	case schemaWarning().MatchString(e.text):
 		return []report.Finding{note("cloud-init's validator has complaints (see cloud-init schema --system)")}
 	case strings.HasPrefix(e.text, unloadableYAML):
 		return []report.Finding{note("cloud-init met YAML that it could not load" + seeLog)}
@@ -62,18 +54,17 @@ func (w *Watcher) judgeWarning(e event) []report.Finding {
 }
 
 func (w *Watcher) judgePartWarning(e event) (found []report.Finding, aboutPart bool) {
-	p := warnings()
-	if m := p.merge.FindStringSubmatch(e.text); m != nil {
+	if m := mergeWarning().FindStringSubmatch(e.text); m != nil {
 		return w.judgeUnmerged(mime.CleanName(m[1]), e), true
-	} else if m := p.handler.FindStringSubmatch(e.text); m != nil {
+	} else if m := handlerWarning().FindStringSubmatch(e.text); m != nil {
 		return w.lostPart(mime.CleanName(m[1]), e, "its handler failed"), true
-	} else if m := p.template.FindStringSubmatch(e.text); m != nil {
+	} else if m := templateWarning().FindStringSubmatch(e.text); m != nil {
 		return w.lostPart(mime.CleanName(m[1]), e, "its Jinja template cannot be rendered, or yields no script or cloud-config"), true
-	} else if m := p.variables.FindStringSubmatch(e.text); m != nil {
+	} else if m := variablesWarning().FindStringSubmatch(e.text); m != nil {
 		found = loss(rule.PartGarbled, e, "the Jinja template %s uses a variable that does not exist", mime.CleanName(m[1]))
 		found[0].LastOutput = firstLine(e.text)
 		return found, true
-	} else if m := p.unhandled.FindStringSubmatch(e.text); m != nil {
+	} else if m := unhandledWarning().FindStringSubmatch(e.text); m != nil {
 		return w.judgeUnhandled(m[1], e), true
 	}
 	switch {
@@ -96,7 +87,7 @@ func (w *Watcher) judgeUnmerged(name string, e event) []report.Finding {
 	switch {
 	case strings.HasPrefix(e.previous, unloadableYAML):
 		why := "it is not a valid YAML mapping"
-		if m := warnings().yamlLine.FindStringSubmatch(e.previous); m != nil {
+		if m := yamlLineWarning().FindStringSubmatch(e.previous); m != nil {
 			why = "invalid YAML at or after its line " + m[1]
 		}
 		e.text = e.previous

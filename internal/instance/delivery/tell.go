@@ -26,20 +26,19 @@ func (c *Courier) Tell(ctx context.Context) {
 	}
 	began, r := c.Journal.Now(), c.Journal.Report
 	r.Signals, r.Timeline, r.Notes = nil, slices.Clone(r.Timeline), slices.Clone(r.Notes)
-	published := make(chan struct{})
+	var publishing sync.WaitGroup
 	headStart, endHeadStart := c.Clock.WithTimeout(context.WithoutCancel(ctx), reportHeadStart)
 	var failures []error
-	go func() {
-		defer close(published)
+	publishing.Go(func() {
 		defer endHeadStart()
 		failures = c.publish(ctx, r)
-	}()
+	})
 	<-headStart.Done()
 
 	reported := c.Journal.Now()
 	c.deliver(ctx)
 	signalled := c.Journal.Now()
-	<-published
+	publishing.Wait()
 	_ = c.Journal.Record(func(j *journal.Journal) {
 		for _, err := range failures {
 			c.Log.Warn("the report was not stored", "cause", err)

@@ -65,6 +65,15 @@ func makeFolders(path string) error {
 // ReadFile reads a file of the host.
 func (h Host) ReadFile(name string) ([]byte, error) { return os.ReadFile(h.Path(name)) }
 
+// List names what is in a folder, and nothing if that cannot be read.
+func (h Host) List(folder string) (names []string) {
+	entries, _ := os.ReadDir(h.Path(folder))
+	for _, entry := range entries {
+		names = append(names, entry.Name())
+	}
+	return names
+}
+
 // Exists reports whether anything is at name, even a dangling link.
 func (h Host) Exists(name string) bool {
 	_, err := os.Lstat(h.Path(name))

@@ -1,7 +1,6 @@
 package journal
 
 import (
-	"os"
 	"path"
 	"strings"
 
@@ -32,9 +31,8 @@ func OpenGate(h host.Host, instanceID string) error {
 // ForgetOtherGates removes the gates that came with the image.
 func ForgetOtherGates(h host.Host, instanceID string) {
 	// nodeadm-run does the same wherever cloud-init names the instance.
-	entries, _ := os.ReadDir(h.Path(folder))
-	for _, entry := range entries {
-		if other, isGate := strings.CutPrefix(entry.Name(), prefix); isGate && other != instanceID {
+	for _, name := range h.List(folder) {
+		if other, isGate := strings.CutPrefix(name, prefix); isGate && other != instanceID {
 			_ = h.Remove(GateFile(other))
 		}
 	}

@@ -1,10 +1,7 @@
 package journal
 
 import (
-	"errors"
-	"os"
 	"path"
-	"path/filepath"
 
 	"github.com/liftoff/liftoff/internal/instance/host"
 )
@@ -32,19 +29,7 @@ func (m Mark) IsSet(h host.Host, instanceID string) bool {
 	return h.Exists(stored) || h.Exists(spare)
 }
 
-// Set fails only if it can write the mark in neither place. A power cut may lose it.
-func (m Mark) Set(h host.Host, instanceID string) error {
-	touch := func(name string) error {
-		return errors.Join(os.MkdirAll(filepath.Dir(h.Path(name)), 0o755), os.WriteFile(h.Path(name), nil, 0o644))
-	}
-	stored, spare := m.files(instanceID)
-	if storedErr, spareErr := touch(stored), touch(spare); spareErr != nil {
-		return storedErr
-	}
-	return nil
-}
-
-// Keep is Set for a mark that must survive a power cut.
+// Keep writes the mark durably, and fails only if it can do so in neither place.
 func (m Mark) Keep(h host.Host, instanceID string) error {
 	stored, spare := m.files(instanceID)
 	if storedErr, spareErr := h.WriteFile(stored, nil, 0o644), h.WriteFile(spare, nil, 0o644); spareErr != nil {
@@ -55,10 +40,10 @@ func (m Mark) Keep(h host.Host, instanceID string) error {
 
 // RestoreMarks puts back what /var has lost, for a boothook that looks only there.
 func RestoreMarks(h host.Host) {
-	for _, id := range spareIDs(h) {
+	for _, id := range h.List(SpareDir) {
 		for _, mark := range []Mark{Settled, Ungated} {
 			if stored, spare := mark.files(id); h.Exists(spare) && !h.Exists(stored) {
-				_ = mark.Set(h, id) // The spare is there already.
+				_ = mark.Keep(h, id) // The spare is there already.
 			}
 		}
 	}

@@ -94,10 +94,10 @@ func (j *Journal) Save(h host.Host) error {
 	// The readers of these marks only lose a shortcut without them.
 	if j.IsSettled() && !Settled.IsSet(h, id) {
 		j.ReleaseSpace(h)
-		_ = Settled.Set(h, id)
+		_ = Settled.Keep(h, id)
 	}
 	if j.Report.Adopted {
-		_ = Ungated.Set(h, id)
+		_ = Ungated.Keep(h, id)
 	}
 	return err
 }
@@ -113,20 +113,12 @@ func (j *Journal) write(h host.Host, name string) error {
 // MarkCurrent makes this the journal that Current finds on a stopped disk, and
 // drops the spare copies that came with the image.
 func (j *Journal) MarkCurrent(h host.Host) error {
-	for _, id := range spareIDs(h) {
+	for _, id := range h.List(SpareDir) {
 		if id != j.Report.Instance {
 			_ = os.RemoveAll(h.Path(path.Join(SpareDir, id))) // They only take up room.
 		}
 	}
 	return h.WriteFile(LastInstance, []byte(j.Report.Instance+"\n"), 0o644)
-}
-
-func spareIDs(h host.Host) (ids []string) {
-	entries, _ := os.ReadDir(h.Path(SpareDir)) // An image may have none.
-	for _, entry := range entries {
-		ids = append(ids, entry.Name())
-	}
-	return ids
 }
 
 func (j *Journal) ballast(h host.Host) string {

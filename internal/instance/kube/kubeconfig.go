@@ -1,6 +1,7 @@
 package kube
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -74,10 +75,7 @@ func parseKubeconfig(data []byte) (kubeconfig, error) {
 		return kubeconfig{}, finalf("%s has no current context", kubeconfigPath)
 	}
 	var config kubeconfig
-	if err := decodeEntry(root, context, "cluster", &config.cluster); err != nil {
-		return kubeconfig{}, err
-	}
-	if err := decodeEntry(root, context, "user", &config.user); err != nil {
+	if err := cmp.Or(decodeEntry(root, context, "cluster", &config.cluster), decodeEntry(root, context, "user", &config.user)); err != nil {
 		return kubeconfig{}, err
 	}
 	if _, err := config.cluster.url(); err != nil {
@@ -99,12 +97,8 @@ func decodeEntry(root, context *yamlx.Node, kind string, into any) error {
 
 // named finds a context, cluster or user in the list of its kind.
 func named(root *yamlx.Node, kind string, name *yamlx.Node) *yamlx.Node {
-	list := root.Get(kind + "s")
-	if list == nil || name == nil {
-		return nil
-	}
-	for _, item := range list.Items {
-		if its := item.Get("name"); its != nil && its.Text == name.Text {
+	for _, item := range root.Get(kind + "s").List() {
+		if its := item.Get("name"); its != nil && name != nil && its.Text == name.Text {
 			return item.Get(kind)
 		}
 	}

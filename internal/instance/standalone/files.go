@@ -14,9 +14,6 @@ import (
 	"github.com/liftoff/liftoff/internal/instance/host"
 )
 
-func (m *Machine) writeFiles() action         { return m.writeBatch(false) }
-func (m *Machine) writeDeferredFiles() action { return m.writeBatch(true) }
-
 // appends reports whether writing a batch twice would differ from writing it once.
 func (m *Machine) appends(deferred bool) bool {
 	return slices.ContainsFunc(m.fileBatch(deferred), func(file ccsubset.File) bool { return file.Append })

@@ -9,6 +9,7 @@ import (
 	"net/netip"
 	"strings"
 
+	"github.com/liftoff/liftoff/internal/base/textfile"
 	"github.com/liftoff/liftoff/internal/format/ccsubset"
 	"github.com/liftoff/liftoff/internal/instance/journal"
 )
@@ -70,12 +71,7 @@ func (m *Machine) lastHostnameFile() string { return journal.InstanceDir(m.Insta
 
 func (m *Machine) nameIn(file string) string {
 	text, _ := m.Host.ReadFile(file)
-	for line := range strings.Lines(string(text)) {
-		if line = strings.TrimSpace(line); line != "" && line[0] != '#' {
-			return line
-		}
-	}
-	return ""
+	return textfile.FirstContent(string(text))
 }
 
 func (m *Machine) applyHostname(ctx context.Context, name string) error {

@@ -66,9 +66,8 @@ func withLastBreak(text string) string {
 
 // filesIn is empty for a folder that is not there.
 func filesIn(h host.Host, folder string) (names []string) {
-	entries, _ := os.ReadDir(h.Path(folder))
-	for _, entry := range entries {
-		names = append(names, path.Join(folder, entry.Name()))
+	for _, name := range h.List(folder) {
+		names = append(names, path.Join(folder, name))
 	}
 	return names
 }

@@ -3,6 +3,7 @@
 package supervise
 
 import (
+	"encoding/gob"
 	"encoding/json"
 	"io"
 	"os"
@@ -31,8 +32,8 @@ func init() { //nolint:gochecknoinits // See above.
 }
 
 func supervise(lifeline io.Reader, answers io.WriteCloser) int {
-	job, err := receiveJob(lifeline)
-	if err != nil {
+	var job Job
+	if gob.NewDecoder(lifeline).Decode(&job) != nil {
 		return 1
 	}
 	abandoned := inBackground(func() { _, _ = io.Copy(io.Discard, lifeline) })

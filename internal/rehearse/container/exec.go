@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"strconv"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/liftoff/liftoff/internal/base/wait"
@@ -86,7 +87,7 @@ func (g *Guest) nsenter(ctx context.Context, pid int, args ...string) *exec.Cmd 
 	cmd := exec.CommandContext(ctx, "nsenter", append([]string{"--target", strconv.Itoa(pid)}, args...)...)
 	cmd.Env = append(fakeaws.Env(Endpoint), systemPath, "HOME=/root", "LANG=C.UTF-8")
 	cmd.SysProcAttr = bornInto(g.execCgroup)
-	cmd.Cancel = func() error { return killGroup(cmd.Process.Pid) }
+	cmd.Cancel = func() error { return kill(-cmd.Process.Pid, syscall.SIGKILL) }
 	cmd.WaitDelay = time.Second // for a daemon that keeps the output open
 	return cmd
 }

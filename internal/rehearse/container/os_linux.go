@@ -70,7 +70,7 @@ func bornInto(cgroup *os.File) *syscall.SysProcAttr {
 	return &syscall.SysProcAttr{Setsid: true, UseCgroupFD: true, CgroupFD: int(cgroup.Fd())}
 }
 
-func killGroup(leader int) error { return unix.Kill(-leader, unix.SIGKILL) }
+func kill(pid int, signal syscall.Signal) error { return unix.Kill(pid, signal) }
 
 // LockFile takes an exclusive lock, which lasts until the file is closed.
 func LockFile(ctx context.Context, path string) (*os.File, error) {

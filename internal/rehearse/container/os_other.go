@@ -19,7 +19,7 @@ func diesWithCaller() *syscall.SysProcAttr                        { return nil }
 func viewAttributes() *syscall.SysProcAttr                        { return nil }
 func keeperAttributes() *syscall.SysProcAttr                      { return nil }
 func bornInto(*os.File) *syscall.SysProcAttr                      { return nil }
-func killGroup(int) error                                         { return errNotLinux }
+func kill(int, syscall.Signal) error                              { return errNotLinux }
 func LockFile(context.Context, string) (*os.File, error)          { return nil, errNotLinux }
 func openInRoot(_, _ string) (*os.File, error)                    { return nil, errNotLinux }
 func listenIn(context.Context, int, string) (net.Listener, error) { return nil, errNotLinux }

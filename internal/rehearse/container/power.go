@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"syscall"
 
 	"github.com/liftoff/liftoff/internal/base/wait"
@@ -97,7 +96,7 @@ func (g *Guest) Shutdown(ctx context.Context) error { return g.stop(ctx, powerof
 // is off. Unlike a real one, it loses no write that a process had finished.
 func (g *Guest) PowerCut(ctx context.Context) error { return g.stop(ctx, syscall.SIGKILL) }
 
-func (g *Guest) stop(ctx context.Context, signal os.Signal) error {
+func (g *Guest) stop(ctx context.Context, signal syscall.Signal) error {
 	g.mu.Lock()
 	g.stopping = true
 	g.mu.Unlock()
@@ -107,12 +106,7 @@ func (g *Guest) stop(ctx context.Context, signal os.Signal) error {
 	} else if err != nil {
 		return err
 	}
-	process, err := os.FindProcess(pid)
-	if err != nil {
-		return err
-	}
-	defer process.Release()
-	if err := process.Signal(signal); err != nil && !errors.Is(err, os.ErrProcessDone) {
+	if err := kill(pid, signal); err != nil && !errors.Is(err, syscall.ESRCH) {
 		return err
 	}
 	return g.WaitOff(ctx)

@@ -1,7 +1,6 @@
 package provider
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/liftoff/liftoff/diag"
@@ -19,24 +18,22 @@ func inRunOrder(parts []part) ([]part, diag.Findings) {
 	scripts = userdata.ByName(scripts, func(p part) string { return p.name })
 
 	var findings diag.Findings
-	report := func(severity diag.Severity, ruleID string, p part, hint, format string, args ...any) {
-		findings = append(findings, diag.Finding{
-			Rule: ruleID, Severity: severity, Position: diag.Position{File: p.file.Name}, Message: fmt.Sprintf(format, args...), Hint: hint,
-		})
+	report := func(broken rule.Rule, p part, hint, format string, args ...any) {
+		findings = append(findings, broken.At(diag.Position{File: p.file.Name}, hint, format, args...))
 	}
 	hasRuncmd, moved, last := slices.ContainsFunc(parts, part.hasRuncmd), false, map[string]part{}
 	for _, script := range scripts {
 		switch earlier, follows := last[script.scriptType()]; {
 		case follows && earlier.name == script.name:
-			report(diag.Warning, mime.RuleDuplicateName, earlier, "remove one, or give each its own filename",
+			report(rule.DuplicateFileName.AsWarning(), earlier, "remove one, or give each its own filename",
 				"both scripts named %q run, where cloudinit_config's user data ran only the later", script.name)
 		case follows && earlier.index > script.index && !moved:
 			moved = true
-			report(diag.Note, rule.RunOrder.ID, earlier, "put the blocks in that order, or rename the scripts",
+			report(rule.RunOrder.As(diag.Note), earlier, "put the blocks in that order, or rename the scripts",
 				"%q runs before %q: scripts go by file name, as with cloudinit_config", earlier.name, script.name)
 		}
 		if hasRuncmd && userdata.RunsAfterRuncmd(script.scriptType(), script.name) {
-			report(diag.Warning, rule.RunOrder.ID, script, "if it needs runcmd, move those commands into an earlier script; if not, start its filename with a digit",
+			report(rule.RunOrder, script, "if it needs runcmd, move those commands into an earlier script; if not, start its filename with a digit",
 				"%q runs before runcmd, and with cloudinit_config ran after it", script.name)
 		}
 		last[script.scriptType()] = script

@@ -68,7 +68,7 @@ func (s specSource) build(chosen settings) ([]byte, []problem) {
 	if isGiven(s.folder) {
 		root, err := os.OpenRoot(s.folder.ValueString())
 		if err != nil {
-			finding := diag.Finding{Rule: rule.UnreadableFile.ID, Severity: diag.Error, Message: err.Error(), Hint: "name a folder, such as path.module"}
+			finding := rule.UnreadableFile.At(diag.Position{}, "name a folder, such as path.module", "%v", err)
 			return nil, []problem{{finding, path.Root("folder")}}
 		}
 		defer root.Close()

@@ -49,14 +49,14 @@ func (v values) mismatches(built build.Result, specAt path.Path) (problems []pro
 			if meant := wording.Closest(name, refs); meant != "" {
 				hint = fmt.Sprintf("did you mean %q?", meant)
 			}
-			problems = append(problems, problem{diag.Finding{Rule: rule.UnusedSet.ID, Severity: diag.Error, Position: diag.Position{File: built.Spec.Name},
-				Message: fmt.Sprintf("nothing refers to %q, given in values", name), Hint: hint}, path.Root("values").AtMapKey(name)})
+			unused := rule.UnusedSet.At(diag.Position{File: built.Spec.Name}, hint, "nothing refers to %q, given in values", name)
+			problems = append(problems, problem{unused, path.Root("values").AtMapKey(name)})
 		}
 	}
 	for _, ref := range built.Refs {
 		if !slices.Contains(names, ref.Name) {
-			problems = append(problems, problem{diag.Finding{Rule: rule.UnfilledRef.ID, Severity: diag.Error, Position: ref.At,
-				Message: fmt.Sprintf("nothing fills the reference %q", ref.Name), Hint: fmt.Sprintf("add it to values, as %q = …", ref.Name)}, specAt})
+			unfilled := rule.UnfilledRef.At(ref.At, fmt.Sprintf("add it to values, as %q = …", ref.Name), "nothing fills the reference %q", ref.Name)
+			problems = append(problems, problem{unfilled, specAt})
 		}
 	}
 	return problems

@@ -13,6 +13,7 @@ import (
 	"github.com/liftoff/liftoff/internal/author/lint"
 	"github.com/liftoff/liftoff/internal/base/printable"
 	"github.com/liftoff/liftoff/internal/base/redact"
+	"github.com/liftoff/liftoff/internal/base/wording"
 )
 
 // An excerpt shows this many characters of a long line, on each side of its caret.
@@ -120,10 +121,8 @@ func Summary(findings diag.Findings) string {
 	}
 	var parts []string
 	for _, severity := range []diag.Severity{diag.Error, diag.Warning, diag.Note} {
-		if n := counts[severity]; n == 1 {
-			parts = append(parts, "1 "+string(severity))
-		} else if n > 1 {
-			parts = append(parts, fmt.Sprintf("%d %ss", n, severity))
+		if n := counts[severity]; n > 0 {
+			parts = append(parts, wording.Count(n, string(severity)))
 		}
 	}
 	return strings.Join(parts, ", ")

@@ -46,13 +46,12 @@ func pollOf(loop syntax.Node) poll {
 		return poll{}
 	}
 	found := poll{deciding: map[syntax.Node]bool{}}
-	syntax.Walk(deciding, func(node syntax.Node) bool {
+	for node := range syntax.Preorder(deciding) {
 		switch node.(type) {
 		case *syntax.CallExpr, *syntax.TestClause:
 			found.deciding[node] = true
 		}
-		return true
-	})
+	}
 	found.awaitsDone = slices.ContainsFunc(wordsIn(deciding), func(word string) bool {
 		return strings.Contains(word, "done") || !until && strings.Contains(word, "running")
 	})

@@ -7,7 +7,6 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
-	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/format/rule"
 	"github.com/liftoff/liftoff/internal/format/shell"
 )
@@ -46,8 +45,7 @@ func (c *checker) parse(text string) (file *syntax.File, parsed bool) {
 	if !isMistake {
 		return file, err == nil
 	}
-	doubtful := rule.ShellSyntax
-	doubtful.Severity = diag.Warning
+	doubtful := rule.ShellSyntax.AsWarning()
 	offset := min(int(mistake.Pos.Offset()), len(text))
 	if word, unclosed := unclosedDocument(mistake); unclosed && !hasNearTerminator(text[offset:], word) {
 		if file, err := shell.ParseUntilExit(text + "\n" + word + "\n"); err == nil {

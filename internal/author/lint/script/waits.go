@@ -63,10 +63,10 @@ func (c *checker) visit(root syntax.Node, s setting) {
 func (c *checker) unitsIn(file *syntax.File) map[string]string {
 	units := map[string]string{}
 	maps.Copy(units, c.Units)
-	syntax.Walk(file, func(node syntax.Node) bool {
+	for node := range syntax.Preorder(file) {
 		statement, isStatement := node.(*syntax.Stmt)
 		if !isStatement || len(statement.Redirs) == 0 {
-			return true
+			continue
 		}
 		cmd, document := commandOf(statement.Cmd), ""
 		for _, redirect := range statement.Redirs {
@@ -79,8 +79,7 @@ func (c *checker) unitsIn(file *syntax.File) map[string]string {
 				units[path.Base(target)] += document
 			}
 		}
-		return true
-	})
+	}
 	return units
 }
 

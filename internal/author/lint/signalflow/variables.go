@@ -48,7 +48,7 @@ func (v *survey) isArgument(name string) bool {
 }
 
 func (v *survey) add(root syntax.Node) {
-	syntax.Walk(root, func(node syntax.Node) bool {
+	for node := range syntax.Preorder(root) {
 		switch node := node.(type) {
 		case *syntax.Assign:
 			if node.Name != nil {
@@ -57,8 +57,7 @@ func (v *survey) add(root syntax.Node) {
 		case *syntax.Stmt:
 			v.addDocument(node)
 		}
-		return true
-	})
+	}
 }
 
 func (v *survey) addVariable(name string) {

@@ -92,7 +92,7 @@ func (s System) clear(ctx context.Context, c content, overwrite bool) error {
 	}
 	s.settle(ctx)
 	if len(blockAt(c.path).partitions()) > 0 {
-		_, err = s.Run(ctx, "partx", "--delete", c.path)
+		err = s.Do(ctx, "partx", "--delete", c.path)
 	}
 	return err
 }

@@ -133,7 +133,7 @@ func (s System) activate(ctx context.Context, e entry) error {
 	if err := s.Host.WriteFile(table, []byte(fstabLine(e.Mount)), 0o600); err != nil {
 		return err
 	}
-	_, err := s.Run(ctx, "mount", "--all", "--fstab", table)
+	err := s.Do(ctx, "mount", "--all", "--fstab", table)
 	if err != nil && e.device != "" {
 		if found, unread := s.inspect(ctx, e.device); unread == nil && found.isBlank() {
 			err = fmt.Errorf("it holds no file system, which fs_setup can make: %w", err)

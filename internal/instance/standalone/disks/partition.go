@@ -46,7 +46,7 @@ func (s System) Partition(ctx context.Context, table ccsubset.Table) error {
 	}
 	if len(disk.partitions()) == 0 {
 		// The kernel does not read the table of every device by itself.
-		_, err = s.Run(ctx, "partx", "--update", device)
+		err = s.Do(ctx, "partx", "--update", device)
 		s.settle(ctx)
 	}
 	return err

@@ -1,6 +1,7 @@
 package journal
 
 import (
+	"os"
 	"path"
 
 	"github.com/liftoff/liftoff/internal/instance/host"
@@ -36,6 +37,12 @@ func (m Mark) Keep(h host.Host, instanceID string) error {
 		return storedErr
 	}
 	return nil
+}
+
+// hint is Keep without the wait for the disk, for the moment before a signal.
+func (m Mark) hint(h host.Host, instanceID string) {
+	stored, spare := m.files(instanceID)
+	_, _ = os.WriteFile(h.Path(stored), nil, 0o644), os.WriteFile(h.Path(spare), nil, 0o644)
 }
 
 // RestoreMarks puts back what /var has lost, for a boothook that looks only there.

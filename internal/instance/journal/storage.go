@@ -94,7 +94,7 @@ func (j *Journal) Save(h host.Host) error {
 	// The readers of these marks only lose a shortcut without them.
 	if j.IsSettled() && !Settled.IsSet(h, id) {
 		j.ReleaseSpace(h)
-		_ = Settled.Keep(h, id)
+		Settled.hint(h, id)
 	}
 	if j.Report.Adopted {
 		_ = Ungated.Keep(h, id)

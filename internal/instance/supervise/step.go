@@ -10,10 +10,10 @@ package supervise
 
 import (
 	"context"
-	"encoding/gob"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"syscall"
@@ -64,8 +64,7 @@ func Run(ctx context.Context, job Job) error {
 	go supervisor.Wait() //nolint:errcheck // Only reaps it: the outcome comes through the pipe.
 
 	defer context.AfterFunc(ctx, func() { answers.Close() })()
-	// JSON would replace whatever in a binary secret is not UTF-8.
-	if err := gob.NewEncoder(lifeline).Encode(job); err != nil {
+	if err := sendJob(lifeline, job); err != nil {
 		return notStarted(err)
 	}
 	var ended Ending
@@ -81,3 +80,30 @@ func Run(ctx context.Context, job Job) error {
 }
 
 func notStarted(err error) error { return fmt.Errorf("could not start: %w", err) }
+
+// order is a Job on its way to the supervisor. Env and Secrets travel as bytes,
+// since JSON would replace whatever in a binary secret is not UTF-8.
+type order struct {
+	Job
+
+	Env, Secrets [][]byte
+}
+
+func sendJob(to io.Writer, job Job) error {
+	return json.NewEncoder(to).Encode(order{job, convert[[]byte](job.Env), convert[[]byte](job.Secrets)})
+}
+
+func receiveJob(from io.Reader) (Job, error) {
+	var received order
+	err := json.NewDecoder(from).Decode(&received)
+	job := received.Job
+	job.Env, job.Secrets = convert[string](received.Env), convert[string](received.Secrets)
+	return job, err
+}
+
+func convert[To, From string | []byte](values []From) (converted []To) {
+	for _, value := range values {
+		converted = append(converted, To(value))
+	}
+	return converted
+}

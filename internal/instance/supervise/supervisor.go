@@ -3,7 +3,6 @@
 package supervise
 
 import (
-	"encoding/gob"
 	"encoding/json"
 	"io"
 	"os"
@@ -32,8 +31,8 @@ func init() { //nolint:gochecknoinits // See above.
 }
 
 func supervise(lifeline io.Reader, answers io.WriteCloser) int {
-	var job Job
-	if gob.NewDecoder(lifeline).Decode(&job) != nil {
+	job, err := receiveJob(lifeline)
+	if err != nil {
 		return 1
 	}
 	abandoned := inBackground(func() { _, _ = io.Copy(io.Discard, lifeline) })

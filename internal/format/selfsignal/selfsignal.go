@@ -58,11 +58,16 @@ func MaySendSuccess(parts []mime.Part) bool {
 	return slices.ContainsFunc(Commands(parts), func(c Command) bool { return c.Outcome != Failure })
 }
 
+// MayTellStack is [MaySendSuccess] without the calls of curl, which reach only a handle.
+func MayTellStack(parts []mime.Part) bool {
+	return slices.ContainsFunc(Commands(parts), func(c Command) bool { return c.Outcome != Failure && path.Base(c.Words[0]) != "curl" })
+}
+
 func searchParts(parts []mime.Part, placing bool) (commands []Command) {
 	for i, part := range parts {
 		var found []Command
 		text := string(part.Body)
-		s := search{placing: placing, writesBody: strings.Contains(text, BodyKey)}
+		s := search{placing: placing, writesBody: HasBody(text)}
 		switch kind := part.RenderedType(); {
 		case part.Dropped || !s.worthReading(text) || kind == mime.TypeBoothook && plan.IsBoothook(part.Body):
 		case kind == mime.TypeCloudConfig:
@@ -104,11 +109,9 @@ func (s *search) config(body []byte) []Command {
 		return byText(string(bytes.TrimRight(body, "\n")))
 	}
 	found := slices.Concat(s.entries(root.Get("bootcmd")), s.entries(root.Get("runcmd")))
-	if files := root.Get("write_files"); files != nil {
-		for _, file := range files.Items {
-			if content := file.Get("content"); content != nil {
-				found = append(found, moved(s.fresh().writtenFile(content.Text), func(line int) int { return content.LineAt(line).Line })...)
-			}
+	for _, file := range root.Get("write_files").List() {
+		if content := file.Get("content"); content != nil {
+			found = append(found, moved(s.fresh().writtenFile(content.Text), func(line int) int { return content.LineAt(line).Line })...)
 		}
 	}
 	return found

@@ -32,7 +32,7 @@ var argument = lazyregexp.New(`--(?:stack|stack-name|resource|logical-resource-i
 func surveyOf(script Script) survey {
 	v := survey{
 		slots: map[string]int{}, arguments: map[string]bool{}, documents: map[*syntax.Stmt][]string{},
-		writesBody: strings.Contains(script.Text, selfsignal.BodyKey),
+		writesBody: selfsignal.HasBody(script.Text),
 	}
 	// By the text, since the signal is often inside a trap's quotes.
 	for _, match := range argument().FindAllStringSubmatch(script.Text, -1) {
@@ -48,7 +48,7 @@ func (v *survey) isArgument(name string) bool {
 }
 
 func (v *survey) add(root syntax.Node) {
-	syntax.Walk(root, func(node syntax.Node) bool {
+	for node := range syntax.Preorder(root) {
 		switch node := node.(type) {
 		case *syntax.Assign:
 			if node.Name != nil {
@@ -57,8 +57,7 @@ func (v *survey) add(root syntax.Node) {
 		case *syntax.Stmt:
 			v.addDocument(node)
 		}
-		return true
-	})
+	}
 }
 
 func (v *survey) addVariable(name string) {

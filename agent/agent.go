@@ -21,6 +21,7 @@ import (
 	"github.com/liftoff/liftoff/internal/format/verdict"
 	"github.com/liftoff/liftoff/internal/instance/cloudinit"
 	"github.com/liftoff/liftoff/internal/instance/delivery"
+	"github.com/liftoff/liftoff/internal/instance/files"
 	"github.com/liftoff/liftoff/internal/instance/host"
 	"github.com/liftoff/liftoff/internal/instance/install"
 	"github.com/liftoff/liftoff/internal/instance/journal"
@@ -75,6 +76,8 @@ type agent struct {
 	plan     plan.Plan
 	userData userData
 	jobs     jobs
+
+	fileSecrets fileSecrets
 
 	// These go through the plan's proxy.
 	transport awsapi.Transport
@@ -166,6 +169,7 @@ func (a *agent) reachVerdict(ctx context.Context, unreadable error) {
 
 // deliver does all that follows the verdict. later is whether an earlier boot reached it.
 func (a *agent) deliver(ctx context.Context, later bool) {
+	files.EndHolds(a.host)
 	owed := a.courier.Owes()
 	a.tellAndKeepUp(ctx)
 	if later && !owed {

@@ -5,6 +5,7 @@ package agent
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -36,6 +37,8 @@ type probe struct {
 	// number counts from 1. seen is why it did not hold when it was last tried.
 	number int
 	seen   error
+	// asked is when AWS was last asked about it.
+	asked time.Time
 }
 
 func (a *agent) runChecks(ctx context.Context) error {
@@ -60,7 +63,7 @@ func (a *agent) awaitChecks(ctx context.Context) error {
 			if p.seen == nil {
 				continue
 			}
-			if kube.Final(p.seen) {
+			if kube.Final(p.seen) || errors.Is(p.seen, check.ErrFinal) {
 				return verdict.Failf(rule.CheckFailed, "%s", p.sentence("cannot hold"))
 			}
 			if waiting = p; p.Timeout > 0 && time.Since(started) >= time.Duration(p.Timeout) {
@@ -99,6 +102,8 @@ func (p *probe) try(ctx context.Context) error {
 		return check.HTTP(ctx, p.transport, p.HTTP.Text)
 	case p.TCP.IsSet():
 		return check.TCP(ctx, p.TCP.Text)
+	case p.TargetGroup.IsSet():
+		return p.tryTargetGroup(ctx)
 	case p.NodeReady:
 		return kube.Ready(ctx, p.host, p.transport.Proxy)
 	case p.NodeRegistered:
@@ -118,6 +123,16 @@ func (p *probe) try(ctx context.Context) error {
 	}
 }
 
+// tryTargetGroup mostly repeats the last answer, since a whole fleet shares the API's rate limit.
+func (p *probe) tryTargetGroup(ctx context.Context) error {
+	const interval = 3 * time.Second
+	if time.Since(p.asked) < interval {
+		return p.seen
+	}
+	p.asked = time.Now()
+	return check.TargetGroup(ctx, p.aws, p.TargetGroup.Text, p.journal.Report.Instance)
+}
+
 // name cannot be a step's name, with which it shares folders.
 func (p *probe) name() string { return "check@" + strconv.Itoa(p.number) }
 
@@ -129,6 +144,8 @@ func (p *probe) describe() string {
 	switch {
 	case p.Unit != "":
 		return "the check of unit " + p.Unit
+	case p.TargetGroup.IsSet():
+		return "the check of target group " + p.TargetGroup.Text
 	case p.NodeReady:
 		return "the check node_ready"
 	case p.NodeRegistered:

@@ -79,7 +79,7 @@ func (a *agent) fetchSecrets(ctx context.Context) error {
 			needed[name] = needed[name] || !a.isDone(s.Name)
 		}
 	}
-	a.jobs.secrets = map[string]string{}
+	a.jobs.secrets = a.fileSecrets.all()
 	for _, name := range slices.Sorted(maps.Keys(needed)) {
 		value, err := secrets.Fetch(ctx, a.aws, a.plan.Secrets[name])
 		switch {

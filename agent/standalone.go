@@ -9,6 +9,7 @@ import (
 	"github.com/liftoff/liftoff/internal/format/ccsubset"
 	"github.com/liftoff/liftoff/internal/format/report"
 	"github.com/liftoff/liftoff/internal/instance/cloudinit"
+	"github.com/liftoff/liftoff/internal/instance/files"
 	"github.com/liftoff/liftoff/internal/instance/journal"
 	"github.com/liftoff/liftoff/internal/instance/standalone"
 )
@@ -82,6 +83,11 @@ func (s *stages) runStage(ctx context.Context, stage standalone.Stage) error {
 		}
 	}
 	for t := range stage.Tasks {
+		if t.Program != nil && stage.Name == "final" {
+			if err := s.writeOtherFiles(ctx); err != nil {
+				return err
+			}
+		}
 		if err := (task{s, t}).judge(ctx); err != nil {
 			return err
 		}
@@ -108,6 +114,9 @@ func (s *stages) awaitTurn(ctx context.Context, stage standalone.Stage) error {
 		}
 	case "config":
 		s.ready()
+		if !s.journal.IsSettled() {
+			return s.writeFilesNow(ctx, files.BeforeConfig)
+		}
 	case "final":
 		return s.awaitSystem(ctx)
 	}

@@ -22,6 +22,9 @@ func (a *agent) weigh(findings []report.Finding) (cause error) {
 	if len(findings) == 0 {
 		return nil
 	}
+	for i := range findings {
+		a.fileSecrets.hideIn(&findings[i])
+	}
 	unstored := a.journal.Record(func(j *journal.Journal) { cause = a.allowed().Weigh(&j.Report, findings) })
 	return cmp.Or(cause, unstored)
 }
@@ -60,6 +63,7 @@ func (a *agent) cutShort(ctx context.Context, doing string, tail []string) error
 		return verdict.ErrPaused
 	}
 	cause.LogTail = tail
+	a.fileSecrets.hideIn((*report.Finding)(cause))
 	return cause
 }
 

@@ -64,7 +64,7 @@ func (a *agent) work(ctx context.Context, unreadable error) error {
 
 	// Broken defaults wait for an included plan, which may name whom to tell.
 	readable := func(context.Context) error { return unreadable }
-	for _, phase := range []func(context.Context) error{a.runParts, readable, a.fetchSecrets, a.runSteps, a.joinAndCheck} {
+	for _, phase := range []func(context.Context) error{a.runParts, readable, a.writeOtherFiles, a.fetchSecrets, a.runSteps, a.joinAndCheck} {
 		err := guarded(a.log, func() error { return phase(ctx) })
 		// A pause may be a reboot, which would take the evidence with it.
 		if err == nil || errors.Is(err, verdict.ErrPaused) {
@@ -84,7 +84,7 @@ func (a *agent) runParts(ctx context.Context) error {
 	}
 	a.ready()
 	if cloudinit.Active(ctx, a.host) {
-		return a.followCloudInit(ctx)
+		return a.followWithFiles(ctx)
 	}
 	// Nobody runs them, as when a script has disabled cloud-init. Steps can still
 	// run if no part is left undone.

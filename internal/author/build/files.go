@@ -21,26 +21,40 @@ func (b *builder) addFiles() {
 	var files []ccdoc.File
 	written := map[string]diag.Position{}
 	for i, entry := range b.spec.Files {
-		for _, file := range b.expandFiles(fmt.Sprintf("files[%d]", i), entry, maxFiles-len(files)) {
-			if earlier, taken := written[file.Path]; taken {
+		specPath := fmt.Sprintf("files[%d]", i)
+		expanded := b.expandFiles(specPath, entry, max(maxFiles-len(written), 0))
+		b.checkRendered(specPath, entry, expanded)
+		for _, file := range expanded {
+			// Several archives may fill one folder.
+			if earlier, taken := written[file.Path]; taken && !entry.Extract {
 				b.fail(rule.InvalidValue, file.Origin, "remove one of them", "%q is already written by the entry on line %d", file.Path, earlier.Line)
 			}
 			written[file.Path] = file.Origin
-			files = append(files, file)
+			if !b.isForAgent(entry, file.Path) {
+				files = append(files, file)
+				continue
+			}
+			planned := agentFile(entry, file.Path)
+			planned.Content = file.Content
+			b.AddAgentFile(specPath, planned)
 		}
 	}
+	b.giveHomeFolders(files)
 	b.configs = append(b.configs, ccdoc.Origin{Config: ccdoc.WriteFiles(files...)})
 }
 
 // expandFiles reads one entry: a file, or up to room files of a folder in name order.
 func (b *builder) expandFiles(specPath string, entry spec.File, room int) []ccdoc.File {
 	switch {
-	case entry.Source == "":
-		b.fail(rule.InvalidValue, b.spec.Positions.At(specPath), "name a file or folder beside the spec", "%s has no source", specPath)
+	case !b.checkFileEntry(specPath, entry):
 		return nil
-	case !path.IsAbs(entry.Path) || strings.ContainsRune(entry.Path, 0):
-		b.fail(rule.InvalidValue, b.spec.Positions.At(specPath+".path"), "say where it goes on the instance, starting with /", "%s needs an absolute path", specPath)
-		return nil
+	case entry.IsFetched():
+		return []ccdoc.File{b.fileOf(specPath, entry, path.Clean(entry.Path), nil)}
+	case entry.Content != nil:
+		file := b.fileOf(specPath, entry, path.Clean(entry.Path), []byte(*entry.Content))
+		b.shares = append(b.shares, fileShare(specPath, file.Content))
+		b.checker.AddFile(file, b.spec.Positions.Within(specPath+".content"))
+		return []ccdoc.File{file}
 	}
 	source, ok := b.folder.localName(specPath+".source", entry.Source)
 	if !ok {
@@ -64,13 +78,17 @@ func (b *builder) expandFiles(specPath string, entry spec.File, room int) []ccdo
 		}
 		b.checkScriptFile(name, content)
 		b.shares = append(b.shares, fileShare(name, content))
-		files = append(files, ccdoc.File{
-			Path: destination(entry.Path, source, name), Content: content, Owner: entry.Owner,
-			Mode: uint32(*cmp.Or(entry.Mode, new(spec.FileMode(0o644)))), Origin: b.spec.Positions.At(specPath),
-		})
+		files = append(files, b.fileOf(specPath, entry, destination(entry.Path, source, name), content))
 		b.checker.AddFile(files[len(files)-1], yamlx.InFile(b.folder.shownName(name)))
 	}
 	return files
+}
+
+func (b *builder) fileOf(specPath string, entry spec.File, at string, content []byte) ccdoc.File {
+	return ccdoc.File{
+		Path: at, Content: content, Owner: entry.Owner,
+		Mode: uint32(*cmp.Or(entry.Mode, new(spec.FileMode(0o644)))), Origin: b.spec.Positions.At(specPath),
+	}
 }
 
 // destination places a folder's files below target, as it does one file if target ends in a slash.

@@ -150,6 +150,7 @@ func (b *builder) inherit(p *plan.Plan, inherited inheritedPlan, sources map[str
 		}
 	}
 	old.Agent, p.Node = cmp.Or(p.Agent, old.Agent), p.Node || old.Node
+	p.Files = slices.Concat(old.Files, p.Files)
 	old.Version, old.Sources, old.Allow, old.Signal = 0, nil, nil, p.Signal
 	if clashes := fillGaps(reflect.ValueOf(p).Elem(), reflect.ValueOf(old)); len(clashes) > 0 {
 		b.fail(rule.ExistingPlan, inherited.at, "build from the original files instead",

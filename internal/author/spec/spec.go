@@ -29,7 +29,7 @@ type Spec struct {
 	Strict  *bool        `json:"strict"`
 	EKS     eks.Settings `json:"eks"`
 
-	SSHAuthorizedKeys []plan.Value `json:"ssh_authorized_keys"`
+	SSHAuthorizedKeys []AuthorizedKey `json:"ssh_authorized_keys"`
 
 	plan.Plan
 	Steps   []Step   `json:"steps"`
@@ -61,13 +61,30 @@ func (p *Part) UnmarshalText(text []byte) error {
 	return nil
 }
 
-// File is a file or folder to copy to the instance.
-type File struct {
-	Source string    `json:"source"`
-	Path   string    `json:"path"`
-	Mode   *FileMode `json:"mode"`
-	Owner  string    `json:"owner"`
+// AuthorizedKey is a public key, or a file of them.
+type AuthorizedKey struct {
+	plan.Value
+	File string `json:"file"`
 }
+
+// File is something to put on the instance. It has one of Source, Content, Secret and URL.
+type File struct {
+	Source  string  `json:"source"`
+	Content *string `json:"content"`
+	Secret  string  `json:"secret"`
+	plan.Download
+
+	Path  string    `json:"path"`
+	Mode  *FileMode `json:"mode"`
+	Owner string    `json:"owner"`
+
+	Extract bool     `json:"extract"`
+	Render  bool     `json:"render"`
+	Secrets []string `json:"secrets"`
+}
+
+// IsFetched reports whether only the instance gets to see the content.
+func (f File) IsFetched() bool { return f.Secret != "" || f.Download != plan.Download{} }
 
 // FileMode is always octal, so 644 cannot turn into 01204 as it does in cloud-config.
 type FileMode uint32

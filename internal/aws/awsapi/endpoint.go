@@ -28,6 +28,7 @@ var (
 	CloudFormation = Service{name: "cloudformation", variable: "CLOUDFORMATION", version: "2010-05-15"}
 	AutoScaling    = Service{name: "autoscaling", variable: "AUTO_SCALING", version: "2011-01-01"}
 	EC2            = Service{name: "ec2", variable: "EC2", version: "2016-11-15"}
+	LoadBalancing  = Service{name: "elasticloadbalancing", variable: "ELASTIC_LOAD_BALANCING_V2", version: "2015-12-01"}
 	S3             = Service{name: "s3", variable: "S3"}
 	SecretsManager = Service{name: "secretsmanager", variable: "SECRETS_MANAGER", target: "secretsmanager"}
 	SSM            = Service{name: "ssm", variable: "SSM", target: "AmazonSSM"}

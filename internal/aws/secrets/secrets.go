@@ -25,6 +25,15 @@ const (
 // Fetch returns the secret's value, fit for an environment variable. It retries
 // by cause until ctx ends or two minutes have passed.
 func Fetch(ctx context.Context, client *awsapi.Client, secret plan.Secret) (string, error) {
+	return fetch(ctx, client, secret, variable)
+}
+
+// FetchForFile is Fetch for a value that may hold any bytes.
+func FetchForFile(ctx context.Context, client *awsapi.Client, secret plan.Secret) (string, error) {
+	return fetch(ctx, client, secret, pick)
+}
+
+func fetch(ctx context.Context, client *awsapi.Client, secret plan.Secret, take func(value, key string) (string, error)) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	kind, id, get := "Secrets Manager secret", secret.SecretsManager.Text, getSecret
@@ -40,7 +49,7 @@ func Fetch(ctx context.Context, client *awsapi.Client, secret plan.Secret) (stri
 		return err
 	})
 	if err == nil {
-		value, err = variable(value, secret.Key)
+		value, err = take(value, secret.Key)
 	}
 	if err != nil {
 		return "", fmt.Errorf("%s %s: %w", kind, id, err)
@@ -104,11 +113,9 @@ func getParameter(ctx context.Context, client *awsapi.Client, name, version stri
 
 // variable picks the key, if there is one, and checks that a process can be given the result.
 func variable(value, key string) (string, error) {
-	if key != "" {
-		var err error
-		if value, err = member(value, key); err != nil {
-			return "", err
-		}
+	value, err := pick(value, key)
+	if err != nil {
+		return "", err
 	}
 	if strings.ContainsRune(value, 0) {
 		return "", errors.New("the value has a NUL byte, which no environment variable can hold; store it in base64")
@@ -117,6 +124,13 @@ func variable(value, key string) (string, error) {
 		return "", fmt.Errorf("the value is over %d KiB, which is too large for an environment variable", maxValueSize>>10)
 	}
 	return value, nil
+}
+
+func pick(value, key string) (string, error) {
+	if key == "" {
+		return value, nil
+	}
+	return member(value, key)
 }
 
 // member returns a string's text, and any other member as it is written.

@@ -14,7 +14,7 @@ func (c *Check) UnmarshalText(text []byte) error {
 	case "node_registered":
 		*c = Check{NodeRegistered: true}
 	default:
-		return fmt.Errorf("%q is neither node_ready nor node_registered; write other checks as unit: NAME, http: URL, tcp: ADDRESS or command: LINE", text)
+		return fmt.Errorf("%q is neither node_ready nor node_registered; write other checks as unit: NAME, http: URL, tcp: ADDRESS, target_group: ARN or command: LINE", text)
 	}
 	return nil
 }

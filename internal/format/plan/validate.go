@@ -43,9 +43,16 @@ func (p Plan) Validate() []Problem {
 	for _, name := range slices.Sorted(maps.Keys(p.Secrets)) {
 		p.Secrets[name].validate(name, &found)
 	}
+	for i, file := range p.Files {
+		found = append(found, p.ValidateFile(fmt.Sprintf("files[%d]", i), file)...)
+	}
 	p.validateSteps(&found)
 	for i, check := range p.Checks {
 		check.validate(fmt.Sprintf("checks[%d]", i), &found)
+		if check.TargetGroup.IsSet() && p.Signal.LifecycleHook.IsSet() {
+			found.add(fmt.Sprintf("checks[%d].target_group", i), "check the service itself with http, or do without the launch hook",
+				"target_group can never hold beside a launch hook: Auto Scaling registers the instance only once the hook is completed")
+		}
 	}
 	checkURL("report.s3", p.Report.S3, &found, "s3")
 	if group := p.Report.LogGroup.known(); group != "" && !matches(`[\w./#-]{1,512}`, group) {
@@ -83,11 +90,14 @@ func (s Secret) validate(name string, found *problems) {
 }
 
 func (c Check) validate(path string, found *problems) {
-	if count(c.Unit != "", c.HTTP.IsSet(), c.TCP.IsSet(), c.Command != "", c.NodeReady, c.NodeRegistered) != 1 {
-		found.add(path, "give exactly one of unit, http, tcp, command, node_ready and node_registered", "a check must have one thing to test")
+	if count(c.Unit != "", c.HTTP.IsSet(), c.TCP.IsSet(), c.Command != "", c.TargetGroup.IsSet(), c.NodeReady, c.NodeRegistered) != 1 {
+		found.add(path, "give exactly one of unit, http, tcp, command, target_group, node_ready and node_registered", "a check must have one thing to test")
 	}
 	if c.Unit != "" && !matches(`[\w:.@\\-]+`, c.Unit) {
 		found.add(path+".unit", "give one unit, such as nginx.service", "%q is not the name of a unit", c.Unit)
+	}
+	if group := c.TargetGroup.known(); group != "" && !matches(`arn:[\w-]+:elasticloadbalancing:[\w-]+:\d+:targetgroup/[\w-]+/\w+`, group) {
+		found.add(path+".target_group", "give its ARN, or {ref: NAME} for a target group of the template", "%q is not the ARN of a target group", group)
 	}
 	checkURL(path+".http", c.HTTP, found, "http", "https")
 	if _, port, err := net.SplitHostPort(c.TCP.Text); c.TCP.known() != "" && (err != nil || port == "") {

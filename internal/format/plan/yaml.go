@@ -36,10 +36,16 @@ func walkValues(path string, v reflect.Value, visit func(path string, value *Val
 			walkValues(path, v.Elem(), visit)
 		}
 	case reflect.Struct:
+		if embedded, found := v.Type().FieldByName("Value"); found && embedded.Anonymous {
+			walkValues(path, v.FieldByIndex(embedded.Index), visit)
+		}
 		for _, field := range yamlx.Fields(v.Type()) {
 			walkValues(yamlx.Join(path, field.Key), v.FieldByIndex(field.Index), visit)
 		}
 	case reflect.Slice:
+		if v.Type().Elem().Kind() == reflect.Uint8 {
+			return
+		}
 		if v.Len() > 0 {
 			v.Set(reflect.AppendSlice(reflect.Zero(v.Type()), v))
 		}

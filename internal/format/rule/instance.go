@@ -21,6 +21,7 @@ var (
 // What ends the agent's own work, so that there is nothing to go on with.
 var (
 	StepFailed        = instance.fixed("step-failed")
+	FileFailed        = instance.fixed("file-failed")
 	CheckFailed       = instance.fixed("check-failed")
 	SecretUnavailable = instance.fixed("secret-unavailable")
 	AssetUnavailable  = instance.fixed("asset-unavailable")

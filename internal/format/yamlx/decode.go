@@ -88,7 +88,7 @@ func (d *decoder) decodeValue(path string, node *Node, into reflect.Value) {
 		if err := unmarshaler.UnmarshalText([]byte(node.Text)); err != nil {
 			d.invalid(path, node, "", "is not valid: %v", err)
 		}
-	case refers:
+	case refers && !hasOwnKey(node, into.Type()):
 		d.decodeRef(path, node, referrer)
 	case (kind == reflect.Struct || kind == reflect.Map) && node.Kind != Mapping:
 		d.invalid(path, node, `write "key: value" entries`, "must be a mapping, not %s", node.Describe())
@@ -110,6 +110,11 @@ func (d *decoder) decodeRef(path string, node *Node, into Referrer) {
 		return
 	}
 	into.SetRef(name.Text)
+}
+
+// hasOwnKey reports a mapping that is no reference, because it has a key of the struct itself.
+func hasOwnKey(node *Node, into reflect.Type) bool {
+	return into.Kind() == reflect.Struct && slices.ContainsFunc(Fields(into), func(f Field) bool { return node.Get(f.Key) != nil })
 }
 
 func (d *decoder) decodeStruct(path string, node *Node, into reflect.Value) {

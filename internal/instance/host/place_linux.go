@@ -28,6 +28,8 @@ type Owner struct{ UID, GID int }
 type File struct {
 	Path string
 	Data []byte
+	// From, if set, is read in the place of Data. [Host.Place] may have to seek in it.
+	From io.Reader
 	// Mode is Unix permission bits, such as 0o4755.
 	Mode  uint32
 	Owner Owner
@@ -35,6 +37,16 @@ type File struct {
 	Append bool
 	// FolderOwner gets the folders that have to be made, with mode 0755.
 	FolderOwner Owner
+
+	// unsynced leaves it to the caller to make the file survive a power cut.
+	unsynced bool
+}
+
+func (f File) content() io.Reader {
+	if f.From != nil {
+		return f.From
+	}
+	return bytes.NewReader(f.Data)
 }
 
 // Place replaces a file whole or not at all, and follows only root's links. What
@@ -50,6 +62,11 @@ func (h Host) Place(file File) error {
 	}
 	if err = at.replace(file); errors.Is(err, unix.EBUSY) {
 		// Something is mounted on it.
+		if from, rewinds := file.From.(io.Seeker); rewinds {
+			if _, err := from.Seek(0, io.SeekStart); err != nil {
+				return named(file.Path, err)
+			}
+		}
 		err = at.overwrite(file, true)
 	}
 	return named(file.Path, err)
@@ -133,9 +150,10 @@ func (s spot) isSpecial() bool {
 	return kind == unix.S_IFCHR || kind == unix.S_IFBLK || kind == unix.S_IFDIR
 }
 
-// open does not block, so a planted pipe cannot hang the caller.
+// open does not block, so a planted pipe cannot hang the caller. What it creates has
+// no permissions, so a draft is never more open than the file that it becomes.
 func (s spot) open(flags int) (*os.File, error) {
-	fd, err := unix.Openat(s.folder, s.name, flags|unix.O_NOFOLLOW|unix.O_NONBLOCK|unix.O_NOCTTY|unix.O_CLOEXEC, 0o600)
+	fd, err := unix.Openat(s.folder, s.name, flags|unix.O_NOFOLLOW|unix.O_NONBLOCK|unix.O_NOCTTY|unix.O_CLOEXEC, 0)
 	if err != nil {
 		return nil, err
 	}
@@ -168,7 +186,7 @@ func (s spot) overwrite(file File, withAttributes bool) error {
 		err = setAttributes(int(out.Fd()), file.Mode, file.Owner)
 	}
 	if err == nil {
-		_, err = out.Write(file.Data)
+		_, err = io.Copy(out, file.content())
 	}
 	return errors.Join(err, out.Close())
 }
@@ -187,12 +205,15 @@ func (s spot) replace(file File) error {
 		_ = unix.Unlinkat(s.folder, draft.name, 0)
 		return err
 	}
+	if file.unsynced {
+		return nil
+	}
 	return unix.Fsync(s.folder)
 }
 
 // fill makes a draft into what is to take the spot.
 func (s spot) fill(draft *os.File, file File) error {
-	var content io.Reader = bytes.NewReader(file.Data)
+	content := file.content()
 	switch old, err := s.openRegular(); {
 	case err == nil:
 		defer old.Close()
@@ -208,7 +229,7 @@ func (s spot) fill(draft *os.File, file File) error {
 	if _, err := io.Copy(draft, content); err != nil {
 		return err
 	}
-	if err := setAttributes(int(draft.Fd()), file.Mode, file.Owner); err != nil {
+	if err := setAttributes(int(draft.Fd()), file.Mode, file.Owner); err != nil || file.unsynced {
 		return err
 	}
 	return draft.Sync()

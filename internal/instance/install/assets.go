@@ -35,7 +35,7 @@ func awaitAssets(ctx context.Context, h host.Host, instanceID string, boothook [
 	})
 	switch {
 	case !p.IsStub():
-		return WriteEnv(h, instanceID, p)
+		return prepareForScripts(ctx, h, instanceID, p)
 	case settled:
 		return nil
 	}

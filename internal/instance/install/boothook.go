@@ -14,6 +14,7 @@ import (
 	"github.com/liftoff/liftoff/internal/base/wait"
 	"github.com/liftoff/liftoff/internal/format/plan"
 	"github.com/liftoff/liftoff/internal/format/shell"
+	"github.com/liftoff/liftoff/internal/instance/files"
 	"github.com/liftoff/liftoff/internal/instance/host"
 	"github.com/liftoff/liftoff/internal/instance/journal"
 )
@@ -36,7 +37,7 @@ func FromBoothook(ctx context.Context, h host.Host, instanceID string, boothook 
 	}
 	// A plan that cannot be read is the agent's to report.
 	if p, err := plan.FromBoothook(boothook); err == nil && !p.IsStub() {
-		if err := WriteEnv(h, instanceID, p); err != nil {
+		if err := prepareForScripts(ctx, h, instanceID, p); err != nil {
 			return err
 		}
 	}
@@ -54,6 +55,14 @@ func FromBoothook(ctx context.Context, h host.Host, instanceID string, boothook 
 	}
 	awaitFirstContact(ctx, h)
 	return awaitAssets(ctx, h, instanceID, boothook)
+}
+
+// prepareForScripts sees to it that they find the plan's env and its files.
+func prepareForScripts(ctx context.Context, h host.Host, instanceID string, p plan.Plan) error {
+	if err := WriteEnv(h, instanceID, p); err != nil {
+		return err
+	}
+	return files.SetHolds(ctx, h, instanceID, p)
 }
 
 // awaitFirstContact holds back later boothooks, one of which may block IMDS.

@@ -37,6 +37,7 @@ type Cloud struct {
 	secrets    map[string]*storedSecret
 	parameters map[string]*parameter
 	logGroups  map[string]*LogGroup
+	targets    map[string][]Target // by their group's ARN
 	faults     []*activeFault
 	calls      []Call
 }
@@ -79,7 +80,7 @@ func (c *Cloud) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 func (c *Cloud) route(r *request) operation {
 	routes := []func(*request) (operation, bool){
-		c.routeIMDS, c.routeCloudFormation, c.routeHandle, c.routeAutoScaling, c.routeEC2,
+		c.routeIMDS, c.routeCloudFormation, c.routeHandle, c.routeAutoScaling, c.routeEC2, c.routeLoadBalancing,
 		c.routeSecretsManager, c.routeSSM, c.routeLogs, c.routeS3,
 	}
 	for _, route := range routes {

@@ -63,6 +63,9 @@ type Options struct {
 	Standalone bool
 	// Allow has the ids of findings that are intended, beside the spec's own.
 	Allow []string
+	// SpecDir is the spec's own folder within the one that its files come from, such as
+	// "stacks/web". The spec's paths, that of extends too, may then lead above it.
+	SpecDir string
 }
 
 func (o Options) internal() build.Options {
@@ -72,19 +75,23 @@ func (o Options) internal() build.Options {
 	}
 }
 
+func (o Options) load(file File, folder fs.FS) *spec.Spec {
+	return spec.Load(file.Name, file.Data).In(folder, o.SpecDir)
+}
+
 // Spec builds the user data that a spec describes. The files that it names come
 // from folder, for which [os.Root.FS] keeps symbolic links from leading out.
 //
 // The result is a MIME archive, or TOML for Bottlerocket, gzipped only if it would
 // not fit otherwise. It is nil if any finding is an error.
 func Spec(file File, folder fs.FS, options Options) ([]byte, diag.Findings) {
-	built := build.Spec(spec.Load(file.Name, file.Data), folder, options.internal(), build.Refuse)
+	built := build.Spec(options.load(file, folder), folder, options.internal(), build.Refuse)
 	return built.UserData, built.Findings
 }
 
 // Check gives the findings that [Spec] would, but needs no value for a ref.
 func Check(file File, folder fs.FS, options Options) diag.Findings {
-	return build.Spec(spec.Load(file.Name, file.Data), folder, options.internal(), build.Leave).Findings
+	return build.Spec(options.load(file, folder), folder, options.internal(), build.Leave).Findings
 }
 
 // Files builds what [Spec] would for a spec that lists the files as its parts.

@@ -6,7 +6,6 @@ import (
 
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/author/build"
-	"github.com/liftoff/liftoff/internal/author/spec"
 	"github.com/liftoff/liftoff/internal/format/plan"
 )
 
@@ -15,7 +14,7 @@ type Deferred struct {
 	// Pieces, filled and joined, are the user data. With no ref left there is one
 	// piece, which holds what [Spec] builds and so may be gzip. Otherwise all text is ASCII.
 	Pieces []Piece
-	// Stack, Resource and Handle are the signal's. Each is a Text, a Ref or zero.
+	// Stack, Resource and Handle are the signal's. Each is a Text, a Ref, a Function or zero.
 	Stack, Resource, Handle Piece
 	// Discover means that the instance's tags give whichever of Stack and Resource is zero.
 	Discover bool
@@ -31,11 +30,16 @@ type Piece struct {
 	Ref string
 	// Base64 stands for the base64, on one line, of its pieces joined.
 	Base64 []Piece
+	// Function stands for the value of a CloudFormation function, which it holds as JSON.
+	Function string
 }
 
 func pieces(built []build.Piece) (converted []Piece) {
 	for _, piece := range built {
-		converted = append(converted, Piece{piece.Text, piece.Ref, pieces(piece.Base64)})
+		converted = append(converted, Piece{Text: piece.Text, Ref: piece.Ref, Base64: pieces(piece.Base64)})
+		if piece.Function != nil {
+			converted[len(converted)-1].Function = string(piece.Function.Function().JSON())
+		}
 	}
 	return converted
 }
@@ -46,7 +50,7 @@ func pieces(built []build.Piece) (converted []Piece) {
 // The size limit is held against an assumed length for each value. As the whole
 // cannot be gzipped, parts without refs are, one by one, where that is needed and allowed.
 func CloudFormation(file File, folder fs.FS, options Options) (Deferred, diag.Findings) {
-	return deferred(build.Spec(spec.Load(file.Name, file.Data), folder, options.internal(), build.Defer))
+	return deferred(build.Spec(options.load(file, folder), folder, options.internal(), build.Defer))
 }
 
 // CloudFormationFiles is to [Files] what [CloudFormation] is to [Spec].
@@ -58,7 +62,12 @@ func deferred(built build.Result) (Deferred, diag.Findings) {
 	if built.Findings.HasErrors() {
 		return Deferred{}, built.Findings
 	}
-	piece := func(v plan.Value) Piece { return Piece{Text: v.Text, Ref: v.Ref} }
+	piece := func(v plan.Value) Piece {
+		if v.IsFunction() {
+			return Piece{Function: string(v.Function().JSON())}
+		}
+		return Piece{Text: v.Text, Ref: v.Ref}
+	}
 	signal := built.Signal
 	return Deferred{
 		Pieces: pieces(built.Pieces),

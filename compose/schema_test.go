@@ -80,7 +80,7 @@ func TestSchemaTakesEverySpecThatWeShow(t *testing.T) {
 
 func TestSchemaRefusesWhatBuildDoes(t *testing.T) {
 	for _, body := range []string{
-		"prats: []", "parts: a.sh", "parts: [{fiel: a.sh}]", "target: gce", "env: {A: {Ref: B}}", "strict: maybe",
+		"prats: []", "parts: a.sh", "parts: [{fiel: a.sh}]", "target: gce", "env: {A: {REF: B}}", "strict: maybe",
 		"steps: [{run: a}]", "steps: [{name: a, script: b}]", "steps: [{name: a, run: b, timeout: 30}]", "sources: {}", "files: [{source: a}]",
 	} {
 		spec := specFile(body)

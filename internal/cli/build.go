@@ -4,6 +4,7 @@ import (
 	"encoding/base64"
 	"fmt"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -22,7 +23,7 @@ type buildFlags struct {
 	output   string
 	format   string
 	json     bool
-	set      assignments
+	set      valueFlags
 	options  build.Options
 	template templateFlags
 
@@ -51,6 +52,7 @@ Scripts run in the order given, and the merged runcmd runs after them.`,
 	f.StringVar(&flags.format, "format", "raw", "output `FORMAT`: raw, base64, or cloudformation for a template's UserData")
 	f.BoolVar(&flags.json, "json", false, "write the cloudformation format as JSON, as -o NAME.json does too")
 	flags.set.register(cmd)
+	baseDirFlag(cmd, &flags.options.BaseDir)
 	flags.template.register(cmd)
 	flags.registerAssets(cmd)
 	launchFlags(cmd, &flags.options)
@@ -112,7 +114,7 @@ func (f *buildFlags) build(files []build.File) ([]byte, build.Result, error) {
 }
 
 // check finds the usage errors, and parses --set into the options.
-func (f *buildFlags) check(cmd *cobra.Command, args []string) (err error) {
+func (f *buildFlags) check(cmd *cobra.Command, args []string) error {
 	stdin := slices.Index(args, "-")
 	switch {
 	case len(args) == 0:
@@ -136,8 +138,7 @@ func (f *buildFlags) check(cmd *cobra.Command, args []string) (err error) {
 			return usageErrorf("--%s is empty", name)
 		}
 	}
-	f.options.Set, err = f.set.parse()
-	return err
+	return f.set.into(cmd, &f.options)
 }
 
 // buildInputs builds one spec, or any number of plain files, for writing to output.
@@ -149,15 +150,23 @@ func buildInputs(files []build.File, options build.Options, unfilled build.Unfil
 	if len(files) > 1 {
 		return build.Result{}, usageErrorf("%s is a spec, which is built alone: list the other files under its parts", files[i].Name)
 	}
-	return buildSpec(spec.Load(files[0].Name, files[0].Data), options, unfilled, output)
+	s, err := loadSpec(files[0], options.BaseDir)
+	if err != nil {
+		return build.Result{}, err
+	}
+	return buildSpec(s, options, unfilled, output)
 }
 
+// buildSpec takes a spec from [loadSpec].
 func buildSpec(s *spec.Spec, options build.Options, unfilled build.Unfilled, output string) (build.Result, error) {
-	folder, err := os.OpenRoot(filepath.Dir(s.Name))
+	folder, err := os.OpenRoot(s.Root)
 	if err != nil {
 		return build.Result{}, fmt.Errorf("cannot open the spec's folder: %w", err)
 	}
 	watched := &watchedFolder{FS: folder.FS()}
+	for _, base := range s.Bases {
+		watched.read = append(watched.read, path.Join(s.Dir, base.Path))
+	}
 	built := build.Spec(s, watched, options, unfilled)
 	// Objects read the folder again when they are stored.
 	if len(built.Objects) == 0 {

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"reflect"
 	"slices"
 	"time"
 
@@ -14,6 +15,7 @@ import (
 	"github.com/liftoff/liftoff/internal/author/nodeconfig"
 	"github.com/liftoff/liftoff/internal/author/spec"
 	"github.com/liftoff/liftoff/internal/base/printable"
+	"github.com/liftoff/liftoff/internal/format/cfnexpr"
 	"github.com/liftoff/liftoff/internal/format/plan"
 )
 
@@ -104,24 +106,28 @@ func (f *buildFlags) wireRequest(input string, built build.Result) cfnwire.Reque
 		CustomImage: launch.CustomImage,
 		Launcher:    f.template.launcher,
 	}
-	written := built.Spec.Refs()
-	for _, name := range refNames(nil, built.Pieces) {
-		at := diag.Position{File: input}
-		if i := slices.IndexFunc(written, func(ref spec.Ref) bool { return ref.Name == name }); i >= 0 {
-			at = written[i].NameAt
-		}
-		request.Refs = append(request.Refs, cfnwire.Setting{Ref: name, At: at})
-	}
+	addDeferred(&request, built.Pieces, built.Spec.Refs(), diag.Position{File: input})
 	return request
 }
 
-// refNames appends each ref of the pieces once.
-func refNames(names []string, pieces []build.Piece) []string {
+// addDeferred adds each ref and function of the pieces once. home is for a ref that no line wrote.
+func addDeferred(request *cfnwire.Request, pieces []build.Piece, written []spec.Ref, home diag.Position) {
 	for _, piece := range pieces {
-		if piece.Ref != "" && !slices.Contains(names, piece.Ref) {
-			names = append(names, piece.Ref)
+		var refs []cfnwire.Setting
+		switch function := piece.Function; {
+		case piece.Ref != "":
+			refs = []cfnwire.Setting{{Ref: piece.Ref, At: home}}
+			if i := slices.IndexFunc(written, func(ref spec.Ref) bool { return ref.Name == piece.Ref }); i >= 0 {
+				refs[0].At = written[i].NameAt
+			}
+		case function != nil && !slices.ContainsFunc(request.Functions, func(e cfnexpr.Expr) bool { return reflect.DeepEqual(e, *function) }):
+			request.Functions, refs = append(request.Functions, *function), cfnwire.RefsIn(*function)
 		}
-		names = refNames(names, piece.Base64)
+		for _, ref := range refs {
+			if !slices.Contains(request.Refs, ref) {
+				request.Refs = append(request.Refs, ref)
+			}
+		}
+		addDeferred(request, piece.Base64, written, home)
 	}
-	return names
 }

@@ -22,7 +22,7 @@ import (
 )
 
 type diffFlags struct {
-	set     assignments
+	set     valueFlags
 	options build.Options
 	json    bool
 	// refs has the names that either spec refers to.
@@ -50,12 +50,13 @@ Exits 0 if the bytes are the same, 1 if not, and 2 if a side cannot be read or b
 	f := cmd.Flags()
 	f.BoolVar(&flags.json, "json", false, "print JSON")
 	flags.set.register(cmd)
+	baseDirFlag(cmd, &flags.options.BaseDir)
 	launchFlags(cmd, &flags.options)
 	return cmd
 }
 
 func (f *diffFlags) run(cmd *cobra.Command, args []string) error {
-	if err := f.check(args); err != nil {
+	if err := f.check(cmd, args); err != nil {
 		return err
 	}
 	var files [2]build.File
@@ -104,7 +105,8 @@ func (f *diffFlags) compareTemplates(cmd *cobra.Command, files [2]build.File) er
 			return usageErrorf("neither template has a parameter or resource %q, given with --set", name)
 		}
 	}
-	result, err := diff.CompareTemplates(sides[0], sides[1], f.options.Set)
+	values := valuesFor(f.options, func(name string) bool { return sides[0].Defines(name) || sides[1].Defines(name) })
+	result, err := diff.CompareTemplates(sides[0], sides[1], values)
 	if err != nil {
 		return cannotCompare("the templates", err)
 	}
@@ -127,15 +129,14 @@ func (f *diffFlags) print(cmd *cobra.Command, result interface{ Text(colour bool
 	return nil
 }
 
-func (f *diffFlags) check(args []string) (err error) {
+func (f *diffFlags) check(cmd *cobra.Command, args []string) error {
 	switch {
 	case len(args) != 2:
 		return usageErrorf("name two files: the old user data or spec, and the new")
 	case args[0] == "-" && args[1] == "-":
 		return usageErrorf("standard input can be read only once")
 	}
-	f.options.Set, err = f.set.parse()
-	return err
+	return f.set.into(cmd, &f.options)
 }
 
 // cannotCompare does not exit 1, which a script would take for a difference.
@@ -163,19 +164,19 @@ func (f *diffFlags) userData(cmd *cobra.Command, name string, file build.File) (
 	return file.Data, nil
 }
 
-// buildSpec passes on only the values that this spec refers to: a ref may be new.
+// buildSpec lets a value go unused, since a ref may be new.
 func (f *diffFlags) buildSpec(cmd *cobra.Command, file build.File) ([]byte, error) {
-	s := spec.Load(file.Name, file.Data)
-	refs := spec.Names(s.Refs())
-	f.refs = append(f.refs, refs...)
+	s, err := loadSpec(file, f.options.BaseDir)
+	if err != nil {
+		return nil, cannotCompare(file.Name, err)
+	}
 	options := f.options
-	options.Set = maps.Clone(options.Set)
-	maps.DeleteFunc(options.Set, func(name, _ string) bool { return !slices.Contains(refs, name) })
-
+	options.Set, options.Values = nil, valuesFor(f.options, func(string) bool { return true })
 	built, err := buildSpec(s, options, build.Refuse, "-")
 	if err != nil {
 		return nil, cannotCompare(file.Name, err)
 	}
+	f.refs = slices.Concat(f.refs, spec.Names(s.Refs()), spec.Names(built.Refs))
 	if built.Findings.HasErrors() {
 		printFindings(cmd.ErrOrStderr(), built.Findings, []build.File{file})
 		return nil, exitWith(exitUsage)

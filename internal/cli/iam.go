@@ -9,7 +9,8 @@ import (
 )
 
 func newIAMCommand() *cobra.Command {
-	var given assignments
+	var given valueFlags
+	var options build.Options
 	cmd := &cobra.Command{
 		Use:   "iam SPEC",
 		Short: "Print the least IAM policy that a spec needs",
@@ -19,22 +20,22 @@ What the spec's scripts call is not included. A {ref: NAME} that --set does not
 fill becomes a wildcard. Notes go to standard error.`,
 		Example: "  liftoff iam web.yaml > policy.json",
 		Args:    cobra.ExactArgs(1),
-		RunE:    action(func(cmd *cobra.Command, args []string) error { return printPolicy(cmd, args[0], given) }),
+		RunE:    action(func(cmd *cobra.Command, args []string) error { return printPolicy(cmd, args[0], given, options) }),
 	}
 	given.register(cmd)
+	baseDirFlag(cmd, &options.BaseDir)
 	return cmd
 }
 
-func printPolicy(cmd *cobra.Command, name string, given assignments) error {
-	set, err := given.parse()
-	if err != nil {
+func printPolicy(cmd *cobra.Command, name string, given valueFlags, options build.Options) error {
+	if err := given.into(cmd, &options); err != nil {
 		return err
 	}
 	files, findings := readBuildInputs(cmd.InOrStdin(), []string{name})
 	if findings.HasErrors() {
 		return failWithFindings(cmd, findings)
 	}
-	built, err := buildInputs(files, build.Options{Set: set}, build.Leave, "-")
+	built, err := buildInputs(files, options, build.Leave, "-")
 	if err != nil {
 		return err
 	} else if built.Findings.HasErrors() {

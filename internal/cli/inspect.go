@@ -22,7 +22,7 @@ import (
 type inspectFlags struct {
 	json    bool
 	unpack  string
-	set     assignments
+	set     valueFlags
 	options build.Options
 	// launch is known once the input has been read.
 	launch nodeconfig.Launch
@@ -50,6 +50,7 @@ which is built first. - is standard input.
 	f.BoolVar(&flags.json, "json", false, "print the report as JSON")
 	f.StringVar(&flags.unpack, "unpack", "", "write "+inspect.SpecName+" and its files into `DIR`, which must be new or empty")
 	flags.set.register(cmd)
+	baseDirFlag(cmd, &flags.options.BaseDir)
 	launchFlags(cmd, &flags.options)
 	cmd.MarkFlagsMutuallyExclusive("json", "unpack")
 	return cmd
@@ -82,7 +83,7 @@ func (f *inspectFlags) run(cmd *cobra.Command, args []string) error {
 
 // userData reads the input, and builds it if it is a spec.
 func (f *inspectFlags) userData(cmd *cobra.Command, name string) (input build.File, unfilled []string, err error) {
-	if f.options.Set, err = f.set.parse(); err != nil {
+	if err = f.set.into(cmd, &f.options); err != nil {
 		return input, nil, err
 	}
 	files, findings := readBuildInputs(cmd.InOrStdin(), []string{name})
@@ -93,12 +94,16 @@ func (f *inspectFlags) userData(cmd *cobra.Command, name string) (input build.Fi
 	switch kind := filekind.Of(input.Data); {
 	case kind == filekind.Template:
 		return input, nil, usageErrorf("%s is a CloudFormation template: lint and diff take those, and inspect takes one user data or spec", input.Name)
-	case kind != filekind.Spec && len(f.set) > 0:
+	case kind != filekind.Spec && len(f.set.given)+len(f.set.files) > 0:
 		return input, nil, usageErrorf("--set fills a spec's refs, and %s is user data", input.Name)
 	case kind != filekind.Spec:
 		return input, nil, nil
 	}
-	s, treatment := spec.Load(input.Name, input.Data), build.Show
+	s, err := loadSpec(input, f.options.BaseDir)
+	if err != nil {
+		return input, nil, err
+	}
+	treatment := build.Show
 	if f.launch = s.Launch(f.launch); f.unpack != "" {
 		treatment = build.Refuse // A ref's word must never be unpacked as if it were the value.
 	}
@@ -107,7 +112,7 @@ func (f *inspectFlags) userData(cmd *cobra.Command, name string) (input build.Fi
 		err = exitWith(exitFailed)
 	}
 	input.Data = built.UserData
-	return input, slices.DeleteFunc(spec.Names(built.Refs), func(name string) bool { _, given := f.options.Set[name]; return given }), err
+	return input, built.Unfilled, err
 }
 
 func unpackInto(cmd *cobra.Command, dir string, input build.File, launch nodeconfig.Launch) error {

@@ -2,9 +2,6 @@ package cli
 
 import (
 	"bytes"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -15,8 +12,8 @@ import (
 	"github.com/liftoff/liftoff/internal/author/lint"
 	"github.com/liftoff/liftoff/internal/author/lint/render"
 	"github.com/liftoff/liftoff/internal/author/nodeconfig"
-	"github.com/liftoff/liftoff/internal/author/spec"
 	"github.com/liftoff/liftoff/internal/base/textfile"
+	"github.com/liftoff/liftoff/internal/format/rule"
 	"github.com/liftoff/liftoff/internal/format/yamlx"
 	"github.com/liftoff/liftoff/mime"
 )
@@ -51,6 +48,7 @@ Exits 1 if there is an error, or with --strict a warning.`,
 	f.BoolVar(&flags.strict, "strict", false, "fail on warnings too")
 	f.StringSliceVar(&flags.options.Allow, "allow", nil, "accept the findings of a `RULE` (repeatable)")
 	f.BoolVar(&flags.options.Standalone, "standalone", false, "check for an image without cloud-init, where the agent runs the parts")
+	baseDirFlag(cmd, &flags.options.BaseDir)
 	launchFlags(cmd, &flags.options)
 	return cmd
 }
@@ -126,10 +124,13 @@ func (f *lintFlags) check(file build.File, kind filekind.Kind) (findings diag.Fi
 }
 
 func (f *lintFlags) checkSpec(file build.File) diag.Findings {
-	var folder fs.FS // Without it, each file that the spec names is reported as unreadable.
-	if root, err := os.OpenRoot(filepath.Dir(file.Name)); err == nil {
-		defer root.Close()
-		folder = root.FS()
+	var built build.Result
+	s, err := loadSpec(file, f.options.BaseDir)
+	if err == nil {
+		built, err = buildSpec(s, f.options, build.Leave, "-")
 	}
-	return build.Spec(spec.Load(file.Name, file.Data), folder, f.options, build.Leave).Findings
+	if err != nil {
+		return diag.Findings{rule.UnreadableFile.At(diag.Position{File: file.Name}, "", "%v", err)}
+	}
+	return built.Findings
 }

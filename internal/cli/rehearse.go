@@ -24,7 +24,9 @@ const exitInterrupted = 130
 type rehearseFlags struct {
 	image, resource, keep string
 	json, shell           bool
-	set, secrets          assignments
+	set                   valueFlags
+	secrets               assignments
+	baseDir               string
 	config                rehearse.Config
 }
 
@@ -53,6 +55,7 @@ Exits 0 for SUCCESS and 1 for FAILURE.`,
 	f.BoolVar(&config.Online, "online", false, "give the guest outbound access, through slirp4netns")
 	f.StringVar(&flags.resource, "resource", "", "the logical `ID` whose user data a template boots, or that plain files are built to signal")
 	flags.set.register(cmd)
+	baseDirFlag(cmd, &flags.baseDir)
 	f.StringArrayVar((*[]string)(&flags.secrets), "secret", nil, "put a secret in the stand-in stores, as `NAME=VALUE` (repeatable)")
 	f.DurationVar(&config.Timeout, "timeout", 0, "fail after this much running `TIME` (default: the spec's, or 10m)")
 	f.StringVar(&config.FailStep, "fail-step", "", "make this `STEP` fail")

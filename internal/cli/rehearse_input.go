@@ -3,6 +3,7 @@ package cli
 import (
 	"bytes"
 	"encoding/base64"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -17,13 +18,14 @@ import (
 
 // readInput puts the user data to boot in the config.
 func (f *rehearseFlags) readInput(cmd *cobra.Command, args []string) error {
-	set, err := f.set.parse()
+	options := build.Options{BaseDir: f.baseDir, Resource: f.resource, Standalone: f.config.Standalone}
+	err := f.set.into(cmd, &options)
 	if err != nil {
 		return err
 	}
 	files, findings := readBuildInputs(cmd.InOrStdin(), args)
 	if !findings.HasErrors() {
-		findings, err = f.makeUserData(files, set)
+		findings, err = f.makeUserData(files, options)
 	}
 	if printFindings(cmd.ErrOrStderr(), findings, files); err == nil && findings.HasErrors() {
 		return exitWith(exitFailed)
@@ -31,27 +33,31 @@ func (f *rehearseFlags) readInput(cmd *cobra.Command, args []string) error {
 	return err
 }
 
-func (f *rehearseFlags) makeUserData(files []build.File, set map[string]string) (findings diag.Findings, err error) {
-	first, options := files[0], build.Options{Set: set, Resource: f.resource, Standalone: f.config.Standalone}
+func (f *rehearseFlags) makeUserData(files []build.File, options build.Options) (findings diag.Findings, err error) {
+	first := files[0]
 	switch alone, kind := len(files) == 1, filekind.Of(first.Data); {
 	case alone && kind == filekind.Template:
 		template, findings := cfntemplate.Parse(first.Name, first.Data)
 		if template == nil {
 			return findings, nil
 		}
-		if f.config.UserData, f.config.Template, err = rehearse.FromTemplate(template, f.resource, set); err != nil {
+		if f.config.UserData, f.config.Template, err = rehearse.FromTemplate(template, f.resource, valuesFor(options, template.Defines)); err != nil {
 			return findings, usageErrorf("%w", err)
 		}
 		return findings, nil
 	case alone && kind == filekind.Spec:
-		s := spec.Load(first.Name, first.Data)
-		rehearse.FillRefs(s.Refs(), set)
+		s, err := loadSpec(first, options.BaseDir)
+		if err != nil {
+			return nil, err
+		}
+		options.Set = valuesFor(options, func(name string) bool { return slices.Contains(spec.Names(s.Refs()), name) })
+		rehearse.FillRefs(s.Refs(), options.Set)
 		built, err := buildSpec(s, options, build.Refuse, "-")
 		f.config.UserData = built.UserData
 		return built.Findings, err
 	case f.resource != "":
 		options.Stack = rehearse.StackName
-	case alone && len(set) == 0:
+	case alone && len(options.Set) == 0:
 		// EC2's API takes base64, and the instance gets what is inside.
 		if f.config.UserData, err = base64.StdEncoding.AppendDecode(nil, bytes.TrimSpace(textfile.Decode(first.Data))); err != nil {
 			f.config.UserData = first.Data

@@ -34,6 +34,7 @@ func Commands() *cobra.Command {
 		SilenceUsage:  true,
 	}
 	root.AddCommand(newBuildCommand(), newLintCommand(), newDiffCommand(), newInspectCommand(), newIAMCommand(), newRehearseCommand(), newSignalCommand(), newStatusCommand(), newVersionCommand())
+	root.AddCommand(newInitCommand(), newSchemaCommand())
 	root.AddCommand(instanceCommands()...)
 	addCobraCommands(root)
 	return root

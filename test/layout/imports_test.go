@@ -37,7 +37,7 @@ var groups = []group{
 		reason: "both the desk and the instance read these formats, and reading has no effects",
 	},
 	{
-		name: "author", paths: []string{"internal/author", "compose"}, uses: []string{"base", "format"}, pure: true,
+		name: "author", paths: []string{"internal/author", "compose", "schema"}, uses: []string{"base", "format"}, pure: true,
 		reason: "the same input gives the same bytes, with no network, credentials or other program",
 	},
 	{

@@ -11,6 +11,7 @@ import (
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/author/nodeconfig"
 	"github.com/liftoff/liftoff/internal/author/spec"
+	"github.com/liftoff/liftoff/internal/format/cfnexpr"
 	"github.com/liftoff/liftoff/internal/format/plan"
 )
 
@@ -24,6 +25,9 @@ type File struct {
 type Piece struct {
 	Text, Ref string
 	Base64    []Piece
+	Function  *cfnexpr.Expr
+	// length is what the size check assumes of the function's value.
+	length int
 }
 
 // Options are those of package compose, which explains them.
@@ -36,6 +40,10 @@ type Options struct {
 	AgentURL, AgentSHA256 string
 	Standalone            bool
 	Allow                 []string
+	// Values fill what Set does not, and need not all be used.
+	Values map[string]string
+	// BaseDir is for the caller that opens a spec's folder: a wider one to open instead.
+	BaseDir string
 	// Assets replaces the spec's key of that name.
 	Assets string
 }
@@ -65,6 +73,8 @@ type Result struct {
 	Spec *spec.Spec
 	// Refs are those that no option has overridden, filled or not.
 	Refs []spec.Ref
+	// Unfilled names each part of a value that is still not known.
+	Unfilled []string
 	// Plan is the agent's, with unfilled refs still as refs. It is zero if no agent is needed.
 	Plan plan.Plan
 	// Objects must be below Plan.Assets before an instance boots.
@@ -79,7 +89,8 @@ type Result struct {
 
 // Spec builds a spec, whose files come from files. The spec can be built again.
 func Spec(s *spec.Spec, files fs.FS, options Options, unfilled Unfilled) Result {
-	b := newBuilder(s, files, options, unfilled)
+	s = s.In(files, ".")
+	b := newBuilder(s, s.Relative(files), options, unfilled)
 	if s.Findings.HasErrors() {
 		return b.result(nil)
 	}

@@ -55,7 +55,12 @@ type inheritedPlan struct {
 }
 
 func newBuilder(s *spec.Spec, files fs.FS, options Options, unfilled Unfilled) *builder {
-	r := &reporter{home: diag.Position{File: s.Name}, allow: slices.Concat(s.Allow, options.Allow), findings: slices.Clone(s.Findings)}
+	r := &reporter{home: diag.Position{File: s.Name}, allow: slices.Concat(s.Allow, options.Allow)}
+	for _, finding := range s.Findings {
+		if finding.Severity == diag.Error || !slices.Contains(r.allow, finding.Rule) {
+			r.findings = append(r.findings, finding)
+		}
+	}
 	b := &builder{reporter: r, options: options, unfilled: unfilled, spec: *s, folder: folder{reporter: r, files: files, spec: s}, outcome: Result{Spec: s}}
 	if unfilled == Defer {
 		b.marks = newMarks()

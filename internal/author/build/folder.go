@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"path"
 	"path/filepath"
 	"unicode/utf8"
 
@@ -30,10 +29,9 @@ func (f *folder) shownName(name string) string {
 
 // localName cleans a name that the spec gives at specPath, and refuses one that leads out.
 func (f *folder) localName(specPath, written string) (name string, ok bool) {
-	name = path.Clean(slashed(written))
-	if hasDrive := len(name) > 1 && name[1] == ':'; hasDrive || !fs.ValidPath(name) {
-		f.fail(rule.UnreadableFile, f.spec.Positions.At(specPath), "move the file beside or below the spec, and give a relative path",
-			"%q is outside the spec's folder", written)
+	at := f.spec.Positions.At(specPath)
+	if name, ok = f.spec.Resolve(at, written); !ok {
+		f.fail(rule.UnreadableFile, at, spec.OutsideHint, "%q is outside the spec's folder", written)
 		return "", false
 	}
 	return name, true

@@ -106,7 +106,7 @@ func (m *marks) filledSize(text []byte) int { return m.sizeOf(m.split(string(tex
 
 func (m *marks) sizeOf(pieces []Piece) (size int) {
 	for _, piece := range pieces {
-		size += len(piece.Text) + m.lengths[piece.Ref] + base64.StdEncoding.EncodedLen(m.sizeOf(piece.Base64))
+		size += len(piece.Text) + piece.length + m.lengths[piece.Ref] + base64.StdEncoding.EncodedLen(m.sizeOf(piece.Base64))
 	}
 	return size
 }

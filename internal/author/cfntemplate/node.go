@@ -48,6 +48,12 @@ func macroIn(node *yamlx.Node) (Gap, bool) {
 	return Gap{}, false
 }
 
+// HasMacro reports whether a macro stands for the node, which may be nil, or adds keys to it.
+func HasMacro(node *yamlx.Node) bool {
+	_, found := macroIn(node)
+	return found
+}
+
 // Find gives what stands at a path of keys, in every branch of each Fn::If on the way.
 // The key "*" is each item of a list.
 func Find(node *yamlx.Node, path ...string) (found []*yamlx.Node) {

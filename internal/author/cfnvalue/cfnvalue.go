@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/liftoff/liftoff/internal/author/build"
+	"github.com/liftoff/liftoff/internal/format/cfnexpr"
 	"github.com/liftoff/liftoff/internal/format/yamlx"
 )
 
@@ -47,19 +48,15 @@ func encoded(pieces []build.Piece) *yamlx.Node { return call("Fn::Base64", joine
 
 func joined(pieces []build.Piece) *yamlx.Node {
 	if len(pieces) == 1 && pieces[0].Ref != "" {
-		return reference(pieces[0].Ref)
+		return cfnexpr.Expr{Op: cfnexpr.Ref, Text: pieces[0].Ref}.Function()
+	}
+	if len(pieces) == 1 && pieces[0].Function != nil {
+		return pieces[0].Function.Function()
 	}
 	if len(pieces) == 1 && pieces[0].Base64 == nil && !strings.Contains(pieces[0].Text, " \n") {
 		return text(pieces[0].Text)
 	}
 	return substitution(pieces)
-}
-
-func reference(name string) *yamlx.Node {
-	if resource, attribute, isAttribute := strings.Cut(name, "."); isAttribute {
-		return call("Fn::GetAtt", list(word(resource), word(attribute)))
-	}
-	return call("Ref", word(name))
 }
 
 func call(function string, argument *yamlx.Node) *yamlx.Node {

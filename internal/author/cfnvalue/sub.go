@@ -2,10 +2,12 @@ package cfnvalue
 
 import (
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/liftoff/liftoff/internal/author/build"
+	"github.com/liftoff/liftoff/internal/format/cfnexpr"
 	"github.com/liftoff/liftoff/internal/format/yamlx"
 )
 
@@ -20,6 +22,8 @@ func substitution(pieces []build.Piece) *yamlx.Node {
 		switch {
 		case piece.Ref != "":
 			template.WriteString("${" + piece.Ref + "}")
+		case piece.Function != nil:
+			template.WriteString(v.use(firstRef([]build.Piece{piece})+"Value", piece.Function.Function()))
 		case piece.Base64 != nil:
 			template.WriteString(v.use(firstRef(piece.Base64)+"Base64", encoded(piece.Base64)))
 		default:
@@ -75,8 +79,13 @@ func (v variables) escape(literal string) string {
 // firstRef is the name of the first ref among the pieces, as letters and digits.
 func firstRef(pieces []build.Piece) string {
 	for _, piece := range pieces {
-		if piece.Ref != "" {
-			return strings.NewReplacer("AWS::", "", ".", "", "-", "", "_", "").Replace(piece.Ref)
+		name := piece.Ref
+		if piece.Function != nil {
+			all := piece.Function.All()
+			name = all[slices.IndexFunc(all, func(e cfnexpr.Expr) bool { return e.Name() != "" })].Name()
+		}
+		if name != "" {
+			return regexp.MustCompile(`AWS::|[^A-Za-z0-9]`).ReplaceAllString(name, "")
 		}
 	}
 	return ""

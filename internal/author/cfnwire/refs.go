@@ -17,8 +17,10 @@ func (w *wiring) checkRefs(holders []resource) {
 		case cfntemplate.IsTrue(parameter.Get("NoEcho")):
 			w.refuse(rule.WireRef, parameter.Get("NoEcho").At, "keep the value in Secrets Manager or SSM, and name it under the spec's secrets",
 				"the spec refers to %s, which is NoEcho, and anyone who can describe the instance can read its user data", ref.Ref)
-		case strings.Contains(kind, "List"):
-			w.refuse(rule.WireRef, parameter.Get("Type").At, "make it a String", "the spec refers to %s, which is a list, and user data takes only text", ref.Ref)
+		case ref.isList && parameter != nil && !strings.Contains(kind, "List"):
+			w.refuse(rule.WireRef, ref.At, "put it in [ ], or make it a CommaDelimitedList", "%s is text, and Join takes a list", ref.Ref)
+		case !ref.isList && strings.Contains(kind, "List"):
+			w.refuse(rule.WireRef, parameter.Get("Type").At, "make it a String, or make text of it with Join", "the spec refers to %s, which is a list, and user data takes only text", ref.Ref)
 		case parameter == nil && target != nil:
 			w.checkResourceRef(ref, target, holders)
 		case w.template.Defines(ref.Ref):
@@ -38,7 +40,7 @@ func (w *wiring) checkResourceRef(ref Setting, target resource, holders []resour
 	}
 	condition := target.Get("Condition")
 	for _, holder := range holders {
-		if condition != nil && !same(condition, holder.Get("Condition")) {
+		if condition != nil && !ref.isGuarded && !same(condition, holder.Get("Condition")) {
 			w.warn(rule.WireRef, ref.At, "give both the same Condition", "%s exists only under the condition %s, without which %s cannot be created", target.ID, condition.Text, holder.ID)
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/author/cfntemplate"
 	"github.com/liftoff/liftoff/internal/base/textfile"
+	"github.com/liftoff/liftoff/internal/format/cfnexpr"
 	"github.com/liftoff/liftoff/internal/format/rule"
 	"github.com/liftoff/liftoff/internal/format/yamlx"
 )
@@ -21,6 +22,8 @@ type Request struct {
 	UserData *yamlx.Node
 	// Refs are the names that it leaves to CloudFormation.
 	Refs []Setting
+	// Functions are those that it leaves likewise. Their refs belong among Refs.
+	Functions []cfnexpr.Expr
 	// Stack, Resource and Handle are the signal's targets, each zero if there is none.
 	Stack, Resource, Handle Setting
 	// Discover says that an instance without a Resource signals what launched it.
@@ -38,6 +41,8 @@ type Request struct {
 type Setting struct {
 	Text, Ref string
 	At        diag.Position
+	// A ref within a function may stand where a list belongs, or in a branch of an If.
+	isList, isGuarded bool
 }
 
 func (s Setting) given() bool { return s.Text != "" || s.Ref != "" }
@@ -114,6 +119,7 @@ func (w *wiring) plan() {
 	conditions := w.handleConditions()
 	launchers, holders := w.destination(waiter)
 	w.checkRefs(holders)
+	w.checkFunctions()
 	if w.findings.HasErrors() {
 		return
 	}

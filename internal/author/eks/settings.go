@@ -13,6 +13,7 @@ import (
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/author/nodeconfig"
 	"github.com/liftoff/liftoff/internal/base/wording"
+	"github.com/liftoff/liftoff/internal/format/cfnexpr"
 	"github.com/liftoff/liftoff/internal/format/plan"
 	"github.com/liftoff/liftoff/internal/format/ref"
 	"github.com/liftoff/liftoff/internal/format/rule"
@@ -131,7 +132,7 @@ func newWriter(s Settings, positions yamlx.Positions) *writer {
 func (w *writer) refuseRefs(node *yamlx.Node) {
 	switch {
 	case node == nil:
-	case node.Get("ref") != nil && len(node.Pairs) == 1:
+	case cfnexpr.Is(node):
 		w.fail(rule.InvalidValue, node.At, "write the value itself, or use kubelet.flags", "this cannot be a reference")
 	default:
 		for _, item := range node.Items {

@@ -67,7 +67,11 @@ type describer struct {
 // shown is text as a report may have it.
 func (d *describer) shown(text string) string {
 	for _, name := range d.UnfilledRefs {
-		text = strings.ReplaceAll(text, ref.Named(name), "{ref: "+name+"}")
+		shown := "{ref: " + name + "}"
+		if strings.HasPrefix(name, "!") { // One of CloudFormation's functions.
+			shown = "{" + name + "}"
+		}
+		text = strings.ReplaceAll(text, ref.Named(name), shown)
 	}
 	return redact.URLs(text)
 }

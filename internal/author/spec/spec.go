@@ -23,6 +23,7 @@ const version = 1
 // Spec has every key of a plan, except those that it hides by declaring its own.
 type Spec struct {
 	Version int          `json:"version"`
+	Extends string       `json:"extends"`
 	Target  string       `json:"target"`
 	Parts   []Part       `json:"parts"`
 	Files   []File       `json:"files"`
@@ -38,6 +39,12 @@ type Spec struct {
 	// Name is the spec's file, as findings give it.
 	Name      string
 	Positions yamlx.Positions
+	// Dir is its own folder within the one that its files may come from, and Bases are
+	// the specs that it extends. [Spec.In] sets both.
+	Dir   string
+	Bases []Base
+	// Root is that wider folder on the disk, for a caller that has one.
+	Root string
 	// Findings are the faults in how the spec is written.
 	Findings diag.Findings
 }
@@ -100,8 +107,22 @@ func (m *FileMode) UnmarshalText(text []byte) error {
 }
 
 // Load reads a spec, and none of the files that it names. If its Findings hold an
-// error, the rest is only what could be made out.
+// error, the rest is only what could be made out. One that extends another is whole only after [Spec.In].
 func Load(name string, data []byte) *Spec {
+	s := decode(name, data)
+	if s.Extends == "" || s.Positions.Has("version") {
+		s.requireVersion()
+	}
+	return s
+}
+
+func (s *Spec) requireVersion() {
+	if s.Version != version && !s.Findings.HasErrors() {
+		s.fail(rule.SpecVersion, s.Positions.At("version"), `start it with "version: 1"`, "the spec does not give a known version")
+	}
+}
+
+func decode(name string, data []byte) *Spec {
 	s := &Spec{Name: name}
 	s.Positions, s.Findings = yamlx.Decode(name, data, s)
 	at := s.Positions.At("version")
@@ -110,8 +131,6 @@ func Load(name string, data []byte) *Spec {
 		// Its other keys may be right for that version.
 		s.Findings = nil
 		s.fail(rule.SpecVersion, at, "upgrade liftoff", "the spec has version %d, and this liftoff reads version %d", s.Version, version)
-	case s.Version != version && !s.Findings.HasErrors():
-		s.fail(rule.SpecVersion, at, `start it with "version: 1"`, "the spec does not give a known version")
 	case !s.Findings.HasErrors():
 		s.checkAsWritten(data)
 	}

@@ -12,6 +12,9 @@ import (
 // checkAsWritten finds the mistakes that no longer show once the spec is decoded.
 func (s *Spec) checkAsWritten(data []byte) {
 	s.refuseEmptyKeys("signal", s.Positions.Node("signal"))
+	if s.Positions.Has("extends") && s.Extends == "" {
+		s.fail(rule.InvalidValue, s.Positions.At("extends"), "name a spec, or remove the key", "extends is empty")
+	}
 
 	lines := strings.Split(string(textfile.Clean(data)), "\n")
 	refuseFolded := func(path string) {

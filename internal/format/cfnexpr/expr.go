@@ -147,6 +147,15 @@ func (e Expr) joined() Expr {
 // Pattern is the text, with a word of package ref in the place of each unknown part.
 func (e Expr) Pattern() string { return e.spell(ref.Named) }
 
+// Unknowns gives each unknown part of the text as the name from which Pattern makes its word.
+func (e Expr) Unknowns() (names []string) {
+	e.spell(func(unknown string) string {
+		names = append(names, unknown)
+		return ""
+	})
+	return names
+}
+
 // String is for messages: a ref's name, or else much as the expression is written in a spec.
 func (e Expr) String() string {
 	switch e.Op {

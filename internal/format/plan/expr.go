@@ -2,8 +2,10 @@ package plan
 
 import (
 	"encoding/json"
+	"strings"
 
 	"github.com/liftoff/liftoff/internal/format/cfnexpr"
+	"github.com/liftoff/liftoff/internal/format/ref"
 	"github.com/liftoff/liftoff/internal/format/yamlx"
 )
 
@@ -50,3 +52,23 @@ func (v Value) Function() *yamlx.Node { return v.Expr().Function() }
 
 // Pattern is the text, with a word of package ref in the place of each unknown part.
 func (v Value) Pattern() string { return v.Expr().Pattern() }
+
+// mayStartWith is false only if what is known of the value rules the prefix out.
+func (v Value) mayStartWith(prefix string) bool {
+	start, _, open := strings.Cut(strings.ToLower(v.Pattern()), ref.Prefix)
+	return strings.HasPrefix(start, prefix) || open && strings.HasPrefix(prefix, start)
+}
+
+// hintAtSub gives the likely cause where a value that is refused holds a ${…}, which is plain text there.
+func (p Plan) hintAtSub(found problems) {
+	if len(found) == 0 {
+		return
+	}
+	WalkValues(&p, func(path string, value *Value) {
+		for i := range found {
+			if found[i].Path == path && value.Ref == "" && strings.Contains(value.Text, "${") && !strings.Contains("."+path, ".env.") {
+				found[i].Hint = `${…} is plain text here: to have it filled in, write the value in the spec as {sub: "…"}`
+			}
+		}
+	})
+}

@@ -63,6 +63,7 @@ func (p Plan) Validate() []Problem {
 	p.Agent.validate("agent", &found)
 	p.Agent.AMD64.validate("agent.amd64", &found)
 	p.Agent.ARM64.validate("agent.arm64", &found)
+	p.hintAtSub(found)
 	return found
 }
 
@@ -143,10 +144,14 @@ func validateEnv(path string, env map[string]Value, found *problems) {
 
 // checkURL never quotes the value, which may hold a credential.
 func checkURL(path string, value Value, found *problems, schemes ...string) {
+	hint := "start it with " + strings.Join(schemes, ":// or ") + "://"
+	if value.IsFunction() && !slices.ContainsFunc(schemes, func(scheme string) bool { return value.mayStartWith(scheme + "://") }) {
+		found.add(path, hint, "%s is not a URL of the right kind", path)
+	}
 	if value.known() == "" {
 		return
 	}
 	if parsed, err := url.Parse(value.Text); err != nil || parsed.Host == "" || !slices.Contains(schemes, parsed.Scheme) {
-		found.add(path, "start it with "+strings.Join(schemes, ":// or ")+"://", "%s is not a URL of the right kind", path)
+		found.add(path, hint, "%s is not a URL of the right kind", path)
 	}
 }

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/liftoff/liftoff/diag"
+	"github.com/liftoff/liftoff/internal/format/cfnexpr"
 	"github.com/liftoff/liftoff/internal/format/yamlx"
 )
 
@@ -15,8 +17,12 @@ func (v *Value) UnmarshalText(text []byte) error {
 	return nil
 }
 
-// SetRef takes a spec's {ref: NAME}.
-func (v *Value) SetRef(name string) { *v = Value{Ref: name} }
+// SetReference takes a spec's {ref: NAME}, {sub: TEXT} or function.
+func (v *Value) SetReference(path string, node *yamlx.Node) diag.Findings {
+	e, findings := cfnexpr.Parse(path, node)
+	*v = ValueOf(e)
+	return findings
+}
 
 // WalkValues visits each Value in what root points to, in a fixed order, with the
 // path by which a spec names it. Lists and maps are copied on the way, so a change

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"encoding"
 	"fmt"
+	"maps"
 	"reflect"
 	"slices"
 	"strconv"
@@ -16,9 +17,10 @@ import (
 	"github.com/liftoff/liftoff/internal/format/rule"
 )
 
-// Referrer is a value that may also be written as {ref: NAME}.
+// Referrer is a value that may also be written as {ref: NAME}, or as a function.
 type Referrer interface {
-	SetRef(name string)
+	// SetReference takes a node that is not plain text, and reports what is wrong with it.
+	SetReference(path string, node *Node) diag.Findings
 }
 
 // Decode fills the struct that into points to, by its json tags (see Fields),
@@ -32,11 +34,20 @@ type Referrer interface {
 func Decode(file string, data []byte, into any) (Positions, diag.Findings) {
 	text := textfile.Clean(data)
 	root, findings := Parse(text, InFile(file))
-	d := decoder{findings: findings, positions: Positions{file: file, values: map[string]written{}}}
-	if root != nil {
-		d.positions.lines = slices.Collect(bytes.Lines(text))
-		d.decode("", root.At, root, reflect.ValueOf(into).Elem())
+	if root == nil {
+		return Positions{file: file}, findings
 	}
+	positions, more := DecodeTree(file, root, into, Positions{lines: map[string][][]byte{file: slices.Collect(bytes.Lines(text))}})
+	return positions, append(findings, more...)
+}
+
+// DecodeTree is Decode for a tree that is put together from files which have each been decoded.
+func DecodeTree(file string, root *Node, into any, origins ...Positions) (Positions, diag.Findings) {
+	d := decoder{positions: Positions{file: file, lines: map[string][][]byte{}, values: map[string]written{}}}
+	for _, origin := range origins {
+		maps.Copy(d.positions.lines, origin.lines)
+	}
+	d.decode("", root.At, root, reflect.ValueOf(into).Elem())
 	return d.positions, d.findings
 }
 
@@ -54,9 +65,11 @@ func (d *decoder) decode(path string, keyAt diag.Position, node *Node, into refl
 		keyAt = node.At
 	}
 	d.positions.values[path] = written{keyAt, node}
-	switch {
+	switch referrer, refers := reflect.TypeAssert[Referrer](into.Addr()); {
+	case node.Tag != "" && node.Tag != Str && refers:
+		d.findings = append(d.findings, referrer.SetReference(path, node)...)
 	case node.Tag != "" && node.Tag != Str:
-		d.invalid(path, node, "write a reference as {ref: NAME}, and put quotes round text that starts with !", "cannot have the tag %s", node.Tag)
+		d.invalid(path, node, "write the value itself, and put quotes round text that starts with !", "cannot have the tag %s", node.Tag)
 	case node.Type() == Null && (node.Text == "" || !takesText(into)):
 	default:
 		d.decodeValue(path, node, into)
@@ -89,7 +102,7 @@ func (d *decoder) decodeValue(path string, node *Node, into reflect.Value) {
 			d.invalid(path, node, "", "is not valid: %v", err)
 		}
 	case refers && !hasOwnKey(node, into.Type()):
-		d.decodeRef(path, node, referrer)
+		d.findings = append(d.findings, referrer.SetReference(path, node)...)
 	case (kind == reflect.Struct || kind == reflect.Map) && node.Kind != Mapping:
 		d.invalid(path, node, `write "key: value" entries`, "must be a mapping, not %s", node.Describe())
 	case kind == reflect.Struct:
@@ -101,15 +114,6 @@ func (d *decoder) decodeValue(path string, node *Node, into reflect.Value) {
 	default:
 		d.decodeScalar(path, node, into)
 	}
-}
-
-func (d *decoder) decodeRef(path string, node *Node, into Referrer) {
-	name := node.Get("ref")
-	if name == nil || len(node.Pairs) != 1 || name.Text == "" {
-		d.invalid(path, node, "put quotes round text that starts with { or [", "must be text or {ref: NAME}")
-		return
-	}
-	into.SetRef(name.Text)
 }
 
 // hasOwnKey reports a mapping that is no reference, because it has a key of the struct itself.
@@ -159,7 +163,7 @@ func (d *decoder) decodeSlice(path string, node *Node, into reflect.Value) {
 
 func (d *decoder) decodeScalar(path string, node *Node, into reflect.Value) {
 	switch {
-	case node.Get("ref") != nil:
+	case node.Get("ref") != nil, node.Get("sub") != nil, node.Get("Ref") != nil, len(node.Pairs) == 1 && strings.HasPrefix(node.Pairs[0].Key.Text, "Fn::"):
 		d.invalid(path, node, "write the value itself", "cannot be a reference")
 	case node.Kind != Scalar:
 		d.invalid(path, node, `put quotes round text that holds ": " or starts with { or [`, "must be a single value, not %s", node.Describe())

@@ -10,8 +10,9 @@ import (
 // Positions remembers where each decoded value was written, by paths such as
 // steps[1].name. The zero value knows no position.
 type Positions struct {
-	file   string
-	lines  [][]byte
+	file string
+	// lines has those of each file in which a value was written.
+	lines  map[string][][]byte
 	values map[string]written
 }
 
@@ -47,11 +48,11 @@ func (p Positions) Within(path string) Locator {
 	if node == nil || !node.Literal {
 		return func(int, int) diag.Position { return p.At(path) }
 	}
-	textLines := strings.Split(node.Text, "\n")
+	textLines, fileLines := strings.Split(node.Text, "\n"), p.lines[node.At.File]
 	return func(line, column int) diag.Position {
-		at := diag.Position{File: p.file, Line: node.At.Line + line}
-		if column > 0 && line > 0 && line <= len(textLines) && at.Line <= len(p.lines) {
-			indent := len(bytes.TrimRight(p.lines[at.Line-1], "\r\n")) - len(textLines[line-1])
+		at := diag.Position{File: node.At.File, Line: node.At.Line + line}
+		if column > 0 && line > 0 && line <= len(textLines) && at.Line <= len(fileLines) {
+			indent := len(bytes.TrimRight(fileLines[at.Line-1], "\r\n")) - len(textLines[line-1])
 			at.Column = column + max(0, indent)
 		}
 		return at

@@ -47,6 +47,8 @@ func syntaxFinding(text []byte, err error, locate Locator) diag.Finding {
 	hint := syntaxHint(problem)
 	if bytes.ContainsRune(indent, '\t') {
 		hint = "indent with spaces, not tabs"
+	} else if bytes.Contains(line, []byte("${")) && strings.Contains(problem, "',' or") {
+		hint = `put quotes round text that holds ${…}, as in {sub: "s3://${Bucket}/web"}`
 	}
 	return rule.InvalidYAML.At(locate(number, len(indent)+1), hint, "invalid YAML: %s", problem)
 }

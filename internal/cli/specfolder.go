@@ -1,0 +1,65 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/liftoff/liftoff/internal/author/build"
+	"github.com/liftoff/liftoff/internal/author/spec"
+)
+
+// baseDirFlag adds --base-dir, which [loadSpec] acts on.
+func baseDirFlag(cmd *cobra.Command, dir *string) {
+	cmd.Flags().Func("base-dir", "let a spec's files, and what it extends, come from anywhere in `DIR` (default: the spec's own folder)", func(value string) error {
+		switch info, err := os.Stat(value); {
+		case err != nil:
+			return withoutPath(err)
+		case !info.IsDir():
+			return errors.New("it is not a folder")
+		}
+		*dir = value
+		return nil
+	})
+}
+
+// loadSpec reads a spec with those that it extends. baseDir is empty for the spec's own folder.
+func loadSpec(file build.File, baseDir string) (*spec.Spec, error) {
+	own, within := filepath.Dir(file.Name), "."
+	if baseDir != "" {
+		var err error
+		if within, err = pathWithin(baseDir, own); err != nil {
+			return nil, usageErrorf("--base-dir %s does not hold %s: name the spec's folder, or one above it", baseDir, file.Name)
+		}
+	}
+	root, err := os.OpenRoot(cmp.Or(baseDir, own))
+	if err != nil {
+		return nil, fmt.Errorf("cannot open the spec's folder: %w", err)
+	}
+	defer root.Close()
+	s := spec.Load(file.Name, file.Data).In(root.FS(), filepath.ToSlash(within))
+	s.Root = root.Name()
+	return s, nil
+}
+
+// pathWithin leads from one folder down to another, whichever links they were named through.
+func pathWithin(outer, inner string) (string, error) {
+	for _, dir := range []*string{&outer, &inner} {
+		absolute, err := filepath.Abs(*dir)
+		if err == nil {
+			*dir, err = filepath.EvalSymlinks(absolute)
+		}
+		if err != nil {
+			return "", err
+		}
+	}
+	within, err := filepath.Rel(outer, inner)
+	if err == nil && !filepath.IsLocal(within) {
+		err = errors.New("it is outside")
+	}
+	return within, err
+}

@@ -9,6 +9,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/liftoff/liftoff/compose"
+	"github.com/liftoff/liftoff/internal/author/build"
 	"github.com/liftoff/liftoff/internal/format/rule"
 )
 
@@ -16,6 +17,13 @@ import (
 type settings struct {
 	compose.Options
 	lifecycleHook string
+}
+
+func (s settings) buildOptions() build.Options {
+	return build.Options{
+		Target: s.Target, CustomImage: s.CustomImage, Stack: s.Stack, Resource: s.Resource, Timeout: s.Timeout,
+		AgentURL: s.AgentURL, AgentSHA256: s.AgentSHA256, Standalone: s.Standalone, Allow: s.Allow,
+	}
 }
 
 type textOption struct {

@@ -75,7 +75,7 @@ func (s specSource) build(chosen settings) ([]byte, []problem) {
 		folder = root.FS()
 	}
 	// What is found without the values can neither quote them nor be their fault.
-	valueless, options := map[diag.Finding]bool{}, build.Options(chosen.Options)
+	valueless, options := map[diag.Finding]bool{}, chosen.buildOptions()
 	for _, finding := range build.Spec(s.spec, folder, options, build.Leave).Findings {
 		valueless[finding] = true
 	}

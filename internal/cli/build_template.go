@@ -97,6 +97,7 @@ func (f *buildFlags) wireRequest(input string, built build.Result) cfnwire.Reque
 	signal, launch := built.Signal, built.Spec.Launch(f.options.Launch())
 	request := cfnwire.Request{
 		UserData:    cfnvalue.Tree(built.Pieces),
+		Built:       built.Origin,
 		Stack:       setting("signal.stack", signal.Stack),
 		Resource:    setting("signal.resource", signal.Resource),
 		Handle:      setting("signal.handle", signal.Handle),

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/liftoff/liftoff/diag"
+	"github.com/liftoff/liftoff/internal/author/lint/stack"
 	"github.com/liftoff/liftoff/internal/author/nodeconfig"
 	"github.com/liftoff/liftoff/internal/author/spec"
 	"github.com/liftoff/liftoff/internal/format/cfnexpr"
@@ -83,6 +84,8 @@ type Result struct {
 	Signal plan.Signal
 	// BottlerocketSignals means that the settings turn on that system's own signal.
 	BottlerocketSignals bool
+	// Origin is for wiring, which checks the build against its template.
+	Origin stack.Built
 	// Repairs are those of the Findings that tell of a fault which the outcome no longer has.
 	Findings, Repairs diag.Findings
 }
@@ -107,7 +110,7 @@ func (b *builder) result(userData []byte) Result {
 	r := b.outcome
 	r.Signal, r.Findings, r.Repairs = cmp.Or(r.Plan.Signal, b.spec.Signal), b.findings, b.repairs
 	if b.marks != nil {
-		r.Pieces = b.marks.split(string(userData))
+		r.Pieces, r.Origin = b.marks.split(string(userData)), b.origin()
 	} else {
 		r.UserData = userData
 	}

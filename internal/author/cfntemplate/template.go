@@ -15,6 +15,9 @@ import (
 	"github.com/liftoff/liftoff/internal/format/yamlx"
 )
 
+// MaxTemplate is the size of the largest template that CloudFormation takes.
+const MaxTemplate = 1_000_000
+
 // maxBytes is twice what CloudFormation takes, since a tool may yet strip the comments.
 const maxBytes = 2 << 20
 

@@ -72,6 +72,9 @@ func (w *wiring) ensureTimeout(waiter resource, policy []string, kind timeoutKin
 		w.warn(rule.WireTimeout, values[0].At, "give it in every branch", "%s is left to its default in a branch of Fn::If", name)
 	}
 	hint := fmt.Sprintf("make it %s, remove it, or lower signal.timeout", enough)
+	if kind == handleTimeout {
+		hint += "; to change it in a stack that exists, " + cfntemplate.RenameCondition
+	}
 	for _, value := range values {
 		text, at, known := w.presumed(waiter, value)
 		switch d, valid := cfntemplate.ParseTimeout(text); {

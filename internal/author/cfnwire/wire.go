@@ -10,6 +10,7 @@ import (
 
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/author/cfntemplate"
+	"github.com/liftoff/liftoff/internal/author/lint/stack"
 	"github.com/liftoff/liftoff/internal/base/textfile"
 	"github.com/liftoff/liftoff/internal/format/cfnexpr"
 	"github.com/liftoff/liftoff/internal/format/rule"
@@ -28,6 +29,8 @@ type Request struct {
 	Stack, Resource, Handle Setting
 	// Discover says that an instance without a Resource signals what launched it.
 	Discover bool
+	// Built is what the wired template is checked against.
+	Built stack.Built
 	// Deadline is the agent's, or zero if the user data has no plan.
 	Deadline time.Duration
 	// ManagedNode says that it was built for an EKS managed node group, and
@@ -57,7 +60,7 @@ type Change struct {
 // CloudFormation's limits on a template: in a request, and in S3.
 const (
 	maxInlineBytes = 51_200
-	maxBytes       = 1 << 20
+	maxBytes       = cfntemplate.MaxTemplate
 )
 
 // Template gives the wired template and what was changed, or else findings with an error.
@@ -73,6 +76,9 @@ func Template(name string, data []byte, request Request) ([]byte, []Change, diag
 	}
 	text, changes := w.apply(source)
 	if w.findings.HasErrors() {
+		return nil, nil, w.findings
+	}
+	if w.findings = append(w.findings, checkResult(source.Template, text, request)...); w.findings.HasErrors() {
 		return nil, nil, w.findings
 	}
 	if mark := "\ufeff"; bytes.HasPrefix(data, []byte(mark)) {
@@ -178,7 +184,7 @@ func (w *wiring) apply(source document) (string, []Change) {
 	const hint = "move resources into a nested stack, or download large files at boot"
 	switch at := (diag.Position{File: source.name}); {
 	case len(wired.text) > maxBytes:
-		w.refuse(rule.WireSize, at, hint, "the wired template would have %d bytes, and CloudFormation takes 1 MB", len(wired.text))
+		w.refuse(rule.WireSize, at, hint, "the wired template would have %d bytes, and CloudFormation takes %d", len(wired.text), maxBytes)
 	case len(wired.text) > maxInlineBytes && len(source.text) <= maxInlineBytes:
 		w.warn(rule.WireSize, at, "deploy it from S3, as with aws cloudformation deploy --s3-bucket", "the wired template has %d bytes, and a request holds %d", len(wired.text), maxInlineBytes)
 	}

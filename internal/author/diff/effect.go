@@ -15,6 +15,8 @@ const (
 	Refresh Update = "refresh"
 	None    Update = "none"
 	Unknown Update = "unknown"
+	// Fails is for a change that AWS refuses, so that the stack rolls back.
+	Fails Update = "fails"
 	// These are for a resource that one template alone has.
 	Create Update = "create"
 	Delete Update = "delete"

@@ -12,7 +12,7 @@ import (
 var typeNames = map[string]string{
 	cfntemplate.Instance: "instance", cfntemplate.LaunchTemplate: "launch template", cfntemplate.LaunchConfiguration: "launch configuration",
 	cfntemplate.Group: "group", cfntemplate.NodeGroup: "node group", cfntemplate.Fleet: "fleet", cfntemplate.SpotFleet: "Spot fleet",
-	cfntemplate.BatchEnvironment: "compute environment", cfntemplate.PCSNodeGroup: "compute node group",
+	cfntemplate.BatchEnvironment: "compute environment", cfntemplate.PCSNodeGroup: "compute node group", cfntemplate.WaitCondition: "wait condition",
 }
 
 func effectOn(r *cfntemplate.Resource, update Update, summary, detail string) Effect {
@@ -36,7 +36,15 @@ func ownEffect(owner *cfntemplate.Resource) Effect {
 func (t *templates) launcherEffects(u *cfntemplate.UserData) (effects []Effect) {
 	for _, launcher := range u.Launchers {
 		if old := t.before.Resource(launcher.ID); old != nil && launcher != u.Owner {
-			effects = append(effects, launcherEffect(old, launcher, u.Owner.ID, !t.before.holds(u) || u.Owner.Type != cfntemplate.LaunchTemplate))
+			effect := launcherEffect(old, launcher, u.Owner.ID, !t.before.holds(u) || u.Owner.Type != cfntemplate.LaunchTemplate)
+			if pool := t.after.WarmPool(launcher); pool != nil && effect.Update == Rolling {
+				effect.Summary = "has its instances in service replaced in batches"
+				effect.Detail += " The warm pool " + printable.Line(pool.ID) + " keeps the old user data, and serves it at the next scale-out."
+			}
+			if swapped, found := swapEffect(old, launcher); found {
+				effect = swapped
+			}
+			effects = append(effects, effect)
 		}
 	}
 	return effects

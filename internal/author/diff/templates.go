@@ -5,8 +5,10 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/liftoff/liftoff/internal/author/cfntemplate"
+	"github.com/liftoff/liftoff/internal/base/lazyregexp"
 	"github.com/liftoff/liftoff/internal/base/printable"
 	"github.com/liftoff/liftoff/internal/format/ref"
 )
@@ -19,7 +21,7 @@ type TemplateResult struct {
 	Skipped []string `json:"skipped"`
 }
 
-// ResourceChange is a resource whose user data is not the same.
+// ResourceChange is a resource whose user data is not the same, or whose update AWS refuses.
 type ResourceChange struct {
 	LogicalID string `json:"logical_id"`
 	Resource  string `json:"resource"`
@@ -90,6 +92,7 @@ func CompareTemplates(before, after *cfntemplate.Template, values map[string]str
 			t.add(u, Changed, cases, append([]Effect{ownEffect(u.Owner)}, t.launcherEffects(u)...))
 		}
 	}
+	t.addRefusals()
 	return t.TemplateResult, nil
 }
 
@@ -99,12 +102,12 @@ func (t *templates) skip(gap cfntemplate.Gap) {
 	}
 }
 
-// skipNewDefaults tells of each Default that changes the user data, unless the update gives or keeps a value.
-func (t *templates) skipNewDefaults(value *cfntemplate.Value) {
+// skipNewDefaults tells of each Default that changes a value, unless the update gives or keeps a value.
+func (t *templates) skipNewDefaults(value *cfntemplate.Value, changes string) {
 	for _, use := range value.References {
 		old, current := t.before.Parameters[use.Name].Default, t.after.Parameters[use.Name].Default
 		if old != nil && current != nil && old.Text != current.Text {
-			t.skip(cfntemplate.Gap{At: current.At, What: "the new Default of " + use.Name + ", which changes user data if the update uses it"})
+			t.skip(cfntemplate.Gap{At: current.At, What: "the new Default of " + use.Name + ", which changes " + changes})
 		}
 	}
 }
@@ -131,7 +134,7 @@ func (t *templates) cases(old, current *cfntemplate.UserData) (cases []Case, uns
 	compared, shown, everywhere := map[[2]string]bool{}, map[string]bool{}, true
 	for _, pair := range pairs {
 		a, b := pair[0], pair[1]
-		t.skipNewDefaults(b)
+		t.skipNewDefaults(b, "user data if the update uses it")
 		if a.Gap != nil || b.Gap != nil {
 			for _, value := range pair {
 				if value.Gap != nil {
@@ -170,6 +173,19 @@ func gistOf(changes []Change) string {
 	return gist.String()
 }
 
+var variable = lazyregexp.New(`\$\{[\w:.]+\}`)
+
+// escapeLiterals writes a ${Name} that the instance gets as it is the way Fn::Sub does, as
+// ${!Name}, wherever it could be taken for one that CloudFormation fills.
+func (t *templates) escapeLiterals(text string) string {
+	return variable().ReplaceAllStringFunc(text, func(written string) string {
+		if name := written[len("${") : len(written)-1]; t.before.Defines(name) || t.after.Defines(name) {
+			return "${!" + name + "}"
+		}
+		return written
+	})
+}
+
 func (t *templates) compare(a, b *cfntemplate.Value) (Case, error) {
 	before, err := Read(a.Data)
 	if err != nil {
@@ -181,7 +197,7 @@ func (t *templates) compare(a, b *cfntemplate.Value) (Case, error) {
 	}
 	result := Compare(before, after)
 	restore := func(text *string) {
-		*text = printable.Line(cfntemplate.RestoreBoth(*text, t.before.evaluator, t.after.evaluator))
+		*text = printable.Line(cfntemplate.RestoreBoth(t.escapeLiterals(*text), t.before.evaluator, t.after.evaluator))
 	}
 	for i := range result.Changes {
 		change := &result.Changes[i]
@@ -190,7 +206,7 @@ func (t *templates) compare(a, b *cfntemplate.Value) (Case, error) {
 		restore(&change.New)
 		for _, lines := range [][]string{change.Notes, change.Diff} {
 			for j := range lines {
-				if ref.In(lines[j]) {
+				if ref.In(lines[j]) || strings.Contains(lines[j], "${") {
 					restore(&lines[j])
 				}
 			}

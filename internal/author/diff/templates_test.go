@@ -56,7 +56,7 @@ func TestTemplates(t *testing.T) {
 	}{
 		{`!Sub "#!/bin/sh\necho one ${Env}\n"`, `!Join ["", ["#!/bin/sh\necho one ", !Ref Env, "\n"]]`, Identical, "", "Not compared: t:16:28: Rain::Embed"},
 		{"one ${Env}", "one ${Other}", Different, "One:restart", "+echo one ${Other}"},
-		{"one ${Env}", "one ${!Env}", Different, "One:restart", "+echo one ${Env}"},
+		{"one ${Env}", "one ${!Env}", Different, "One:restart", "-echo one ${Env}\n        +echo one ${!Env}"},
 		{"echo test", "echo trial", Different, "Config:replace Blue:replace", "When not Prod"},
 		{"Env, prod", "Env, production", Different, "Config:replace Blue:replace", "+echo live"},
 		{"[jq]", "[jq, git]", Different, launchers, "+ packages[1]: git"},

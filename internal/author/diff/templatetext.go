@@ -26,7 +26,7 @@ func (r TemplateResult) Text(colour bool) string {
 				out.WriteString(line)
 			}
 		}
-		if resource.Action == Changed && len(resource.Cases) == 0 {
+		if resource.Action == Changed && len(resource.Cases) == 0 && resource.Effects[0].Update != Fails {
 			out.WriteString("  Its user data is written differently, and cannot be evaluated. If the bytes differ:\n")
 		}
 		fmt.Fprintf(&out, "  %s\n", paint(bold, "Effect"))
@@ -41,9 +41,17 @@ func (r TemplateResult) Text(colour bool) string {
 	for _, skipped := range r.Skipped {
 		fmt.Fprintf(&out, "Not compared: %s\n", skipped)
 	}
+	refused := 0
+	for _, resource := range r.Resources {
+		if resource.Effects[0].Update == Fails {
+			refused++
+		}
+	}
 	switch {
+	case refused > 0 && refused == len(r.Resources):
+		out.WriteString("No change to the user data that can be evaluated, but the update would fail.\n")
 	case r.Outcome != Identical:
-		fmt.Fprintf(&out, "User data differs in %s. Other properties are not compared.\n", wording.Count(len(r.Resources), "resource"))
+		fmt.Fprintf(&out, "User data differs in %s. Other properties are not compared.\n", wording.Count(len(r.Resources)-refused, "resource"))
 	case len(r.Skipped) > 0:
 		out.WriteString("No change to the user data that can be evaluated.\n")
 	default:

@@ -41,7 +41,9 @@ const (
 // Signal is what one command sends, and where to.
 type Signal struct {
 	Stack, Resource, Handle string
-	Outcome                 Outcome
+	// ID is the unique id, if the command gives one.
+	ID      string
+	Outcome Outcome
 	// OutcomeAt is the index of the last word that gives cfn-signal or aws the outcome, or else 0.
 	OutcomeAt int
 	// Wraps says that it is liftoff exec, which signals how its own command ends.
@@ -60,6 +62,7 @@ func Read(words []string, writesBody bool) (s Signal, signals bool) {
 		status, at := option(words, "--status")
 		s.Stack, _ = option(words, "--stack-name")
 		s.Resource, _ = option(words, "--logical-resource-id")
+		s.ID, _ = option(words, "--unique-id")
 		if s.Outcome, s.OutcomeAt = oneOf(status, "SUCCESS", "FAILURE"), at; slices.Contains(words[at:], anyOptions) {
 			s.Outcome = Doubtful
 		}
@@ -140,6 +143,8 @@ func readFlags(words []string, first int, wraps bool) (s Signal, signals bool) {
 			s.Stack = value
 		case "--resource":
 			s.Resource = value
+		case "-i", "--id":
+			s.ID = value
 		case "--handle":
 			s.Handle = value
 		}

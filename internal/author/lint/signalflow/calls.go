@@ -15,7 +15,7 @@ type Call struct {
 	At diag.Position
 	// Each of these is empty unless it is given, and is literal text once the
 	// script's variables are filled in.
-	Stack, Resource, Handle string
+	Stack, Resource, Handle, ID string
 	// Uncertain says that the target is known only on the instance, so the call
 	// may signal anything.
 	Uncertain bool
@@ -35,7 +35,7 @@ func Calls(userData []byte, locate yamlx.Locator) (calls []Call) {
 			commands = windowsCommands(text)
 		}
 		for _, c := range commands {
-			call := Call{At: within(c.Line, 0), Stack: literal(c.Stack), Resource: literal(c.Resource), Handle: literal(c.Handle)}
+			call := Call{At: within(c.Line, 0), Stack: literal(c.Stack), Resource: literal(c.Resource), Handle: literal(c.Handle), ID: literal(c.ID)}
 			call.Uncertain = call.Resource == "" && call.Handle == ""
 			calls = append(calls, call)
 		}

@@ -74,14 +74,19 @@ func (c *checker) checkCase(b *boot, value *variant) (allowed []string) {
 	for _, call := range value.calls {
 		c.checkSignal(b, signal{Call: call})
 	}
+	var planAt diag.Position
+	d := deployment{UserData: b.UserData, value: value.Value, keyAt: func(string) diag.Position { return planAt }, refAt: cfntemplate.Reference.At}
 	for _, part := range value.parts {
 		if userdata.IsPlan(part) {
-			allowed = c.checkPlan(b, part.Body, value.Locate(part.Line+plan.Line(part.Body)-1, 0))
+			planAt = value.Locate(part.Line+plan.Line(part.Body)-1, 0)
+			d.plan = c.checkPlan(b, part.Body, planAt)
 		} else if userdata.IsInclude(part) || hasInsertedLines(part.Body) || callsSDK(part.Body) {
 			c.signalsUnseen(b)
 		}
 	}
-	return allowed
+	c.checkLiteralsIn(b, value, d.plan)
+	c.checkDeployment(d)
+	return d.plan.Allow
 }
 
 // hasInsertedLines reports whether a line is all placeholder, and so may be any commands.

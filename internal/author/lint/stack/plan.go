@@ -9,8 +9,8 @@ import (
 	"github.com/liftoff/liftoff/internal/format/plan"
 )
 
-// checkPlan returns the rules that the plan allows.
-func (c *checker) checkPlan(b *boot, boothook []byte, at diag.Position) []string {
+// checkPlan returns the plan, or zero if it cannot be read.
+func (c *checker) checkPlan(b *boot, boothook []byte, at diag.Position) plan.Plan {
 	p, err := plan.FromBoothook(boothook)
 	if err != nil && !p.Signal.HasTarget() {
 		c.signalsUnseen(b)
@@ -31,5 +31,8 @@ func (c *checker) checkPlan(b *boot, boothook []byte, at diag.Position) []string
 			c.deliver(signal{signalflow.Call{At: at}, cmp.Or(time.Duration(target.Timeout), plan.DefaultTimeout)}, launcher.ID)
 		}
 	}
-	return p.Allow
+	if err != nil {
+		return plan.Plan{}
+	}
+	return p
 }

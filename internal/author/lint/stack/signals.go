@@ -2,6 +2,7 @@ package stack
 
 import (
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/liftoff/liftoff/internal/author/cfntemplate"
@@ -50,6 +51,7 @@ func (c *checker) checkSignal(b *boot, s signal) {
 	case c.template.Rewritten:
 	case s.Resource != "":
 		c.checkResource(b, s)
+		c.checkMembership(b.UserData, s.At)
 	case s.Handle != "":
 		c.checkHandle(s)
 	default:
@@ -101,6 +103,7 @@ func (c *checker) reportUnknown(b *boot, s signal, ownStack bool) {
 func (c *checker) checkTarget(b *boot, s signal, target *cfntemplate.Resource) {
 	waits := c.template.WaitsOn(target.ID)
 	c.deliver(s, target.ID)
+	c.checkID(s, target)
 	switch meant := c.waiterOf(b); {
 	case len(waits) > 0 && len(waits[0].Handles) > 0:
 		c.report(rule.SignalHandleAsResource.AsWarning(), s.At, s.fixHandle(waits[0].Handles[0]), "%s waits on its handle, and this signals it as a resource", target.ID)
@@ -115,6 +118,15 @@ func (c *checker) checkTarget(b *boot, s signal, target *cfntemplate.Resource) {
 		c.report(rule.SignalNotAwaited.AsWarning(), s.At, s.fixResource(meant), "this signals %s, which does not wait for it", target.ID)
 	default:
 		c.report(rule.SignalNotAwaited.AsWarning(), s.At, addPolicy(target.ID, s.deadline), "this signals %s, which does not wait for it", target.ID)
+	}
+}
+
+// checkID knows that only a wait condition counts a signal under any id but the instance's.
+func (c *checker) checkID(s signal, target *cfntemplate.Resource) {
+	name := c.evaluator.Name(s.ID)
+	mayBeInstance := strings.HasPrefix(s.ID, "i-") || ref.Starts(s.ID) && name != "" && !strings.HasPrefix(name, "AWS::")
+	if s.ID != "" && !mayBeInstance && target.Is(cfntemplate.Instance, cfntemplate.Group) {
+		c.report(rule.SignalWrongID, s.At, "leave the id out, or give the instance's id", "this signals %s under the id %q, and it counts only the ids of its instances", target.ID, s.ID)
 	}
 }
 

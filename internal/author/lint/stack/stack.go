@@ -1,8 +1,11 @@
 // Package stack checks what only a whole CloudFormation template shows: whether
-// signals and waits meet, and what is substituted into user data.
+// signals and waits meet, what is substituted into user data, and whether the image,
+// the role and the resources around an instance let its boot work.
 package stack
 
 import (
+	"slices"
+
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/author/cfntemplate"
 	"github.com/liftoff/liftoff/internal/format/rule"
@@ -13,9 +16,9 @@ type Judge func(*cfntemplate.UserData, *cfntemplate.Value) diag.Findings
 
 // Check evaluates each user data, has it judged, and adds this package's findings.
 func Check(template *cfntemplate.Template, judge Judge) diag.Findings {
-	c := checker{
-		template: template, evaluator: template.Evaluator(cfntemplate.Inputs{}), fromCDK: template.IsFromCDK(),
-		signalled: map[string]bool{}, launchedWith: map[string][]*boot{},
+	c := newChecker(template)
+	if size := len(template.Text); size > cfntemplate.MaxTemplate {
+		c.report(rule.TemplateTooLarge, template.Root.At, "move resources into a nested stack, or large files into assets", "the template has %d bytes, and CloudFormation takes %d", size, cfntemplate.MaxTemplate)
 	}
 	for _, gap := range template.Gaps {
 		c.skip(gap)
@@ -33,10 +36,33 @@ func Check(template *cfntemplate.Template, judge Judge) diag.Findings {
 			c.checkWaiter(r)
 		}
 	}
+	return c.finish()
+}
+
+func newChecker(template *cfntemplate.Template) *checker {
+	c := &checker{
+		template: template, evaluator: template.Evaluator(cfntemplate.Inputs{}), defaults: template.Evaluator(cfntemplate.Inputs{Defaults: true}),
+		fromCDK: template.IsFromCDK(), byType: map[string][]*cfntemplate.Resource{}, rights: map[*cfntemplate.Resource]cfntemplate.Rights{},
+		signalled: map[string]bool{}, launchedWith: map[string][]*boot{},
+	}
+	for _, r := range template.Resources {
+		c.byType[r.Type] = append(c.byType[r.Type], r)
+	}
+	return c
+}
+
+// finish words the findings for people, and gives each once.
+func (c *checker) finish() diag.Findings {
+	seen := map[diag.Finding]bool{}
+	c.findings = slices.DeleteFunc(c.findings, func(f diag.Finding) bool {
+		repeated := seen[f]
+		seen[f] = true
+		return repeated
+	})
 	for i := range c.findings {
 		f := &c.findings[i]
 		f.Message, f.Hint = c.evaluator.Restore(f.Message), c.evaluator.Restore(f.Hint)
-		if template.Rewritten && f.Severity == diag.Error {
+		if c.template.Rewritten && f.Severity == diag.Error {
 			f.Severity = diag.Warning
 		}
 	}
@@ -44,9 +70,13 @@ func Check(template *cfntemplate.Template, judge Judge) diag.Findings {
 }
 
 type checker struct {
-	template  *cfntemplate.Template
-	evaluator *cfntemplate.Evaluator
-	fromCDK   bool
+	template *cfntemplate.Template
+	// evaluator leaves each parameter open, and defaults gives it its Default.
+	evaluator, defaults *cfntemplate.Evaluator
+	// wired says that the user data has just been built, and has had the build's checks.
+	fromCDK, wired bool
+	byType         map[string][]*cfntemplate.Resource
+	rights         map[*cfntemplate.Resource]cfntemplate.Rights
 
 	// These are by logical id.
 	signalled    map[string]bool

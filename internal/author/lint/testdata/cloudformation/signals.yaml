@@ -74,6 +74,7 @@ Resources:
       ResourceSignal:
         Timeout: PT10M # want deadline-outlasts-wait
     Properties:
+      MetadataOptions: {InstanceMetadataTags: enabled}
       UserData: !Base64 |
         #cloud-boothook
         #!/bin/sh

@@ -83,9 +83,10 @@ func (o Options) load(file File, folder fs.FS) *spec.Spec {
 // from folder, for which [os.Root.FS] keeps symbolic links from leading out.
 //
 // The result is a MIME archive, or TOML for Bottlerocket, gzipped only if it would
-// not fit otherwise. It is nil if any finding is an error.
+// not fit otherwise. It is nil if any finding is an error. The key assets is one, since
+// only the liftoff command stores objects.
 func Spec(file File, folder fs.FS, options Options) ([]byte, diag.Findings) {
-	built := build.Spec(options.load(file, folder), folder, options.internal(), build.Refuse)
+	built := build.Spec(options.load(file, folder), folder, options.internal(), build.Refuse).WithoutAssets()
 	return built.UserData, built.Findings
 }
 
@@ -98,7 +99,7 @@ func Check(file File, folder fs.FS, options Options) diag.Findings {
 // Each is typed by its first line, and existing user data is taken apart.
 // If one holds Bottlerocket's settings, all must, and they are merged as TOML.
 func Files(files []File, options Options) ([]byte, diag.Findings) {
-	built := build.Files(inputs(files), options.internal(), build.Refuse)
+	built := build.Files(inputs(files), options.internal(), build.Refuse).WithoutAssets()
 	return built.UserData, built.Findings
 }
 

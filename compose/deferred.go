@@ -50,12 +50,12 @@ func pieces(built []build.Piece) (converted []Piece) {
 // The size limit is held against an assumed length for each value. As the whole
 // cannot be gzipped, parts without refs are, one by one, where that is needed and allowed.
 func CloudFormation(file File, folder fs.FS, options Options) (Deferred, diag.Findings) {
-	return deferred(build.Spec(options.load(file, folder), folder, options.internal(), build.Defer))
+	return deferred(build.Spec(options.load(file, folder), folder, options.internal(), build.Defer).WithoutAssets())
 }
 
 // CloudFormationFiles is to [Files] what [CloudFormation] is to [Spec].
 func CloudFormationFiles(files []File, options Options) (Deferred, diag.Findings) {
-	return deferred(build.Files(inputs(files), options.internal(), build.Defer))
+	return deferred(build.Files(inputs(files), options.internal(), build.Defer).WithoutAssets())
 }
 
 func deferred(built build.Result) (Deferred, diag.Findings) {

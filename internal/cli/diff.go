@@ -17,6 +17,7 @@ import (
 	"github.com/liftoff/liftoff/internal/author/filekind"
 	"github.com/liftoff/liftoff/internal/author/spec"
 	"github.com/liftoff/liftoff/internal/base/textfile"
+	"github.com/liftoff/liftoff/internal/format/assets"
 	"github.com/liftoff/liftoff/internal/format/userdata"
 	"github.com/liftoff/liftoff/mime"
 )
@@ -27,6 +28,8 @@ type diffFlags struct {
 	json    bool
 	// refs has the names that either spec refers to.
 	refs []string
+	// objects are those of --assets-dir, and built those of either spec.
+	objects, built assets.Source
 }
 
 func newDiffCommand() *cobra.Command {
@@ -52,6 +55,7 @@ Exits 0 if the bytes are the same, 1 if not, and 2 if a side cannot be read or b
 	flags.set.register(cmd)
 	baseDirFlag(cmd, &flags.options.BaseDir)
 	launchFlags(cmd, &flags.options)
+	assetsDirFlag(cmd, &flags.objects)
 	return cmd
 }
 
@@ -84,8 +88,27 @@ func (f *diffFlags) run(cmd *cobra.Command, args []string) error {
 			return usageErrorf("neither side is a spec that refers to %q, given with --set", name)
 		}
 	}
+	sides, err := f.seeThrough(cmd, sides)
+	if err != nil {
+		return err
+	}
 	result := diff.Compare(sides[0], sides[1])
 	return f.print(cmd, result, result.Outcome)
+}
+
+// seeThrough gives both sides their objects, or neither.
+func (f *diffFlags) seeThrough(cmd *cobra.Command, stubs [2]diff.UserData) (whole [2]diff.UserData, err error) {
+	for i, stub := range stubs {
+		switch whole[i], err = stub.With(f.built.Or(f.objects)); {
+		case err == nil:
+		case f.objects != nil:
+			return whole, cannotCompare("the assets", err)
+		default:
+			cmd.PrintErrln("only the stubs are compared: pass --assets-dir to compare what they stand for")
+			return stubs, nil
+		}
+	}
+	return whole, nil
 }
 
 func (f *diffFlags) compareTemplates(cmd *cobra.Command, files [2]build.File) error {
@@ -99,6 +122,7 @@ func (f *diffFlags) compareTemplates(cmd *cobra.Command, files [2]build.File) er
 			printFindings(cmd.ErrOrStderr(), findings, files[:])
 			return exitWith(exitUsage)
 		}
+		sides[i].Assets = f.objects
 	}
 	for _, name := range slices.Sorted(maps.Keys(f.options.Set)) {
 		if !sides[0].Defines(name) && !sides[1].Defines(name) {
@@ -181,5 +205,6 @@ func (f *diffFlags) buildSpec(cmd *cobra.Command, file build.File) ([]byte, erro
 		printFindings(cmd.ErrOrStderr(), built.Findings, []build.File{file})
 		return nil, exitWith(exitUsage)
 	}
+	f.built = f.built.Or(built.Source())
 	return built.UserData, nil
 }

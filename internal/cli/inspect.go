@@ -16,6 +16,7 @@ import (
 	"github.com/liftoff/liftoff/internal/author/nodeconfig"
 	"github.com/liftoff/liftoff/internal/author/spec"
 	"github.com/liftoff/liftoff/internal/base/printable"
+	"github.com/liftoff/liftoff/internal/format/assets"
 	"github.com/liftoff/liftoff/internal/format/rule"
 )
 
@@ -24,6 +25,7 @@ type inspectFlags struct {
 	unpack  string
 	set     valueFlags
 	options build.Options
+	objects assets.Source
 	// launch is known once the input has been read.
 	launch nodeconfig.Launch
 }
@@ -52,6 +54,7 @@ which is built first. - is standard input.
 	flags.set.register(cmd)
 	baseDirFlag(cmd, &flags.options.BaseDir)
 	launchFlags(cmd, &flags.options)
+	assetsDirFlag(cmd, &flags.objects)
 	cmd.MarkFlagsMutuallyExclusive("json", "unpack")
 	return cmd
 }
@@ -65,9 +68,9 @@ func (f *inspectFlags) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	if f.unpack != "" {
-		return unpackInto(cmd, f.unpack, input, f.launch)
+		return unpackInto(cmd, f.unpack, input, f.objects, f.launch)
 	}
-	report, err := inspect.Describe(input.Name, input.Data, unfilled)
+	report, err := inspect.DescribeWith(input.Name, input.Data, f.objects, unfilled)
 	if err != nil {
 		return fmt.Errorf("%s: %w", input.Name, err)
 	}
@@ -111,12 +114,12 @@ func (f *inspectFlags) userData(cmd *cobra.Command, name string) (input build.Fi
 	if printFindings(cmd.ErrOrStderr(), built.Findings, files); built.Findings.HasErrors() {
 		err = exitWith(exitFailed)
 	}
-	input.Data = built.UserData
+	input.Data, f.objects = built.UserData, built.Source().Or(f.objects)
 	return input, built.Unfilled, err
 }
 
-func unpackInto(cmd *cobra.Command, dir string, input build.File, launch nodeconfig.Launch) error {
-	files, err := inspect.Unpack(input.Data, launch)
+func unpackInto(cmd *cobra.Command, dir string, input build.File, objects assets.Source, launch nodeconfig.Launch) error {
+	files, err := inspect.UnpackWith(input.Data, objects, launch)
 	if err == nil {
 		err = inspect.Save(dir, files)
 	}

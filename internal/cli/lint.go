@@ -13,6 +13,7 @@ import (
 	"github.com/liftoff/liftoff/internal/author/lint/render"
 	"github.com/liftoff/liftoff/internal/author/nodeconfig"
 	"github.com/liftoff/liftoff/internal/base/textfile"
+	"github.com/liftoff/liftoff/internal/format/assets"
 	"github.com/liftoff/liftoff/internal/format/rule"
 	"github.com/liftoff/liftoff/internal/format/yamlx"
 	"github.com/liftoff/liftoff/mime"
@@ -22,6 +23,7 @@ type lintFlags struct {
 	format  string
 	strict  bool
 	options build.Options
+	objects assets.Source
 }
 
 func newLintCommand() *cobra.Command {
@@ -50,6 +52,7 @@ Exits 1 if there is an error, or with --strict a warning.`,
 	f.BoolVar(&flags.options.Standalone, "standalone", false, "check for an image without cloud-init, where the agent runs the parts")
 	baseDirFlag(cmd, &flags.options.BaseDir)
 	launchFlags(cmd, &flags.options)
+	assetsDirFlag(cmd, &flags.objects)
 	return cmd
 }
 
@@ -113,9 +116,9 @@ func (f *lintFlags) check(file build.File, kind filekind.Kind) (findings diag.Fi
 	case filekind.Spec:
 		return f.checkSpec(file)
 	case filekind.Template:
-		findings = lint.CloudFormation(file.Name, file.Data, launch, f.options.Standalone)
+		findings = lint.CloudFormationWith(file.Name, file.Data, f.objects, launch, f.options.Standalone)
 	default:
-		findings = lint.UserDataFor(file.Data, yamlx.InFile(file.Name), launch)
+		findings = lint.UserDataWith(file.Data, f.objects, yamlx.InFile(file.Name), launch)
 		if f.options.Standalone {
 			findings = append(findings, lint.Standalone(file.Data, yamlx.InFile(file.Name))...)
 		}

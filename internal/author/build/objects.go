@@ -8,6 +8,7 @@ import (
 
 	"github.com/liftoff/liftoff/internal/format/assets"
 	"github.com/liftoff/liftoff/internal/format/plan"
+	"github.com/liftoff/liftoff/internal/format/rule"
 	"github.com/liftoff/liftoff/mime"
 )
 
@@ -31,6 +32,16 @@ func (r Result) Source() assets.Source {
 		}
 		return nil, fs.ErrNotExist
 	}
+}
+
+// WithoutAssets is for a caller that cannot store objects, without which a stub cannot boot.
+func (r Result) WithoutAssets() Result {
+	if len(r.Objects) > 0 {
+		r.UserData, r.Pieces = nil, nil
+		r.Findings = append(r.Findings, rule.InvalidValue.At(r.Spec.Positions.At("assets"),
+			"build it with the liftoff command, or remove the key", "nothing here can upload the assets"))
+	}
+	return r
 }
 
 func (b *builder) addObject(object Object) {

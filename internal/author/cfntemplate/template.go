@@ -11,6 +11,7 @@ import (
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/base/lazyregexp"
 	"github.com/liftoff/liftoff/internal/base/textfile"
+	"github.com/liftoff/liftoff/internal/format/assets"
 	"github.com/liftoff/liftoff/internal/format/rule"
 	"github.com/liftoff/liftoff/internal/format/yamlx"
 )
@@ -34,6 +35,8 @@ type Template struct {
 	Gaps []Gap
 	// Rewritten says that a macro may change anything in the template.
 	Rewritten bool
+	// Assets, if the caller sets it, has the objects of user data that is a stub.
+	Assets assets.Source
 
 	source               *yamlx.Source
 	byID                 map[string]*Resource

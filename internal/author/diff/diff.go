@@ -8,6 +8,7 @@ import (
 
 	"github.com/liftoff/liftoff/internal/author/lint"
 	"github.com/liftoff/liftoff/internal/base/printable"
+	"github.com/liftoff/liftoff/internal/format/assets"
 	"github.com/liftoff/liftoff/mime"
 )
 
@@ -89,6 +90,12 @@ type UserData struct {
 func Read(data []byte) (UserData, error) {
 	document, err := lint.Read(data)
 	return UserData{data, document}, err
+}
+
+// With gives the side as it is once a stub has its objects.
+func (u UserData) With(objects assets.Source) (_ UserData, err error) {
+	u.document.Parts, err = objects.Expand(u.document.Parts)
+	return u, err
 }
 
 // Compare gives the changes that lead from before to after.

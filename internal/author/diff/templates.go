@@ -54,6 +54,14 @@ func (s side) holds(u *cfntemplate.UserData) bool {
 	return r != nil && r.UserData != nil
 }
 
+func (s side) read(value *cfntemplate.Value) (UserData, error) {
+	u, err := Read(value.Data)
+	if err != nil {
+		return u, err
+	}
+	return u.With(s.Assets)
+}
+
 type templates struct {
 	TemplateResult
 
@@ -187,11 +195,11 @@ func (t *templates) escapeLiterals(text string) string {
 }
 
 func (t *templates) compare(a, b *cfntemplate.Value) (Case, error) {
-	before, err := Read(a.Data)
+	before, err := t.before.read(a)
 	if err != nil {
 		return Case{}, err
 	}
-	after, err := Read(b.Data)
+	after, err := t.after.read(b)
 	if err != nil {
 		return Case{}, err
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/liftoff/liftoff/internal/author/lint"
 	"github.com/liftoff/liftoff/internal/base/redact"
 	"github.com/liftoff/liftoff/internal/base/textfile"
+	"github.com/liftoff/liftoff/internal/format/assets"
 	"github.com/liftoff/liftoff/internal/format/ccdoc"
 	"github.com/liftoff/liftoff/internal/format/partenc"
 	"github.com/liftoff/liftoff/internal/format/plan"
@@ -24,8 +25,18 @@ import (
 // Describe reads user data in any encoding. unfilled names the refs for which it
 // holds a [ref.Named] word. The only errors are the reader's limits.
 func Describe(file string, userData []byte, unfilled []string) (Report, error) {
+	return DescribeWith(file, userData, nil, unfilled)
+}
+
+// DescribeWith describes what a stub stands for, with the size of the stub itself.
+// An object that is missing or altered is an error.
+func DescribeWith(file string, userData []byte, objects assets.Source, unfilled []string) (Report, error) {
 	userData, document, err := read(userData)
 	if err != nil {
+		return Report{}, err
+	}
+	sent := document.Parts
+	if document.Parts, err = objects.Expand(sent); err != nil {
 		return Report{}, err
 	}
 	d := describer{document: document, locate: yamlx.InFile(file), Report: Report{
@@ -33,7 +44,7 @@ func Describe(file string, userData []byte, unfilled []string) (Report, error) {
 		UnfilledRefs: append([]string{}, unfilled...),
 	}}
 	d.listParts()
-	d.measure(userData)
+	d.measure(userData, sent)
 	config, err := d.mergeConfigs()
 	if err != nil {
 		return Report{}, err
@@ -128,10 +139,10 @@ func (d *describer) causeOfDrop(i int) mime.Problem {
 var failuresToRun = []string{mime.RuleNoShebang, mime.RuleTextBeforeShebang, mime.RuleCarriageReturn}
 
 // measure shares the size out. Parts compress together, so under gzip a share is an estimate.
-func (d *describer) measure(userData []byte) {
+func (d *describer) measure(userData []byte, sent []mime.Part) {
 	d.Size = Size{Bytes: len(userData), Limit: mime.MaxSize, Gzip: partenc.IsGzip(userData), Envelope: len(userData)}
 	total := 0
-	for i, part := range d.document.Parts {
+	for i, part := range sent {
 		d.Parts[i].Share = len(part.Body)
 		if d.Size.Gzip || part.Encoded && strings.HasPrefix(part.DeclaredType, "application/") && part.DeclaredType != part.Type {
 			d.Parts[i].Share = userdata.CompressedSize(part)

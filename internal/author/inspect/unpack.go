@@ -13,6 +13,7 @@ import (
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/author/eks"
 	"github.com/liftoff/liftoff/internal/author/nodeconfig"
+	"github.com/liftoff/liftoff/internal/format/assets"
 	"github.com/liftoff/liftoff/internal/format/ccdoc"
 	"github.com/liftoff/liftoff/internal/format/plan"
 	"github.com/liftoff/liftoff/internal/format/userdata"
@@ -33,9 +34,20 @@ type File struct {
 // builds to. It refuses user data of which something would be left behind.
 // The spec gets the launch, of which user data has no record.
 func Unpack(userData []byte, launch nodeconfig.Launch) ([]File, error) {
+	return UnpackWith(userData, nil, launch)
+}
+
+// UnpackWith is [Unpack] for user data that may be a stub.
+func UnpackWith(userData []byte, objects assets.Source, launch nodeconfig.Launch) ([]File, error) {
 	_, document, err := read(userData)
+	if err == nil {
+		document.Parts, err = objects.Expand(document.Parts)
+	}
 	if err != nil {
 		return nil, err
+	}
+	if assets.IsStub(document.Parts) {
+		return nil, errors.New("it is a stub: name the folder that has its objects with --assets-dir")
 	}
 	for _, problem := range document.Problems {
 		if hidesContent(problem) {

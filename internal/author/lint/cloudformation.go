@@ -10,6 +10,7 @@ import (
 	"github.com/liftoff/liftoff/internal/author/lint/stack"
 	"github.com/liftoff/liftoff/internal/author/nodeconfig"
 	"github.com/liftoff/liftoff/internal/base/lazyregexp"
+	"github.com/liftoff/liftoff/internal/format/assets"
 	"github.com/liftoff/liftoff/internal/format/plan"
 	"github.com/liftoff/liftoff/internal/format/rule"
 	"github.com/liftoff/liftoff/internal/format/userdata"
@@ -20,12 +21,18 @@ import (
 // CloudFormation checks a template, and each user data in it as UserDataFor and,
 // if asked, Standalone do. A managed node group's launch is read from the template.
 func CloudFormation(name string, data []byte, launch nodeconfig.Launch, standalone bool) diag.Findings {
+	return CloudFormationWith(name, data, nil, launch, standalone)
+}
+
+// CloudFormationWith is [CloudFormation] that also checks what a stub has among the objects.
+func CloudFormationWith(name string, data []byte, objects assets.Source, launch nodeconfig.Launch, standalone bool) diag.Findings {
 	template, findings := cfntemplate.Parse(name, data)
 	if template == nil {
 		return findings
 	}
+	template.Assets = objects
 	return append(findings, stack.Check(template, func(userData *cfntemplate.UserData, value *cfntemplate.Value) diag.Findings {
-		return checkEvaluated(value, launchIn(userData, launch), standalone)
+		return checkEvaluated(value, objects, launchIn(userData, launch), standalone)
 	})...)
 }
 
@@ -46,9 +53,9 @@ var (
 	forWindows = lazyregexp.New(`(?i)\A(?:\s|\x{feff})*(?:<(?:script|powershell|persist|runAsLocalSystem|powershellArguments|detach)>|version:.*\s+tasks:)`)
 )
 
-func checkEvaluated(value *cfntemplate.Value, launch nodeconfig.Launch, standalone bool) diag.Findings {
+func checkEvaluated(value *cfntemplate.Value, objects assets.Source, launch nodeconfig.Launch, standalone bool) diag.Findings {
 	locate := yamlx.InFile(evaluated)
-	findings := UserDataFor(value.Data, locate, launch)
+	findings := UserDataWith(value.Data, objects, locate, launch)
 	if forWindows().Match(value.Data) {
 		findings = slices.DeleteFunc(findings, func(f diag.Finding) bool { return !IsAboutASecret(f) && f.Rule != rule.TooLarge.ID })
 	} else if standalone {

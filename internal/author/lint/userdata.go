@@ -8,6 +8,7 @@ import (
 
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/author/nodeconfig"
+	"github.com/liftoff/liftoff/internal/format/assets"
 	"github.com/liftoff/liftoff/internal/format/ccdoc"
 	"github.com/liftoff/liftoff/internal/format/plan"
 	"github.com/liftoff/liftoff/internal/format/rule"
@@ -20,6 +21,11 @@ import (
 // UserDataFor checks user data as it stands, so what a build would repair is a fault.
 // The launch is zero, or says what starts an EKS node with it.
 func UserDataFor(data []byte, locate yamlx.Locator, launch nodeconfig.Launch) diag.Findings {
+	return UserDataWith(data, nil, locate, launch)
+}
+
+// UserDataWith is [UserDataFor] that also checks what a stub has among the objects.
+func UserDataWith(data []byte, objects assets.Source, locate yamlx.Locator, launch nodeconfig.Launch) diag.Findings {
 	document, err := mime.Read(data)
 	if err != nil {
 		return diag.Findings{rule.InputLimit.At(locate(1, 0), "keep large content out of user data", "%v", err)}
@@ -28,6 +34,9 @@ func UserDataFor(data []byte, locate yamlx.Locator, launch nodeconfig.Launch) di
 	u := userData{locate: locate, checker: Checker{Launch: launch}, findings: checkSizeFor(data, whole, launch, locate)}
 	if userdata.IsBottlerocket(whole.Text) {
 		return append(u.findings, checkBottlerocket(whole, launch, locate)...)
+	}
+	if document.Parts, err = objects.Expand(document.Parts); err != nil {
+		u.findings = append(u.findings, rule.UnreadableFile.At(locate(1, 0), "name the folder that the same build wrote", "%v", err))
 	}
 	if len(document.Parts) == 0 && len(document.Problems) == 0 {
 		u.findings = append(u.findings, rule.EmptyPart.At(locate(1, 0), "check whatever wrote it", "the user data is empty"))
@@ -124,7 +133,7 @@ func checkSize(data []byte, locate yamlx.Locator) diag.Findings {
 	if decoded, err := base64.StdEncoding.DecodeString(string(bytes.TrimSpace(data))); err == nil {
 		return checkSize(decoded, locate)
 	}
-	finding := rule.TooLarge.At(locate(1, 0), "move large scripts to steps with a url", "the user data is %d bytes, and EC2 takes %d", len(data), mime.MaxSize)
+	finding := rule.TooLarge.At(locate(1, 0), "build it with --assets s3://BUCKET/PREFIX, which moves its scripts to S3", "the user data is %d bytes, and EC2 takes %d", len(data), mime.MaxSize)
 	if len(mime.Gzip(data)) <= mime.MaxSize {
 		finding.Severity, finding.Hint = diag.Warning, "it fits once liftoff build has compressed it"
 	}

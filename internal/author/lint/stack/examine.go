@@ -8,6 +8,7 @@ import (
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/author/cfntemplate"
 	"github.com/liftoff/liftoff/internal/author/lint/signalflow"
+	"github.com/liftoff/liftoff/internal/format/assets"
 	"github.com/liftoff/liftoff/internal/format/ref"
 	"github.com/liftoff/liftoff/mime"
 )
@@ -44,7 +45,7 @@ func (c *checker) examine(judge Judge) (boots []*boot) {
 				v.Value = &cfntemplate.Value{Gap: &cfntemplate.Gap{At: v.At, What: fmt.Sprintf("user data past the first %d MiB", maxExamined>>20)}}
 			}
 			if b.variants = append(b.variants, v); !v.Absent && v.Gap == nil && !v.startsUnknown() {
-				jobs <- func() { v.read(userData, judge) }
+				jobs <- func() { v.read(userData, judge, c.template.Assets) }
 			}
 		}
 		boots = append(boots, b)
@@ -56,8 +57,9 @@ func (c *checker) examine(judge Judge) (boots []*boot) {
 
 func (v *variant) startsUnknown() bool { return ref.Starts(string(v.Data)) }
 
-func (v *variant) read(userData *cfntemplate.UserData, judge Judge) {
-	document, _ := mime.Read(v.Data) // The judge reports what is past a limit.
+func (v *variant) read(userData *cfntemplate.UserData, judge Judge, objects assets.Source) {
+	document, _ := mime.Read(v.Data)                   // The judge reports what is past a limit.
+	document.Parts, _ = objects.Expand(document.Parts) // And an object that is missing.
 	v.findings, v.calls, v.parts = judge(userData, v.Value), signalflow.Calls(v.Data, v.Locate), document.Parts
 	v.calls = append(v.calls, bottlerocketCalls(v.Value)...)
 }

@@ -147,7 +147,7 @@ func (a *agent) writeFile(ctx context.Context, writer files.Writer, file plan.Fi
 	a.announce("writing " + file.Path)
 	err := a.fetchSecretsOf(ctx, file)
 	if err == nil {
-		if err = writer.Write(ctx, file, a.fileSecrets.all()); err != nil {
+		if err = writer.Write(ctx, a.plan.Located(file), a.fileSecrets.all()); err != nil {
 			err = verdict.Failf(rule.FileFailed, "file %s %v", file.Path, err)
 		}
 	}

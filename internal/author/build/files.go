@@ -20,9 +20,15 @@ const maxFiles = 1000
 func (b *builder) addFiles() {
 	var files []ccdoc.File
 	written := map[string]diag.Position{}
+	packer := packer{builder: b}
 	for i, entry := range b.spec.Files {
 		specPath := fmt.Sprintf("files[%d]", i)
-		expanded := b.expandFiles(specPath, entry, max(maxFiles-len(written), 0))
+		var expanded []ccdoc.File
+		if packer.takes(entry) {
+			expanded = packer.pack(specPath, entry)
+		} else {
+			expanded = b.expandFiles(specPath, entry, max(maxFiles-len(written)+packer.count, 0))
+		}
 		b.checkRendered(specPath, entry, expanded)
 		for _, file := range expanded {
 			// Several archives may fill one folder.
@@ -30,15 +36,18 @@ func (b *builder) addFiles() {
 				b.fail(rule.InvalidValue, file.Origin, "remove one of them", "%q is already written by the entry on line %d", file.Path, earlier.Line)
 			}
 			written[file.Path] = file.Origin
-			if !b.isForAgent(entry, file.Path) {
+			switch {
+			case packer.takes(entry):
+			case b.spec.Assets.IsSet() || b.isForAgent(entry, file.Path):
+				planned := agentFile(entry, file.Path)
+				planned.Content = file.Content
+				b.AddAgentFile(specPath, planned)
+			default:
 				files = append(files, file)
-				continue
 			}
-			planned := agentFile(entry, file.Path)
-			planned.Content = file.Content
-			b.AddAgentFile(specPath, planned)
 		}
 	}
+	packer.finish()
 	b.giveHomeFolders(files)
 	b.configs = append(b.configs, ccdoc.Origin{Config: ccdoc.WriteFiles(files...)})
 }

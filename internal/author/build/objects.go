@@ -66,6 +66,7 @@ func (b *builder) carrier(p plan.Plan) ([]byte, error) {
 		return nil, err
 	}
 	b.addText(body)
+	b.shares = slices.DeleteFunc(b.shares, func(s share) bool { return s.part.Type == "" }) // Those are files.
 	return stub.Boothook()
 }
 

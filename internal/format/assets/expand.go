@@ -9,7 +9,8 @@ import (
 )
 
 // Expand gives the parts that a stub stands for: the same parts in the same order, with
-// the scripts themselves, and with the whole plan in its boothook. It checks every object.
+// the scripts themselves, the whole plan in its boothook, and the files in a cloud-config
+// as far as they fit. It checks every object.
 //
 // Parts that are no stub stay as they are, as do all parts if s is nil or there is an error.
 func (s Source) Expand(parts []mime.Part) ([]mime.Part, error) {
@@ -33,6 +34,9 @@ func (s Source) Expand(parts []mime.Part) ([]mime.Part, error) {
 			}
 			expanded[i].Encoded = true
 		}
+	}
+	if expanded, whole, err = s.showFiles(expanded, whole); err != nil {
+		return parts, err
 	}
 	if expanded[at].Body, err = plan.WithPlan(parts[at].Body, whole); err != nil {
 		return parts, err

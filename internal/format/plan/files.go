@@ -10,7 +10,7 @@ import (
 )
 
 // File is a file or an archive that the agent puts on the instance. It has one of
-// Content, Secret and URL, unless it is empty.
+// Content, Secret, URL and Asset, unless it is empty.
 type File struct {
 	Path string `json:"path"`
 	// Mode is nil for 0644, or for 0600 if the file holds a secret. For an archive it
@@ -21,6 +21,8 @@ type File struct {
 	Content []byte `json:"content,omitempty"`
 	Secret  string `json:"secret,omitempty"`
 	Download
+	// Asset takes the place of Download: it is the digest of an object below the plan's Assets.
+	Asset string `json:"asset,omitempty"`
 
 	// Extract unpacks an archive into the folder Path.
 	Extract bool `json:"extract,omitempty"`
@@ -100,12 +102,14 @@ func (p Plan) ValidateFile(key string, f File) []Problem {
 	if !path.IsAbs(f.Path) || strings.ContainsRune(f.Path, 0) {
 		found.add(key+".path", "say where it goes on the instance, starting with /", "%s needs an absolute path", key)
 	}
-	if count(len(f.Content) > 0, f.Secret != "", f.URL.IsSet()) > 1 {
+	if count(len(f.Content) > 0, f.Secret != "", f.URL.IsSet(), f.Asset != "") > 1 {
 		found.add(key, "give exactly one of source, content, secret and url", "%s must have one source", key)
 	}
 	f.validate(key, &found)
 	switch {
-	case f.Extract && !f.URL.IsSet():
+	case f.Asset != "" && !IsDigest(f.Asset):
+		found.add(key, "build it again from its spec", "%q is not the digest of an asset", f.Asset)
+	case f.Extract && !f.URL.IsSet() && f.Asset == "":
 		found.add(key+".extract", "give the archive's url, or unpack it beside the spec and give that folder as source", "only a url can be extracted")
 	case f.Render && f.Extract:
 		found.add(key+".render", "list the file to render as an entry of its own, which replaces the archive's", "an archive cannot be rendered")

@@ -38,6 +38,14 @@ func (p Plan) AssetURL(digest string) string {
 	return strings.TrimRight(p.Assets.Text, "/") + "/" + digest
 }
 
+// Located makes a download of a file that is an asset.
+func (p Plan) Located(f File) File {
+	if f.Asset != "" {
+		f.URL, f.SHA256, f.Asset = Value{Text: p.AssetURL(f.Asset)}, Value{Text: f.Asset}, ""
+	}
+	return f
+}
+
 // swapStubFields exchanges all that stays in the user data.
 func swapStubFields(a, b *Plan) {
 	a.Signal, b.Signal = b.Signal, a.Signal

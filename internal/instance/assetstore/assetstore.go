@@ -47,9 +47,9 @@ func Plan(h host.Host, p plan.Plan) (plan.Plan, error) {
 // Fetch stores the objects of a stub. It stores none unless all are sound, so that
 // no script runs in a boot that cannot succeed, and the body last, as the sign that all are there.
 func Fetch(ctx context.Context, h host.Host, client *awsapi.Client, stub plan.Plan) error {
-	body, err := download(ctx, client, stub, stub.Stub.Body)
+	body, err := download(ctx, client, stub, stub.Stub.Body, "the plan")
 	if err != nil {
-		return fmt.Errorf("the plan's asset %w", err)
+		return err
 	}
 	whole, scripts, err := stub.Join(body)
 	if err != nil {
@@ -57,11 +57,14 @@ func Fetch(ctx context.Context, h host.Host, client *awsapi.Client, stub plan.Pl
 	}
 	var objects [][]byte
 	for _, digest := range scripts {
-		script, err := download(ctx, client, stub, digest)
+		script, err := download(ctx, client, stub, digest, whole.Sources[plan.SourceKey(plan.StandIn(digest))])
 		if err != nil {
-			return fmt.Errorf("%s's asset %w", whole.Sources[plan.SourceKey(plan.StandIn(digest))], err)
+			return err
 		}
 		objects = append(objects, script)
+	}
+	if err := lookForFiles(ctx, client, whole); err != nil {
+		return err
 	}
 	for _, object := range append(objects, body) {
 		if err := h.WriteFile(path.Join(journal.AssetsDir, plan.Digest(object)), object, 0o600); err != nil {
@@ -72,18 +75,31 @@ func Fetch(ctx context.Context, h host.Host, client *awsapi.Client, stub plan.Pl
 	return err
 }
 
-// download's error starts with the object's URL.
-func download(ctx context.Context, client *awsapi.Client, stub plan.Plan, digest string) (data []byte, err error) {
+// lookForFiles spares a boot the wait for a file that is due only after the packages.
+func lookForFiles(ctx context.Context, client *awsapi.Client, p plan.Plan) error {
+	for _, file := range p.Files {
+		if file.Asset == "" {
+			continue
+		}
+		url := p.AssetURL(file.Asset)
+		if err := fetch.Read(ctx, client, url, func(io.Reader) error { return nil }); err != nil {
+			return fmt.Errorf("cannot fetch %s, the asset for %s: %w", url, file.Path, err)
+		}
+	}
+	return nil
+}
+
+func download(ctx context.Context, client *awsapi.Client, stub plan.Plan, digest, purpose string) (data []byte, err error) {
 	url := stub.AssetURL(digest)
 	err = fetch.Read(ctx, client, url, func(object io.Reader) (err error) {
 		data, err = io.ReadAll(io.LimitReader(object, assets.MaxText))
 		return err
 	})
 	if err != nil {
-		return nil, fmt.Errorf("%s cannot be fetched: %w", url, err)
+		return nil, fmt.Errorf("cannot fetch %s, the asset for %s: %w", url, purpose, err)
 	}
 	if found := plan.Digest(data); found != digest {
-		return nil, fmt.Errorf("%s has been altered: its sha256 is %s", url, found)
+		return nil, fmt.Errorf("%s, the asset for %s, has been altered: its sha256 is %s", url, purpose, found)
 	}
 	return data, nil
 }

@@ -24,10 +24,10 @@ func awaitAssets(ctx context.Context, h host.Host, instanceID string, boothook [
 	if !p.IsStub() {
 		return nil
 	}
-	ctx, cancel := context.WithTimeout(ctx, cmp.Or(time.Duration(p.Signal.Timeout), plan.DefaultTimeout))
+	waiting, cancel := context.WithTimeout(ctx, cmp.Or(time.Duration(p.Signal.Timeout), plan.DefaultTimeout))
 	defer cancel()
 	settled := false
-	_ = wait.Poll(ctx, wait.Steady(assetsPoll), func() bool {
+	_ = wait.Poll(waiting, wait.Steady(assetsPoll), func() bool {
 		p, _ = assetstore.Plan(h, p) // It stays a stub until all is well.
 		j, _ := journal.ThisBoot(h)
 		settled = j != nil && j.IsSettled()

@@ -44,7 +44,8 @@ Scripts run in the order given, and the merged runcmd runs after them.`,
   liftoff build install.sh --stack web --resource WebGroup --format base64
   liftoff build web.yaml --set AWS::StackId=web -o user-data
   liftoff build install.sh --resource WebGroup --format cloudformation
-  liftoff build web.yaml --template stack.yaml -o wired.yaml`,
+  liftoff build web.yaml --template stack.yaml -o wired.yaml
+  liftoff build web.yaml worker.yaml --template stack.yaml --iam -o wired.yaml`,
 		RunE: action(flags.run),
 	}
 	f := cmd.Flags()
@@ -69,7 +70,7 @@ func (f *buildFlags) run(cmd *cobra.Command, args []string) error {
 	if err := f.check(cmd, args); err != nil {
 		return err
 	}
-	if cmd.Flags().Changed("template") || cmd.Flags().Changed("launcher") {
+	if cmd.Flags().Changed("template") || cmd.Flags().Changed("launcher") || f.template.iam {
 		return f.wireTemplate(cmd, args)
 	}
 	files, findings := readBuildInputs(cmd.InOrStdin(), args)
@@ -147,7 +148,9 @@ func buildInputs(files []build.File, options build.Options, unfilled build.Unfil
 	if i < 0 {
 		return build.Files(files, options, unfilled), nil
 	}
-	if len(files) > 1 {
+	if len(files) > 1 && areAllSpecs(files) {
+		return build.Result{}, usageErrorf("%s and %s are both specs, and each makes user data of its own: build them one at a time, or wire them all into one template with --template", files[0].Name, files[1].Name)
+	} else if len(files) > 1 {
 		return build.Result{}, usageErrorf("%s is a spec, which is built alone: list the other files under its parts", files[i].Name)
 	}
 	s, err := loadSpec(files[0], options.BaseDir)

@@ -19,20 +19,27 @@ import (
 	"github.com/liftoff/liftoff/internal/format/plan"
 )
 
-type templateFlags struct{ file, launcher string }
+type templateFlags struct {
+	file      string
+	launchers []string
+	iam       bool
+}
 
 func (t *templateFlags) register(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&t.file, "template", "", "print the CloudFormation template `FILE` with the user data and its policies set")
-	cmd.Flags().StringVar(&t.launcher, "launcher", "", "the logical `ID` of what gets the user data in that template, if the signal does not tell")
+	cmd.Flags().StringArrayVar(&t.launchers, "launcher", nil, "the logical `ID` of what gets the user data in that template, if the signal does not tell (once for each spec)")
+	cmd.Flags().BoolVar(&t.iam, "iam", false, "also give the launcher's role in that template the policy that liftoff needs, and a role if it has none")
 }
 
 func (f *buildFlags) checkTemplate(cmd *cobra.Command, args []string) error {
 	switch file := f.template.file; {
+	case !cmd.Flags().Changed("template") && f.template.iam:
+		return usageErrorf("--iam goes with --template; liftoff iam prints the policy alone")
 	case !cmd.Flags().Changed("template"):
 		return usageErrorf("--launcher goes with --template")
 	case file == "":
 		return usageErrorf("--template is empty")
-	case cmd.Flags().Changed("launcher") && f.template.launcher == "":
+	case slices.Contains(f.template.launchers, ""):
 		return usageErrorf("--launcher is empty")
 	case f.json || cmd.Flags().Changed("format") && f.format != formatCloudFormation:
 		return usageErrorf("--template prints YAML or JSON as it came, and in no other format")
@@ -51,26 +58,32 @@ func (f *buildFlags) wireTemplate(cmd *cobra.Command, args []string) error {
 	}
 	read, findings := readBuildInputs(cmd.InOrStdin(), append(slices.Clone(args), f.template.file))
 	files, template := read[:len(args)], read[len(args)]
-	var built build.Result
+	var jobs []*wiringJob
 	if !findings.HasErrors() {
 		var err error
-		if built, err = buildInputs(files, f.options, build.Defer, f.output); err != nil {
+		if jobs, err = f.wiringJobs(files); err != nil {
 			return err
 		}
-		findings = built.Findings
+		if findings, err = f.buildJobs(jobs, template); err != nil {
+			return err
+		}
 	}
 	var wired []byte
 	var changes []cfnwire.Change
 	if !findings.HasErrors() {
+		var requests []cfnwire.Request
+		for _, job := range jobs {
+			requests = append(requests, f.wireRequest(job))
+		}
 		var more diag.Findings
-		wired, changes, more = cfnwire.Template(template.Name, template.Data, f.wireRequest(files[0].Name, built))
+		wired, changes, more = cfnwire.Template(template.Name, template.Data, requests...)
 		findings = append(findings, more...)
 	}
 	printFindings(cmd.ErrOrStderr(), findings, read)
 	if findings.HasErrors() {
 		return exitWith(exitFailed)
 	}
-	if err := f.storeAssets(cmd, built); err != nil {
+	if err := f.storeAssetsOfAll(cmd, jobs); err != nil {
 		return err
 	}
 	if err := writeBuildOutput(cmd.OutOrStdout(), f.output, wired); err != nil {
@@ -85,7 +98,8 @@ func (f *buildFlags) wireTemplate(cmd *cobra.Command, args []string) error {
 	return nil
 }
 
-func (f *buildFlags) wireRequest(input string, built build.Result) cfnwire.Request {
+func (f *buildFlags) wireRequest(job *wiringJob) cfnwire.Request {
+	input, built := job.files[0].Name, job.built
 	setting := func(path string, value plan.Value) cfnwire.Setting {
 		s := cfnwire.Setting{Text: value.Text, Ref: value.Ref, At: diag.Position{File: input}}
 		// What a flag has given stands on no line.
@@ -105,7 +119,10 @@ func (f *buildFlags) wireRequest(input string, built build.Result) cfnwire.Reque
 		Deadline:    time.Duration(signal.Timeout),
 		ManagedNode: launch.Target == nodeconfig.Managed,
 		CustomImage: launch.CustomImage,
-		Launcher:    f.template.launcher,
+		Launcher:    job.launcher,
+	}
+	if f.template.iam {
+		request.Grant = &cfnwire.Grant{Plan: planForPolicy(built), Bottlerocket: built.BottlerocketSignals}
 	}
 	addDeferred(&request, built.Pieces, built.Spec.Refs(), diag.Position{File: input})
 	return request

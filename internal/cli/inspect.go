@@ -28,6 +28,8 @@ type inspectFlags struct {
 	objects assets.Source
 	// launch is known once the input has been read.
 	launch nodeconfig.Launch
+	// inTemplate is the size of a spec's user data there, or zero.
+	inTemplate int
 }
 
 func newInspectCommand() *cobra.Command {
@@ -74,6 +76,7 @@ func (f *inspectFlags) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", input.Name, err)
 	}
+	report.Size.InTemplate = f.inTemplate
 	if report.Size.Reserved = f.launch.Reserve(); f.json {
 		return printJSON(cmd.OutOrStdout(), report)
 	}
@@ -93,7 +96,7 @@ func (f *inspectFlags) userData(cmd *cobra.Command, name string) (input build.Fi
 	if findings.HasErrors() {
 		return input, nil, failWithFindings(cmd, findings)
 	}
-	input, f.launch = files[0], f.options.Launch()
+	input, f.launch, f.options.MayDefer = files[0], f.options.Launch(), f.unpack == ""
 	switch kind := filekind.Of(input.Data); {
 	case kind == filekind.Template:
 		return input, nil, usageErrorf("%s is a CloudFormation template: lint and diff take those, and inspect takes one user data or spec", input.Name)
@@ -115,6 +118,7 @@ func (f *inspectFlags) userData(cmd *cobra.Command, name string) (input build.Fi
 		err = exitWith(exitFailed)
 	}
 	input.Data, f.objects = built.UserData, built.Source().Or(f.objects)
+	f.inTemplate = built.FilledSize
 	return input, built.Unfilled, err
 }
 

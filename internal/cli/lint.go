@@ -27,7 +27,7 @@ type lintFlags struct {
 }
 
 func newLintCommand() *cobra.Command {
-	var flags lintFlags
+	flags := lintFlags{options: build.Options{MayDefer: true}}
 	cmd := &cobra.Command{
 		Use:   "lint FILE...",
 		Short: "Check specs, user data or CloudFormation templates for what will go wrong at boot",

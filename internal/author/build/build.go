@@ -45,6 +45,8 @@ type Options struct {
 	Values map[string]string
 	// BaseDir is for the caller that opens a spec's folder: a wider one to open instead.
 	BaseDir string
+	// MayDefer has Leave and Show accept what Defer does, and refuse what is too large for it.
+	MayDefer bool
 	// Assets replaces the spec's key of that name.
 	Assets string
 }
@@ -82,6 +84,8 @@ type Result struct {
 	Objects []Object
 	// Signal is the plan's, or what was asked of Bottlerocket.
 	Signal plan.Signal
+	// FilledSize is what user data with refs may come to once CloudFormation fills them. It is zero if there are none.
+	FilledSize int
 	// BottlerocketSignals means that the settings turn on that system's own signal.
 	BottlerocketSignals bool
 	// Origin is for wiring, which checks the build against its template.
@@ -97,7 +101,9 @@ func Spec(s *spec.Spec, files fs.FS, options Options, unfilled Unfilled) Result 
 	if s.Findings.HasErrors() {
 		return b.result(nil)
 	}
-	return b.result(b.buildSpec())
+	built := b.result(b.buildSpec())
+	built.judgeAsTemplate(options, func(o Options) Result { return Spec(s, files, o, Defer) })
+	return built
 }
 
 // Files builds what a spec would that lists the files as its parts.

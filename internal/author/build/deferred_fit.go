@@ -69,7 +69,7 @@ func (f fitter) checkDeferred(text []byte) []byte {
 		return nil
 	}
 	size, room := f.marks.filledSize(text), f.room
-	if size <= room {
+	if *f.filledSize = size; size <= room {
 		return text
 	}
 	hint := downloadHint

@@ -31,11 +31,13 @@ type fitter struct {
 	target                        string
 	room                          int
 	rewritten, toml, hasStepFiles bool
+	// filledSize takes the size of user data that holds marks.
+	filledSize *int
 }
 
 func (b *builder) fitter() fitter {
 	return fitter{
-		reporter: b.reporter, marks: b.marks, shares: b.shares,
+		reporter: b.reporter, marks: b.marks, shares: b.shares, filledSize: &b.outcome.FilledSize,
 		target: b.launch.Target, room: mime.MaxSize - b.launch.Reserve(), rewritten: b.isRewritten(), toml: b.spec.EKS.IsBottlerocket(),
 		hasStepFiles: slices.ContainsFunc(b.spec.Steps, func(s spec.Step) bool { return s.File != "" }),
 	}

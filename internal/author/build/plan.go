@@ -35,7 +35,7 @@ func (b *builder) applyOptions() {
 	signal := &b.spec.Signal
 	signal.Stack = cmp.Or(plan.Value{Text: b.options.Stack}, signal.Stack)
 	signal.Resource = cmp.Or(plan.Value{Text: b.options.Resource}, signal.Resource)
-	if b.marks != nil && signal.Resource.IsSet() && !signal.Discover {
+	if (b.marks != nil || b.options.MayDefer) && signal.Resource.IsSet() && !signal.Discover {
 		signal.Stack = cmp.Or(signal.Stack, plan.Value{Ref: ownStack})
 	}
 	signal.Timeout = cmp.Or(plan.Duration(b.options.Timeout), signal.Timeout)

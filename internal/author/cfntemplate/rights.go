@@ -94,7 +94,7 @@ func (t *Template) named(value *yamlx.Node, resourceType, nameKey string) *Resou
 		return r
 	}
 	for _, r := range t.Resources {
-		if name := r.Get("Properties", nameKey); r.Is(resourceType) && name != nil && LongForm(name).Identity() == LongForm(value).Identity() {
+		if name := r.Get("Properties", nameKey); r.Is(resourceType) && name != nil && value != nil && LongForm(name).Identity() == LongForm(value).Identity() {
 			return r
 		}
 	}
@@ -103,7 +103,7 @@ func (t *Template) named(value *yamlx.Node, resourceType, nameKey string) *Resou
 
 func (w *rightsReader) profiles(values []*yamlx.Node) {
 	for _, value := range values {
-		if profile := w.template.named(value, "AWS::IAM::InstanceProfile", "InstanceProfileName"); profile != nil {
+		if profile := w.template.Profile(value); profile != nil {
 			w.roles(w.items(profile.Node, "Properties", "Roles"))
 			w.Unknown = w.Unknown || len(w.Roles) == 0
 		} else {
@@ -114,7 +114,7 @@ func (w *rightsReader) profiles(values []*yamlx.Node) {
 
 func (w *rightsReader) roles(values []*yamlx.Node) {
 	for _, value := range values {
-		switch role := w.template.named(value, "AWS::IAM::Role", "RoleName"); {
+		switch role := w.template.Role(value); {
 		case role == nil:
 			w.Unknown = true
 		case !slices.Contains(w.Roles, role):
@@ -244,4 +244,18 @@ func overlap(a, b string) bool {
 		}
 	}
 	return row[0]
+}
+
+// The types of resource through which an instance has rights.
+const (
+	RoleType    = "AWS::IAM::Role"
+	ProfileType = "AWS::IAM::InstanceProfile"
+)
+
+// Role is the one that a value, which may be nil, stands for. It is nil if that is not plainly the template's.
+func (t *Template) Role(value *yamlx.Node) *Resource { return t.named(value, RoleType, "RoleName") }
+
+// Profile is the like for an instance profile.
+func (t *Template) Profile(value *yamlx.Node) *Resource {
+	return t.named(value, ProfileType, "InstanceProfileName")
 }

@@ -49,6 +49,21 @@ func brief(d time.Duration) string {
 	return text
 }
 
+// Deadline is the request's if the template waits longer than that. Otherwise it is one
+// that ends in time for the template's shortest wait, where that leaves a minute to boot in.
+func Deadline(name string, data []byte, request Request) time.Duration {
+	source, findings := cfntemplate.Parse(name, data)
+	if findings.HasErrors() {
+		return request.Deadline
+	}
+	w := &wiring{Request: request, template: source}
+	w.plan()
+	if w.shortestWait > request.Deadline || w.shortestWait < 2*time.Minute {
+		return request.Deadline
+	}
+	return w.shortestWait - min(max((w.shortestWait/3).Truncate(time.Minute), time.Minute), cfntemplate.Headroom)
+}
+
 // ensureTimeout makes a wait outlast the agent's deadline, so that the stack hears
 // FAILURE and the evidence is saved before a rollback takes the instance.
 func (w *wiring) ensureTimeout(waiter resource, policy []string, kind timeoutKind) {
@@ -77,7 +92,11 @@ func (w *wiring) ensureTimeout(waiter resource, policy []string, kind timeoutKin
 	}
 	for _, value := range values {
 		text, at, known := w.presumed(waiter, value)
-		switch d, valid := cfntemplate.ParseTimeout(text); {
+		d, valid := cfntemplate.ParseTimeout(text)
+		if d > 0 {
+			w.shortestWait = min(cmp.Or(w.shortestWait, d), d)
+		}
+		switch {
 		case !known:
 			w.warn(rule.WireTimeout, value.At, "see that it is at least "+enough, "cannot tell whether %s outlasts the agent's deadline of %s", name, brief(w.Deadline))
 		case !valid || kind.seconds == strings.HasPrefix(text, "PT") || d > kind.limit:

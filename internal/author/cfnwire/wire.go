@@ -38,6 +38,8 @@ type Request struct {
 	ManagedNode, CustomImage bool
 	// Launcher is the logical id of what is to get the user data, if the user has said.
 	Launcher string
+	// Grant is nil if roles are to be left alone.
+	Grant *Grant
 }
 
 // Setting is a value of the spec: either text or the name of a ref.
@@ -64,13 +66,17 @@ const (
 )
 
 // Template gives the wired template and what was changed, or else findings with an error.
-func Template(name string, data []byte, request Request) ([]byte, []Change, diag.Findings) {
+func Template(name string, data []byte, requests ...Request) ([]byte, []Change, diag.Findings) {
 	source, findings := parse(name, string(textfile.Decode(data)))
 	if findings.HasErrors() {
 		return nil, nil, findings
 	}
-	w := &wiring{Request: request, template: source.Template}
-	w.plan()
+	w := &wiring{template: source.Template}
+	for _, request := range requests {
+		one := &wiring{Request: request, template: source.Template}
+		one.plan()
+		w.join(one)
+	}
 	if w.findings.HasErrors() {
 		return nil, nil, w.findings
 	}
@@ -78,7 +84,7 @@ func Template(name string, data []byte, request Request) ([]byte, []Change, diag
 	if w.findings.HasErrors() {
 		return nil, nil, w.findings
 	}
-	if w.findings = append(w.findings, checkResult(source.Template, text, request)...); w.findings.HasErrors() {
+	if w.findings = append(w.findings, checkResult(source.Template, text, requests...)...); w.findings.HasErrors() {
 		return nil, nil, w.findings
 	}
 	if mark := "\ufeff"; bytes.HasPrefix(data, []byte(mark)) {
@@ -94,8 +100,12 @@ type resource = *cfntemplate.Resource
 type wiring struct {
 	Request
 	template *cfntemplate.Template
-	edits    []edit
-	findings diag.Findings
+	// holds are the holders that get the user data.
+	holds []resource
+	// shortestWait is the least of the timeouts that the template gives for the signal, or zero.
+	shortestWait time.Duration
+	edits        []edit
+	findings     diag.Findings
 }
 
 type edit struct {
@@ -129,6 +139,7 @@ func (w *wiring) plan() {
 	if w.findings.HasErrors() {
 		return
 	}
+	w.holds = holders
 	for _, holder := range holders {
 		w.setUserData(holder)
 	}
@@ -138,6 +149,9 @@ func (w *wiring) plan() {
 			w.awaitLauncher(launcher)
 		} else {
 			w.checkUnsignalled(launcher)
+		}
+		if w.Grant != nil {
+			w.grant(launcher, waiter)
 		}
 	}
 	if waiter.Is(cfntemplate.WaitCondition) {
@@ -181,6 +195,7 @@ func (w *wiring) apply(source document) (string, []Change) {
 		}
 		changes = append(changes, Change{e.resource.At, e.resource.ID + ": " + e.says})
 	}
+	w.checkCycles(wired.Template)
 	const hint = "move resources into a nested stack, or download large files at boot"
 	switch at := (diag.Position{File: source.name}); {
 	case len(wired.text) > maxBytes:
@@ -193,7 +208,7 @@ func (w *wiring) apply(source document) (string, []Change) {
 
 func (w *wiring) refuseShape(source document, e edit) {
 	const paste = ", or set it yourself: --format cloudformation prints the user data"
-	name := e.resource.ID + "." + strings.Join(e.path, ".")
+	name := strings.Join(append([]string{e.resource.ID}, e.path...), ".")
 	for depth := range e.path {
 		if n := e.resource.Get(e.path[:depth]...); !cfntemplate.IsAbsent(n) && (n.Kind != yamlx.Mapping || cfntemplate.IsFunction(n)) {
 			w.refuse(rule.WireShape, n.At, "write it as a plain mapping"+paste, "cannot set %s inside %s", name, describe(n))

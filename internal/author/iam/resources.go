@@ -15,15 +15,14 @@ func (s *survey) text(value plan.Value) string {
 	if value.Ref == "" {
 		return literal(value.Text)
 	}
-	function := value.Function()
-	switch name := cfntemplate.Referent(function); {
+	switch name := cfntemplate.Referent(value.Function()); {
 	case s.stack != nil:
 	case name != "":
 		s.note("nothing fills the reference %q, so a wildcard stands for it; narrow the policy with --set %s=VALUE, or with --format cloudformation", name, name)
 	default:
 		s.note("a wildcard stands for what only a stack knows; narrow the policy with --format cloudformation")
 	}
-	return literal(s.flatten(function))
+	return literal(s.flatten(value.Expr()))
 }
 
 // literal keeps IAM from reading text as a wildcard or a variable.

@@ -76,12 +76,21 @@ func (s *survey) presumed(text string) string {
 		r.Is("AWS::CloudFormation::Stack") && name == r.ID, strings.HasPrefix(strings.TrimPrefix(pattern, "^"), "arn:"):
 		return "arn:"
 	case r.Is("AWS::SSM::Parameter") && name == r.ID:
-		if given := r.Get("Properties", "Name"); !cfntemplate.IsAbsent(given) {
-			return s.flatten(given)
-		}
-		return r.ID // CloudFormation makes up a name with no slash.
+		return s.parameterName(r)
 	case cfntemplate.Literal(parameter.Default) != "" && !strings.HasPrefix(parameter.Type, "AWS::SSM::Parameter::Value"):
 		return parameter.Default.Text
 	}
 	return text
+}
+
+// parameterName is that of a parameter which the template makes, with words for what is not known.
+func (s *survey) parameterName(r *cfntemplate.Resource) string {
+	given := r.Get("Properties", "Name")
+	if cfntemplate.IsAbsent(given) {
+		return r.ID // CloudFormation makes up a name with no slash.
+	}
+	if names := s.stack.Template.Evaluator(cfntemplate.Inputs{}).Text(r, given); len(names) == 1 && len(names[0].Data) > 0 {
+		return string(names[0].Data)
+	}
+	return ref.Unknown
 }

@@ -2,12 +2,12 @@ package iam
 
 import (
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/liftoff/liftoff/internal/author/cfntemplate"
+	"github.com/liftoff/liftoff/internal/format/cfnexpr"
 	"github.com/liftoff/liftoff/internal/format/ref"
 	"github.com/liftoff/liftoff/internal/format/yamlx"
 )
@@ -16,8 +16,7 @@ import (
 type unknowns map[string]*yamlx.Node
 
 func (u unknowns) word(function *yamlx.Node) string {
-	function = cfntemplate.LongForm(function)
-	word := ref.Named(function.Identity())
+	word := ref.Named(cfntemplate.LongForm(function).Identity())
 	u[word] = function
 	return word
 }
@@ -28,35 +27,20 @@ func isWord(text string) bool { return ref.In(text) && ref.Replace(text, "\x00")
 
 func endsUnknown(text string) bool { return strings.HasSuffix(ref.Replace(text, "\x00"), "\x00") }
 
-// flatten gives the text of an expression, with a word for each function that is no Fn::Sub or Fn::Join.
-func (u unknowns) flatten(n *yamlx.Node) string {
-	switch name, argument := cfntemplate.Function(n); {
-	case name == "":
-		return n.Text
-	case name == "Fn::Join" && len(argument.Items) == 2 && argument.Items[1].Kind == yamlx.Sequence && !cfntemplate.IsFunction(argument.Items[1]):
-		var parts []string
-		for _, item := range argument.Items[1].Items {
-			parts = append(parts, u.flatten(item))
+// flatten gives the text of an expression, with a word for each part that is not known.
+func (u unknowns) flatten(e cfnexpr.Expr) string {
+	switch e.Op {
+	case cfnexpr.Text:
+		return e.Text
+	case cfnexpr.Sub:
+		var text strings.Builder
+		for _, part := range e.Args {
+			text.WriteString(u.flatten(part))
 		}
-		return strings.Join(parts, argument.Items[0].Text)
-	case name == "Fn::Sub" && len(argument.Items) == 2:
-		return u.substitute(argument.Items[0].Text, argument.Items[1])
-	case name == "Fn::Sub" && argument.Kind == yamlx.Scalar:
-		return u.substitute(argument.Text, nil)
+		return text.String()
+	default:
+		return u.word(e.Function())
 	}
-	return u.word(n)
-}
-
-func (u unknowns) substitute(text string, given *yamlx.Node) string {
-	return regexp.MustCompile(`\$\{(!|[^}]*\})`).ReplaceAllStringFunc(text, func(variable string) string {
-		name := strings.Trim(variable, "${} ")
-		if name == "!" {
-			return "${"
-		} else if value := given.Get(name); value != nil {
-			return u.flatten(value)
-		}
-		return u.named(name)
-	})
 }
 
 // field is the word for what follows the first separator in the text, up to the next.
@@ -80,8 +64,7 @@ func (u unknowns) expression(text string) *yamlx.Node {
 		}
 		name := cfntemplate.Referent(u[word])
 		if name == "" || strings.HasSuffix(name, ".") {
-			// No logical id has an underscore, so this hides none.
-			name = "Value_" + strconv.Itoa(len(variables.Pairs)+1)
+			name = "LiftoffPart" + strconv.Itoa(len(variables.Pairs)+1)
 			variables.Pairs = append(variables.Pairs, cfntemplate.Entry(name, u[word]))
 		}
 		text = strings.ReplaceAll(text, word, "${"+name+"}")

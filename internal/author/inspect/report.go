@@ -39,6 +39,8 @@ type Size struct {
 	Gzip  bool `json:"gzip"`
 	// Reserved is an estimate of what EKS or Karpenter adds. Describe leaves it to its caller.
 	Reserved int `json:"reserved,omitempty"`
+	// InTemplate is what a spec with unfilled refs may come to once CloudFormation fills them. That too is left to the caller.
+	InTemplate int `json:"in_template,omitempty"`
 	// Envelope is what no part's share accounts for: headers and transfer encodings.
 	Envelope int `json:"envelope"`
 }

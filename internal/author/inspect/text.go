@@ -153,6 +153,9 @@ func (p *page) size(r Report) {
 		summary, style = summary+fmt.Sprintf(", %s too many for EC2", thousands(-free)), red
 	}
 	p.line("  %s", summary)
+	if size.InTemplate > 0 {
+		p.line("  up to %s bytes in a template, once CloudFormation has filled the refs", thousands(size.InTemplate))
+	}
 
 	rows := append(slices.Clone(r.Parts), Part{Name: "(envelope)", Share: size.Envelope}, Part{Name: "total", Share: size.Bytes})
 	names := 0

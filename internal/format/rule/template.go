@@ -42,6 +42,7 @@ var (
 	WireCycle   = wiring.fixed("wire-cycle")
 	WireRef     = wiring.fixed("wire-ref")
 	WireReplace = wiring.fixed("wire-replace")
+	WireRole    = wiring.fixed("wire-role")
 	WireShape   = wiring.fixed("wire-shape")
 	WireShared  = wiring.fixed("wire-shared")
 	WireSize    = wiring.fixed("wire-size")

@@ -47,7 +47,7 @@ func (w *wiring) grant(launcher, waiter resource) {
 	}
 	roles := cfntemplate.ShortForm(cfntemplate.List(w.roles(launcher)...))
 	for _, note := range notes {
-		w.note(launcher.At, "%s", note)
+		w.note(diag.Position{File: launcher.At.File}, "%s", note)
 	}
 	if old == nil {
 		w.addResource(id, policyType, launcher,

@@ -33,7 +33,7 @@ func (b *builder) addFiles() {
 		for _, file := range expanded {
 			// Several archives may fill one folder.
 			if earlier, taken := written[file.Path]; taken && !entry.Extract {
-				b.fail(rule.InvalidValue, file.Origin, "remove one of them", "%q is already written by the entry on line %d", file.Path, earlier.Line)
+				b.fail(rule.InvalidValue, file.Origin, "remove one of them", "%q is already written by the entry on line %d%s", file.Path, earlier.Line, inOtherFile(earlier, file.Origin))
 			}
 			written[file.Path] = file.Origin
 			switch {

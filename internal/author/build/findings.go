@@ -35,3 +35,11 @@ func (r *reporter) reportRepair(fault diag.Finding) {
 	r.report(fault)
 	r.repairs = append(r.repairs, fault)
 }
+
+// inOtherFile follows a line's number, where that line is in a spec which is extended.
+func inOtherFile(there, here diag.Position) string {
+	if there.File == here.File {
+		return ""
+	}
+	return " of " + there.File
+}

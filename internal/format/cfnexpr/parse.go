@@ -100,7 +100,7 @@ func (p *parser) value(node *yamlx.Node) Expr {
 	case name == "":
 		return p.fail(node, shapeHint(node), "must be text or {ref: NAME}, {sub: TEXT} or one of CloudFormation's functions")
 	case !slices.Contains(functionNames, name):
-		hint := "use one of " + strings.Join(functionNames, ", ") + ", and put quotes round text that starts with !"
+		hint := "write a reference as {ref: NAME} or with one of " + strings.Join(functionNames, ", ") + ", and put quotes round text that starts with !"
 		if meant := wording.Closest(name, functionNames); meant != "" {
 			hint = "write it as " + usage[meant]
 		}

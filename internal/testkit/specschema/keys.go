@@ -8,12 +8,13 @@ type key struct {
 	pattern  string
 }
 
-const duration = `^([0-9.]+(ms|s|m|h))+$`
+const duration = `^([0-9.]+(ns|us|ms|s|m|h))+$`
 
 // keys is by path. A list, or a name that the author chooses, adds nothing to a path.
 var keys = map[string]key{
-	"version": {text: "The version of the spec's format: 1.", required: true},
+	"version": {text: "The version of the spec's format: 1."},
 	"extends": {text: "A spec that this one is merged over, as cloud-config parts are merged."},
+	"assets":  {text: "s3://bucket/prefix, where files, scripts and steps travel as objects named by digest."},
 	"target":  {text: "What takes the user data.", choices: []string{"ec2", "eks-managed", "eks-self-managed", "karpenter"}},
 	"strict":  {text: "Whether each runcmd and bootcmd entry is checked. The default is true if the spec signals."},
 	"allow":   {text: "Rule ids of findings that are intended, at build time and on the instance."},

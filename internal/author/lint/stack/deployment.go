@@ -5,6 +5,7 @@ import (
 
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/author/cfntemplate"
+	"github.com/liftoff/liftoff/internal/author/lint/signalflow"
 	"github.com/liftoff/liftoff/internal/format/plan"
 	"github.com/liftoff/liftoff/internal/format/ref"
 	"github.com/liftoff/liftoff/internal/format/yamlx"
@@ -72,14 +73,18 @@ func CheckWired(template *cfntemplate.Template, holders []string, built Built) d
 		}
 		return built.KeyAt("")
 	}
+	calls := []signalflow.Call{{At: built.KeyAt("signal.resource"), Resource: built.Plan.Signal.Resource.Text}}
+	for _, text := range built.Texts {
+		calls = append(calls, signalflow.Calls(text.Data, text.Locate)...)
+	}
 	for _, id := range holders {
 		holder := template.Resource(id)
 		d := deployment{UserData: holder.UserData, plan: c.evaluated(holder, built.Plan), keyAt: built.KeyAt, refAt: refAt}
 		for _, d.value = range c.evaluator.UserData(holder.UserData) {
 			c.checkDeployment(d)
 		}
-		if d.plan.Signal.Resource.IsSet() {
-			c.checkMembership(d.UserData, d.keyAt("signal.resource"))
+		for _, call := range calls {
+			c.checkSender(d.UserData, call)
 		}
 	}
 	c.checkLiterals(built.Texts, built.Plan, func(string) bool { return false })

@@ -84,7 +84,9 @@ func (c *checker) mayGrant(rights cfntemplate.Rights, need iam.Need) bool {
 		if grant.Deny {
 			continue
 		}
-		grant.Resources = slices.DeleteFunc(slices.Clone(grant.Resources), func(pattern string) bool { return c.nameOthers(pattern, need.Value.Text) })
+		grant.Resources = slices.DeleteFunc(slices.Clone(grant.Resources), func(pattern string) bool {
+			return c.nameOthers(pattern, need.Value.Text) || c.missesNewBucket(pattern, need.Value.Text)
+		})
 		allowed = allowed || grant.MayCover(need.Action, need.Resource)
 	}
 	return allowed
@@ -94,6 +96,17 @@ func (c *checker) mayGrant(rights cfntemplate.Rights, need iam.Need) bool {
 func (c *checker) nameOthers(a, b string) bool {
 	x, y := c.resourcesIn(a), c.resourcesIn(b)
 	return len(x) == 1 && len(y) == 1 && x[0] != y[0] && x[0].Is(y[0].Type) && x[0].Is(bucket, secret, logGroup, "AWS::SSM::Parameter")
+}
+
+// missesNewBucket reports whether a pattern spells a bucket's name out, and the URL is in one whose name CloudFormation makes up.
+func (c *checker) missesNewBucket(pattern, url string) bool {
+	host := func(text, before string) string {
+		_, rest, _ := strings.Cut(text, before)
+		name, _, _ := strings.Cut(rest, "/")
+		return name
+	}
+	spelt, r := host(pattern, ":s3:::"), c.template.Resource(c.evaluator.Name(host(url, "s3://")))
+	return r.Is(bucket) && r.Get("Properties", "BucketName") == nil && spelt != "" && !ref.In(spelt) && !strings.ContainsAny(spelt, "*?$")
 }
 
 func (c *checker) resourcesIn(text string) (found []*cfntemplate.Resource) {

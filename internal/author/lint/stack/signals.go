@@ -51,7 +51,7 @@ func (c *checker) checkSignal(b *boot, s signal) {
 	case c.template.Rewritten:
 	case s.Resource != "":
 		c.checkResource(b, s)
-		c.checkMembership(b.UserData, s.At)
+		c.checkSender(b.UserData, s.Call)
 	case s.Handle != "":
 		c.checkHandle(s)
 	default:
@@ -103,7 +103,6 @@ func (c *checker) reportUnknown(b *boot, s signal, ownStack bool) {
 func (c *checker) checkTarget(b *boot, s signal, target *cfntemplate.Resource) {
 	waits := c.template.WaitsOn(target.ID)
 	c.deliver(s, target.ID)
-	c.checkID(s, target)
 	switch meant := c.waiterOf(b); {
 	case len(waits) > 0 && len(waits[0].Handles) > 0:
 		c.report(rule.SignalHandleAsResource.AsWarning(), s.At, s.fixHandle(waits[0].Handles[0]), "%s waits on its handle, and this signals it as a resource", target.ID)
@@ -121,8 +120,16 @@ func (c *checker) checkTarget(b *boot, s signal, target *cfntemplate.Resource) {
 	}
 }
 
+// checkSender asks whether a resource that can wait would take and count a signal.
+func (c *checker) checkSender(u *cfntemplate.UserData, call signalflow.Call) {
+	if target := c.template.Resource(call.Resource); target.CanWait() {
+		c.checkMembership(u, call.At)
+		c.checkID(call, target)
+	}
+}
+
 // checkID knows that only a wait condition counts a signal under any id but the instance's.
-func (c *checker) checkID(s signal, target *cfntemplate.Resource) {
+func (c *checker) checkID(s signalflow.Call, target *cfntemplate.Resource) {
 	name := c.evaluator.Name(s.ID)
 	mayBeInstance := strings.HasPrefix(s.ID, "i-") || ref.Starts(s.ID) && name != "" && !strings.HasPrefix(name, "AWS::")
 	if s.ID != "" && !mayBeInstance && target.Is(cfntemplate.Instance, cfntemplate.Group) {

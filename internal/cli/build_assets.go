@@ -5,6 +5,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -26,6 +27,8 @@ func (f *buildFlags) storeAssets(cmd *cobra.Command, built build.Result) error {
 		return usageErrorf("--assets-dir needs to know where instances will find the objects: pass --assets s3://BUCKET/PREFIX, or set assets in the spec")
 	case !place.IsSet():
 		return nil
+	case f.assetsDir != "" && isInsideAny(f.assetsDir, built.Packed):
+		return usageErrorf("--assets-dir %s is inside a folder that the spec copies, so the next build would pack it: write them elsewhere", f.assetsDir)
 	case f.assetsDir != "":
 		return writeAssets(cmd, f.assetsDir, built.Objects)
 	case place.Ref != "":
@@ -46,6 +49,19 @@ func (f *buildFlags) storeAssets(cmd *cobra.Command, built build.Result) error {
 		}
 	}
 	return nil
+}
+
+// isInsideAny takes a path that need not exist yet.
+func isInsideAny(path string, folders []string) bool {
+	for at, _ := filepath.Abs(path); at != filepath.Dir(at); at = filepath.Dir(at) {
+		if above, err := os.Stat(at); err == nil && slices.ContainsFunc(folders, func(folder string) bool {
+			info, err := os.Stat(folder)
+			return err == nil && os.SameFile(info, above)
+		}) {
+			return true
+		}
+	}
+	return false
 }
 
 // writeAssets leaves older objects there: older user data still needs them.

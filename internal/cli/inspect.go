@@ -77,6 +77,9 @@ func (f *inspectFlags) run(cmd *cobra.Command, args []string) error {
 		return fmt.Errorf("%s: %w", input.Name, err)
 	}
 	report.Size.InTemplate = f.inTemplate
+	if report.Plan != nil && report.Plan.IsStub() {
+		cmd.PrintErrln("this is a stub: pass --assets-dir to see the scripts, files and steps that it stands for")
+	}
 	if report.Size.Reserved = f.launch.Reserve(); f.json {
 		return printJSON(cmd.OutOrStdout(), report)
 	}

@@ -70,6 +70,7 @@ func (p *packer) pack(specPath string, entry spec.File) (files []ccdoc.File) {
 	planned, write := agentFile(entry, files[0].Path), func(to io.Writer) error { return copyFile(to, folder, source) }
 	if names[0] != source {
 		planned.Path, planned.Extract = path.Clean(entry.Path), true
+		p.outcome.Packed = append(p.outcome.Packed, p.folder.shownName(source))
 		write = func(to io.Writer) error { return writeArchive(to, folder, source, names) }
 	}
 	object, err := streamed(source, write)

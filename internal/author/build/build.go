@@ -82,6 +82,8 @@ type Result struct {
 	Plan plan.Plan
 	// Objects must be below Plan.Assets before an instance boots.
 	Objects []Object
+	// Packed are the folders that went into them whole, as findings name them.
+	Packed []string
 	// Signal is the plan's, or what was asked of Bottlerocket.
 	Signal plan.Signal
 	// FilledSize is what user data with refs may come to once CloudFormation fills them. It is zero if there are none.

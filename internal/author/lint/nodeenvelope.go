@@ -17,7 +17,7 @@ import (
 )
 
 func checkSizeFor(data []byte, whole userdata.Payload, launch nodeconfig.Launch, locate yamlx.Locator) diag.Findings {
-	const hint = "move large scripts to steps with a url"
+	const hint = "build it with --assets s3://BUCKET/PREFIX, which moves its scripts to S3"
 	switch size := len(whole.Text); {
 	case launch.Rewriter() == "" || whole.Gzipped:
 		return checkSize(data, locate)

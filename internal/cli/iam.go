@@ -6,6 +6,7 @@ import (
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/author/build"
 	"github.com/liftoff/liftoff/internal/author/iam"
+	"github.com/liftoff/liftoff/internal/author/nodeconfig"
 	"github.com/liftoff/liftoff/internal/format/plan"
 	"github.com/liftoff/liftoff/internal/format/yamlx"
 )
@@ -51,8 +52,9 @@ func printPolicy(cmd *cobra.Command, name, format string, given valueFlags, opti
 	} else if built.Findings.HasErrors() {
 		return failWithFindings(cmd, built.Findings)
 	}
+	isOutsider := built.Signal.Resource.IsSet() && built.Spec.Launch(options.Launch()).Target == nodeconfig.Managed
 	if format == formatCloudFormation {
-		statements, notes := iam.Stack{SignalsWithRole: built.BottlerocketSignals}.Statements(planForPolicy(built))
+		statements, notes := iam.Stack{SignalsWithRole: built.BottlerocketSignals || isOutsider}.Statements(planForPolicy(built))
 		printNotes(cmd, notes)
 		text, err := yamlx.Write(iam.Document(statements))
 		if err == nil {
@@ -63,6 +65,8 @@ func printPolicy(cmd *cobra.Command, name, format string, given valueFlags, opti
 	policy, notes := iam.For(built.Plan)
 	if built.BottlerocketSignals {
 		policy, notes = iam.ForBottlerocket()
+	} else if isOutsider {
+		policy, notes = iam.ForManagedNode(built.Plan)
 	}
 	printNotes(cmd, notes)
 	return printJSON(cmd.OutOrStdout(), policy)

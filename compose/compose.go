@@ -71,7 +71,7 @@ type Options struct {
 func (o Options) internal() build.Options {
 	return build.Options{
 		Target: o.Target, CustomImage: o.CustomImage, Set: o.Set, Stack: o.Stack, Resource: o.Resource, Timeout: o.Timeout,
-		AgentURL: o.AgentURL, AgentSHA256: o.AgentSHA256, Standalone: o.Standalone, Allow: o.Allow,
+		AgentURL: o.AgentURL, AgentSHA256: o.AgentSHA256, Standalone: o.Standalone, Allow: o.Allow, Confined: true,
 	}
 }
 

@@ -61,6 +61,7 @@ Scripts run in the order given, and the merged runcmd runs after them.`,
 	f.StringVar(&flags.options.Resource, "resource", "", "the logical `ID` of the resource that waits for the signal")
 	f.DurationVar(&flags.options.Timeout, "timeout", 0, "signal FAILURE after this much running `TIME` (default 30m)")
 	f.StringVar(&flags.options.AgentURL, "agent-url", "", "the https or s3 `URL` from which an image without the agent gets it")
+	lockedAgentFlags(cmd, &flags.options)
 	f.StringVar(&flags.options.AgentSHA256, "agent-sha256", "", "the `DIGEST` of that file, as sha256sum prints it")
 	f.StringSliceVar(&flags.options.Allow, "allow", nil, "accept the findings of a `RULE`, here and on the instance (repeatable)")
 	return cmd

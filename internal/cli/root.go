@@ -35,6 +35,7 @@ func Commands() *cobra.Command {
 	}
 	root.AddCommand(newBuildCommand(), newLintCommand(), newDiffCommand(), newInspectCommand(), newIAMCommand(), newRehearseCommand(), newSignalCommand(), newStatusCommand(), newVersionCommand())
 	root.AddCommand(newInitCommand(), newSchemaCommand())
+	root.AddCommand(newPublishCommand())
 	root.AddCommand(instanceCommands()...)
 	addCobraCommands(root)
 	return root

@@ -47,6 +47,11 @@ type Options struct {
 	BaseDir string
 	// MayDefer has Leave and Show accept what Defer does, and refuse what is too large for it.
 	MayDefer bool
+	// LockedAgent is "agent: locked", whatever the spec says. Lock names the file, in place of the nearest.
+	LockedAgent bool
+	Lock        string
+	// Confined looks for the lock among the spec's files alone, and never on this machine's disk.
+	Confined bool
 	// Assets replaces the spec's key of that name.
 	Assets string
 }

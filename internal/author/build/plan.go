@@ -32,6 +32,7 @@ func (b *builder) applyOptions() {
 	if b.options.AgentURL != "" {
 		*agent = plan.Agent{Download: plan.Download{URL: plan.Value{Text: b.options.AgentURL}, SHA256: agent.SHA256}}
 	}
+	b.lockAgent()
 	signal := &b.spec.Signal
 	signal.Stack = cmp.Or(plan.Value{Text: b.options.Stack}, signal.Stack)
 	signal.Resource = cmp.Or(plan.Value{Text: b.options.Resource}, signal.Resource)

@@ -57,6 +57,8 @@ func (p Plan) boothookFeatures() map[string]bool {
 		"baked":     agent == Agent{},
 		"download":  agent != Agent{},
 		"s3":        fromS3,
+		"packed":    agent.hasPacked(),
+		"denial":    agent.hasPacked() && fromS3,
 		"escape":    agent.hasUnknownURL(),
 		"x86_64":    agent.AMD64.URL.IsSet(),
 		"aarch64":   agent.ARM64.URL.IsSet(),

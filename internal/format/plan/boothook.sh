@@ -310,6 +310,9 @@ if ! installed; then
 	# The last pause never fits.
 	for p in $pauses $limit; do
 		out=$(download 2>&1) && break
+		#if denial
+		case $url$out in s3://*'error: 403'* | s3://*'IAM role'*) out="the instance's role needs s3:GetObject on ${url#s3://}, which must exist: $out" ;; esac
+		#end
 		[ $(($(spent) + p)) -lt "$limit" ] || fail 'cannot download the liftoff agent'
 		sleep "$p"
 	done
@@ -317,6 +320,15 @@ if ! installed; then
 	spent >/run/liftoff/download-seconds
 	out=$(sha256sum $agent | cut -c-64)
 	echo "$out" | grep -qixF -e "$sum" || fail 'the downloaded liftoff agent has the wrong sha256'
+	#if packed
+	# cloud-init brings Python, and the images whose Python is too old for lzma have xz.
+	# shellcheck disable=SC2094 # What is read has been unlinked by then.
+	case $url in *.lzma)
+		out=$({ rm $agent && { xz -dc 2>/dev/null || python3 -Ic 'import lzma,sys;sys.stdout.buffer.write(lzma.decompress(sys.stdin.buffer.read()))'; } >$agent; } <$agent 2>&1) ||
+			fail 'cannot unpack the liftoff agent with xz or python3'
+		;;
+	esac
+	#end
 	chmod 700 $agent
 fi
 #end

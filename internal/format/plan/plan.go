@@ -147,6 +147,8 @@ type Agent struct {
 	// AMD64 and ARM64 replace Download on their architecture.
 	AMD64 Download `json:"amd64,omitzero"`
 	ARM64 Download `json:"arm64,omitzero"`
+	// Locked is a spec's "agent: locked". A build replaces it with the lock's downloads.
+	Locked bool `json:"-"`
 }
 
 // Download is a file at an https or s3 URL.

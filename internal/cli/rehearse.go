@@ -27,6 +27,8 @@ type rehearseFlags struct {
 	set                   valueFlags
 	secrets               assignments
 	baseDir               string
+	withoutAgent          bool
+	objects               []string
 	config                rehearse.Config
 }
 
@@ -66,6 +68,7 @@ Exits 0 for SUCCESS and 1 for FAILURE.`,
 	f.BoolVar(&flags.shell, "shell", false, "open a shell in the guest after the verdict")
 	f.StringVar(&flags.keep, "keep", "", "save the guest's logs and changed files in a new `DIR`")
 	f.BoolVar(&flags.json, "json", false, "print the result as JSON, and the progress on standard error")
+	flags.registerDownloads(cmd)
 	cmd.MarkFlagsMutuallyExclusive("reboot-during", "cut-power-during")
 	return cmd
 }
@@ -136,7 +139,7 @@ func (f *rehearseFlags) check(cmd *cobra.Command) (err error) {
 	if f.config.Secrets, err = f.secrets.parse(); err != nil {
 		return usageErrorf("--secret takes NAME=VALUE")
 	}
-	return nil
+	return f.checkDownloads(cmd)
 }
 
 func (f *rehearseFlags) watch(ctx context.Context, cmd *cobra.Command, r *rehearse.Rehearsal) error {

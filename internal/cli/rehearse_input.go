@@ -53,7 +53,7 @@ func (f *rehearseFlags) makeUserData(files []build.File, options build.Options) 
 		options.Set = valuesFor(options, func(name string) bool { return slices.Contains(spec.Names(s.Refs()), name) })
 		rehearse.FillRefs(s.Refs(), options.Set)
 		built, err := buildSpec(s, options, build.Refuse, "-")
-		f.config.UserData = built.UserData
+		f.config.UserData, f.config.Assets = built.UserData, built.Source().Or(f.config.Assets)
 		return built.Findings, err
 	case f.resource != "":
 		options.Stack = rehearse.StackName

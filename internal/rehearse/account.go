@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"strings"
 	"time"
 
 	"github.com/liftoff/liftoff/internal/format/plan"
@@ -14,6 +13,7 @@ import (
 )
 
 const (
+	partition = "aws"
 	region    = "us-east-1"
 	accountID = "123456789012"
 
@@ -22,7 +22,7 @@ const (
 	handleURL = "http://127.0.0.1:8170/wait-condition-handle"
 )
 
-// makeAccount sets up all that the user data expects of AWS, and a role that may do anything.
+// makeAccount sets up all that the user data expects of AWS.
 func (r *Rehearsal) makeAccount() {
 	r.cloud = fakeaws.New(fakeaws.Config{Region: region, Account: accountID})
 	signal := r.plan.Signal
@@ -55,20 +55,24 @@ func (r *Rehearsal) makeAccount() {
 	r.makeStores()
 	r.instance = r.cloud.Launch(fakeaws.InstanceConfig{
 		UserData: r.userData, Stack: r.stack, TagsInMetadata: true,
-		Role:  &fakeaws.Role{Name: StackName, Allow: []fakeaws.Permission{{Action: "*"}}},
+		Role:  r.role(),
 		Group: &fakeaws.Group{Name: StackName, Hook: signal.LifecycleHook.Text},
 	})
+	for _, check := range r.plan.Checks {
+		if check.TargetGroup.IsSet() {
+			r.cloud.SetTargets(check.TargetGroup.Text, fakeaws.Target{ID: r.instance.ID(), Port: 80, State: "healthy"})
+			r.notes = append(r.notes, "there is no load balancer, so the target group called the instance healthy without asking it")
+		}
+	}
 }
 
 func (r *Rehearsal) makeStores() {
 	for name, value := range r.config.Secrets {
-		r.cloud.PutSecret(name, value)
-		r.cloud.PutParameter(name, value)
+		for _, arn := range []string{r.cloud.PutSecret(name, value).ARN, r.cloud.PutParameter(name, value).ARN} {
+			r.cloud.JudgeAs(arn, r.secretARNs[name])
+		}
 	}
-	if location := r.plan.Report.S3; location.IsSet() {
-		bucket, _, _ := strings.Cut(strings.TrimPrefix(location.Text, "s3://"), "/")
-		r.cloud.CreateBucket(bucket)
-	}
+	r.makeBuckets()
 	if group := r.plan.Report.LogGroup; group.IsSet() {
 		r.cloud.CreateLogGroup(group.Text)
 	}

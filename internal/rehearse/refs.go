@@ -8,6 +8,7 @@ import (
 	"encoding/base64"
 	"encoding/pem"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/liftoff/liftoff/internal/author/spec"
@@ -23,7 +24,7 @@ func pseudoParameters() map[string]string {
 		"AWS::StackId":   fmt.Sprintf("arn:aws:cloudformation:%s:%s:stack/%s/00000000-0000-0000-0000-000000000000", region, accountID, StackName),
 		"AWS::Region":    region,
 		"AWS::AccountId": accountID,
-		"AWS::Partition": "aws",
+		"AWS::Partition": partition,
 		"AWS::URLSuffix": "amazonaws.com",
 	}
 }
@@ -37,6 +38,9 @@ func FillRefs(refs []spec.Ref, set map[string]string) {
 	}
 	for _, ref := range refs {
 		byName[ref.Name] = cmp.Or(byKind[ref.Kind], byName[ref.Name])
+		if strings.HasSuffix(ref.Path, ".target_group") {
+			byName[ref.Name] = cmp.Or(byName[ref.Name], targetGroupARN(StackName))
+		}
 	}
 	for _, ref := range refs {
 		if value := cmp.Or(set[ref.Name], byName[ref.Name]); value != "" {

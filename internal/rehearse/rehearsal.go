@@ -5,12 +5,16 @@ package rehearse
 import (
 	"cmp"
 	"context"
+	"io"
+	"maps"
 	"net/http"
 	"os"
 	"strings"
 	"time"
 
+	"github.com/liftoff/liftoff/internal/format/assets"
 	"github.com/liftoff/liftoff/internal/format/plan"
+	"github.com/liftoff/liftoff/internal/format/s3url"
 	"github.com/liftoff/liftoff/internal/instance/host"
 	"github.com/liftoff/liftoff/internal/instance/install"
 	"github.com/liftoff/liftoff/internal/rehearse/container"
@@ -26,6 +30,15 @@ type Config struct {
 	Secrets map[string]string
 	// Timeout replaces the plan's deadline.
 	Timeout time.Duration
+
+	// Objects are put in the stand-in for S3, and Assets serves those below the plan's assets.
+	Objects map[s3url.Object][]byte
+	Assets  assets.Source
+	// Agents is the folder to look in for the agent that the user data names. See [agentfile.Find].
+	Agents string
+	Baking Baking
+	// Progress hears of slow work before the boot.
+	Progress io.Writer
 
 	Standalone, Online bool
 	WhatIf
@@ -52,6 +65,10 @@ type Rehearsal struct {
 	callsSignal  bool
 	callsCFNInit bool
 	notes        []string
+	// secretARNs has, by the name under which a secret is filed, its real ARN.
+	secretARNs       map[string]string
+	download         download
+	boothookFailedAt time.Time
 
 	cloud    *fakeaws.Cloud
 	stack    *fakeaws.Stack
@@ -68,9 +85,11 @@ type Rehearsal struct {
 	hold *os.File
 }
 
-// New changes nothing on this machine. Its error is a mistake in the config.
+// New changes nothing on this machine but the cache. Its error is a mistake in the config.
 func New(config Config) (*Rehearsal, error) {
-	r := &Rehearsal{config: config}
+	r := &Rehearsal{config: config, secretARNs: map[string]string{}}
+	r.config.Progress, r.config.Objects = cmp.Or(config.Progress, io.Discard), map[s3url.Object][]byte{}
+	maps.Copy(r.config.Objects, config.Objects)
 	if err := r.readUserData(); err != nil {
 		return nil, err
 	}
@@ -78,7 +97,7 @@ func New(config Config) (*Rehearsal, error) {
 	return r, nil
 }
 
-// Start boots the guest, with this very program as its agent.
+// Start boots the guest, with this very program as its agent unless it is to download one.
 func (r *Rehearsal) Start(ctx context.Context, image container.Image) (err error) {
 	r.config.Standalone = r.config.Standalone || !image.HasCloudInit()
 	if image.ImitatesAmazonLinux() {
@@ -86,7 +105,7 @@ func (r *Rehearsal) Start(ctx context.Context, image container.Image) (err error
 	}
 	r.Guest, err = container.Boot(ctx, container.Config{
 		Image: image, Instance: r.instance, NoCloudInit: r.config.Standalone, Online: r.config.Online,
-		Handlers: map[int]http.Handler{handlePort: http.HandlerFunc(r.serveHandle)},
+		Handlers: map[int]http.Handler{handlePort: http.HandlerFunc(r.serveHandle), mirrorPort: http.HandlerFunc(r.serveMirror)},
 		Prepare:  func(root string) error { return r.bake(ctx, root) },
 	})
 	if err == nil {
@@ -102,6 +121,9 @@ func (r *Rehearsal) Manner() string {
 	if r.config.Standalone {
 		manner = " without cloud-init"
 	}
+	if r.download.wanted {
+		manner += " and no agent"
+	}
 	if r.config.Online {
 		manner += ", online"
 	}
@@ -112,8 +134,13 @@ func (r *Rehearsal) Manner() string {
 func (r *Rehearsal) bake(ctx context.Context, root string) error {
 	const defaultsFile = "/etc/liftoff/agent.yaml"
 	disk := host.Host{Root: root}
-	if err := install.Agent(disk); err != nil {
+	if err := r.checkImage(disk); err != nil {
 		return err
+	}
+	if !r.download.wanted {
+		if err := install.Agent(disk); err != nil {
+			return err
+		}
 	}
 	// AWS's own would call the real addresses.
 	if _, err := install.LinkCFNSignal(disk, true); err != nil {

@@ -32,9 +32,11 @@ func (r *Rehearsal) result(boot report.Report) Result {
 	for _, event := range r.stack.Events() {
 		result.Events = append(result.Events, Event{event.LogicalID, event.Status, event.Reason})
 	}
-	result.Notes = slices.Concat(boot.Notes, r.notes)
+	result.Notes = slices.Concat(boot.Notes, r.notes, r.download.notes)
 
 	switch {
+	case !r.boothookFailedAt.IsZero() && r.config.Template == nil && !r.plan.Signal.HasTarget():
+		// It has nobody to tell, and the stand-in that waits is the rehearsal's own.
 	case r.isWaiting():
 		result.overrule(rule.NoSignal, "the boot ended and no signal was accepted, so the stack would wait until its timeout and then roll back", r.refusals()...)
 	case result.StackStatus != fakeaws.CreateComplete && boot.Verdict != report.Failure:
@@ -97,6 +99,9 @@ func (r *Rehearsal) remarks(boot report.Report) (notes []string) {
 	if r.config.Template != nil && len(r.config.Template.Unknown) > 0 {
 		notes = append(notes, "stand-in words took the place of "+strings.Join(r.config.Template.Unknown, ", ")+"; --set gives them values")
 	}
+	if notes = append(notes, r.roleRemarks(boot.Verdict == report.Failure)...); boot.Verdict == report.Failure {
+		notes = append(notes, r.missingObjects()...)
+	}
 	throttled := slices.DeleteFunc(r.cloud.Calls(), func(call fakeaws.Call) bool { return call.Fault != fakeaws.Throttle })
 	if r.config.Throttle > 0 {
 		notes = append(notes, fmt.Sprintf("calls that CloudFormation throttled: %d", len(throttled)))
@@ -106,7 +111,7 @@ func (r *Rehearsal) remarks(boot report.Report) (notes []string) {
 	}
 	output := strings.ToLower(boot.Summary + strings.Join(boot.LogTail, "\n"))
 	mentions := func(word string) bool { return strings.Contains(output, word) }
-	if !r.config.Online && slices.ContainsFunc([]string{"resolv", "unreachable", "download", "package", "#include"}, mentions) {
+	if !r.config.Online && r.boothookFailedAt.IsZero() && slices.ContainsFunc([]string{"resolv", "unreachable", "download", "package", "#include"}, mentions) {
 		notes = append(notes, "the guest has no network; --online gives it one")
 	}
 	if slices.ContainsFunc([]string{"sysctl", "modprobe", "swapon", "/proc/sys", "/dev/xvd", "/dev/nvme"}, mentions) {

@@ -19,6 +19,8 @@ type Template struct {
 	IsCondition bool
 	// Unknown names what only a deployment knows. Stand-in words take its place.
 	Unknown []string
+	// Rights are those of the instance's role, and nil if nothing launches the user data.
+	Rights *cfntemplate.Rights
 }
 
 // FromTemplate gives the user data of a resource as CloudFormation would, with the
@@ -37,12 +39,14 @@ func FromTemplate(template *cfntemplate.Template, resource string, set map[strin
 		}
 	}
 	maps.Copy(values, set)
-	evaluator := template.Evaluator(cfntemplate.Inputs{Values: values, Defaults: true})
+	all := resourceValues(template, template.Evaluator(cfntemplate.Inputs{Values: values, Defaults: true}))
+	maps.Copy(all, values)
+	evaluator := template.Evaluator(cfntemplate.Inputs{Values: all, Defaults: true})
 
 	named := template.Resource(resource)
 	var choices []string
 	var chosen [][]*cfntemplate.Value
-	var waiters []*cfntemplate.Resource
+	var waiters, launchers []*cfntemplate.Resource
 	for _, userData := range template.UserData() {
 		if userData.Node == nil {
 			continue
@@ -51,7 +55,7 @@ func FromTemplate(template *cfntemplate.Template, resource string, set map[strin
 		waiting := template.Waiters(userData, cases[0])
 		choices = append(choices, userData.Owner.ID)
 		if resource == "" || named == userData.Owner || slices.Contains(userData.Launchers, named) || slices.Contains(waiting, named) {
-			chosen, waiters = append(chosen, cases), waiting
+			chosen, waiters, launchers = append(chosen, cases), waiting, userData.Launchers
 		}
 	}
 	switch {
@@ -65,17 +69,25 @@ func FromTemplate(template *cfntemplate.Template, resource string, set map[strin
 		waiter := waiters[max(slices.Index(waiters, named), 0)]
 		stack.Waiter, stack.IsCondition = waiter.ID, waiter.Is(cfntemplate.WaitCondition)
 	}
+	if len(launchers) > 0 {
+		stack.Rights = new(evaluator.Rights(launchers[max(slices.Index(launchers, named), 0)]))
+	}
 	value, err := onlyCase(chosen[0])
 	if err != nil {
 		return nil, nil, err
 	}
+	stack.Unknown = unknownNames(template, value, values)
+	return value.Data, stack, nil
+}
+
+func unknownNames(template *cfntemplate.Template, value *cfntemplate.Value, values map[string]string) (names []string) {
 	for _, reference := range value.References {
 		_, given := values[reference.Name]
-		if !given && template.Parameters[reference.Name].Default == nil && !slices.Contains(stack.Unknown, reference.Name) {
-			stack.Unknown = append(stack.Unknown, reference.Name)
+		if !given && template.Parameters[reference.Name].Default == nil && !slices.Contains(names, reference.Name) {
+			names = append(names, reference.Name)
 		}
 	}
-	return value.Data, stack, nil
+	return names
 }
 
 func onlyCase(cases []*cfntemplate.Value) (*cfntemplate.Value, error) {

@@ -44,15 +44,47 @@ func (r *Rehearsal) readUserData() error {
 	r.noteLimits(document.Parts)
 
 	before, _ := r.plan.Boothook() // What was read can be written.
-	if err := r.adaptPlan(); err != nil || at < 0 {
-		return err
-	}
-	after, err := r.plan.Boothook()
-	if err == nil && !bytes.Equal(before, after) {
+	after, err := r.adaptedBoothook()
+	if err == nil && at >= 0 && !bytes.Equal(before, after) {
 		document.Parts[at].Body = after
 		r.userData, err = mime.Write(document.Parts)
 	}
 	return err
+}
+
+func (r *Rehearsal) adaptedBoothook() ([]byte, error) {
+	scripts, opened, err := r.openStub()
+	if err != nil {
+		return nil, err
+	}
+	// A stub that could not be opened has no steps or secrets to go by.
+	if !r.plan.IsStub() {
+		if err := r.adaptPlan(); err != nil {
+			return nil, err
+		}
+	}
+	r.adaptSignal()
+	if err := r.adaptDownload(); err != nil {
+		return nil, err
+	}
+	carried := r.plan
+	if opened {
+		if carried, err = r.closeStub(scripts); err != nil {
+			return nil, err
+		}
+	}
+	boothook, err := carried.Boothook()
+	return r.hurryDenial(boothook), err
+}
+
+func (r *Rehearsal) adaptSignal() {
+	signal := &r.plan.Signal
+	if signal.Handle.IsSet() {
+		signal.Handle = plan.Value{Text: handleURL}
+	}
+	if r.config.Timeout > 0 {
+		signal.Timeout = plan.Duration(r.config.Timeout)
+	}
 }
 
 func (r *Rehearsal) noteLimits(all []mime.Part) {
@@ -67,12 +99,6 @@ func (r *Rehearsal) noteLimits(all []mime.Part) {
 // adaptPlan points the plan at the stand-ins, and makes a step fail if one is to.
 func (r *Rehearsal) adaptPlan() error {
 	p := &r.plan
-	if p.Signal.Handle.IsSet() {
-		p.Signal.Handle = plan.Value{Text: handleURL}
-	}
-	if r.config.Timeout > 0 {
-		p.Signal.Timeout = plan.Duration(r.config.Timeout)
-	}
 	if checks := slices.DeleteFunc(slices.Clone(p.Checks), func(c plan.Check) bool { return c.NodeReady || c.NodeRegistered }); len(checks) < len(p.Checks) {
 		p.Checks, r.notes = checks, append(r.notes, "the checks that ask the cluster about the node were left out")
 	}
@@ -111,7 +137,7 @@ func (r *Rehearsal) adaptSecrets() error {
 	for _, name := range slices.Sorted(maps.Keys(r.plan.Secrets)) {
 		secret := r.plan.Secrets[name]
 		id := cmp.Or(secret.SecretsManager, secret.SSM).Text
-		known = append(known, name, id)
+		known, r.secretARNs[name] = append(known, name, id), secretARN(secret)
 		if value, found := given[name]; found {
 			values[name], secret.Key = value, ""
 		} else if value, found := given[id]; found {
@@ -128,13 +154,28 @@ func (r *Rehearsal) adaptSecrets() error {
 			return fmt.Errorf("--secret names none of this user data's secrets: %s", wording.Hint(name, known))
 		}
 	}
-	for _, step := range r.plan.Steps {
-		for _, name := range step.Secrets {
-			if _, found := values[name]; !found {
-				return fmt.Errorf("step %s needs a secret: pass --secret %s=VALUE", step.Name, name)
+	r.config.Secrets = values
+	return r.requireSecrets()
+}
+
+func (r *Rehearsal) requireSecrets() error {
+	require := func(user string, names []string) error {
+		for _, name := range names {
+			if _, found := r.config.Secrets[name]; !found {
+				return fmt.Errorf("%s needs a secret: pass --secret %s=VALUE", user, name)
 			}
 		}
+		return nil
 	}
-	r.config.Secrets = values
+	for _, step := range r.plan.Steps {
+		if err := require("step "+step.Name, step.Secrets); err != nil {
+			return err
+		}
+	}
+	for _, file := range r.plan.Files {
+		if err := require("the file "+file.Path, file.SecretNames()); err != nil {
+			return err
+		}
+	}
 	return nil
 }

@@ -37,7 +37,8 @@ func (r *Rehearsal) Watch(ctx context.Context, display *Display) (Result, error)
 	began, boots := time.Now(), 1
 	seen := &journal.Journal{}
 	var quietSince time.Time
-	lastUnanswered, agentTried := began, false
+	// The boothook tries an agent that it has downloaded.
+	lastUnanswered, agentTried := began, r.download.wanted
 	for {
 		// The stack first: what made it change is then in the journal too.
 		off, waiting := r.isOff(), r.isWaiting()
@@ -50,9 +51,12 @@ func (r *Rehearsal) Watch(ctx context.Context, display *Display) (Result, error)
 			display.Say(fmt.Sprintf("boot %d", boots))
 		}
 		display.Update(seen.Report.Timeline)
+		failure, failed := r.boothookVerdict(began)
 
 		switch ended := r.hasEnded(seen, waiting); {
-		case off && seen.Boot == 0, seen.Boot == 0 && time.Since(began) > startLimit:
+		case failed:
+			return r.result(failure), nil
+		case off && seen.Boot == 0, seen.Boot == 0 && r.agentIsOverdue(time.Since(began)):
 			return Result{}, fmt.Errorf("the agent never started in this image. The console ends:\n%s", strings.Join(logtail.Lines(r.Guest.Console()), "\n"))
 		case seen.Boot == 0 && !agentTried && time.Since(began) > patience:
 			agentTried = true
@@ -125,8 +129,7 @@ func (r *Rehearsal) hasEnded(seen *journal.Journal, waiting bool) bool {
 		return true
 	}
 	// The agent stops at the first fault, and a later script may yet signal.
-	_, err := r.Guest.ReadFile("/run/cloud-init/result.json")
-	return err == nil
+	return r.cloudInitHasEnded()
 }
 
 func (r *Rehearsal) refusals() (refusals []string) {

@@ -40,6 +40,8 @@ type Cloud struct {
 	targets    map[string][]Target // by their group's ARN
 	faults     []*activeFault
 	calls      []Call
+	denials    []Permission
+	judgedAs   map[string]string
 }
 
 // New returns an empty account.
@@ -56,6 +58,7 @@ func New(config Config) *Cloud {
 		secrets:    map[string]*storedSecret{},
 		parameters: map[string]*parameter{},
 		logGroups:  map[string]*LogGroup{},
+		judgedAs:   map[string]string{},
 		pageSize:   cmp.Or(config.PageSize, 1000),
 	}
 }

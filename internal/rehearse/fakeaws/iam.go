@@ -1,9 +1,11 @@
 package fakeaws
 
 import (
+	"cmp"
 	"crypto/rand"
 	"net/http"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -23,6 +25,30 @@ type Permission struct {
 type Role struct {
 	Name  string
 	Allow []Permission
+	// Deny outranks Allow.
+	Deny []Permission
+}
+
+// Allows reports whether the role, which may be nil, has a right.
+func (r *Role) Allows(action, resource string) bool {
+	covers := func(p Permission) bool {
+		return matchWildcards(strings.ToLower(p.Action), strings.ToLower(action)) && (p.Resource == "" || matchWildcards(p.Resource, resource))
+	}
+	return r != nil && slices.ContainsFunc(r.Allow, covers) && !slices.ContainsFunc(r.Deny, covers)
+}
+
+// JudgeAs has policies see a resource under another ARN.
+func (c *Cloud) JudgeAs(arn, other string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.judgedAs[arn] = other
+}
+
+// Denials lists each right that a caller has lacked.
+func (c *Cloud) Denials() []Permission {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return slices.Clone(c.denials)
 }
 
 // Credentials are keys that the account accepts.
@@ -35,23 +61,24 @@ type Credentials struct {
 type principal struct {
 	Credentials
 
-	arn   string
-	allow []Permission
+	cloud  *Cloud
+	arn    string
+	rights Role
 }
 
 // CreateUser adds an IAM user and returns its static keys.
 func (c *Cloud) CreateUser(name string, allow ...Permission) Credentials {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return c.issueCredentials(c.arn("iam", "", "user/"+name), allow, false)
+	return c.issueCredentials(c.arn("iam", "", "user/"+name), Role{Allow: allow}, false)
 }
 
-func (c *Cloud) issueCredentials(arn string, allow []Permission, temporary bool) Credentials {
+func (c *Cloud) issueCredentials(arn string, rights Role, temporary bool) Credentials {
 	credentials := Credentials{AccessKeyID: "FAKE" + rand.Text()[:16], SecretAccessKey: rand.Text()}
 	if temporary {
 		credentials.SessionToken = rand.Text()
 	}
-	c.principals[credentials.AccessKeyID] = &principal{Credentials: credentials, arn: arn, allow: allow}
+	c.principals[credentials.AccessKeyID] = &principal{Credentials: credentials, cloud: c, arn: arn, rights: rights}
 	return credentials
 }
 
@@ -70,12 +97,10 @@ func (c *Cloud) authorize(r *request, service Service, action, resource string) 
 }
 
 func (p *principal) may(action, resource string) *apiError {
-	for _, allowed := range p.allow {
-		if matchWildcards(strings.ToLower(allowed.Action), strings.ToLower(action)) &&
-			(allowed.Resource == "" || matchWildcards(allowed.Resource, resource)) {
-			return nil
-		}
+	if resource = cmp.Or(p.cloud.judgedAs[resource], resource); p.rights.Allows(action, resource) {
+		return nil
 	}
+	p.cloud.denials = append(p.cloud.denials, Permission{action, resource})
 	return refusal(http.StatusForbidden, "AccessDenied",
 		"User: %s is not authorized to perform: %s on resource: %s", p.arn, action, resource)
 }

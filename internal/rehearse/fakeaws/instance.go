@@ -57,7 +57,7 @@ func (c *Cloud) Launch(config InstanceConfig) *Instance {
 	instance.document = c.identityDocument(config.ID)
 	instance.signature = c.signDocument(instance.document)
 	if role := config.Role; role != nil {
-		instance.credentials = c.issueCredentials(c.arn("sts", "", "assumed-role/"+role.Name+"/"+config.ID), role.Allow, true)
+		instance.credentials = c.issueCredentials(c.arn("sts", "", "assumed-role/"+role.Name+"/"+config.ID), *role, true)
 	}
 	if config.Group != nil {
 		instance.lifecycle = config.Group.firstLifecycle()

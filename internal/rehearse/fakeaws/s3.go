@@ -5,6 +5,7 @@ import (
 	"encoding/base64"
 	"encoding/hex"
 	"encoding/xml"
+	"io"
 	"maps"
 	"net/http"
 	"net/url"
@@ -21,6 +22,9 @@ type Bucket struct {
 	cloud   *Cloud
 	name    string
 	objects map[string]object
+	// mounted opens what is below mountPoint and not among the objects.
+	mountPoint string
+	mounted    func(name string) (io.ReadCloser, error)
 }
 
 type object struct {
@@ -44,6 +48,33 @@ func (b *Bucket) PutAt(modified time.Time, key string, data []byte) {
 	b.cloud.mu.Lock()
 	defer b.cloud.mu.Unlock()
 	b.objects[key] = object{slices.Clone(data), modified}
+}
+
+// Mount serves the objects below a prefix as they are asked for. They are not listed.
+func (b *Bucket) Mount(prefix string, open func(name string) (io.ReadCloser, error)) {
+	b.cloud.mu.Lock()
+	defer b.cloud.mu.Unlock()
+	b.mountPoint, b.mounted = prefix, open
+}
+
+func (b *Bucket) read(key string) (data []byte, exists bool) {
+	object, exists := b.objects[key]
+	name, below := strings.CutPrefix(key, b.mountPoint)
+	if exists || !below || b.mounted == nil {
+		return object.data, exists
+	}
+	file, err := b.mounted(name)
+	if err != nil {
+		return nil, false
+	}
+	defer file.Close()
+	data, err = io.ReadAll(file)
+	return data, err == nil
+}
+
+// ObjectARN is how a policy names an object.
+func ObjectARN(partition, bucket, key string) string {
+	return "arn:" + partition + ":s3:::" + bucket + "/" + key
 }
 
 // Objects returns the content by key.
@@ -121,8 +152,8 @@ func (b *Bucket) get(_ *request, caller *principal, key string) reply {
 	if refused := caller.may("s3:GetObject", b.arn()+"/"+key); refused != nil {
 		return s3Error(refused)
 	}
-	if object, exists := b.objects[key]; exists {
-		return reply{status: http.StatusOK, header: http.Header{"Content-Type": {"binary/octet-stream"}}, body: object.data}
+	if data, exists := b.read(key); exists {
+		return reply{status: http.StatusOK, header: http.Header{"Content-Type": {"binary/octet-stream"}}, body: data}
 	}
 	// Only one who may list learns that a key is missing.
 	if refused := caller.may("s3:ListBucket", b.arn()); refused != nil {

@@ -1,0 +1,44 @@
+package plan
+
+import (
+	"os/exec"
+	"strings"
+	"testing"
+
+	"github.com/liftoff/liftoff/internal/base/lzma"
+	"github.com/liftoff/liftoff/internal/rehearse/fakeaws"
+)
+
+func TestBoothookUnpacksAnAgentThatItHasChecked(t *testing.T) {
+	packed := lzma.Compress([]byte("#!/bin/sh\necho it ran; exit 1\n"))
+	denied := groupMember()
+	denied.Role.Deny = []fakeaws.Permission{{Action: "s3:GetObject"}}
+	for name, c := range map[string]struct {
+		tool, digest, want string
+		instance           fakeaws.InstanceConfig
+	}{
+		"xz":      {"xz", Digest(packed), "cannot start: it ran", groupMember()},
+		"python":  {"python3", Digest(packed), "cannot start: it ran", groupMember()},
+		"neither": {"", Digest(packed), "cannot unpack the liftoff agent with xz or python3", groupMember()},
+		"altered": {"xz", Digest(nil), "wrong sha256", groupMember()},
+		"denied":  {"xz", Digest(packed), "needs s3:GetObject on tools/agent.lzma", denied},
+		"no role": {"xz", Digest(packed), "needs s3:GetObject on tools/agent.lzma", fakeaws.InstanceConfig{}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			b := newBench(t, c.instance)
+			if c.tool != "" {
+				needProgram(t, c.tool)
+				program, _ := exec.LookPath(c.tool)
+				b.record(c.tool, program)
+			}
+			b.CreateBucket("tools").Put("agent.lzma", packed)
+			b.boot(Plan{Agent: Agent{Download: Download{URL: Value{Text: "s3://tools/agent.lzma"}, SHA256: Value{Text: c.digest}}}})
+			if cause := b.read(stateFolder + "boothook-failure"); !strings.Contains(cause, c.want) || b.has("usr/bin/.liftoff") {
+				t.Errorf("the cause is %q", cause)
+			}
+			if unpacked := strings.Contains("\n"+b.read("commands"), "\n-dc"); unpacked != (name == "xz") {
+				t.Errorf("whether xz ran: %t", unpacked)
+			}
+		})
+	}
+}

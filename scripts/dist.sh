@@ -59,7 +59,7 @@ for platform in "${platforms[@]}"; do
 	size=$(stat -c %s "$binary")
 	((size < size_limit)) || die "${binary##*/} has $size bytes, and must stay under $size_limit"
 	if [[ $os == linux ]]; then
-		go run ./scripts/packedsize "$binary" || die "${binary##*/} is too large a download"
+		[[ $arch != amd64 && $arch != arm64 ]] || go run ./scripts/packedsize "$out" "$arch" || die "${binary##*/} is not fit to publish"
 		package "$binary" "$arch"
 	fi
 done

@@ -91,7 +91,7 @@ func (f *publishFlags) run(cmd *cobra.Command, args []string) error {
 	var locked lock.Lock
 	for _, program := range programs {
 		packed := program.Pack(func() { cmd.PrintErrln("packing", printable.Line(program.Path)) })
-		digest := agentfile.Digest(packed)
+		digest := plan.Digest(packed)
 		object := s3url.Object{Bucket: prefix.Bucket, Key: prefix.Folder() + "liftoff-" + program.Arch + "-" + digest + plan.PackedSuffix}
 		if err := store.upload(object, int64(len(packed)), func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(packed)), nil }); err != nil {
 			return err

@@ -11,8 +11,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/liftoff/liftoff/internal/author/agentfile"
 	"github.com/liftoff/liftoff/internal/author/lock"
+	"github.com/liftoff/liftoff/internal/format/plan"
 	"github.com/liftoff/liftoff/internal/rehearse/fakeaws"
 )
 
@@ -100,7 +100,8 @@ func TestPublish(t *testing.T) {
 	d.want("publish s3://tools --agents web", 1, "there is no liftoff-linux-amd64 or liftoff-linux-arm64 in web")
 	shell, _ := os.ReadFile("/bin/sh")
 	for cause, data := range map[string][]byte{
-		"not a whole program": program[:len(program)/2], "another architecture": forMachine(program, elf.EM_AARCH64), "not liftoff": forMachine(shell, elf.EM_X86_64),
+		"cut short": forMachine(program[:len(program)/2], elf.EM_X86_64), "not a program": []byte("#!/bin/sh"),
+		"another architecture": forMachine(program, elf.EM_AARCH64), "not liftoff": forMachine(shell, elf.EM_X86_64),
 	} {
 		d.write("dist/liftoff-linux-amd64", data)
 		d.want(publish, 1, cause)
@@ -125,7 +126,7 @@ func TestPublish(t *testing.T) {
 	}
 	key := strings.TrimPrefix(locked.ARM64.URL, "s3://tools/")
 	object := d.bucket.Objects()[key]
-	if agentfile.Digest(object) != locked.ARM64.SHA256 {
+	if plan.Digest(object) != locked.ARM64.SHA256 {
 		t.Errorf("the object is not what %s says", text)
 	}
 	d.bucket.Put(key, make([]byte, len(object)))

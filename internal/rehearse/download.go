@@ -88,7 +88,7 @@ func (r *Rehearsal) agentFile(wanted *plan.Download) ([]byte, error) {
 		return program.Pack(func() { fmt.Fprintln(r.config.Progress, "packing", program.Path) })
 	}
 	if program, err := agentfile.Find(r.config.Agents, runtime.GOARCH); err == nil {
-		if file := served(program); strings.EqualFold(agentfile.Digest(file), wanted.SHA256.Text) {
+		if file := served(program); strings.EqualFold(plan.Digest(file), wanted.SHA256.Text) {
 			return file, nil
 		}
 	} else if r.config.Agents != "" {
@@ -99,7 +99,7 @@ func (r *Rehearsal) agentFile(wanted *plan.Download) ([]byte, error) {
 		return nil, err
 	}
 	file := served(self)
-	if digest := agentfile.Digest(file); !strings.EqualFold(digest, wanted.SHA256.Text) {
+	if digest := plan.Digest(file); !strings.EqualFold(digest, wanted.SHA256.Text) {
 		r.download.notes = append(r.download.notes, fmt.Sprintf("the agent that the user data names (sha256 %.12s) is not to be had here, so this liftoff took its place; "+
 			"--agents DIR or --s3 URL=FILE gives the real one", wanted.SHA256.Text))
 		wanted.SHA256 = plan.Value{Text: digest}

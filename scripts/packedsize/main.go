@@ -1,25 +1,25 @@
 // Command packedsize fails if an agent, as liftoff publish packs it, is too large a download.
+// Its arguments are the folder that has the agent, and the architecture.
 package main
 
 import (
-	"fmt"
+	"log"
 	"os"
 
 	"github.com/liftoff/liftoff/internal/author/agentfile"
-	"github.com/liftoff/liftoff/internal/base/lzma"
 )
 
 func main() {
-	for _, name := range os.Args[1:] {
-		program, err := os.ReadFile(name)
-		if err != nil {
-			fmt.Fprintln(os.Stderr, err)
-			os.Exit(1)
-		}
-		size := len(lzma.Compress(program))
-		fmt.Fprintf(os.Stderr, "It is a download of %d bytes, and may have %d\n", size, agentfile.SizeGoal)
-		if size > agentfile.SizeGoal {
-			os.Exit(1)
-		}
+	if log.SetFlags(0); len(os.Args) != 3 {
+		log.Fatal("usage: packedsize FOLDER ARCH")
+	}
+	program, err := agentfile.Find(os.Args[1], os.Args[2])
+	if err != nil {
+		log.Fatal(err)
+	}
+	size := len(program.Pack(func() { log.Print("Packing it") }))
+	log.Printf("It is a download of %d bytes, and may have %d", size, agentfile.SizeGoal)
+	if size > agentfile.SizeGoal {
+		os.Exit(1)
 	}
 }

@@ -3,21 +3,20 @@ package agentfile
 
 import (
 	"bytes"
-	"crypto/sha256"
-	"debug/buildinfo"
 	"debug/elf"
-	"encoding/hex"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"slices"
 
 	"github.com/google/renameio/v2/maybe"
 
-	"github.com/liftoff/liftoff/internal/base/lzma"
+	"github.com/liftoff/liftoff/internal/base/xz"
 	"github.com/liftoff/liftoff/internal/format/plan"
 )
 
@@ -93,48 +92,51 @@ func open(path, arch string) (*Program, error) {
 }
 
 // check also learns the version. The program is never run, as it may be for another machine.
+// It reads the few headers itself: the readers in debug would add their size to every agent.
 func (p *Program) check() error {
-	file, err := elf.NewFile(bytes.NewReader(p.Data))
-	if err != nil || file.OSABI != elf.ELFOSABI_NONE && file.OSABI != elf.ELFOSABI_LINUX {
-		return errors.New("it is not a whole program for Linux")
+	var header elf.Header64
+	_, err := binary.Decode(p.Data, binary.LittleEndian, &header)
+	system := elf.OSABI(header.Ident[elf.EI_OSABI])
+	if err != nil || !bytes.HasPrefix(p.Data, []byte(elf.ELFMAG)) || system != elf.ELFOSABI_NONE && system != elf.ELFOSABI_LINUX {
+		return errors.New("it is not a program for Linux")
 	}
-	if file.Machine != map[string]elf.Machine{"amd64": elf.EM_X86_64, "arm64": elf.EM_AARCH64}[p.Arch] {
-		return fmt.Errorf("it is for another architecture (%s)", file.Machine)
+	if elf.Machine(header.Machine) != map[string]elf.Machine{"amd64": elf.EM_X86_64, "arm64": elf.EM_AARCH64}[p.Arch] {
+		return errors.New("it is for another architecture")
 	}
-	build, err := buildinfo.Read(bytes.NewReader(p.Data))
-	if err != nil || build.Path != mainPackage {
+	size, segments := uint64(len(p.Data)), make([]elf.Prog64, header.Phnum)
+	_, err = binary.Decode(p.Data[min(header.Phoff, size):], binary.LittleEndian, segments)
+	if err != nil || slices.ContainsFunc(segments, func(s elf.Prog64) bool { return s.Filesz > 0 && s.Off+s.Filesz > size }) {
+		return errors.New("it has been cut short")
+	}
+	// This is how the go command's record starts, which go version -m shows.
+	build := regexp.MustCompile(`path\t` + regexp.QuoteMeta(mainPackage) + `\nmod\t\S+\t(\S+)`).FindSubmatch(p.Data)
+	if build == nil {
 		return errors.New("it is not liftoff")
 	}
-	if slices.ContainsFunc(file.Progs, func(segment *elf.Prog) bool { return segment.Type == elf.PT_INTERP }) {
-		return errors.New("it needs this system's C library, as it was built without CGO_ENABLED=0")
+	if slices.ContainsFunc(segments, func(s elf.Prog64) bool { return elf.ProgType(s.Type) == elf.PT_INTERP }) {
+		return errors.New("it needs a C library, as it was built without CGO_ENABLED=0")
 	}
-	p.Version = build.Main.Version
+	p.Version = string(build[1])
 	return nil
 }
 
-// Digest is the SHA-256 of a file, as a spec gives it.
-func Digest(data []byte) string {
-	sum := sha256.Sum256(data)
-	return hex.EncodeToString(sum[:])
-}
-
-// Pack gives what an instance downloads. That takes some seconds, which it announces,
+// Pack gives what an instance downloads. That takes a while, which it announces,
 // so the result is kept in the user's cache folder if there is one.
 func (p *Program) Pack(announce func()) []byte {
 	cache, noCache := os.UserCacheDir()
-	folder := filepath.Join(cache, "liftoff", "agents", Digest(p.Data))
+	folder := filepath.Join(cache, "liftoff", "agents", plan.Digest(p.Data))
 	if noCache == nil {
 		kept, _ := os.ReadDir(folder) // absent at first
 		for _, entry := range kept {
-			if packed, err := os.ReadFile(filepath.Join(folder, entry.Name())); err == nil && entry.Name() == Digest(packed)+plan.PackedSuffix {
+			if packed, err := os.ReadFile(filepath.Join(folder, entry.Name())); err == nil && entry.Name() == plan.Digest(packed)+plan.PackedSuffix {
 				return packed
 			}
 		}
 	}
 	announce()
-	packed := lzma.Compress(p.Data)
+	packed := xz.Compress(p.Data, p.Arch == "amd64")
 	if noCache == nil && os.MkdirAll(folder, 0o700) == nil {
-		_ = maybe.WriteFile(filepath.Join(folder, Digest(packed)+plan.PackedSuffix), packed, 0o600) // Only time is lost.
+		_ = maybe.WriteFile(filepath.Join(folder, plan.Digest(packed)+plan.PackedSuffix), packed, 0o600) // Only time is lost.
 	}
 	return packed
 }

@@ -15,10 +15,10 @@ import (
 var digest = strings.Repeat("0", 64)
 
 // version1 stays as it is: every later release must read it.
-var version1 = "version: 1\namd64:\n  url: \"s3://tools/a.lzma\"\n  sha256: \"" + digest + "\"\n  liftoff: \"v1.0.0\"\n"
+var version1 = "version: 1\namd64:\n  url: \"s3://tools/a.xz\"\n  sha256: \"" + digest + "\"\n  liftoff: \"v1.0.0\"\n"
 
 func TestParse(t *testing.T) {
-	want := Lock{Version: 1, AMD64: Agent{"s3://tools/a.lzma", digest, "v1.0.0"}}
+	want := Lock{Version: 1, AMD64: Agent{"s3://tools/a.xz", digest, "v1.0.0"}}
 	for _, text := range []string{version1, "\ufeff\r\n" + strings.ReplaceAll(version1, "\n", "\r\n")} {
 		if got, findings := Parse(Name, []byte(text)); got == nil || *got != want {
 			t.Errorf("got %+v, %v", got, findings)

@@ -10,7 +10,7 @@ import (
 
 // PackedSuffix ends the URL of an agent that the boothook has to unpack. It is no
 // field of the plan, so that an older agent in the image can still read that.
-const PackedSuffix = ".lzma"
+const PackedSuffix = ".xz"
 
 // UnmarshalText takes a spec's "agent: locked".
 func (a *Agent) UnmarshalText(text []byte) error {

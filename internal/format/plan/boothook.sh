@@ -323,7 +323,7 @@ if ! installed; then
 	#if packed
 	# cloud-init brings Python, and the images whose Python is too old for lzma have xz.
 	# shellcheck disable=SC2094 # What is read has been unlinked by then.
-	case $url in *.lzma)
+	case $url in *.xz)
 		out=$({ rm $agent && { xz -dc 2>/dev/null || python3 -Ic 'import lzma,sys;sys.stdout.buffer.write(lzma.decompress(sys.stdin.buffer.read()))'; } >$agent; } <$agent 2>&1) ||
 			fail 'cannot unpack the liftoff agent with xz or python3'
 		;;

@@ -5,12 +5,12 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/liftoff/liftoff/internal/base/lzma"
+	"github.com/liftoff/liftoff/internal/base/xz"
 	"github.com/liftoff/liftoff/internal/rehearse/fakeaws"
 )
 
 func TestBoothookUnpacksAnAgentThatItHasChecked(t *testing.T) {
-	packed := lzma.Compress([]byte("#!/bin/sh\necho it ran; exit 1\n"))
+	packed := xz.Compress([]byte("#!/bin/sh\necho it ran; exit 1\n"), true)
 	denied := groupMember()
 	denied.Role.Deny = []fakeaws.Permission{{Action: "s3:GetObject"}}
 	for name, c := range map[string]struct {
@@ -21,8 +21,8 @@ func TestBoothookUnpacksAnAgentThatItHasChecked(t *testing.T) {
 		"python":  {"python3", Digest(packed), "cannot start: it ran", groupMember()},
 		"neither": {"", Digest(packed), "cannot unpack the liftoff agent with xz or python3", groupMember()},
 		"altered": {"xz", Digest(nil), "wrong sha256", groupMember()},
-		"denied":  {"xz", Digest(packed), "needs s3:GetObject on tools/agent.lzma", denied},
-		"no role": {"xz", Digest(packed), "needs s3:GetObject on tools/agent.lzma", fakeaws.InstanceConfig{}},
+		"denied":  {"xz", Digest(packed), "needs s3:GetObject on tools/agent.xz", denied},
+		"no role": {"xz", Digest(packed), "needs s3:GetObject on tools/agent.xz", fakeaws.InstanceConfig{}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			b := newBench(t, c.instance)
@@ -31,8 +31,8 @@ func TestBoothookUnpacksAnAgentThatItHasChecked(t *testing.T) {
 				program, _ := exec.LookPath(c.tool)
 				b.record(c.tool, program)
 			}
-			b.CreateBucket("tools").Put("agent.lzma", packed)
-			b.boot(Plan{Agent: Agent{Download: Download{URL: Value{Text: "s3://tools/agent.lzma"}, SHA256: Value{Text: c.digest}}}})
+			b.CreateBucket("tools").Put("agent.xz", packed)
+			b.boot(Plan{Agent: Agent{Download: Download{URL: Value{Text: "s3://tools/agent.xz"}, SHA256: Value{Text: c.digest}}}})
 			if cause := b.read(stateFolder + "boothook-failure"); !strings.Contains(cause, c.want) || b.has("usr/bin/.liftoff") {
 				t.Errorf("the cause is %q", cause)
 			}

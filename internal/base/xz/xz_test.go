@@ -1,4 +1,4 @@
-package lzma
+package xz
 
 import (
 	"bytes"
@@ -33,12 +33,19 @@ func mixture(size int) []byte {
 
 func TestTheProgramsOfAnImageUnpackIt(t *testing.T) {
 	inputs := [][]byte{nil, {0xff}, bytes.Repeat([]byte{0xff}, 5000), mixture(9), mixture(3000), mixture(500_000)}
+	// Calls that overlap, and noise that fills several chunks.
+	random := rand.New(rand.NewPCG(1, 2))
+	calls, noise := make([]byte, 50_000), make([]byte, 140_000)
+	for i := range noise {
+		noise[i], calls[i%len(calls)] = byte(random.Uint32()), "\xe8\xe9\x00\xff\x01\xfe\x80"[random.IntN(7)]
+	}
+	inputs = append(inputs, calls, noise, make([]byte, 3<<20))
 	if !testing.Short() {
 		inputs = append(inputs, mixture(dictionary+500_000))
 	}
 	readers := [][]string{{"xz", "-dc"}, {"python3", "-Ic", "import lzma,sys;sys.stdout.buffer.write(lzma.decompress(sys.stdin.buffer.read()))"}}
-	for _, data := range inputs {
-		packed := Compress(data)
+	for i, data := range inputs {
+		packed := Compress(data, i != 4)
 		for _, reader := range readers {
 			t.Run(fmt.Sprint(reader[0], "-", len(data)), func(t *testing.T) {
 				if _, err := exec.LookPath(reader[0]); err != nil && os.Getenv("CI") != "true" {
@@ -56,8 +63,8 @@ func TestTheProgramsOfAnImageUnpackIt(t *testing.T) {
 
 // Other bytes would give the same agent another digest, and a rehearsal could not match it to its lock.
 func TestTheBytesArePinned(t *testing.T) {
-	const want = "PINNED"
-	if got := fmt.Sprintf("%x", sha256.Sum256(Compress(mixture(100_000)))); got != want {
+	const want = "cddfe675585c6fd339fa4fd3fe229af1c50791bb901cdc7b2bc3faa4e6bfce73"
+	if got := fmt.Sprintf("%x", sha256.Sum256(Compress(mixture(100_000), true))); got != want {
 		t.Errorf("got %s", got)
 	}
 }

@@ -1,4 +1,4 @@
-package lzma
+package xz
 
 import "math"
 
@@ -25,8 +25,8 @@ type rangeCoder struct {
 	prices [128]int
 }
 
-func newRangeCoder(header []byte) rangeCoder {
-	r := rangeCoder{out: append(header, 0), width: math.MaxUint32}
+func newRangeCoder() rangeCoder {
+	r := rangeCoder{out: []byte{0}, width: math.MaxUint32}
 	for i := range r.prices {
 		// Each squaring gives one more binary place of the logarithm.
 		chance, logarithm := 16*i+8, 0
@@ -122,9 +122,12 @@ func (r *rangeCoder) shift() {
 	r.out, r.low = append(r.out, byte(r.low>>24)), r.low&(1<<24-1)<<8
 }
 
-func (r *rangeCoder) finish() []byte {
+// flush gives all that has been written, and starts again.
+func (r *rangeCoder) flush() []byte {
 	for range 4 {
 		r.shift()
 	}
-	return r.out
+	out := r.out
+	r.out, r.low, r.width = []byte{0}, 0, math.MaxUint32
+	return out
 }

@@ -1,4 +1,4 @@
-package lzma
+package xz
 
 import (
 	"encoding/binary"

@@ -1,9 +1,4 @@
-// Package lzma writes the .lzma format, which xz and Python's standard library read.
-//
-// It is here because the libraries for Go take the first good match, which leaves a
-// program a fifth larger than weighing the choices does. It uses integers only, so
-// the same input gives the same bytes on every system and Go version.
-package lzma
+package xz
 
 import (
 	"encoding/binary"
@@ -21,15 +16,12 @@ const (
 	goodLength, horizon = 48, 2048
 )
 
-// Compress takes less than 2 GiB of data.
-func Compress(data []byte) []byte {
-	header := binary.LittleEndian.AppendUint32([]byte{properties}, dictionary)
-	e := &encoder{
-		coder:   newCoder(binary.LittleEndian.AppendUint64(header, uint64(len(data)))),
-		data:    data,
-		matcher: newMatcher(data),
-	}
-	past, priced := history{distances: [4]int{1, 1, 1, 1}}, -horizon
+// chunks gives data as LZMA2, in which each chunk goes on with the odds of the one before.
+func chunks(data []byte) (out []byte) {
+	// A chunk's limits, less the most that one more step can add.
+	const mostPacked, mostUnpacked = 1<<16 - 64, 1<<21 - longest
+	e := &encoder{coder: &coder{rangeCoder: newRangeCoder()}, data: data, matcher: newMatcher(data)}
+	past, priced, start := history{distances: [4]int{1, 1, 1, 1}}, -horizon, 0
 	for at := 0; at < len(data); {
 		if at-priced >= horizon {
 			e.priceLengths()
@@ -38,9 +30,23 @@ func Compress(data []byte) []byte {
 		for _, s := range e.cheapestSteps(at, past) {
 			e.write(&past, s, data, at)
 			past, at = past.after(s), at+s.length
+			if len(e.out) > mostPacked || at-start > mostUnpacked || at == len(data) {
+				out, start = appendChunk(out, e.flush(), at-start), at
+			}
 		}
 	}
-	return e.finish()
+	return append(out, 0)
+}
+
+func appendChunk(out, packed []byte, unpacked int) []byte {
+	const isPacked, startsAfresh = 0x80, 0x60
+	header := binary.BigEndian.AppendUint16([]byte{isPacked | byte((unpacked-1)>>16)}, uint16(unpacked-1))
+	header = binary.BigEndian.AppendUint16(header, uint16(len(packed)-1))
+	if len(out) == 0 {
+		header[0] |= startsAfresh
+		header = append(header, properties)
+	}
+	return append(append(out, header...), packed...)
 }
 
 // A step copies length bytes from a distance back. With no distance it is one literal byte.

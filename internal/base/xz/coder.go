@@ -1,4 +1,4 @@
-package lzma
+package xz
 
 import (
 	"math/bits"
@@ -57,8 +57,6 @@ type coder struct {
 	nearBits                    [128]odds
 	lowBits                     [16]odds
 }
-
-func newCoder(header []byte) *coder { return &coder{rangeCoder: newRangeCoder(header)} }
 
 func (c *coder) write(past *history, s step, data []byte, at int) {
 	c.kind(past, s)

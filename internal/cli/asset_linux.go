@@ -15,13 +15,12 @@ import (
 // newAssetCommand is called by built user data, so its name and arguments are as
 // lasting as any public command's.
 func newAssetCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:                "asset DIGEST FILE [ARGUMENT...]",
-		Short:              "Run the script that a part stands for",
-		Example:            `  exec liftoff asset "$digest" "$0" "$@"`,
-		Hidden:             true,
-		DisableFlagParsing: true,
-		Args:               cobra.MinimumNArgs(2),
+	cmd := &cobra.Command{
+		Use:     "asset DIGEST FILE [ARGUMENT...]",
+		Short:   "Run the script that a part stands for",
+		Example: `  liftoff asset DIGEST /var/lib/cloud/instance/scripts/01-install.sh`,
+		Hidden:  true,
+		Args:    cobra.MinimumNArgs(2),
 		RunE: action(func(_ *cobra.Command, args []string) error {
 			h, err := host.At("/")
 			if err != nil {
@@ -36,4 +35,6 @@ func newAssetCommand() *cobra.Command {
 			return fmt.Errorf("the script could not start: %w", err)
 		}),
 	}
+	cmd.Flags().SetInterspersed(false) // The arguments are the script's.
+	return cmd
 }

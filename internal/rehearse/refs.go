@@ -34,6 +34,7 @@ func FillRefs(refs []spec.Ref, set map[string]string) {
 	byName := pseudoParameters()
 	byKind := map[spec.Kind]string{
 		spec.Stack: byName["AWS::StackId"], spec.Handle: handleURL, spec.ClusterName: StackName,
+		spec.TargetGroup:     fmt.Sprintf("arn:aws:elasticloadbalancing:%s:%s:targetgroup/%s/0000000000000000", region, accountID, StackName),
 		spec.ClusterEndpoint: "https://cluster.invalid", spec.ServiceCIDR: "10.100.0.0/16", spec.ClusterCA: certificateAuthority(),
 	}
 	for _, ref := range refs {

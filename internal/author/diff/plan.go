@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"encoding/base64"
 	"encoding/json"
+	"fmt"
+	"unicode/utf8"
 
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/format/plan"
@@ -33,7 +35,21 @@ func (p *part) takePlan() *yamlx.Node {
 
 	decoder := json.NewDecoder(bytes.NewReader(encoded))
 	decoder.UseNumber()
-	return nextJSON(decoder)
+	root := nextJSON(decoder)
+	showFiles(root.Get("files"), shown.Files)
+	return root
+}
+
+// showFiles has modes in octal and text as text, where JSON has decimals and base64.
+func showFiles(list *yamlx.Node, files []plan.File) {
+	for i, file := range files {
+		if mode := list.Items[i].Get("mode"); mode != nil {
+			*mode = *yamlx.String(fmt.Sprintf("%04o", *file.Mode), diag.Position{})
+		}
+		if content := list.Items[i].Get("content"); content != nil && utf8.Valid(file.Content) {
+			*content = *yamlx.String(string(file.Content), diag.Position{})
+		}
+	}
 }
 
 // markFilled has each value that CloudFormation put into the boothook written as base64 again.

@@ -36,9 +36,11 @@ func (r Report) Text(colour bool) (string, error) {
 		p.block("Bottlerocket settings", r.Settings)
 	}
 	if r.Plan != nil {
-		written, err := yamlx.Write(mapping(planPairs(*r.Plan, func(step plan.Step) yamlx.Pair {
+		pairs := planPairs(*r.Plan, func(step plan.Step) yamlx.Pair {
 			return pair("file", text("("+wording.Count(len(step.Script), "byte")+")"))
-		})...))
+		})
+		pairs = append(pairs, filePairs(r.Plan.Files, func(file plan.File) *yamlx.Node { return text("(" + wording.Count(len(file.Content), "byte") + ")") })...)
+		written, err := yamlx.Write(mapping(pairs...))
 		if err != nil {
 			return "", err
 		}

@@ -221,6 +221,7 @@ func (u *unpacker) spec() *yamlx.Node {
 		spec.Pairs = append(spec.Pairs, planPairs(*u.plan, func(step plan.Step) yamlx.Pair {
 			return pair("file", u.addFile(withExtension(step.Name, scriptExtension([]byte(step.Script))), []byte(step.Script)))
 		})...)
+		spec.Pairs = append(spec.Pairs, filePairs(u.plan.Files, func(file plan.File) *yamlx.Node { return u.addFile(path.Base(file.Path), file.Content) })...)
 	}
 	return spec
 }

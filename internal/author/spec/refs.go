@@ -35,6 +35,7 @@ const (
 	ClusterEndpoint
 	ClusterCA
 	ServiceCIDR
+	TargetGroup
 )
 
 func kindOf(path string) Kind {
@@ -45,6 +46,8 @@ func kindOf(path string) Kind {
 		return Label
 	case strings.HasSuffix(path, ".sha256"):
 		return Digest
+	case strings.HasPrefix(path, "checks[") && strings.HasSuffix(path, ".target_group"):
+		return TargetGroup
 	}
 	return map[string]Kind{
 		"signal.stack": Stack, "signal.handle": Handle, "eks.cluster.name": ClusterName, "eks.cluster.endpoint": ClusterEndpoint,

@@ -105,7 +105,11 @@ func (p Plan) ValidateFile(key string, f File) []Problem {
 	if count(len(f.Content) > 0, f.Secret != "", f.URL.IsSet(), f.Asset != "") > 1 {
 		found.add(key, "give exactly one of source, content, secret and url", "%s must have one source", key)
 	}
-	f.validate(key, &found)
+	if f.URL.IsSet() && !f.SHA256.IsSet() {
+		found.add(key, "add sha256, as sha256sum prints it", "a file to download needs a digest")
+	} else {
+		f.validate(key, &found)
+	}
 	switch {
 	case f.Asset != "" && !IsDigest(f.Asset):
 		found.add(key, "build it again from its spec", "%q is not the digest of an asset", f.Asset)

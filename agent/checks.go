@@ -45,6 +45,10 @@ func (a *agent) runChecks(ctx context.Context) error {
 	if len(a.plan.Checks) == 0 {
 		return nil
 	}
+	// Build refuses the pair, unless one of them comes from the image's defaults.
+	if a.plan.Signal.LifecycleHook.IsSet() && slices.ContainsFunc(a.plan.Checks, func(c plan.Check) bool { return c.TargetGroup.IsSet() }) {
+		return verdict.Failf(rule.CheckFailed, "the check target_group cannot hold: Auto Scaling registers the instance only once its launch hook is completed")
+	}
 	return a.journal.AsStage("checks", func() error { return a.awaitChecks(ctx) })
 }
 

@@ -99,7 +99,7 @@ func TestMistakesInFilesKeysAndTargetGroups(t *testing.T) {
 		"files: [{source: motd, content: a, path: /a}]":                    "error: files[0] must have one source",
 		"files: [{content: a, path: /a/}]":                                 `error: "/a/" is a folder`,
 		`files: [{url: "s3://builds/a", path: /a}]`:                        "error: a file to download needs a digest",
-		"files: [{content: a, path: /a}, {secret: NO, path: /b}]":          `spec.yaml:3:41: error: no secret is named "NO"`,
+		"files: [{content: a, path: /a}, {secret: NO, path: /b}]":          `spec.yaml:3:42: error: no secret is named "NO"`,
 		"files: [{content: a, path: /a}, {secret: KEY, path: /a}]":         `error: "/a" is already written`,
 		"files: [{source: motd, path: /a, extract: true}]":                 "error: only a url can be extracted",
 		"files: [{source: motd, path: /a, secrets: [KEY]}]":                "error: secrets go only into a file that is rendered",

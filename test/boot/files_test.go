@@ -67,7 +67,7 @@ func TestFilesAreInPlaceBeforeTheFirstScript(t *testing.T) {
 			"/etc/app root 755", "/etc/app/app.conf root 600", "/opt/app app 755", "/opt/app/bin/run app 755",
 			"/home/app/.keys app 755", "/home/app/.keys/key app 600", "/home/app/.config/app/plain app 644",
 		} {
-			if !strings.Contains(found, want+"\n") {
+			if !strings.Contains(found+"\n", want+"\n") {
 				t.Errorf("the first script did not find %s:\n%s", want, found)
 			}
 		}

@@ -26,9 +26,16 @@ func TestBoothookUnpacksAnAgentThatItHasChecked(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			b := newBench(t, c.instance)
+			b.write("tools/python3", "#!/bin/sh\nexit 1\n")
 			if c.tool != "" {
 				needProgram(t, c.tool)
 				program, _ := exec.LookPath(c.tool)
+				if c.tool == "python3" {
+					// What is on the PATH may be a wrapper, which needs more of it.
+					executable, err := exec.CommandContext(t.Context(), program, "-c", "import sys; print(sys.executable, end='')").Output()
+					b.must(err)
+					program = string(executable)
+				}
 				b.record(c.tool, program)
 			}
 			b.CreateBucket("tools").Put("agent.xz", packed)

@@ -132,7 +132,7 @@ func TestPublish(t *testing.T) {
 	d.bucket.Put(key, make([]byte, len(object)))
 	d.want(publish, 0, "uploaded "+locked.ARM64.URL)
 
-	d.want("build web/web.yaml", 0, "url_x86_64="+locked.AMD64.URL, "sum_aarch64="+locked.ARM64.SHA256, `{"version":1,`)
+	d.want("build web/web.yaml", 0, "url_x86_64='"+locked.AMD64.URL, "sum_aarch64='"+locked.ARM64.SHA256, `{"version":1,`)
 	d.want("build web/install.sh --agent locked", 0, locked.AMD64.URL)
 	d.want("lint web/web.yaml", 0)
 	d.want("iam web/web.yaml", 0, key)

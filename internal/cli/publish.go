@@ -46,10 +46,9 @@ It uses your AWS credentials as the AWS CLI does, and skips what is there alread
 
 func agentsFlag(cmd *cobra.Command, folder *string) {
 	cmd.Flags().Func("agents", "the `DIR` with liftoff-linux-amd64 and liftoff-linux-arm64 (default: this program's, or else this program)", func(value string) error {
-		if info, err := os.Stat(value); err != nil || !info.IsDir() {
-			return errors.New("it is not a folder")
+		if *folder = value; value == "" {
+			return errors.New("it is empty")
 		}
-		*folder = value
 		return nil
 	})
 }

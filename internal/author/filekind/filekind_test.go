@@ -20,7 +20,7 @@ var examples = map[filekind.Kind][]string{
 	filekind.Bottlerocket: {settings, "settings.motd = '''\nResources:\nversion: 1\n'''\n"},
 	filekind.Template:     {"Resources:\n  A: {}\n", "version: 1\nResources:\n", `{"Resources": {`},
 	filekind.AWSReply:     {`{"InstanceId": "i-1", "UserData": {"Value": "IyEK"}}`, `"IyEK"`, `{"LaunchTemplateVersions": []}`},
-	filekind.Spec:         {"version: 1\n", "# web\nverison: 1\n", `{"version": 1}`, "parts:\n- content: |\n    MIME-Version: 1.0\n    Resources:\n"},
+	filekind.Spec:         {"version: 1\n", "# web\nverison: 1\n", `{"version": 1}`, "parts:\n- content: |\n    MIME-Version: 1.0\n    Resources:\n"}, //nolint:misspell // The slip is the case.
 }
 
 func TestOf(t *testing.T) {

@@ -28,7 +28,7 @@ func FuzzDecodeFile(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text []byte) {
 		spaced := func(data []byte) []byte { return base64.StdEncoding.AppendEncode([]byte(" \n"), data) }
 		zipped, budget := partenc.Gzip(text), int64(2*len(text))
-		for encoding, content := range map[string][]byte{"": text, " B64": spaced(text), "gz": zipped, "gzip+base64": spaced(zipped)} {
+		for encoding, content := range map[string][]byte{"": text, " B64": spaced(text), "gz": zipped, "gzip+base64": spaced(zipped)} { //nolint:gocritic // cloud-init trims the name.
 			if got, err := partenc.DecodeFile(content, encoding, &budget); err != nil || !bytes.Equal(got, text) {
 				t.Errorf("%q: got %q and %v", encoding, got, err)
 			}

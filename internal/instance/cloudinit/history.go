@@ -187,7 +187,7 @@ func (h *history) trackPosition(message string) (matched bool) {
 		mark(&h.ran, scriptKey(m[1]))
 	} else if m := storingRecord().FindStringSubmatch(message); m != nil {
 		mark(&h.stored, m[1])
-	} else if consumingRecord().MatchString(message) {
+	} else if consumingRecord().MatchString(message) { //nolint:gocritic // The chain above binds matches, which a switch cannot.
 		h.thisBoot.consuming = true
 	} else if modulesRunRecord().MatchString(message) {
 		h.thisBoot.ranEveryModule = h.stage == finalStage

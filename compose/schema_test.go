@@ -88,7 +88,7 @@ func TestSchemaTakesEverySpecThatWeShow(t *testing.T) {
 }
 
 // verdicts gives the schema's and build's for a spec, in which SUM stands for a digest.
-func verdicts(t *testing.T, body string) (schemaSays error, buildSays diag.Findings) {
+func verdicts(t *testing.T, body string) (buildSays diag.Findings, schemaSays error) {
 	t.Helper()
 	body = strings.ReplaceAll(body, "SUM", strings.Repeat("ab", 32))
 	spec := compose.File{Name: "spec.yaml", Data: []byte(strings.TrimPrefix("version: 1\n"+body, "version: 1\n---\n"))}
@@ -97,7 +97,7 @@ func verdicts(t *testing.T, body string) (schemaSays error, buildSays diag.Findi
 		"keys":      {Data: []byte(schemaKey)},
 		"base.yaml": {Data: []byte("version: 1\nsteps: [{name: a, run: b}]\n")},
 	}
-	return validateAsEditor(t, spec.Data), compose.Check(spec, folder, compose.Options{})
+	return compose.Check(spec, folder, compose.Options{}), validateAsEditor(t, spec.Data)
 }
 
 const schemaKey = "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIOMqqnkVzrm0SdG6UOoqKLsabgH5C9okWi0dh2l9GKJl"
@@ -127,7 +127,7 @@ func TestSchemaRefusesWhatBuildDoes(t *testing.T) {
 		"agent: latest", "agent: {url: 'https://a/b'}", "agent: {arm64: {sha256: SUM}}",
 		"target: karpenter\neks: {max_pods: 0}", "target: karpenter\neks: {labels: {a: b c}}",
 	} {
-		if err, findings := verdicts(t, body); err == nil || !findings.HasErrors() {
+		if findings, err := verdicts(t, body); err == nil || !findings.HasErrors() {
 			t.Errorf("%s: the schema refuses it: %t, and build: %t", body, err != nil, findings.HasErrors())
 		}
 	}
@@ -145,7 +145,7 @@ func TestSchemaTakesWhatBuildDoes(t *testing.T) {
 		"checks: [{tcp: '[::1]:80'}, {http: 'http://a:80?b'}, {unit: a@b.service, node_ready: false}, {target_group: {ref: T}}]",
 		"signal: {stack: web, discover: true}\nreport: {s3: 's3://a', log_group: /a/b}\nproxy: {https: 'http://u:p@a:3128'}",
 	} {
-		if err, findings := verdicts(t, body); err != nil || findings.HasErrors() {
+		if findings, err := verdicts(t, body); err != nil || findings.HasErrors() {
 			t.Errorf("%s:\n%v\n%s", body, err, findings)
 		}
 	}

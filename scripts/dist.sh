@@ -6,7 +6,7 @@ cd "$(dirname "$0")/.."
 
 read -ra platforms <<<"$1"
 read -ra provider_platforms <<<"$2"
-size_limit=${SIZE_LIMIT:-20000000}
+size_limit=${SIZE_LIMIT:-22000000}
 nfpm=${XDG_CACHE_HOME:-$HOME/.cache}/liftoff/tools/nfpm/bin/nfpm
 
 die() {

@@ -161,7 +161,7 @@ func streamed(source string, write func(io.Writer) error) (Object, error) {
 // tally measures what is written to it.
 type tally struct {
 	hash hash.Hash
-	size   int64
+	size int64
 }
 
 func (t *tally) Write(data []byte) (int, error) {

@@ -73,13 +73,14 @@ func (w *wiring) checkMapping(e cfnexpr.Expr) {
 		return
 	}
 	owner, row := "the mapping "+name.Text, &yamlx.Node{Kind: yamlx.Mapping}
-	if first.Op == cfnexpr.Text {
+	switch {
+	case first.Op == cfnexpr.Text:
 		if row, owner = w.entry(mapping, first, owner, "key"), owner+"."+first.Text; row == nil {
 			return
 		}
-	} else if cfntemplate.HasMacro(mapping) {
+	case cfntemplate.HasMacro(mapping):
 		return
-	} else { // Any row may be the one, so only a key that none has is sure to fail.
+	default: // Any row may be the one, so only a key that none has is sure to fail.
 		for _, candidate := range mapping.Pairs {
 			row.Pairs = append(row.Pairs, slices.DeleteFunc(slices.Clone(candidate.Value.Pairs), func(p yamlx.Pair) bool { return row.Get(p.Key.Text) != nil })...)
 		}

@@ -103,7 +103,7 @@ func TestAStacksResources(t *testing.T) {
 		{plan.Plan{Signal: plan.Signal{Stack: text("other")}}, "", "arn:aws:cloudformation:r:1:stack/other/*"},
 	} {
 		values := map[string]string{"AWS::Partition": "aws", "AWS::Region": "r", "AWS::AccountId": "1", "AWS::StackId": "arn:own", "Key.Arn": "arn:key"}
-		for _, name := range strings.Fields("Either ByARN ByName Secret Sealed Path Unnamed") {
+		for name := range strings.FieldsSeq("Either ByARN ByName Secret Sealed Path Unnamed") {
 			values[name] = test.value
 		}
 		var got []string

@@ -2,12 +2,13 @@
 package lock
 
 import (
+	"crypto/sha256"
+	"encoding/hex"
 	"encoding/json"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	"github.com/liftoff/liftoff/diag"
@@ -104,7 +105,7 @@ func Parse(name string, data []byte) (*Lock, diag.Findings) {
 		if object, err := s3url.Parse(a.URL); (err != nil || object.Key == "") && !strings.HasPrefix(a.URL, "https://") {
 			fail(arch+".url", "%s.url is not an s3 or https URL of a file", arch)
 		}
-		if isDigest, _ := regexp.MatchString(`^[0-9a-f]{64}$`, a.SHA256); !isDigest {
+		if digest, err := hex.DecodeString(a.SHA256); err != nil || len(digest) != sha256.Size || a.SHA256 != strings.ToLower(a.SHA256) {
 			fail(arch+".sha256", "%s.sha256 is not a SHA-256 digest", arch)
 		}
 	}

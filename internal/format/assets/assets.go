@@ -12,8 +12,9 @@ import (
 )
 
 const (
-	// MaxBytes and MaxFiles bound the files of one spec.
+	// MaxBytes bounds the files of one spec, taken together.
 	MaxBytes = 500 << 20
+	// MaxFiles bounds their number.
 	MaxFiles = 10_000
 	// MaxText bounds an object that is held in memory: a script, or the body of a plan.
 	MaxText = 32 << 20

@@ -13,6 +13,7 @@ import (
 func assemblePacked(features map[string]bool, values map[string]string) string {
 	script := "#!/bin/sh\n"
 	late := map[string]string{}
+	var assignments strings.Builder
 	for line := range strings.Lines(boothookScript) {
 		name, isValue := strings.CutSuffix(strings.TrimSpace(line), "=''")
 		word := values[name]
@@ -23,8 +24,8 @@ func assemblePacked(features map[string]bool, values map[string]string) string {
 		if inner, escapes := strings.CutPrefix(word, escapeHead); escapes {
 			word, late[name] = strings.TrimSuffix(inner, escapeTail), escapeHead+"$"+name+escapeTail
 		}
-		script += name + "=" + word + "\n"
+		assignments.WriteString(name + "=" + word + "\n")
 	}
 	packed := base64.StdEncoding.EncodeToString(partenc.Gzip([]byte(assemble(features, late))))
-	return script + fmt.Sprintf("start=$(echo %s | base64 -d | gzip -d) || exit\neval \"$start\"\n", packed)
+	return script + assignments.String() + fmt.Sprintf("start=$(echo %s | base64 -d | gzip -d) || exit\neval \"$start\"\n", packed)
 }

@@ -68,4 +68,11 @@ steps:
 			m.wantFile("/srv/b", "b\n")
 		})
 	}
+	t.Run("a version 2 plan, old agent", func(t *testing.T) {
+		userData := buildSpec(t, signalsWeb+"env: {WORD: a}\nfiles: [{content: '${WORD}', path: /srv/a, render: true}]\n")
+		r := launch{userData: userData, noAgent: true, guest: bakedOld}.boot(t, image).wantVerdict(report.Failure)
+		if r.Rule != "plan-unreadable" {
+			t.Errorf("got %+v", r)
+		}
+	})
 }

@@ -110,6 +110,7 @@ func TestExamplesPassCfnLint(t *testing.T) {
 		files = append(files, folder+"/wired.yaml", wiredAsJSON(t, folder, scratch))
 	}
 	files = append(files, wiredWithRoles(t, scratch)...)
+	files = append(files, wiredForStockImages(t, scratch)...)
 	broken := write(t, filepath.Join(scratch, "broken.yaml"), bytes.Replace(read(t, files[0]), []byte("Ref: AWS::StackId"), []byte("Ref: Missing"), 1))
 
 	// This is the entry point that the package declares. conda-forge's command names another, which is not there.

@@ -105,6 +105,7 @@ func TestMistakesInFilesKeysAndTargetGroups(t *testing.T) {
 		"files: [{source: motd, path: /a, secrets: [KEY]}]":                "error: secrets go only into a file that is rendered",
 		"files: [{secret: KEY, path: /a, render: true}]":                   "error: a secret is written as it is",
 		"files: [{" + appURL + ", path: /a, extract: true, render: true}]": "error: an archive cannot be rendered",
+		`files: [{content: "${KEY}", path: /a}]`:                           "warning: ${KEY} stays as it is, because the entry is not rendered",
 		`files: [{content: "${KEY}", path: /a, render: true}]`:             "warning: ${KEY} stays as it is",
 		"files: [{source: wide.conf, path: /a, render: true}]":             `error: "/a" is UTF-16`,
 		"ssh_authorized_keys: [{file: bad.keys}]":                          "bad.keys:2: error: this is not an SSH public key",

@@ -64,13 +64,13 @@ func (b *builder) checkFileEntry(specPath string, entry spec.File) (ok bool) {
 
 // checkRendered speaks up where rendering would quietly do less than was meant.
 func (b *builder) checkRendered(specPath string, entry spec.File, files []ccdoc.File) {
-	if !entry.Render || entry.IsFetched() || len(files) == 0 {
+	if entry.IsFetched() || len(files) == 0 || !entry.Render && len(b.spec.Secrets) == 0 {
 		return
 	}
 	var used []string
 	for _, file := range files {
 		used = append(used, plan.Placeholders(file.Content)...)
-		if bytes.Contains(file.Content, []byte("$\x00{\x00")) {
+		if entry.Render && bytes.Contains(file.Content, []byte("$\x00{\x00")) {
 			b.fail(rule.NotUTF8, file.Origin, "save it as UTF-8", "%q is UTF-16, in which render finds no ${NAME}", file.Path)
 			return
 		}
@@ -78,9 +78,16 @@ func (b *builder) checkRendered(specPath string, entry spec.File, files []ccdoc.
 	slices.Sort(used)
 	for _, name := range slices.Compact(used) {
 		_, isSecret := b.spec.Secrets[name]
-		if _, isVariable := b.spec.Env[name]; isSecret && !isVariable && !slices.Contains(entry.Secrets, name) {
-			b.report(rule.UnrenderedSecret.At(b.spec.Positions.At(specPath), "add "+name+" to this entry's secrets",
+		_, isVariable := b.spec.Env[name]
+		switch at := b.spec.Positions.At(specPath); {
+		case !isSecret || isVariable || slices.Contains(entry.Secrets, name):
+		case entry.Render:
+			b.report(rule.UnrenderedSecret.At(at, "add "+name+" to this entry's secrets",
 				"${%s} stays as it is, because the entry does not name that secret", name))
+		// A step that has the secret may run the file, or hand it to a program that fills it.
+		case !slices.ContainsFunc(b.spec.Steps, func(step spec.Step) bool { return slices.Contains(step.Secrets, name) }):
+			b.report(rule.UnrenderedSecret.At(at, "add render: true and secrets: ["+name+"] to this entry",
+				"${%s} stays as it is, because the entry is not rendered", name))
 		}
 	}
 }

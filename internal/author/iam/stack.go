@@ -77,7 +77,9 @@ func (s *survey) presumed(text string) string {
 		return "arn:"
 	case r.Is("AWS::SSM::Parameter") && name == r.ID:
 		return s.parameterName(r)
-	case cfntemplate.Literal(parameter.Default) != "" && !strings.HasPrefix(parameter.Type, "AWS::SSM::Parameter::Value"):
+	case strings.HasPrefix(parameter.Type, "AWS::SSM::Parameter::Value"):
+	// A default that is a mere name says nothing: a deployment may give a path or an ARN in its place.
+	case strings.HasPrefix(cfntemplate.Literal(parameter.Default), "arn:"), strings.Contains(cfntemplate.Literal(parameter.Default), "://"):
 		return parameter.Default.Text
 	}
 	return text

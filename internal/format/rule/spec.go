@@ -26,7 +26,7 @@ var (
 	SelfSignal        = spec.error("self-signal", "A script signals beside a plan, with `cfn-signal`, `liftoff signal`, `liftoff exec`, `aws cloudformation signal-resource` or `curl` to a wait handle, so SUCCESS could leave before the agent's verdict.")
 	ExistingPlan      = spec.error("existing-plan", "An input already has a plan. It is carried over unless it conflicts with this build's.")
 	WindowsScript     = spec.warning("windows-script", "A script under `files` is copied with CRLF or a byte order mark, and Linux cannot run it so.")
-	UnrenderedSecret  = spec.warning("unrendered-secret", "A [rendered file](files.md#rendering) has `${NAME}` for a secret that its entry does not name, so that text stays as it is.")
+	UnrenderedSecret  = spec.warning("unrendered-secret", "A file has `${NAME}` for a secret, but is not [rendered](files.md#rendering) or its entry does not name that secret, so that text stays as it is.")
 	UnsupportedOnNode = spec.error("unsupported-on-node", "The spec has something that its [family of node](eks.md#bottlerocket) cannot take.")
 	JoinUnchecked     = spec.warning("join-unchecked", "A node signals without the check `node_ready` or `node_registered`, so SUCCESS does not mean that it has joined.")
 	UnwritablePart    = spec.error("unwritable-part", "A part cannot be written so that cloud-init reads it back unchanged.")

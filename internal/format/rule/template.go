@@ -21,11 +21,11 @@ var (
 
 // The rules about what surrounds an instance in a template. Wiring applies them too.
 var (
-	AgentMissing        = template.error("agent-missing", "The user data has a plan and no `agent` to download, and the image is one that AWS publishes, which has none. A warning where that image is only a parameter's default, or no template is given.")
+	AgentMissing        = template.error("agent-missing", "The user data has a plan and no `agent` to download, and the image is one that AWS publishes, which has none. A warning where that image is only a parameter's default, where no template is given, and where `agent` lacks the image's architecture.")
 	NoInstanceProfile   = template.error("no-instance-profile", "The plan calls AWS, and the instance has no role. A warning where the boot can succeed all the same: for a report, or for an agent that the image may have.")
 	MissingPermission   = template.warning("missing-permission", "The role is written out in the template, and no statement allows a call that the plan makes. It is no error, since a policy elsewhere may.")
 	UnknownAttribute    = template.error("unknown-attribute", "User data refers to an attribute that the resource's type lacks, so CloudFormation refuses the template. Only common types are known, and it is a warning for those whose list is known in part.")
-	WrongReference      = template.error("wrong-reference", "A reference gives another kind of text than its key takes, such as a bucket's bare name for `report.s3`, so the agent refuses the plan. A warning where that is only a parameter's default.")
+	WrongReference      = template.error("wrong-reference", "A reference gives another kind of text than its key takes, such as a bucket's bare name for `report.s3`, so the agent refuses the plan. A warning where that is only a parameter's default, and for a target group that the group is not attached to.")
 	UnknownHook         = template.warning("unknown-hook", "`signal.lifecycle_hook` names no launch hook that the template gives the group.")
 	CreatedAfterBoot    = template.warning("created-after-boot", "A volume attachment, an address or a lifecycle hook is created only after the instance has signalled, so the boot cannot count on it. A note for user data that has no plan.")
 	WaitConditionUpdate = template.warning("wait-condition-update", "A wait condition's `Count` or `Timeout` can change, or wiring changes it. CloudFormation cannot update a wait condition, so the stack rolls back.")

@@ -60,7 +60,7 @@ func publicParameter(e *cfntemplate.Evaluator, t *cfntemplate.Template, owner *c
 }
 
 func (c *checker) checkAgent(d deployment) {
-	if !d.hasPlan() || d.plan.Agent != (plan.Agent{}) {
+	if !d.hasPlan() {
 		return
 	}
 	launchers := d.Launchers
@@ -70,6 +70,8 @@ func (c *checker) checkAgent(d deployment) {
 	for _, launcher := range launchers {
 		switch sure, parameter := c.stockImage(launcher); {
 		case sure == notKnown:
+		case d.plan.Agent != (plan.Agent{}):
+			c.checkArchitecture(d.plan.Agent, launcher, parameter)
 		case parameter == "" && c.wired: // The build has told from its target.
 		case parameter == "":
 			c.report(rule.AgentMissing, launcher.At, AgentHint, "%s runs EKS's own image, which has no liftoff agent, and the user data downloads none, so no node joins", launcher.ID)
@@ -79,5 +81,21 @@ func (c *checker) checkAgent(d deployment) {
 			c.report(rule.AgentMissing.AsWarning(), launcher.At, AgentHint,
 				"unless it is given another, %s runs the image in %s, which has no liftoff agent, and the user data downloads none", launcher.ID, parameter)
 		}
+	}
+}
+
+// checkArchitecture goes by the name of the parameter in which AWS publishes the image.
+func (c *checker) checkArchitecture(agent plan.Agent, launcher *cfntemplate.Resource, parameter string) {
+	var lacking string
+	switch none := (plan.Download{}); {
+	case agent.Download != none:
+	case agent.ARM64 == none && strings.Contains(parameter, "arm64"):
+		lacking = "arm64"
+	case agent.AMD64 == none && (strings.Contains(parameter, "x86_64") || strings.Contains(parameter, "amd64")):
+		lacking = "amd64"
+	}
+	if lacking != "" {
+		c.report(rule.AgentMissing.AsWarning(), launcher.At, "run liftoff publish with --agents DIR, a folder that has liftoff-linux-"+lacking,
+			"%s runs the image in %s, and the user data downloads no agent for %s", launcher.ID, parameter, lacking)
 	}
 }

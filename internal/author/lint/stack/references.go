@@ -12,10 +12,13 @@ import (
 )
 
 const (
-	bucket      = "AWS::S3::Bucket"
-	logGroup    = "AWS::Logs::LogGroup"
-	secret      = "AWS::SecretsManager::Secret"
-	targetGroup = "AWS::ElasticLoadBalancingV2::TargetGroup"
+	bucket       = "AWS::S3::Bucket"
+	logGroup     = "AWS::Logs::LogGroup"
+	secret       = "AWS::SecretsManager::Secret"
+	targetGroup  = "AWS::ElasticLoadBalancingV2::TargetGroup"
+	loadBalancer = "AWS::ElasticLoadBalancingV2::LoadBalancer"
+	listener     = "AWS::ElasticLoadBalancingV2::Listener"
+	ssmParameter = "AWS::SSM::Parameter"
 )
 
 func (c *checker) checkAttributes(d deployment) {
@@ -58,10 +61,27 @@ func (c *checker) checkKinds(d deployment) {
 			c.checkLocation(d, path, value.Text)
 		case path == "report.log_group" && r.Is(logGroup) && name == r.ID+".Arn":
 			c.report(rule.WrongReference, d.keyAt(path), "write {ref: "+r.ID+"}", "%s takes a log group's name, and %s is its ARN", path, name)
+		case strings.HasSuffix(path, ".secretsmanager") && r.Is(ssmParameter) && name == r.ID:
+			c.report(rule.WrongReference, d.keyAt(path), "write ssm in the place of secretsmanager", "%s is an %s, which Secrets Manager does not hold", name, r.Type)
+		case strings.HasSuffix(path, ".target_group") && r.Is(bucket, loadBalancer, listener) && name == r.ID:
+			c.report(rule.WrongReference, d.keyAt(path), "refer to an "+targetGroup, "%s takes a target group's ARN, and %s is an %s", path, name, r.Type)
 		case strings.HasSuffix(path, ".target_group") && r.Is(targetGroup) && name != r.ID && name != r.ID+".TargetGroupArn":
 			c.report(rule.WrongReference, d.keyAt(path), "write {ref: "+r.ID+"}", "%s takes a target group's ARN, which %s is not", path, name)
+		case strings.HasSuffix(path, ".target_group") && r.Is(targetGroup):
+			c.checkAttached(d, path, r)
 		}
 	})
+}
+
+// checkAttached only warns, since a script may register the instance itself.
+func (c *checker) checkAttached(d deployment, path string, targets *cfntemplate.Resource) {
+	for _, launcher := range d.Launchers {
+		attached := cfntemplate.Mentions(launcher.Get("Properties"))
+		if launcher.Is(cfntemplate.Group) && !slices.Contains(attached, targets.ID) {
+			c.report(rule.WrongReference.AsWarning(), d.keyAt(path), "add "+targets.ID+" to the TargetGroupARNs of "+launcher.ID,
+				"%s is not attached to %s, so its instances never become healthy there", launcher.ID, targets.ID)
+		}
+	}
 }
 
 // checkLocation is for a key that takes a URL.

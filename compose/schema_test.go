@@ -115,6 +115,7 @@ func TestSchemaRefusesWhatBuildDoes(t *testing.T) {
 		"steps: [{name: a, url: 'https://a/b'}]", "steps: [{name: a, run: b, sha256: SUM}]", "steps: [{name: a, url: 'http://a/b', sha256: SUM}]",
 		"steps: [{name: a, url: 'https://a/b', sha256: abc}]", "steps: [{name: a, run: b, env: {1a: c}}]", "steps: [{name: {ref: A}, run: b}]",
 		"files: [{source: a.sh}]", "files: [{path: /a}]", "files: [{source: a.sh, path: a}]", "files: [{source: a.sh, content: b, path: /a}]",
+		"files: [{source: 's3://a/b', path: /a}]", "files: [{content: b, path: /a/}]",
 		"files: [{source: a.sh, path: /a, mode: rwx}]", "files: [{url: 's3://a/b', path: /a}]", "files: [{source: a.sh, path: /a, extract: true}]",
 		"files: [{url: 's3://a/b', sha256: SUM, path: /a, extract: true, render: true}]",
 		secret + "files: [{secret: S, path: /a, render: true}]", secret + "files: [{content: a, path: /a, secrets: [S]}]",

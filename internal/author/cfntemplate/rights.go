@@ -146,7 +146,7 @@ func (w *rightsReader) role(role *Resource) {
 		if policy := w.template.byID[LogicalID(Referent(value))]; policy.Is("AWS::IAM::ManagedPolicy") {
 			w.policy(policy, policy.Get("Properties"))
 		} else {
-			w.Unknown = true
+			w.managed(role, value)
 		}
 	}
 	isRole := func(value *yamlx.Node) bool {

@@ -28,6 +28,8 @@ func TestRights(t *testing.T) {
 		{"", "", "known" + inline + attached},
 		{"RoleName: !Ref Role", "RoleName: other", "known" + inline},
 		{"      Policies:", "      ManagedPolicyArns: [arn]\n      Policies:", "unknown" + inline + attached},
+		{"      Policies:", "      ManagedPolicyArns: [!Sub 'arn:${AWS::Partition}:iam::aws:policy/AmazonEC2ContainerRegistryReadOnly']\n      Policies:", "known" + inline + " false[ecr:*][*]" + attached},
+		{"      Policies:", "      ManagedPolicyArns: ['arn:aws:iam::123456789012:policy/AmazonEC2ContainerRegistryReadOnly']\n      Policies:", "unknown" + inline + attached},
 		{`Action: "s3:Get*"`, "NotAction: x", "unknown" + attached},
 		{"!GetAtt Profile.Arn", "!Ref Bucket", "unknown"},
 		{"!Ref Launch", "lt-1", "unknown"},

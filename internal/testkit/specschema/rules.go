@@ -115,6 +115,8 @@ func whole() *schema {
 			oneKey([]string{"source", "content", "secret", "url"}), download(),
 			when(isOn("extract"), all(has("url"), not(isOn("render")))),
 			when(isOn("render"), not(has("secret"))),
+			not(where("source", &schema{Type: "string", Pattern: `^(s3|https?)://`})),
+			when(anyOf(has("content"), has("secret")), not(where("path", &schema{Type: "string", Pattern: `/$`}))),
 			when(where("secrets", &schema{MinItems: new(1)}), isOn("render")),
 		)),
 		with("secrets", &schema{AdditionalProperties: oneKey([]string{"secretsmanager", "ssm"})}),

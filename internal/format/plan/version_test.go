@@ -30,6 +30,7 @@ func unversioned(t reflect.Type, newest int) (names []string) {
 		key, omission, _ := strings.Cut(field.Tag.Get("json"), ",")
 		since, _ := strconv.Atoi(field.Tag.Get("since"))
 		switch name := t.Name() + "." + key; {
+		case key == "-": // It is never written.
 		case since == 0 && slices.Contains(versionOne, name):
 			names = append(names, unversioned(field.Type, newest)...)
 		case since < 2 || since > newest || omission == "" || slices.Contains(versionOne, name):

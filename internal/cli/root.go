@@ -6,6 +6,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -13,11 +14,16 @@ import (
 
 // Main runs the command line in argv and returns the exit status.
 func Main(argv []string) int {
-	if strings.TrimSuffix(filepath.Base(argv[0]), ".exe") == "cfn-signal" {
-		return cfnSignal(argv[1:], os.Stdout, os.Stderr)
+	name, args := strings.TrimSuffix(filepath.Base(argv[0]), ".exe"), argv[1:]
+	if name == "cfn-signal" {
+		return cfnSignal(args, os.Stdout, os.Stderr)
 	}
 	root := Commands()
-	root.SetArgs(argv[1:])
+	// AWS's other helpers are links to this program too.
+	if strings.HasPrefix(name, "cfn-") && slices.ContainsFunc(root.Commands(), func(cmd *cobra.Command) bool { return cmd.Name() == name }) {
+		args = append([]string{name}, args...)
+	}
+	root.SetArgs(args)
 	cmd, err := root.ExecuteContextC(context.Background())
 	return exitStatus(cmd, err)
 }

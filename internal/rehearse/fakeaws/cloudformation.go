@@ -10,8 +10,9 @@ import (
 )
 
 const (
-	cloudFormationVersion = "2010-05-15"
-	maxUniqueID           = 64
+	cloudFormationVersion   = "2010-05-15"
+	cloudFormationNamespace = "http://cloudformation.amazonaws.com/doc/" + cloudFormationVersion + "/"
+	maxUniqueID             = 64
 )
 
 func (c *Cloud) routeCloudFormation(r *request) (operation, bool) {
@@ -21,12 +22,15 @@ func (c *Cloud) routeCloudFormation(r *request) (operation, bool) {
 		action:  action,
 		refuse:  r.queryError,
 		run: func() reply {
+			if action == DescribeStackResource {
+				return c.describeStackResource(r)
+			}
 			if refused := c.signalResource(r); refused != nil {
 				return r.queryError(refused)
 			}
-			return r.queryDone("http://cloudformation.amazonaws.com/doc/" + cloudFormationVersion + "/")
+			return r.queryDone(cloudFormationNamespace)
 		},
-	}, action == "SignalResource" && r.params.Get("Version") == cloudFormationVersion && r.URL.Path == "/"
+	}, (action == "SignalResource" || action == DescribeStackResource) && r.params.Get("Version") == cloudFormationVersion && r.URL.Path == "/"
 }
 
 func (c *Cloud) signalResource(r *request) *apiError {
@@ -41,7 +45,7 @@ func (c *Cloud) signalResource(r *request) *apiError {
 		r.instance.config.Stack.adoptNames(name, signal.Resource)
 	}
 	signal.Auth, _ = r.authorization()
-	if refused := c.authorizeSignal(r, name); refused != nil {
+	if refused := c.authorizeForStack(r, "SignalResource", name); refused != nil {
 		return refused
 	}
 	if refused := validateSignal(name, signal); refused != nil {
@@ -73,7 +77,7 @@ func invalid(format string, args ...any) *apiError {
 	return refusal(http.StatusBadRequest, "ValidationError", format, args...)
 }
 
-func (c *Cloud) authorizeSignal(r *request, name string) *apiError {
+func (c *Cloud) authorizeForStack(r *request, action, name string) *apiError {
 	stack := c.stacks[name]
 	scheme, value := r.authorization()
 	if scheme != AuthCFNV1 {
@@ -81,7 +85,7 @@ func (c *Cloud) authorizeSignal(r *request, name string) *apiError {
 		if stack != nil {
 			resource = stack.id
 		}
-		return c.authorize(r, CloudFormation, "SignalResource", resource)
+		return c.authorize(r, CloudFormation, action, resource)
 	}
 	instance := c.verifyCFNV1(value)
 	if instance == nil {
@@ -89,7 +93,7 @@ func (c *Cloud) authorizeSignal(r *request, name string) *apiError {
 		return refusal(http.StatusForbidden, "AccessDenied", "The instance identity document or its signature is invalid")
 	}
 	if stack != nil && instance.config.Stack != stack {
-		return refusal(http.StatusForbidden, "AccessDenied", "Instance %s is not allowed to call SignalResource for %s", instance.ID(), name)
+		return refusal(http.StatusForbidden, "AccessDenied", "Instance %s is not allowed to call %s for %s", instance.ID(), action, name)
 	}
 	return nil
 }

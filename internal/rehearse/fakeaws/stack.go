@@ -70,6 +70,7 @@ type Stack struct {
 	anyName, anyResource bool
 	phase                phase
 	resources            []*resource
+	details              map[string]*detail // by logical id
 	status               Status
 	events               []Event
 	signals              []Signal
@@ -104,6 +105,7 @@ func (c *Cloud) CreateStack(config StackConfig) *Stack {
 		id:      c.arn("cloudformation", c.region, "stack/"+config.Name+"/"+newUUID()),
 		anyName: config.AnyName, anyResource: config.AnyResource,
 		phase:   phaseOf(config.Status),
+		details: map[string]*detail{},
 		changed: make(chan struct{}),
 	}
 	c.stacks[s.name], c.stacks[s.id] = s, s

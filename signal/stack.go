@@ -1,13 +1,10 @@
 package signal
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"encoding/base64"
 	"errors"
 	"fmt"
-	"net/http"
 	"net/url"
 	"slices"
 	"strings"
@@ -134,39 +131,12 @@ func (t Stack) sendSigned(ctx context.Context, client *awsapi.Client, signal Sig
 	return awsapi.FromSDK(err)
 }
 
-// sendAsInstance makes the request that cfn-signal makes. CFN_V1 has no public
-// specification, so nothing here departs from what is known to be accepted.
 func (t Stack) sendAsInstance(ctx context.Context, client *awsapi.Client, signal Signal) error {
-	identity, err := client.Identity(ctx)
-	if err != nil {
-		return err
-	}
-	endpoint, err := client.Endpoint(ctx, awsapi.CloudFormation)
-	if err != nil {
-		return err
-	}
-	endpoint.Path = cmp.Or(endpoint.Path, "/")
-	endpoint.RawQuery = url.Values{
-		"Action":            {"SignalResource"},
+	_, err := client.CallAsInstance(ctx, "SignalResource", url.Values{
 		"LogicalResourceId": {t.Resource},
 		"StackName":         {t.Name},
 		"UniqueId":          {signal.ID},
 		"Status":            {string(signal.Status)},
-		"ContentType":       {"JSON"},
-		"Version":           {"2010-05-15"},
-	}.Encode()
-	request, err := http.NewRequestWithContext(awsapi.WithAction(ctx, "SignalResource"), http.MethodGet, endpoint.String(), nil)
-	if err != nil {
-		return err
-	}
-	request.Header.Set("Accept", "application/json")
-	request.Header.Set("User-Agent", "CfnTools/2.0 (liftoff)")
-	request.Header.Set("Authorization", instanceAuthorization(identity))
-	_, err = client.Exchange(request)
+	})
 	return err
-}
-
-func instanceAuthorization(identity awsapi.Identity) string {
-	document := base64.StdEncoding.EncodeToString(bytes.TrimRight(identity.Document, " \t\r\n"))
-	return "CFN_V1 " + document + ":" + string(bytes.Join(bytes.Fields(identity.Signature), nil))
 }

@@ -40,6 +40,8 @@ type Client struct {
 	config   Config
 	metadata *imds.Client
 	identity *identityCache
+	// keysGiven is false if the credentials are only the default ones.
+	keysGiven bool
 	// bucketRegions has the region of each bucket that was found elsewhere.
 	bucketRegions *sync.Map
 }
@@ -57,7 +59,7 @@ func New(config Config) *Client {
 	if config.HTTPClient == nil {
 		config.HTTPClient = &http.Client{Transport: Transport{Proxy: http.ProxyFromEnvironment}}
 	}
-	c := &Client{config: config, identity: &identityCache{Identity: config.Identity}, bucketRegions: &sync.Map{}}
+	c := &Client{config: config, identity: &identityCache{Identity: config.Identity}, keysGiven: config.Credentials != nil, bucketRegions: &sync.Map{}}
 	c.metadata = newMetadataClient(config.MetadataEndpoint, config.Logger)
 	if config.Credentials == nil {
 		c.config.Credentials = c.RoleCredentials("")

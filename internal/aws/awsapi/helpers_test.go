@@ -1,4 +1,4 @@
-package signal
+package awsapi
 
 import (
 	"testing"
@@ -9,7 +9,7 @@ func TestCFNSignalPausesAreRandomUpToItsLimits(t *testing.T) {
 	for retry, seconds := range map[int]int{1: 1, 2: 3, 3: 7, 4: 15, 5: 20, 100: 20} {
 		shortest, longest := time.Hour, time.Duration(0)
 		for range 1000 {
-			pause := cfnSignalBackoff(retry)
+			pause := HelperBackoff(retry)
 			shortest, longest = min(shortest, pause), max(longest, pause)
 		}
 		if limit := time.Duration(seconds) * time.Second; longest > limit || longest < limit*3/4 || shortest > limit/4 {

@@ -10,25 +10,32 @@ import (
 )
 
 func newInstallCommand() *cobra.Command {
-	var replace bool
+	var replaceAll, replaceSignal bool
 	cmd := &cobra.Command{
 		Use:   "install",
 		Short: "Put the agent on this system, or in an image",
 		Long: `Copies this binary to /usr/bin/liftoff and enables liftoff.service for the next
-boot. It starts nothing. It links cfn-signal in /opt/aws/bin and /usr/bin, unless
-AWS's own is there.
+boot. It starts nothing. It links cfn-signal, cfn-init, cfn-get-metadata and cfn-hup
+in /opt/aws/bin and /usr/bin, unless AWS's own are there.
 
 On a running instance it also marks that instance as adopted: no later boot of it
 does first-boot work or signals. Instances launched from its image do.`,
 		Example: "  sudo liftoff install\n  sudo liftoff install --root /mnt/image",
 	}
 	onHost(cmd, "install into the image mounted at `DIR`", func(cmd *cobra.Command, h host.Host) error {
-		return setUp(cmd, h, install.Agent, replace)
+		switch {
+		case replaceAll:
+			return setUp(cmd, h, install.Agent, install.Helpers...)
+		case replaceSignal:
+			return setUp(cmd, h, install.Agent, install.CFNSignal)
+		}
+		return setUp(cmd, h, install.Agent)
 	})
-	cmd.Flags().BoolVar(&replace, "replace-cfn-signal", false, "move AWS's cfn-signal aside, to cfn-signal.aws")
+	cmd.Flags().BoolVar(&replaceAll, "replace-cfn-helpers", false, "move AWS's four helpers aside, each to its name with .aws added")
+	cmd.Flags().BoolVar(&replaceSignal, "replace-cfn-signal", false, "move only AWS's cfn-signal aside, to cfn-signal.aws")
 	cmd.AddCommand(
 		newPackageHook("after-unpack", "Finish a package's first installation", func(cmd *cobra.Command, h host.Host) error {
-			return setUp(cmd, h, install.Enable, false)
+			return setUp(cmd, h, install.Enable)
 		}),
 		newPackageHook("before-removal", "Remove the links that no package owns", tearDown),
 	)
@@ -56,7 +63,7 @@ func newPackageHook(name, short string, run func(*cobra.Command, host.Host) erro
 	return cmd
 }
 
-func setUp(cmd *cobra.Command, h host.Host, enable func(host.Host) error, replaceCFNSignal bool) error {
+func setUp(cmd *cobra.Command, h host.Host, enable func(host.Host) error, replace ...string) error {
 	// Adoption comes first: a reboot in between must not find only the unit.
 	if install.Booted(h) {
 		outcome, err := install.Adopt(cmd.Context(), h)
@@ -69,7 +76,7 @@ func setUp(cmd *cobra.Command, h host.Host, enable func(host.Host) error, replac
 		return err
 	}
 	cmd.PrintErrf("Installed %s and enabled %s.\n", h.Path(install.Binary), install.Unit)
-	notes, err := install.LinkCFNSignal(h, replaceCFNSignal)
+	notes, err := install.LinkHelpers(h, replace...)
 	for _, note := range notes {
 		cmd.PrintErrln(note)
 	}
@@ -80,7 +87,7 @@ func tearDown(cmd *cobra.Command, h host.Host) error {
 	if err := install.Disable(h); err != nil {
 		return err
 	}
-	notes, err := install.UnlinkCFNSignal(h)
+	notes, err := install.UnlinkHelpers(h)
 	for _, note := range notes {
 		cmd.PrintErrln(note)
 	}

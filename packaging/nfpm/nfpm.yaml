@@ -13,7 +13,7 @@ description: |-
   signals how it ended. Installing it on a running machine starts nothing.
 recommends: [ca-certificates]
 
-# No cfn-signal is here, since aws-cfn-bootstrap owns those paths: see postinstall.sh.
+# No cfn-* link and no cfn-hup.service is here, since aws-cfn-bootstrap owns those paths: see postinstall.sh.
 contents:
   - {src: liftoff, dst: /usr/bin/liftoff, file_info: {mode: 0755}}
   - {src: root/usr/lib, dst: /usr/lib}

@@ -9,4 +9,11 @@ root=${DPKG_ROOT:-}
 if [ -z "$root" ] && [ -d /run/systemd/system ] && ! grep -qs /liftoff.service /proc/self/cgroup; then
 	systemctl stop liftoff.service || true
 fi
+# cfn-hup is stopped only if it is liftoff, and this is not one of its hooks.
+if [ -z "$root" ] && [ -d /run/systemd/system ] && ! grep -qs /cfn-hup.service /proc/self/cgroup; then
+	hup=$(systemctl show --property MainPID cfn-hup.service) || true
+	case $(readlink "/proc/${hup#*=}/exe") in
+	/usr/bin/liftoff*) systemctl stop cfn-hup.service || true ;;
+	esac
+fi
 "$root/usr/bin/liftoff" install before-removal --root "$root/"

@@ -17,7 +17,7 @@ const (
 	// traces lists what liftoff has put under the present folder, but for documentation.
 	traces = `traces() {
 		find etc opt usr/bin usr/lib/systemd usr/local var/lib var/log -path var/lib/dpkg -prune -o -path var/lib/cloud -prune -o \
-			\( -name '*liftoff*' -o -name 'cfn-signal*' -o -path 'opt/*' \) -printf '%p %M %l' \
+			\( -name '*liftoff*' -o -name 'cfn-*' -o -path 'opt/*' \) -printf '%p %M %l' \
 			\( -type f -exec sh -c 'sha256sum <"$0"' {} ';' -o -printf '\n' \) | sort
 	}
 	`

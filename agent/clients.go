@@ -4,25 +4,17 @@ package agent
 
 import (
 	"net/http"
-	"net/url"
-
-	"golang.org/x/net/http/httpproxy"
 
 	"github.com/liftoff/liftoff/internal/aws/awsapi"
 	"github.com/liftoff/liftoff/internal/instance/delivery"
+	"github.com/liftoff/liftoff/internal/instance/settings"
 	"github.com/liftoff/liftoff/signal"
 )
 
 // connect makes the clients. They have the identity from the first contact, so
 // they work on even if IMDS is blocked later.
 func (a *agent) connect() {
-	a.transport.Proxy = http.ProxyFromEnvironment
-	if a.plan.Proxy.IsSet() {
-		var settings httpproxy.Config
-		settings.HTTPSProxy, settings.HTTPProxy, settings.NoProxy = a.plan.Proxy.Settings()
-		choose := settings.ProxyFunc()
-		a.transport.Proxy = func(request *http.Request) (*url.URL, error) { return choose(request.URL) }
-	}
+	a.transport = settings.Transport(a.plan.Proxy)
 	client := &http.Client{Transport: a.transport}
 	a.aws = awsapi.New(awsapi.Config{
 		Endpoint:         a.options.Endpoint,

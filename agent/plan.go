@@ -5,21 +5,16 @@ package agent
 import (
 	"bytes"
 	"errors"
-	"io/fs"
 
-	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/format/plan"
 	"github.com/liftoff/liftoff/internal/format/rule"
 	"github.com/liftoff/liftoff/internal/format/selfsignal"
 	"github.com/liftoff/liftoff/internal/format/userdata"
 	"github.com/liftoff/liftoff/internal/format/verdict"
-	"github.com/liftoff/liftoff/internal/format/yamlx"
-	"github.com/liftoff/liftoff/internal/instance/assetstore"
 	"github.com/liftoff/liftoff/internal/instance/journal"
+	"github.com/liftoff/liftoff/internal/instance/settings"
 	"github.com/liftoff/liftoff/mime"
 )
-
-const defaultsFile = "/etc/liftoff/agent.yaml"
 
 // userData is what the agent learns from the user data beside the plan.
 type userData struct {
@@ -54,7 +49,7 @@ func (a *agent) takePlan() (unreadable error) {
 // loadPlan joins the plan in the user data to the image's defaults. It keeps all
 // that can be read even when it fails, so that the failure can be signalled.
 func (a *agent) loadPlan() error {
-	defaults, badDefaults := a.readDefaults()
+	defaults, badDefaults := settings.Defaults(a.host)
 	// The defaults say whom to tell even if reading the user data panics.
 	a.plan = a.plan.WithDefaults(defaults)
 	found, badPlan := a.readUserData()
@@ -76,15 +71,14 @@ func (a *agent) readUserData() (found plan.Plan, err error) {
 	}
 	plans := a.journal.Plans
 	if plans == nil {
-		plans = plansIn(document.Parts)
+		plans = settings.PlansIn(document.Parts)
 	}
 	a.userData.plans, a.userData.mayIncludePlan = len(plans), includes && len(plans) == 0
 	a.userData.signalsItself = len(plans) == 0 && (selfsignal.MayTellStack(document.Parts) || a.plan.Signal.Handle.IsSet() && selfsignal.MaySendSuccess(document.Parts))
 	a.makeWayForScripts(document.Parts)
 	if len(plans) > 0 {
 		a.userData.boothook = plans[0]
-		found, err = plan.FromBoothook(plans[0])
-		found, _ = assetstore.Plan(a.host, found) // A stub stays one, and fetchAssets then says why.
+		found, err = settings.Plan(a.host, plans[0])
 	}
 	if len(plans) > 1 {
 		err = errors.New("the user data holds more than one plan: pass all of it through one liftoff build")
@@ -95,7 +89,7 @@ func (a *agent) readUserData() (found plan.Plan, err error) {
 // noticePlans keeps the plans that an #include has brought. That is before
 // any step, so nothing has been done that they would have done differently.
 func (a *agent) noticePlans(expanded []mime.Part) error {
-	plans := plansIn(expanded)
+	plans := settings.PlansIn(expanded)
 	if len(plans) <= a.userData.plans {
 		return nil
 	}
@@ -104,35 +98,6 @@ func (a *agent) noticePlans(expanded []mime.Part) error {
 	return errNewPlan
 }
 
-func plansIn(all []mime.Part) (boothooks [][]byte) {
-	for _, part := range all {
-		if userdata.IsPlan(part) {
-			boothooks = append(boothooks, part.Body)
-		}
-	}
-	return boothooks
-}
-
 func isForCloudInit(part mime.Part) bool {
 	return part.Type != mime.TypeNodeConfig && len(bytes.TrimSpace(part.Body)) > 0
-}
-
-func (a *agent) readDefaults() (plan.Defaults, error) {
-	var defaults plan.Defaults
-	data, err := a.host.ReadFile(defaultsFile)
-	if errors.Is(err, fs.ErrNotExist) {
-		return defaults, nil
-	} else if err != nil {
-		return defaults, verdict.Failf(rule.DefaultsInvalid, "%v", err)
-	}
-	positions, findings := yamlx.Decode(defaultsFile, data, &defaults)
-	for _, problem := range defaults.Validate() {
-		findings = append(findings, diag.Finding{Severity: diag.Error, Position: positions.At(problem.Path), Message: problem.Message, Hint: problem.Hint})
-	}
-	for _, finding := range findings {
-		if finding.Severity == diag.Error {
-			return defaults, verdict.Failf(rule.DefaultsInvalid, "%s: %s (%s)", finding.Position, finding.Message, finding.Hint)
-		}
-	}
-	return defaults, nil
 }

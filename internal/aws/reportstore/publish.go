@@ -19,6 +19,8 @@ import (
 
 const (
 	reportSuffix = ".json"
+	// hooksSuffix follows the instance's id, so the policy that admits its report admits this too.
+	hooksSuffix = ".cfn-hup"
 	// maxEventSize is what every region takes for one log event, less its overhead.
 	maxEventSize = 256<<10 - 26
 )
@@ -27,13 +29,25 @@ const (
 // until ctx ends. It returns one error for each store that did not get it.
 // Publishing again replaces the instance's report.
 func Publish(ctx context.Context, client *awsapi.Client, where plan.Report, r report.Report) []error {
+	return publish(ctx, client, where, r.Instance, r, func() (string, error) { return eventMessage(r) })
+}
+
+// PublishHooks is Publish for the results of cfn-hup's hooks, which leave the boot's report alone.
+func PublishHooks(ctx context.Context, client *awsapi.Client, where plan.Report, hooks report.Hooks) []error {
+	return publish(ctx, client, where, hooks.Instance+hooksSuffix, hooks, func() (string, error) {
+		message, err := json.Marshal(hooks)
+		return string(message), err
+	})
+}
+
+func publish(ctx context.Context, client *awsapi.Client, where plan.Report, name string, document any, event func() (string, error)) []error {
 	var group sync.WaitGroup
 	var toS3, toLogs error
 	if prefix := where.S3.Text; prefix != "" {
-		group.Go(func() { toS3 = about(prefix, publishObject(ctx, client, prefix, r)) })
+		group.Go(func() { toS3 = about(prefix, publishObject(ctx, client, prefix, name, document)) })
 	}
-	if name := where.LogGroup.Text; name != "" {
-		group.Go(func() { toLogs = about("log group "+name, publishEvent(ctx, client, name, r)) })
+	if logGroup := where.LogGroup.Text; logGroup != "" {
+		group.Go(func() { toLogs = about("log group "+logGroup, publishEvent(ctx, client, logGroup, name, event)) })
 	}
 	group.Wait()
 	return slices.DeleteFunc([]error{toS3, toLogs}, func(err error) bool { return err == nil })
@@ -46,13 +60,13 @@ func about(store string, err error) error {
 	return fmt.Errorf("%s: %w", store, err)
 }
 
-func publishObject(ctx context.Context, client *awsapi.Client, prefix string, r report.Report) error {
+func publishObject(ctx context.Context, client *awsapi.Client, prefix, name string, content any) error {
 	object, err := s3url.Parse(prefix)
 	if err != nil {
 		return err
 	}
-	object.Key = object.Folder() + r.Instance + reportSuffix
-	document, err := json.MarshalIndent(r, "", "  ")
+	object.Key = object.Folder() + name + reportSuffix
+	document, err := json.MarshalIndent(content, "", "  ")
 	if err != nil {
 		return err
 	}
@@ -70,12 +84,12 @@ type streamRequest struct {
 	Events []logEvent `json:"logEvents,omitempty"`
 }
 
-func publishEvent(ctx context.Context, client *awsapi.Client, group string, r report.Report) error {
-	message, err := eventMessage(r)
+func publishEvent(ctx context.Context, client *awsapi.Client, group, stream string, event func() (string, error)) error {
+	message, err := event()
 	if err != nil {
 		return err
 	}
-	request := streamRequest{Group: group, Stream: r.Instance}
+	request := streamRequest{Group: group, Stream: stream}
 	err = awsapi.Retry(ctx, awsapi.APIBackoff, func() error { return client.JSON(ctx, awsapi.Logs, "CreateLogStream", request, nil) })
 	if err != nil && !awsapi.HasCode(err, "ResourceAlreadyExistsException") {
 		return err

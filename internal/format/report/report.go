@@ -54,37 +54,42 @@ func InSeconds(d time.Duration) Seconds { return Seconds(math.Round(d.Seconds()*
 // Duration converts s back.
 func (s Seconds) Duration() time.Duration { return time.Duration(float64(s) * float64(time.Second)) }
 
-// Entry is one stage or step on the timeline.
+// Entry is one piece of work on the timeline.
 type Entry struct {
 	Kind  Kind    `json:"kind"`
 	Name  string  `json:"name"`
 	State State   `json:"state"`
 	Start Seconds `json:"start_seconds"`
 	End   Seconds `json:"end_seconds,omitempty"`
-	// Attempts counts a step's starts.
+	// Attempts counts the starts of a step, config or command.
 	Attempts int `json:"attempts,omitempty"`
-	// Detail is how a step failed.
+	// Detail is how a step, config or command failed.
 	Detail string `json:"detail,omitempty"`
 }
 
-// Kind tells the agent's own stages from the user's steps.
+// Kind tells the agent's own stages from the user's work.
 type Kind string
 
 // The kinds of entry.
 const (
 	Stage Kind = "stage"
 	Step  Kind = "step"
+	// Config and Command are cfn-init's. A command is named CONFIG/COMMAND.
+	Config  Kind = "config"
+	Command Kind = "command"
 )
 
 // State is how far an entry got.
 type State string
 
-// The states of an entry. Stopped means cut short by a failure elsewhere.
+// The states of an entry. Stopped means cut short by a failure elsewhere or
+// by a reboot, and Skipped that a command's test said not to run it.
 const (
 	Running State = "running"
 	Done    State = "done"
 	Failed  State = "failed"
 	Stopped State = "stopped"
+	Skipped State = "skipped"
 )
 
 // Delivery is the fate of the signal to one target.

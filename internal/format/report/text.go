@@ -62,11 +62,14 @@ func (s Seconds) String() string {
 
 // Label tells a step from a stage of the same name.
 func (e Entry) Label() string {
-	if e.Kind == Step {
-		return "step " + e.Name
+	if e.Kind == Step || e.IsInit() {
+		return string(e.Kind) + " " + e.Name
 	}
 	return e.Name
 }
+
+// IsInit reports whether the entry is cfn-init's, and so lies within a stage or a step.
+func (e Entry) IsInit() bool { return e.Kind == Config || e.Kind == Command }
 
 func (r Report) timelineRows() []string {
 	labelWidth, total := 0, max(r.Elapsed, 0.001)
@@ -87,6 +90,9 @@ func (r Report) timelineRows() []string {
 		state := string(entry.State)
 		if entry.Attempts > 1 {
 			state += fmt.Sprintf(", attempt %d", entry.Attempts)
+		}
+		if entry.IsInit() && entry.State != Failed && entry.Detail != "" {
+			state += " (" + entry.Detail + ")"
 		}
 		rows = append(rows, fmt.Sprintf("%-*s  %s %7s  %s", labelWidth, entry.Label(), bar, end-entry.Start, state))
 	}

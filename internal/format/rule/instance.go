@@ -4,6 +4,7 @@ package rule
 var (
 	ScriptFailed         = instance.allowable("script-failed")
 	BoothookFailed       = instance.allowable("boothook-failed")
+	CfnInitFailed        = instance.allowable("cfn-init-failed")
 	ModuleFailed         = instance.allowable("module-failed")
 	ModuleWarning        = instance.allowable("module-warning")
 	PartDropped          = instance.allowable("part-dropped")

@@ -68,7 +68,7 @@ func Conclude(r *report.Report, cause error) {
 
 	// Unless something has failed by itself, what was running is where the failure happened.
 	state := report.Failed
-	if slices.ContainsFunc(r.Timeline, func(e report.Entry) bool { return e.State == report.Failed }) {
+	if slices.ContainsFunc(r.Timeline, func(e report.Entry) bool { return e.State == report.Failed && !e.IsInit() }) {
 		state = report.Stopped
 	}
 	for i, entry := range r.Timeline {

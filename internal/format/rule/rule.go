@@ -43,22 +43,23 @@ type Group struct {
 
 // The groups.
 var (
-	envelope    = &Group{Title: "The envelope"}
-	cloudConfig = &Group{Title: "cloud-config"}
-	Shell       = &Group{Title: "Shell"}
-	Signals     = &Group{Title: "Signals in shell"}
-	template    = &Group{Title: "CloudFormation"}
-	secrets     = &Group{Title: "Secrets"}
-	node        = &Group{Title: "EKS nodes"}
-	standalone  = &Group{Title: "Without cloud-init"}
-	spec        = &Group{Title: "The spec and the build"}
+	envelope     = &Group{Title: "The envelope"}
+	cloudConfig  = &Group{Title: "cloud-config"}
+	Shell        = &Group{Title: "Shell"}
+	Signals      = &Group{Title: "Signals in shell"}
+	template     = &Group{Title: "CloudFormation"}
+	initMetadata = &Group{Title: "cfn-init metadata"}
+	secrets      = &Group{Title: "Secrets"}
+	node         = &Group{Title: "EKS nodes"}
+	standalone   = &Group{Title: "Without cloud-init"}
+	spec         = &Group{Title: "The spec and the build"}
 
 	wiring, instance, rehearsal = &Group{}, &Group{}, &Group{}
 )
 
 // Groups lists what lint and build can find, as the rule reference shows it.
 func Groups() []*Group {
-	return []*Group{envelope, cloudConfig, Shell, Signals, template, secrets, node, standalone, spec}
+	return []*Group{envelope, cloudConfig, Shell, Signals, template, initMetadata, secrets, node, standalone, spec}
 }
 
 // Desk is [Groups] without the groups.

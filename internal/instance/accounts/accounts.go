@@ -158,6 +158,33 @@ func (db DB) AddGroup(ctx context.Context, name string) error {
 	return db.Do(ctx, "groupadd", name)
 }
 
+// AddSystemGroup fails if the group exists. An empty gid is the system's to choose.
+func (db DB) AddSystemGroup(ctx context.Context, name, gid string) error {
+	if gid == "" {
+		return db.Do(ctx, "groupadd", "--system", name)
+	}
+	return db.Do(ctx, "groupadd", "--system", "--gid="+gid, name)
+}
+
+// SetGroups makes groups the only ones that list the user, and reports whether that was a change.
+func (db DB) SetGroups(ctx context.Context, user string, groups []string) (bool, error) {
+	another := db.findRecord("/etc/group", 4, func(fields []string) bool {
+		return slices.Contains(strings.Split(fields[3], ","), user) && !slices.Contains(groups, fields[0]) && !slices.Contains(groups, fields[2])
+	})
+	if another == nil && !slices.ContainsFunc(groups, func(group string) bool { return !db.IsMember(user, group) }) {
+		return false, nil
+	}
+	return true, db.Do(ctx, "usermod", "--groups="+strings.Join(groups, ","), user)
+}
+
+// SetHome moves no files, and reports whether the home was another.
+func (db DB) SetHome(ctx context.Context, user, home string) (bool, error) {
+	if existing, err := db.User(user); err == nil && existing.Home == home {
+		return false, nil
+	}
+	return true, db.Do(ctx, "usermod", "--home="+home, user)
+}
+
 // AddMember puts a local user in a group, unless it is there.
 func (db DB) AddMember(ctx context.Context, user, group string) error {
 	if _, err := db.User(user); err != nil || db.IsMember(user, group) {

@@ -49,9 +49,7 @@ func (a apt) Install(ctx context.Context, packages []Package) error {
 
 func missingFromApt(output string) []string {
 	missing := linesAfter(output, "E: Unable to locate package ")
-	for _, match := range regexp.MustCompile(`(?m)^E: Package '(.+)' has no installation candidate`).FindAllStringSubmatch(output, -1) {
-		missing = append(missing, match[1])
-	}
+	missing = append(missing, submatches(output, `(?m)^E: Package '(.+)' has no installation candidate`)...)
 	for _, match := range regexp.MustCompile(`(?m)^E: (?:Version|Release) '(.+)' for '(.+)' was not found`).FindAllStringSubmatch(output, -1) {
 		missing = append(missing, match[2]+" "+match[1])
 	}

@@ -7,6 +7,7 @@ package pkgmgr
 import (
 	"context"
 	"fmt"
+	"regexp"
 	"strings"
 
 	"github.com/liftoff/liftoff/internal/instance/host"
@@ -59,4 +60,12 @@ func linesAfter(output, prefix string) (rests []string) {
 		}
 	}
 	return rests
+}
+
+// submatches returns what the pattern's group matches, at each place in a tool's output.
+func submatches(output, pattern string) (found []string) {
+	for _, match := range regexp.MustCompile(pattern).FindAllStringSubmatch(output, -1) {
+		found = append(found, match[1])
+	}
+	return found
 }

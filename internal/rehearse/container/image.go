@@ -65,9 +65,17 @@ func LoadImage(ctx context.Context, name string, progress io.Writer) (Image, err
 		image.Root = debian.Root
 		return image, err
 	}
+	return LoadImageWith(ctx, name, progress)
+}
+
+// LoadImageWith is LoadImage for a plain Debian with more packages, which is built and cached apart.
+func LoadImageWith(ctx context.Context, name string, progress io.Writer, packages ...string) (Image, error) {
 	args, err := recipe(name)
 	if err != nil {
 		return Image{}, err
+	}
+	if len(packages) > 0 {
+		args = append([]string{"--include=" + strings.Join(packages, ",")}, args...)
 	}
 	if err := Available(); err != nil {
 		return Image{}, err

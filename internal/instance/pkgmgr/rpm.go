@@ -66,10 +66,6 @@ func EnsureRPMFiles(ctx context.Context, tools host.Toolbox, packages []Package)
 	var pending []Package
 	args := []string{"rpm", "--upgrade", "--nosignature", "--replacepkgs"}
 	for _, p := range packages {
-		if p.Version == "" {
-			tools.Note("the rpm " + p.Name + " was skipped, because it has no path or URL")
-			continue
-		}
 		output, err := tools.Run(ctx, "rpm", "--query", "--package", "--nosignature", rpmFormat, absolute(p.Version))
 		if err != nil && (ctx.Err() != nil || !tools.Host.Has("rpm")) {
 			return nil, installError(err, names(packages), nil)

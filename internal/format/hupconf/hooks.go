@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/liftoff/liftoff/diag"
+	"github.com/liftoff/liftoff/internal/format/ref"
 )
 
 // Trigger is a kind of change.
@@ -70,7 +71,7 @@ func (d *document) hook(s *section) (Hook, bool) {
 	path, at := d.get(s, "path")
 	var valid bool
 	hook.PathAt = at
-	if hook.Path, valid = ParsePath(path); !valid && isKnown(path) {
+	if hook.Path, valid = ParsePath(path); !valid && !ref.In(path) {
 		d.problems.fail(at, "write Resources.ID, Resources.ID.PhysicalResourceId, Resources.ID.Metadata or Resources.ID.Metadata.KEY, in that letter case",
 			"hook %q cannot watch %q", s.name, path)
 	}
@@ -83,7 +84,7 @@ func (d *document) triggers(s *section) (triggers []Trigger) {
 		switch trigger := Trigger(strings.ToLower(strings.TrimSpace(word))); {
 		case trigger == PostAdd || trigger == PostUpdate || trigger == PostRemove:
 			triggers = append(triggers, trigger)
-		case trigger != "" && isKnown(word):
+		case trigger != "" && !ref.In(word):
 			d.problems.warn(at, "the triggers are post.add, post.update and post.remove, with commas between", "hook %q never runs on %q", s.name, trigger)
 		}
 	}

@@ -1,5 +1,5 @@
 // Package hupconf reads cfn-hup's configuration: cfn-hup.conf, and the files of hooks.
-// The same reader serves an instance and a template, in which ref.Unknown stands for
+// The same reader serves an instance and a template, in which a word of package ref stands for
 // each value that is not known yet.
 package hupconf
 
@@ -11,7 +11,6 @@ import (
 	"strings"
 
 	"github.com/liftoff/liftoff/diag"
-	"github.com/liftoff/liftoff/internal/format/ref"
 )
 
 // The folder that cfn-hup reads by default, and the names in it.
@@ -84,5 +83,3 @@ func (ps *Problems) warn(at diag.Position, hint, format string, args ...any) {
 func (ps Problems) fatal() bool {
 	return slices.ContainsFunc(ps, func(p Problem) bool { return p.Fatal })
 }
-
-func isKnown(text string) bool { return !strings.Contains(text, ref.Unknown) }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/base/textfile"
+	"github.com/liftoff/liftoff/internal/format/ref"
 )
 
 // This is the dialect of Python's configparser, in which a value is taken as it stands.
@@ -62,7 +63,7 @@ func (d *document) read(file File) {
 		indent := strings.Index(raw, line)
 		delimiter, closing := strings.IndexAny(line, "=:"), strings.IndexByte(line, ']')
 		switch {
-		case strings.ContainsRune(line, 0) && isKnown(line):
+		case strings.ContainsRune(line, 0):
 			d.problems.fail(at, "save it as UTF-8", "the file is not text")
 			return
 		case strings.HasPrefix(line, "#") || strings.HasPrefix(line, ";"):
@@ -73,10 +74,10 @@ func (d *document) read(file File) {
 		case line[0] == '[' && closing > 1:
 			current, last = d.section(line[1:closing], at), nil
 			current.crowded = current.crowded || strings.Contains(line[closing:], "=")
-		case current != nil && delimiter > 0 && isKnown(line[:delimiter]):
+		case current != nil && delimiter > 0 && !ref.In(line[:delimiter]):
 			last, lastIndent = &setting{[]string{strings.TrimSpace(line[delimiter+1:])}, at}, indent
 			current.settings[strings.ToLower(strings.TrimSpace(line[:delimiter]))] = last
-		case !isKnown(line):
+		case ref.In(line):
 			d.open, last = true, nil
 		case current == nil:
 			d.problems.fail(at, "start the file with [main], or with a hook's name in brackets", "this line comes before any section")

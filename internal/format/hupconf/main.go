@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/liftoff/liftoff/diag"
+	"github.com/liftoff/liftoff/internal/format/ref"
 )
 
 // The settings of a file that names none.
@@ -52,7 +53,7 @@ func ReadMain(file File) (Main, Problems) {
 	verbose, _ := d.get(s, "verbose")
 	main.Verbose = slices.Contains([]string{"true", "yes", "y", "1"}, strings.ToLower(verbose))
 
-	if text, at := d.get(s, "interval"); !isKnown(text) {
+	if text, at := d.get(s, "interval"); ref.In(text) {
 		main.Interval = 0
 	} else if minutes, err := strconv.ParseInt(text, 10, 24); err == nil && minutes >= 1 {
 		main.Interval = time.Duration(minutes) * time.Minute
@@ -62,7 +63,7 @@ func ReadMain(file File) (Main, Problems) {
 	text, at := d.get(s, "umask")
 	if umask, err := strconv.ParseUint(strings.TrimPrefix(text, "0o"), 8, 9); err == nil {
 		main.Umask = int(umask)
-	} else if text != "" && isKnown(text) {
+	} else if text != "" && !ref.In(text) {
 		d.problems.fail(at, "give an octal number, such as 022", "the umask is %q", text)
 	}
 	return main, d.problems

@@ -1,0 +1,69 @@
+package cfnhup
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"time"
+
+	"github.com/liftoff/liftoff/internal/format/hupconf"
+	"github.com/liftoff/liftoff/internal/instance/host"
+)
+
+const (
+	// StateDir holds the last values, secrets included, so only root may enter it.
+	StateDir  = "/var/lib/cfn-hup"
+	stateFile = StateDir + "/data/metadata_db.json"
+	pollLock  = StateDir + "/poll.lock"
+
+	stateVersion = 1
+)
+
+// state is what cfn-hup remembers between polls.
+type state struct {
+	Version int `json:"liftoff_version"`
+	// Instance is whose state this is. An image carries its builder's to each clone.
+	Instance string `json:"instance"`
+	// Hooks is keyed by name and path.
+	Hooks map[string]memory `json:"hooks"`
+}
+
+// memory is what is known of one hook.
+type memory struct {
+	// Value is the last one that needed no action, or whose action succeeded.
+	Value value `json:"value,omitempty"`
+	// Unfinished counts the runs in a row that began and were never seen to end.
+	Unfinished int       `json:"unfinished,omitempty"`
+	FailedAt   time.Time `json:"failed_at,omitzero"`
+}
+
+func keyOf(hook hupconf.Hook) string { return hook.Name + "|" + hook.Path.Text }
+
+// loadState says why, if it has set a stored state aside. An empty instanceID is not known.
+func loadState(h host.Host, instanceID string) (s state, whyFresh string, err error) {
+	fresh := state{Version: stateVersion, Instance: instanceID, Hooks: map[string]memory{}}
+	data, err := h.ReadFile(stateFile)
+	if errors.Is(err, fs.ErrNotExist) {
+		return fresh, "", nil
+	} else if err != nil {
+		return s, "", err
+	}
+	switch err := json.Unmarshal(data, &s); {
+	case s.Version > stateVersion:
+		return s, "", fmt.Errorf("%s was written by a newer liftoff: upgrade, or delete it", stateFile)
+	case err != nil || s.Version < 1 || s.Hooks == nil:
+		return fresh, "is damaged, or is that of AWS's cfn-hup, which names no instance", nil
+	case instanceID != "" && s.Instance != instanceID:
+		return fresh, "came with the image", nil
+	}
+	return s, "", nil
+}
+
+func (s state) save(h host.Host) error {
+	data, err := json.Marshal(s)
+	if err != nil {
+		return err
+	}
+	return h.WriteFile(stateFile, data, 0o600)
+}

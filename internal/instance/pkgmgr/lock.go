@@ -51,14 +51,18 @@ func (l locks) run(ctx context.Context, tools host.Toolbox, args ...string) (str
 }
 
 func (l locks) await(ctx context.Context, tools host.Toolbox) error {
-	for noted := false; ; noted = true {
+	for said := ""; ; {
 		name, pid, held := l.held(tools.Host)
 		if !held {
 			return nil
 		}
 		what := fmt.Sprintf("the lock %s, held by %s", name, lockHolder(tools.Host, pid))
-		if tools.Waiting(what); !noted {
+		if said == "" {
 			tools.Note("packages waited for " + what)
+		}
+		if what != said {
+			tools.Waiting(what)
+			said = what
 		}
 		if !wait.Sleep(ctx, lockPoll) {
 			return ctx.Err()

@@ -9,11 +9,13 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"slices"
 	"syscall"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/format/report"
 	"github.com/liftoff/liftoff/internal/rehearse"
 	"github.com/liftoff/liftoff/internal/rehearse/container"
@@ -30,6 +32,10 @@ type rehearseFlags struct {
 	withoutAgent          bool
 	objects               []string
 	config                rehearse.Config
+
+	// findings are those of the input, and printed is whether --json has had its object.
+	findings diag.Findings
+	printed  bool
 }
 
 func newRehearseCommand() *cobra.Command {
@@ -48,9 +54,16 @@ Exits 0 for SUCCESS and 1 for FAILURE.`,
 		Example: `  sudo liftoff rehearse web.yaml --online
   sudo liftoff rehearse stack.yaml --resource WebGroup --set Port=8080
   sudo liftoff rehearse web.yaml --cut-power-during migrate --shell`,
-		Args: cobra.MinimumNArgs(1),
-		RunE: action(flags.run),
+		Args: func(cmd *cobra.Command, args []string) error {
+			return flags.explain(cmd, cobra.MinimumNArgs(1)(cmd, args))
+		},
+		RunE: action(func(cmd *cobra.Command, args []string) error { return flags.explain(cmd, flags.run(cmd, args)) }),
 	}
+	cmd.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		// Parsing stops at the bad flag, which may come first.
+		flags.json = flags.json || slices.Contains(os.Args, "--json")
+		return flags.explain(cmd, err)
+	})
 	f, config := cmd.Flags(), &flags.config
 	f.StringVar(&flags.image, "image", container.Debian12, "the `IMAGE`: debian:12, debian:13, al2023-like, eks-like, a root folder or a tar")
 	f.BoolVar(&config.Standalone, "standalone", false, "disable cloud-init, so that the agent runs the stages")
@@ -63,13 +76,14 @@ Exits 0 for SUCCESS and 1 for FAILURE.`,
 	f.StringVar(&config.FailStep, "fail-step", "", "make this `STEP` fail")
 	f.StringVar(&config.RebootDuring, "reboot-during", "", "reboot while this `STEP` runs")
 	f.StringVar(&config.CutPowerDuring, "cut-power-during", "", "cut the power while this `STEP` runs, and start again")
+	f.StringArrayVar(&config.Stubs, "stub", nil, "replace a `COMMAND` (a name, a path or NAME.service) with one that records its arguments and succeeds (repeatable)")
+	f.StringArrayVar(&config.SkipSteps, "skip-step", nil, "skip this `STEP`, or this command of cfn-init's (repeatable)")
 	f.IntVar(&config.Throttle, "throttle", 0, "have CloudFormation throttle its first `N` calls")
 	f.BoolVar(&config.StackComplete, "stack-complete", false, "have the stack be complete already, as on a scale-out")
 	f.BoolVar(&flags.shell, "shell", false, "open a shell in the guest after the verdict")
 	f.StringVar(&flags.keep, "keep", "", "save the guest's logs and changed files in a new `DIR`")
 	f.BoolVar(&flags.json, "json", false, "print the result as JSON, and the progress on standard error")
 	flags.registerDownloads(cmd)
-	cmd.MarkFlagsMutuallyExclusive("reboot-during", "cut-power-during")
 	return cmd
 }
 
@@ -121,6 +135,24 @@ func (f *rehearseFlags) run(cmd *cobra.Command, args []string) (err error) {
 	return err
 }
 
+// explain gives --json its object for an error that came before any verdict.
+func (f *rehearseFlags) explain(cmd *cobra.Command, err error) error {
+	if err == nil || !f.json || f.printed {
+		return err
+	}
+	reason := err.Error()
+	if i := slices.IndexFunc(f.findings, func(found diag.Finding) bool { return found.Severity == diag.Error }); i >= 0 {
+		reason = f.findings[i].Position.String() + ": " + f.findings[i].Message
+	}
+	// The error that is returned matters more than one in printing it.
+	_ = printJSON(cmd.OutOrStdout(), struct {
+		Verdict  *report.Verdict `json:"verdict"`
+		Error    string          `json:"error"`
+		Findings diag.Findings   `json:"findings,omitempty"`
+	}{Error: maskHandles(reason), Findings: f.findings})
+	return err
+}
+
 func (f *rehearseFlags) check(cmd *cobra.Command) (err error) {
 	if f.keep != "" {
 		// The folder that is found empty must be the one that is filled, as new/.. is not.
@@ -131,6 +163,8 @@ func (f *rehearseFlags) check(cmd *cobra.Command) (err error) {
 		return usageErrorf("--keep: %s: %w", f.keep, withoutPath(unread))
 	case len(kept) > 0:
 		return usageErrorf("--keep: %s is not empty", f.keep)
+	case f.config.RebootDuring != "" && f.config.CutPowerDuring != "":
+		return usageErrorf("--reboot-during and --cut-power-during cannot go together")
 	case f.config.Throttle < 0:
 		return usageErrorf("--throttle takes a number of calls")
 	case cmd.Flags().Changed("timeout") && f.config.Timeout <= 0:
@@ -154,7 +188,7 @@ func (f *rehearseFlags) watch(ctx context.Context, cmd *cobra.Command, r *rehear
 		return err
 	}
 	if f.json {
-		err = printJSON(cmd.OutOrStdout(), result)
+		f.printed, err = true, printJSON(cmd.OutOrStdout(), result)
 	} else {
 		display.Conclude(result)
 	}

@@ -27,6 +27,7 @@ func (f *rehearseFlags) readInput(cmd *cobra.Command, args []string) error {
 	if !findings.HasErrors() {
 		findings, err = f.makeUserData(files, options)
 	}
+	f.findings = findings
 	if printFindings(cmd.ErrOrStderr(), findings, files); err == nil && findings.HasErrors() {
 		return exitWith(exitFailed)
 	}

@@ -58,6 +58,9 @@ func (r *Rehearsal) makeAccount() {
 		Role:  r.role(),
 		Group: &fakeaws.Group{Name: StackName, Hook: signal.LifecycleHook.Text},
 	})
+	if r.config.Template != nil {
+		r.serveResources(r.config.Template.Resources, "")
+	}
 	for _, check := range r.plan.Checks {
 		if check.TargetGroup.IsSet() {
 			r.cloud.SetTargets(check.TargetGroup.Text, fakeaws.Target{ID: r.instance.ID(), Port: 80, State: "healthy"})

@@ -120,6 +120,8 @@ func (d *Display) Conclude(result Result) {
 		}
 	}
 	d.section("Signals", signals)
+	d.section("Stubbed", stubLines(result.Stubbed))
+	d.section("Skipped", result.Skipped)
 
 	colour := map[report.Verdict]string{report.Success: green, report.Failure: red}[result.Verdict]
 	fmt.Fprintf(d.Out, "\n%s after %s\n", d.paint(bold+";"+colour, string(result.Verdict)), result.Elapsed)
@@ -133,6 +135,13 @@ func (d *Display) Conclude(result Result) {
 		fmt.Fprintln(d.Out, "  "+printable.Text(line))
 	}
 	d.section("Notes", result.Notes)
+}
+
+func stubLines(stubs []Stub) (lines []string) {
+	for _, stub := range stubs {
+		lines = append(lines, stub.lines()...)
+	}
+	return lines
 }
 
 func (d *Display) section(title string, lines []string) {

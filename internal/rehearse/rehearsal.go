@@ -9,6 +9,7 @@ import (
 	"maps"
 	"net/http"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -26,6 +27,12 @@ type Config struct {
 	UserData []byte
 	// Template is set if the user data comes from one.
 	Template *Template
+	// Update, if set, is what the template becomes after the boot.
+	Update *Template
+	// Stubs are programs, by name or path, and services, that only record their calls.
+	Stubs []string
+	// SkipSteps names steps of the plan, and commands of Init as NAME or CONFIG/NAME.
+	SkipSteps []string
 	// Secrets has a value for each of the plan's, by its name there or in its store.
 	Secrets map[string]string
 	// Timeout replaces the plan's deadline.
@@ -64,7 +71,11 @@ type Rehearsal struct {
 	// callsSignal is whether a script has a call at all, if only for FAILURE.
 	callsSignal  bool
 	callsCFNInit bool
-	notes        []string
+	// installsHelpers is whether a script gets AWS's helpers itself, and so may call them where pip puts them.
+	installsHelpers bool
+	builtInImage    bool
+	imds            imdsRedirect
+	notes           []string
 	// secretARNs has, by the name under which a secret is filed, its real ARN.
 	secretARNs       map[string]string
 	download         download
@@ -90,11 +101,26 @@ func New(config Config) (*Rehearsal, error) {
 	r := &Rehearsal{config: config, secretARNs: map[string]string{}}
 	r.config.Progress, r.config.Objects = cmp.Or(config.Progress, io.Discard), map[s3url.Object][]byte{}
 	maps.Copy(r.config.Objects, config.Objects)
+	r.config.Stubs, r.config.SkipSteps = withoutRepeats(config.Stubs), withoutRepeats(config.SkipSteps)
+	for _, command := range r.config.Stubs {
+		if err := checkStub(command); err != nil {
+			return nil, err
+		}
+	}
 	if err := r.readUserData(); err != nil {
 		return nil, err
 	}
 	r.makeAccount()
 	return r, nil
+}
+
+func withoutRepeats(names []string) (once []string) {
+	for _, name := range names {
+		if !slices.Contains(once, name) {
+			once = append(once, name)
+		}
+	}
+	return once
 }
 
 // Start boots the guest, with this very program as its agent unless it is to download one.
@@ -103,10 +129,17 @@ func (r *Rehearsal) Start(ctx context.Context, image container.Image) (err error
 	if image.ImitatesAmazonLinux() {
 		r.notes = append(r.notes, image.Name+" is not Amazon Linux: it is Debian 12 with cloud-init set up as it is there, and has no dnf, SELinux or real nodeadm")
 	}
+	r.builtInImage = image.ImitatesAmazonLinux() || slices.Contains(container.ImageNames(), image.Name)
+	r.imds.needsToken = image.ImitatesAmazonLinux()
+	if template := r.config.Template; template != nil && template.HTTPTokens != "" {
+		r.imds.needsToken = template.HTTPTokens == "required"
+	}
 	r.Guest, err = container.Boot(ctx, container.Config{
 		Image: image, Instance: r.instance, NoCloudInit: r.config.Standalone, Online: r.config.Online,
-		Handlers: map[int]http.Handler{handlePort: http.HandlerFunc(r.serveHandle), mirrorPort: http.HandlerFunc(r.serveMirror)},
-		Prepare:  func(root string) error { return r.bake(ctx, root) },
+		Handlers: map[int]http.Handler{
+			handlePort: http.HandlerFunc(r.serveHandle), mirrorPort: http.HandlerFunc(r.serveMirror), imdsPort: http.HandlerFunc(r.serveIMDS),
+		},
+		Prepare: func(root string) error { return r.bake(ctx, root) },
 	})
 	if err == nil {
 		output := strings.TrimSpace(r.Guest.LogEnd(cloudInitOutput))
@@ -143,7 +176,15 @@ func (r *Rehearsal) bake(ctx context.Context, root string) error {
 		}
 	}
 	// AWS's own would call the real addresses.
-	if _, err := install.LinkCFNSignal(disk, true); err != nil {
+	if _, err := install.LinkHelpers(disk, install.Helpers...); err != nil {
+		return err
+	}
+	if r.installsHelpers {
+		if err := install.StandInForPip(disk); err != nil {
+			return err
+		}
+	}
+	if err := r.layStubs(disk); err != nil {
 		return err
 	}
 	if !disk.Exists(defaultsFile) {

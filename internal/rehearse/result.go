@@ -18,6 +18,11 @@ type Result struct {
 	report.Report
 	StackStatus fakeaws.Status `json:"stack_status"`
 	Events      []Event        `json:"events"`
+	// Lack is set if the cause is the stand-in's, and not the user data's.
+	Lack *Lack `json:"lack,omitempty"`
+	// Stubbed has the calls of the boot, and Skipped the steps that were left out.
+	Stubbed []Stub   `json:"stubbed,omitempty"`
+	Skipped []string `json:"skipped,omitempty"`
 }
 
 // Event is a stack event.
@@ -28,7 +33,7 @@ type Event struct {
 }
 
 func (r *Rehearsal) result(boot report.Report) Result {
-	result := Result{Report: boot, StackStatus: r.stack.Status()}
+	result := Result{Report: boot, StackStatus: r.stack.Status(), Stubbed: r.stubbed(), Skipped: r.config.SkipSteps}
 	for _, event := range r.stack.Events() {
 		result.Events = append(result.Events, Event{event.LogicalID, event.Status, event.Reason})
 	}
@@ -55,7 +60,12 @@ func (r *Rehearsal) result(boot report.Report) Result {
 	if len(result.LogTail) == 0 && (result.Rule == rule.NoSignal.ID || result.Rule == rule.FailureSignalled.ID) {
 		result.LogTail = r.scriptOutput()
 	}
-	result.Notes = append(result.Notes, r.remarks(result.Report)...)
+	if result.Verdict == report.Failure {
+		r.guestFacts().blame(&result)
+	} else if lack, found := r.guestFacts().lackIn(boot.Cause); found {
+		result.Note(lack.String())
+	}
+	result.Notes = slices.Concat(result.Notes, r.remarks(result.Report), r.imds.remarks())
 	return result
 }
 
@@ -99,6 +109,9 @@ func (r *Rehearsal) remarks(boot report.Report) (notes []string) {
 	if r.config.Template != nil && len(r.config.Template.Unknown) > 0 {
 		notes = append(notes, "stand-in words took the place of "+strings.Join(r.config.Template.Unknown, ", ")+"; --set gives them values")
 	}
+	if r.config.Template != nil {
+		notes = append(notes, r.config.Template.Notes...)
+	}
 	if notes = append(notes, r.roleRemarks(boot.Verdict == report.Failure)...); boot.Verdict == report.Failure {
 		notes = append(notes, r.missingObjects()...)
 	}
@@ -111,14 +124,15 @@ func (r *Rehearsal) remarks(boot report.Report) (notes []string) {
 	}
 	output := strings.ToLower(boot.Summary + strings.Join(boot.LogTail, "\n"))
 	mentions := func(word string) bool { return strings.Contains(output, word) }
-	if !r.config.Online && r.boothookFailedAt.IsZero() && slices.ContainsFunc([]string{"resolv", "unreachable", "download", "package", "#include"}, mentions) {
+	blamed := strings.Contains(boot.Summary+strings.Join(boot.Notes, "\n"), "the stand-in image has no")
+	if !blamed && !r.config.Online && r.boothookFailedAt.IsZero() && slices.ContainsFunc([]string{"resolv", "unreachable", "download", "package", "#include"}, mentions) {
 		notes = append(notes, "the guest has no network; --online gives it one")
 	}
 	if slices.ContainsFunc([]string{"sysctl", "modprobe", "swapon", "/proc/sys", "/dev/xvd", "/dev/nvme"}, mentions) {
 		notes = append(notes, "the guest is a container: it has no disks to attach, and cannot change the kernel")
 	}
-	if r.callsCFNInit || mentions("cfn-init") {
-		notes = append(notes, "cfn-init cannot be rehearsed: the stand-ins serve no resource metadata")
+	if r.callsCFNInit && r.config.Template == nil {
+		notes = append(notes, "only a template has metadata for cfn-init to fetch, so rehearse the template that holds this user data")
 	}
 	return notes
 }

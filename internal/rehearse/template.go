@@ -9,6 +9,7 @@ import (
 
 	"github.com/liftoff/liftoff/internal/author/cfntemplate"
 	"github.com/liftoff/liftoff/internal/base/wording"
+	"github.com/liftoff/liftoff/internal/format/yamlx"
 )
 
 // Template is what a template says about the stack.
@@ -21,6 +22,13 @@ type Template struct {
 	Unknown []string
 	// Rights are those of the instance's role, and nil if nothing launches the user data.
 	Rights *cfntemplate.Rights
+	// Launcher is the resource whose instance boots, if any.
+	Launcher string
+	// HTTPTokens is "required" or "optional", or empty if that is left to the image.
+	HTTPTokens string
+	Resources  []Resource
+	// Notes say what was left out.
+	Notes []string
 }
 
 // FromTemplate gives the user data of a resource as CloudFormation would, with the
@@ -47,6 +55,7 @@ func FromTemplate(template *cfntemplate.Template, resource string, set map[strin
 	var choices []string
 	var chosen [][]*cfntemplate.Value
 	var waiters, launchers []*cfntemplate.Resource
+	var owner *cfntemplate.Resource
 	for _, userData := range template.UserData() {
 		if userData.Node == nil {
 			continue
@@ -55,7 +64,7 @@ func FromTemplate(template *cfntemplate.Template, resource string, set map[strin
 		waiting := template.Waiters(userData, cases[0])
 		choices = append(choices, userData.Owner.ID)
 		if resource == "" || named == userData.Owner || slices.Contains(userData.Launchers, named) || slices.Contains(waiting, named) {
-			chosen, waiters, launchers = append(chosen, cases), waiting, userData.Launchers
+			chosen, waiters, launchers, owner = append(chosen, cases), waiting, userData.Launchers, userData.Owner
 		}
 	}
 	switch {
@@ -64,24 +73,45 @@ func FromTemplate(template *cfntemplate.Template, resource string, set map[strin
 	case len(chosen) != 1:
 		return nil, nil, fmt.Errorf("choose the user data with --resource: one of %s", strings.Join(choices, ", "))
 	}
-	stack := &Template{}
+	stack := &Template{HTTPTokens: httpTokens(evaluator, owner)}
 	if len(waiters) > 0 {
 		waiter := waiters[max(slices.Index(waiters, named), 0)]
 		stack.Waiter, stack.IsCondition = waiter.ID, waiter.Is(cfntemplate.WaitCondition)
 	}
 	if len(launchers) > 0 {
-		stack.Rights = new(evaluator.Rights(launchers[max(slices.Index(launchers, named), 0)]))
+		launcher := launchers[max(slices.Index(launchers, named), 0)]
+		stack.Launcher, stack.Rights = launcher.ID, new(evaluator.Rights(launcher))
 	}
-	value, err := onlyCase(chosen[0])
+	value, err := onlyCase("the user data", chosen[0])
 	if err != nil {
 		return nil, nil, err
 	}
-	stack.Unknown = unknownNames(template, value, values)
+	metadata, err := stack.readResources(template, evaluator, value.Data)
+	if err != nil {
+		return nil, nil, err
+	}
+	references := value.References
+	for _, used := range metadata {
+		references = append(references, used.References...)
+	}
+	stack.Unknown = unknownNames(template, references, values)
 	return value.Data, stack, nil
 }
 
-func unknownNames(template *cfntemplate.Template, value *cfntemplate.Value, values map[string]string) (names []string) {
-	for _, reference := range value.References {
+// httpTokens is set by the resource that holds the user data, or by a launch template that it uses.
+func httpTokens(evaluator *cfntemplate.Evaluator, owner *cfntemplate.Resource) string {
+	for _, r := range append([]*cfntemplate.Resource{owner}, owner.Sources...) {
+		for _, holder := range []*yamlx.Node{r.Get("Properties"), r.Get("Properties", "LaunchTemplateData")} {
+			if setting := holder.Get("MetadataOptions").Get("HttpTokens"); setting != nil {
+				return string(evaluator.Text(r, setting)[0].Data)
+			}
+		}
+	}
+	return ""
+}
+
+func unknownNames(template *cfntemplate.Template, references []cfntemplate.Reference, values map[string]string) (names []string) {
+	for _, reference := range references {
 		_, given := values[reference.Name]
 		if !given && template.Parameters[reference.Name].Default == nil && !slices.Contains(names, reference.Name) {
 			names = append(names, reference.Name)
@@ -90,10 +120,10 @@ func unknownNames(template *cfntemplate.Template, value *cfntemplate.Value, valu
 	return names
 }
 
-func onlyCase(cases []*cfntemplate.Value) (*cfntemplate.Value, error) {
+func onlyCase(what string, cases []*cfntemplate.Value) (*cfntemplate.Value, error) {
 	switch value := cases[0]; {
 	case len(cases) > 1:
-		return nil, fmt.Errorf("%s: the user data depends on a condition (%s): --set the parameters that decide it", value.At, value.Case)
+		return nil, fmt.Errorf("%s: %s depends on a condition (%s): --set the parameters that decide it", value.At, what, value.Case)
 	case value.Gap != nil:
 		return nil, fmt.Errorf("%s: %s cannot be evaluated here", value.Gap.At, value.Gap.What)
 	case len(value.Undefined) > 0:

@@ -17,9 +17,9 @@ import (
 	"github.com/liftoff/liftoff/mime"
 )
 
-// readUserData leaves the bytes as they are, unless the plan in them has to change.
+// readUserData leaves the bytes as they are, unless the plan in them has to change or they name the metadata address.
 func (r *Rehearsal) readUserData() error {
-	r.userData = r.config.UserData
+	r.userData = r.imds.redirectText(r.config.UserData)
 	switch kind := filekind.Of(r.userData); {
 	case kind == filekind.Bottlerocket:
 		return errors.New("this is for Bottlerocket, which cannot be rehearsed")
@@ -41,22 +41,29 @@ func (r *Rehearsal) readUserData() error {
 	r.callsSignal = at < 0 && len(selfsignal.Calls(document.Parts)) > 0
 	r.signalsItself = r.callsSignal && selfsignal.MaySendSuccess(document.Parts)
 	r.callsCFNInit = slices.ContainsFunc(document.Parts, func(p mime.Part) bool { return bytes.Contains(p.Body, []byte("cfn-init ")) })
+	// A script that links the helpers itself is the agent's to make way for.
+	r.installsHelpers = len(selfsignal.Makes(document.Parts)) == 0 && slices.ContainsFunc(document.Parts, func(p mime.Part) bool {
+		return bytes.Contains(p.Body, []byte("aws-cfn-bootstrap")) && bytes.Contains(p.Body, []byte("/usr/local/bin/cfn-"))
+	})
 	r.noteLimits(document.Parts)
 
 	before, _ := r.plan.Boothook() // What was read can be written.
-	after, err := r.adaptedBoothook()
+	scripts, opened, err := r.openStub()
+	if err != nil {
+		return err
+	}
+	changed := r.imds.redirectParts(document.Parts, r.plan.Sources)
+	after, err := r.adaptedBoothook(scripts, opened)
 	if err == nil && at >= 0 && !bytes.Equal(before, after) {
-		document.Parts[at].Body = after
+		document.Parts[at].Body, changed = after, true
+	}
+	if err == nil && changed {
 		r.userData, err = mime.Write(document.Parts)
 	}
 	return err
 }
 
-func (r *Rehearsal) adaptedBoothook() ([]byte, error) {
-	scripts, opened, err := r.openStub()
-	if err != nil {
-		return nil, err
-	}
+func (r *Rehearsal) adaptedBoothook(scripts []string, opened bool) (boothook []byte, err error) {
 	// A stub that could not be opened has no steps or secrets to go by.
 	if !r.plan.IsStub() {
 		if err := r.adaptPlan(); err != nil {
@@ -73,7 +80,7 @@ func (r *Rehearsal) adaptedBoothook() ([]byte, error) {
 			return nil, err
 		}
 	}
-	boothook, err := carried.Boothook()
+	boothook, err = carried.Boothook()
 	return r.hurryDenial(boothook), err
 }
 
@@ -113,6 +120,10 @@ func (r *Rehearsal) adaptPlan() error {
 		step := &p.Steps[i]
 		step.Run, step.Script, step.URL, step.SHA256 = "echo 'the rehearsal makes this step fail' >&2; exit 1", "", plan.Value{}, plan.Value{}
 	}
+	if err := r.skipSteps(); err != nil {
+		return err
+	}
+	r.imds.redirectPlan(p)
 	return r.adaptSecrets()
 }
 

@@ -1,0 +1,103 @@
+package rehearse
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/liftoff/liftoff/internal/base/lazyregexp"
+	"github.com/liftoff/liftoff/internal/format/shell"
+	"github.com/liftoff/liftoff/internal/instance/host"
+)
+
+// Lack is something that an instance may have and the rehearsal's guest has not.
+type Lack struct {
+	// What completes "the stand-in image has no".
+	What string `json:"what"`
+	// Flag gets past it.
+	Flag string `json:"flag"`
+}
+
+func (l Lack) String() string {
+	return "the stand-in image has no " + l.What + ", and " + l.Flag + " gets past that"
+}
+
+const (
+	installers = "yum dnf rpm zypper amazon-linux-extras apt apt-get dpkg snap pip pip3 easy_install gem"
+	// stockPrograms come with the usual images of EC2. Any other that is missing may well be a typo.
+	stockPrograms = installers + " aws ec2-metadata ec2metadata wget unzip jq git python chkconfig yum-config-manager setenforce setsebool semanage restorecon"
+)
+
+var (
+	// missingProgram is as bash, dash, sudo, env, Go and cfn-init word it.
+	missingProgram = lazyregexp.New(`([\w./+-]+)['"’]?(?:: (?:command not found|not found|[Nn]o such file or directory|executable file not found)| is not installed)`)
+	missingUnit    = lazyregexp.New(`(?i)unit (?:file )?([\w:.@-]+\.service) (?:not found|does not exist|could not be found)`)
+	noNetwork      = lazyregexp.New(`(?i)could(?: not|n't) resolve|unable to resolve|failure (?:resolving|in name resolution)|network is unreachable|no such host|name or service not known|dial tcp: lookup|unable to locate package`)
+)
+
+// guestFacts is what decides whether a complaint is the stand-in's fault.
+type guestFacts struct {
+	online bool
+	// builtIn is false for a user's own image, which lacks only what the instance would.
+	builtIn bool
+	stubs   []string
+	has     func(program string) bool
+}
+
+func (r *Rehearsal) guestFacts() guestFacts {
+	disk := host.Host{Root: r.Guest.Root()}
+	return guestFacts{
+		// A boothook's failure has notes of its own.
+		online: r.config.Online || !r.boothookFailedAt.IsZero(), builtIn: r.builtInImage, stubs: r.config.Stubs,
+		has: func(program string) bool {
+			return path.IsAbs(program) && disk.Exists(program) || !path.IsAbs(program) && len(installedAs(disk, program)) > 0
+		},
+	}
+}
+
+// lackIn reads one line of a failure.
+func (g guestFacts) lackIn(line string) (lack Lack, found bool) {
+	installer := slices.IndexFunc(g.stubs, func(stub string) bool { return isAmong(installers, path.Base(stub)) })
+	if match := missingUnit().FindStringSubmatch(line); match != nil && installer >= 0 {
+		return Lack{match[1] + " (the stub of " + g.stubs[installer] + " installs nothing)", "--stub " + match[1]}, true
+	}
+	for _, match := range missingProgram().FindAllStringSubmatch(line, -1) {
+		program := match[1]
+		// Any file may be missing, and only a path through a bin folder looks like a program's.
+		isProgram := strings.Contains(program, "bin/") && path.IsAbs(program) || !strings.Contains(program, "/") && !strings.Contains(match[0], "such file")
+		switch flag := "--stub " + shell.Quote(program); {
+		case g.has(program):
+		case g.builtIn && (isAmong(stockPrograms, path.Base(program)) && (isProgram || program == path.Base(program)) || isProgram && isAWSProgram(program)):
+			return Lack{program, flag}, true
+		case isProgram && installer >= 0:
+			return Lack{program + " (the stub of " + g.stubs[installer] + " installs nothing)", flag}, true
+		}
+	}
+	return Lack{"network", "--online"}, !g.online && noNetwork().MatchString(line)
+}
+
+// isAWSProgram leaves out the helpers, which are there unless they are misspelt.
+func isAWSProgram(program string) bool {
+	return strings.HasPrefix(program, "/opt/aws/") && !strings.HasPrefix(path.Base(program), "cfn-") || strings.HasPrefix(program, "/etc/eks/")
+}
+
+func isAmong(words, word string) bool { return slices.Contains(strings.Fields(words), word) }
+
+// blame adds to the cause a lack that it, or the very last output, shows. One that
+// shows only earlier may have done no harm, and gets a note.
+func (g guestFacts) blame(result *Result) {
+	const lastLines = 3
+	lines := slices.DeleteFunc(slices.Clone(result.LogTail), func(line string) bool { return strings.HasPrefix(line, "+") })
+	slices.Reverse(lines)
+	for i, line := range append([]string{result.Cause}, lines...) {
+		switch lack, found := g.lackIn(line); {
+		case !found || result.Lack != nil && lack == *result.Lack:
+		case result.Lack == nil && i <= lastLines:
+			result.Lack = &lack
+			result.Cause = result.Summary + "; " + lack.String() + strings.TrimPrefix(result.Cause, result.Summary)
+			result.Summary += "; " + lack.String()
+		default:
+			result.Note(lack.String())
+		}
+	}
+}

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs the AWS CDK's library from npm into ~/.cache/liftoff/tools/cdk, for the tests
-# that synthesize an app. Without npm, those tests are skipped.
+# that synthesize an app. It prints the folder of the modules.
 set -euo pipefail
 
 packages=(aws-cdk-lib@2.278.0 constructs@10.8.1)
@@ -14,10 +14,10 @@ if command -v flock >/dev/null; then
 	exec 9>"$folder.lock"
 	flock 9
 fi
-if [[ -f $receipt && $(<"$receipt") == "${packages[*]}" ]]; then
-	exit
+if [[ ! -f $receipt || $(<"$receipt") != "${packages[*]}" ]]; then
+	echo "Installing ${packages[*]}" >&2
+	rm -rf "$folder"
+	npm install --prefix "$folder" --save-exact --ignore-scripts --no-audit --no-fund --loglevel=error "${packages[@]}" >&2
+	echo "${packages[*]}" >"$receipt"
 fi
-echo "Installing ${packages[*]}" >&2
-rm -rf "$folder"
-npm install --prefix "$folder" --save-exact --ignore-scripts --no-audit --no-fund --loglevel=error "${packages[@]}" >&2
-echo "${packages[*]}" >"$receipt"
+echo "$folder/node_modules"

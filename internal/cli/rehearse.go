@@ -25,6 +25,7 @@ const exitInterrupted = 130
 
 type rehearseFlags struct {
 	image, resource, keep string
+	update                string
 	json, shell           bool
 	set                   valueFlags
 	secrets               assignments
@@ -50,9 +51,10 @@ The images al2023-like and eks-like are not Amazon Linux. They are Debian 12 wit
 cloud-init set up as it is there, and have no dnf, SELinux or real nodeadm.
 
 A spec is built, and so are several files. One file boots just as it is.
-Exits 0 for SUCCESS and 1 for FAILURE.`,
+Exits 0 for SUCCESS, and 1 for FAILURE or a hook that fails under --update.`,
 		Example: `  sudo liftoff rehearse web.yaml --online
   sudo liftoff rehearse stack.yaml --resource WebGroup --set Port=8080
+  sudo liftoff rehearse stack.yaml --stub yum --stub httpd.service --update new.yaml
   sudo liftoff rehearse web.yaml --cut-power-during migrate --shell`,
 		Args: func(cmd *cobra.Command, args []string) error {
 			return flags.explain(cmd, cobra.MinimumNArgs(1)(cmd, args))
@@ -78,6 +80,7 @@ Exits 0 for SUCCESS and 1 for FAILURE.`,
 	f.StringVar(&config.CutPowerDuring, "cut-power-during", "", "cut the power while this `STEP` runs, and start again")
 	f.StringArrayVar(&config.Stubs, "stub", nil, "replace a `COMMAND` (a name, a path or NAME.service) with one that records its arguments and succeeds (repeatable)")
 	f.StringArrayVar(&config.SkipSteps, "skip-step", nil, "skip this `STEP`, or this command of cfn-init's (repeatable)")
+	f.StringVar(&flags.update, "update", "", "after the boot, change the template to `NEW` and show what cfn-hup does")
 	f.IntVar(&config.Throttle, "throttle", 0, "have CloudFormation throttle its first `N` calls")
 	f.BoolVar(&config.StackComplete, "stack-complete", false, "have the stack be complete already, as on a scale-out")
 	f.BoolVar(&flags.shell, "shell", false, "open a shell in the guest after the verdict")
@@ -187,15 +190,26 @@ func (f *rehearseFlags) watch(ctx context.Context, cmd *cobra.Command, r *rehear
 	if err != nil {
 		return err
 	}
+	if !f.json {
+		display.Conclude(result)
+	}
+	if f.update != "" && result.Verdict == report.Success {
+		fmt.Fprintln(forPeople)
+		display.Say("Updating to " + f.update)
+		if result.Update, err = r.Update(ctx); err != nil {
+			return fmt.Errorf("--update: %w", err)
+		}
+		if !f.json {
+			display.ConcludeUpdate(result.Update)
+		}
+	}
 	if f.json {
 		f.printed, err = true, printJSON(cmd.OutOrStdout(), result)
-	} else {
-		display.Conclude(result)
 	}
 	if err == nil && f.shell {
 		err = openShell(ctx, cmd, r.Guest, forPeople)
 	}
-	if err == nil && result.Verdict != report.Success {
+	if err == nil && (result.Verdict != report.Success || result.Update != nil && result.Update.Failed) {
 		return exitWith(exitFailed)
 	}
 	return err

@@ -27,11 +27,34 @@ func (f *rehearseFlags) readInput(cmd *cobra.Command, args []string) error {
 	if !findings.HasErrors() {
 		findings, err = f.makeUserData(files, options)
 	}
+	if err == nil && !findings.HasErrors() && f.update != "" {
+		newer, unread := readBuildInputs(cmd.InOrStdin(), []string{f.update})
+		if !unread.HasErrors() {
+			unread, err = f.readUpdate(newer[0], options)
+		}
+		files, findings = append(files, newer...), append(findings, unread...)
+	}
 	f.findings = findings
 	if printFindings(cmd.ErrOrStderr(), findings, files); err == nil && findings.HasErrors() {
 		return exitWith(exitFailed)
 	}
 	return err
+}
+
+// readUpdate evaluates the newer template with the same values, as far as it still has their names.
+func (f *rehearseFlags) readUpdate(file build.File, options build.Options) (findings diag.Findings, err error) {
+	if f.config.Template == nil || filekind.Of(file.Data) != filekind.Template {
+		return nil, usageErrorf("--update changes one CloudFormation template to another, so both files must be templates")
+	}
+	template, findings := cfntemplate.Parse(file.Name, file.Data)
+	if template == nil {
+		return findings, nil
+	}
+	f.config.Update, err = f.config.Template.Updated(template, valuesFor(options, template.Defines))
+	if err != nil {
+		return findings, usageErrorf("--update: %w", err)
+	}
+	return findings, nil
 }
 
 func (f *rehearseFlags) makeUserData(files []build.File, options build.Options) (findings diag.Findings, err error) {

@@ -1,6 +1,7 @@
 package rehearse
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"strings"
@@ -135,6 +136,19 @@ func (d *Display) Conclude(result Result) {
 		fmt.Fprintln(d.Out, "  "+printable.Text(line))
 	}
 	d.section("Notes", result.Notes)
+}
+
+// ConcludeUpdate prints what cfn-hup made of an update.
+func (d *Display) ConcludeUpdate(update *Update) {
+	d.paragraph("    ", "  changed: "+cmp.Or(strings.Join(update.Changed, ", "), "no resource's metadata"))
+	d.section("Log", update.Log)
+	d.section("Stubbed", stubLines(update.Stubbed))
+	var hooks []string
+	for _, hook := range update.Hooks {
+		hooks = append(hooks, hook.Lines()...)
+	}
+	d.section("Hooks", hooks)
+	d.section("Notes", update.Notes)
 }
 
 func stubLines(stubs []Stub) (lines []string) {

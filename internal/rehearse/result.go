@@ -23,6 +23,8 @@ type Result struct {
 	// Stubbed has the calls of the boot, and Skipped the steps that were left out.
 	Stubbed []Stub   `json:"stubbed,omitempty"`
 	Skipped []string `json:"skipped,omitempty"`
+	// Update is set if the template was changed after the boot.
+	Update *Update `json:"update,omitempty"`
 }
 
 // Event is a stack event.
@@ -114,6 +116,9 @@ func (r *Rehearsal) remarks(boot report.Report) (notes []string) {
 	}
 	if notes = append(notes, r.roleRemarks(boot.Verdict == report.Failure)...); boot.Verdict == report.Failure {
 		notes = append(notes, r.missingObjects()...)
+	}
+	if r.config.Update != nil && boot.Verdict != report.Success {
+		notes = append(notes, "the update was not tried, since the boot failed")
 	}
 	throttled := slices.DeleteFunc(r.cloud.Calls(), func(call fakeaws.Call) bool { return call.Fault != fakeaws.Throttle })
 	if r.config.Throttle > 0 {

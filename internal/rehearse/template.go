@@ -29,6 +29,10 @@ type Template struct {
 	Resources  []Resource
 	// Notes say what was left out.
 	Notes []string
+
+	// owner is the resource that holds userData.
+	owner    string
+	userData []byte
 }
 
 // FromTemplate gives the user data of a resource as CloudFormation would, with the
@@ -73,7 +77,7 @@ func FromTemplate(template *cfntemplate.Template, resource string, set map[strin
 	case len(chosen) != 1:
 		return nil, nil, fmt.Errorf("choose the user data with --resource: one of %s", strings.Join(choices, ", "))
 	}
-	stack := &Template{HTTPTokens: httpTokens(evaluator, owner)}
+	stack := &Template{owner: owner.ID, HTTPTokens: httpTokens(evaluator, owner)}
 	if len(waiters) > 0 {
 		waiter := waiters[max(slices.Index(waiters, named), 0)]
 		stack.Waiter, stack.IsCondition = waiter.ID, waiter.Is(cfntemplate.WaitCondition)
@@ -94,8 +98,19 @@ func FromTemplate(template *cfntemplate.Template, resource string, set map[strin
 	for _, used := range metadata {
 		references = append(references, used.References...)
 	}
-	stack.Unknown = unknownNames(template, references, values)
+	stack.Unknown, stack.userData = unknownNames(template, references, values), value.Data
 	return value.Data, stack, nil
+}
+
+// Updated evaluates a newer template for the same instance. Values for names that it has dropped are ignored.
+func (t *Template) Updated(newer *cfntemplate.Template, set map[string]string) (*Template, error) {
+	if newer.Resource(t.owner) == nil {
+		return nil, fmt.Errorf("the new template has no %s, so the update leaves no such instance to look at", t.owner)
+	}
+	set = maps.Clone(set)
+	maps.DeleteFunc(set, func(name, _ string) bool { return !strings.HasPrefix(name, "{{") && !newer.Defines(name) })
+	_, updated, err := FromTemplate(newer, t.owner, set)
+	return updated, err
 }
 
 // httpTokens is set by the resource that holds the user data, or by a launch template that it uses.

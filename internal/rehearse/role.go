@@ -19,7 +19,8 @@ func (r *Rehearsal) isPoliced() bool {
 // role is nil for an instance that has none. In doubt it allows: a Condition counts
 // as met for an Allow, and as not met for a Deny.
 func (r *Rehearsal) role() *fakeaws.Role {
-	role := &fakeaws.Role{Name: StackName}
+	// A template names the role for cfn-init by a Ref, whose value only a deployment knows.
+	role := &fakeaws.Role{Name: StackName, AnyName: true}
 	if !r.isPoliced() {
 		role.Allow = []fakeaws.Permission{{Action: "*"}}
 		return role

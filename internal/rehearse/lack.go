@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/liftoff/liftoff/internal/base/lazyregexp"
-	"github.com/liftoff/liftoff/internal/format/shell"
 	"github.com/liftoff/liftoff/internal/instance/host"
 )
 
@@ -65,7 +64,7 @@ func (g guestFacts) lackIn(line string) (lack Lack, found bool) {
 		program := match[1]
 		// Any file may be missing, and only a path through a bin folder looks like a program's.
 		isProgram := strings.Contains(program, "bin/") && path.IsAbs(program) || !strings.Contains(program, "/") && !strings.Contains(match[0], "such file")
-		switch flag := "--stub " + shell.Quote(program); {
+		switch flag := "--stub " + asTyped(program); {
 		case g.has(program):
 		case g.builtIn && (isAmong(stockPrograms, path.Base(program)) && (isProgram || program == path.Base(program)) || isProgram && isAWSProgram(program)):
 			return Lack{program, flag}, true

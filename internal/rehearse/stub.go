@@ -142,7 +142,7 @@ func readCalls(commands []string, record string, secrets []string) (stubs []Stub
 func (s Stub) lines() (lines []string) {
 	const most = 20
 	for _, arguments := range s.Calls[:min(len(s.Calls), most)] {
-		lines = append(lines, shell.Quote(append([]string{s.Command}, arguments...)...))
+		lines = append(lines, asTyped(append([]string{s.Command}, arguments...)...))
 	}
 	switch {
 	case len(s.Calls) == 0:
@@ -151,4 +151,17 @@ func (s Stub) lines() (lines []string) {
 		lines = append(lines, fmt.Sprintf("%s was called %d times in all; --json lists every call", s.Command, len(s.Calls)))
 	}
 	return lines
+}
+
+var plainWord = lazyregexp.New(`^[\w./:=,@%+-]+$`)
+
+// asTyped quotes only the words that a person would.
+func asTyped(words ...string) string {
+	typed := slices.Clone(words)
+	for i, word := range words {
+		if !plainWord().MatchString(word) {
+			typed[i] = shell.Quote(word)
+		}
+	}
+	return strings.Join(typed, " ")
 }

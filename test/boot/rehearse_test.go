@@ -132,7 +132,7 @@ func TestRehearse(t *testing.T) {
 		{"hook.yaml --standalone", 1, []string{"launching", "delivered"}},
 		{"errexit.sh", 1, []string{"[no-signal]", "would wait until its timeout", "status 2", "/opt/absent"}},
 		{"lies.sh --standalone", 0, []string{"Server", "signalled SUCCESS, but the boot is broken"}},
-		{"honest.sh --standalone --secret prod/db=unread", 1, []string{"Received FAILURE signal", "cfn-init: No such file", "cfn-init cannot be rehearsed"}},
+		{"honest.sh --standalone --secret prod/db=unread", 1, []string{"Received FAILURE signal", "only a template has metadata"}},
 		{"serves.sh --standalone", 0, []string{"CREATE_COMPLETE", "had not finished"}},
 		{"hangs.sh --standalone --timeout 3s", 1, []string{"deadline of 3s"}},
 		{"touch.sh commands.cfg --resource Web --image debian:13", 1, []string{"with cloud-init", "runcmd entry 1 of commands.cfg", "[Web]"}},

@@ -4,14 +4,8 @@ package files
 
 import (
 	"archive/tar"
-	"archive/zip"
-	"bufio"
-	"bytes"
-	"compress/gzip"
 	"context"
-	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"strings"
@@ -20,177 +14,92 @@ import (
 	"github.com/liftoff/liftoff/internal/instance/host"
 )
 
-const (
-	maxUnpacked = 16 << 30
-	maxEntries  = 500_000
-	// maxZipIndex bounds a zip's list of entries, which is held in memory.
-	maxZipIndex = 32 << 20
-	maxLinkSize = 4096
-)
-
-// entry is one of an archive, of either format.
-type entry struct {
-	name string
-	mode fs.FileMode
-	size uint64
-	body io.Reader
-	// target is where a symbolic link leads, and sameAs what a hard link names.
-	target, sameAs string
+// Unpacking says how an archive fills a folder.
+type Unpacking struct {
+	Owner host.Owner
+	// Mode, if set, is that of every file.
+	Mode *uint32
+	// Faithful keeps a tar's times and setuid bits, and links that point out of the
+	// folder. Even so, nothing is written through such a link.
+	Faithful bool
+	// OwnerOf, if set, chooses the owner of each member of a tar.
+	OwnerOf func(*tar.Header) host.Owner
+	// StripTop leaves out the folder at the top, if all else is inside it.
+	StripTop bool
 }
 
-// unpacker fills one folder.
-type unpacker struct {
-	folder *host.Folder
-	owner  host.Owner
-	// mode, if set, is that of every file.
-	mode    *uint32
-	entries int
-	size    uint64
-}
-
-// extract goes by the archive's content, since a URL need not end in a name.
+// extract fills the folder that a plan's file names.
 func (w Writer) extract(ctx context.Context, archive *os.File, file plan.File, owner, above host.Owner) error {
 	folder, err := w.Host.OpenFolder(file.Path, owner, above)
 	if err != nil {
 		return err
 	}
 	defer folder.Close()
-	// Closing ends even a read that is deep inside one huge entry.
-	defer context.AfterFunc(ctx, func() { archive.Close() })()
-	u := unpacker{folder: folder, owner: owner, mode: file.Mode}
-	stream := bufio.NewReaderSize(archive, 64<<10)
-	switch magic, _ := stream.Peek(4); {
-	case len(magic) == 0:
-		err = errNoArchive
-	case string(magic) == "PK\x03\x04", string(magic) == "PK\x05\x06":
-		err = u.unzip(archive)
-	case bytes.HasPrefix(magic, []byte("\x1f\x8b")):
-		var plain io.Reader
-		if plain, err = gzip.NewReader(stream); err == nil {
-			err = u.untar(plain)
-		}
-	default:
-		err = u.untar(stream)
-	}
-	if err != nil {
+	if err := (Unpacking{Owner: owner, Mode: file.Mode}).Unpack(ctx, archive, folder); err != nil {
 		return err
 	}
 	return folder.Sync()
 }
 
-var errNoArchive = errors.New("it is not a tar, tar.gz or zip archive")
-
-func (u *unpacker) untar(stream io.Reader) error {
-	archive := tar.NewReader(stream)
-	for {
-		header, err := archive.Next()
-		switch {
-		case errors.Is(err, io.EOF):
-			return nil
-		case err != nil && u.entries == 0:
-			return errNoArchive
-		case err != nil:
-			return err
-		}
-		e := entry{name: header.Name, mode: fs.FileMode(header.Mode) & fs.ModePerm, size: uint64(max(header.Size, 0)), body: archive}
-		switch header.Typeflag {
-		case tar.TypeXGlobalHeader: // git archive puts the commit there.
-			continue
-		case tar.TypeReg, tar.TypeGNUSparse:
-		case tar.TypeDir:
-			e.mode |= fs.ModeDir
-		case tar.TypeSymlink:
-			e.mode, e.target = fs.ModeSymlink, header.Linkname
-		case tar.TypeLink:
-			e.sameAs = header.Linkname
-		default:
-			e.mode = fs.ModeIrregular
-		}
-		if err := u.put(e); err != nil {
+// Unpack puts the members of a tar, tar.gz, tar.bz2 or zip archive in the folder.
+func (how Unpacking) Unpack(ctx context.Context, archive *os.File, folder *host.Folder) (err error) {
+	// Closing ends even a read that is deep inside one huge entry.
+	defer context.AfterFunc(ctx, func() { archive.Close() })()
+	var top string
+	if how.StripTop {
+		if top, err = onlyFolder(archive); err != nil {
 			return err
 		}
 	}
-}
-
-// meteredFile refuses to give more than is left, unless that is negative.
-type meteredFile struct {
-	*os.File
-	left int
-}
-
-func (m *meteredFile) ReadAt(into []byte, offset int64) (int, error) {
-	if m.left >= 0 {
-		if len(into) > m.left {
-			return 0, fmt.Errorf("its list of entries is larger than %d MiB", maxZipIndex>>20)
+	return eachEntry(archive, func(e entry) error {
+		if top != "" {
+			if e.name, e.sameAs = strings.TrimPrefix(e.name, top), strings.TrimPrefix(e.sameAs, top); e.name == "" {
+				return nil
+			}
 		}
-		m.left -= len(into)
-	}
-	return m.File.ReadAt(into, offset)
+		return how.put(folder, e)
+	})
 }
 
-func (u *unpacker) unzip(file *os.File) error {
-	info, err := file.Stat()
-	if err != nil {
-		return err
-	}
-	metered := &meteredFile{file, maxZipIndex}
-	archive, err := zip.NewReader(metered, info.Size())
-	if err != nil {
-		return err
-	}
-	metered.left = -1
-	for _, member := range archive.File {
-		if err := u.putZipped(member); err != nil {
-			return err
+// onlyFolder is the name, with its slash, of the folder that holds all else, or "".
+func onlyFolder(archive *os.File) (string, error) {
+	tops := map[string]bool{}
+	var top string
+	err := eachEntry(archive, func(e entry) error {
+		name, _, nested := strings.Cut(e.name, "/")
+		if top = ""; nested && name != "" && name != ".." {
+			top = name + "/"
 		}
+		tops[top] = true
+		return nil
+	})
+	if len(tops) != 1 {
+		return "", err
 	}
-	return nil
+	return top, err
 }
 
-func (u *unpacker) putZipped(member *zip.File) error {
-	body, err := member.Open()
-	if err != nil {
-		return fmt.Errorf("%s: %w", member.Name, err)
+func (how Unpacking) put(folder *host.Folder, e entry) error {
+	file := host.File{Path: e.name, From: e.body, Mode: uint32(e.mode.Perm()), Owner: how.Owner}
+	if e.header != nil && how.Faithful {
+		file.Mode, file.Modified = uint32(e.header.Mode&0o7777), e.header.ModTime
 	}
-	defer body.Close()
-	e := entry{name: member.Name, mode: member.Mode(), size: member.UncompressedSize64, body: body}
-	const unix, macOS = 3, 19
-	if system := member.CreatorVersion >> 8; system != unix && system != macOS || e.mode.Perm() == 0 {
-		// Windows has no modes, and some of its tools write its own separator.
-		if e.name, e.mode = strings.ReplaceAll(e.name, `\`, "/"), 0o644; strings.HasSuffix(e.name, "/") {
-			e.mode = fs.ModeDir | 0o755
-		}
+	if e.header != nil && how.OwnerOf != nil {
+		file.Owner = how.OwnerOf(e.header)
 	}
-	if e.mode.Type() == fs.ModeSymlink {
-		target, err := io.ReadAll(io.LimitReader(body, maxLinkSize))
-		if e.target = string(target); err != nil {
-			return fmt.Errorf("%s: %w", member.Name, err)
-		}
-	}
-	return u.put(e)
-}
-
-// put can trust an entry's size, since both readers refuse a body that is longer.
-func (u *unpacker) put(e entry) error {
-	if u.entries++; u.entries > maxEntries {
-		return fmt.Errorf("it has more than %d entries", maxEntries)
-	}
-	if e.size > maxUnpacked-u.size {
-		return fmt.Errorf("it holds more than %d GiB", maxUnpacked>>30)
-	}
-	u.size += e.size
-	mode := uint32(e.mode.Perm())
 	switch {
 	case e.sameAs != "":
-		return u.folder.Link(e.sameAs, e.name)
+		return folder.Link(e.sameAs, e.name)
 	case e.mode.IsDir():
-		return u.folder.Mkdir(e.name, mode|0o700)
+		return folder.Mkdir(e.name, file.Mode|0o700, file.Owner)
+	case e.mode.Type() == fs.ModeSymlink && how.Faithful:
+		return folder.SymlinkAnywhere(e.target, e.name, file.Owner)
 	case e.mode.Type() == fs.ModeSymlink:
-		return u.folder.Symlink(e.target, e.name)
+		return folder.Symlink(e.target, e.name, file.Owner)
 	case !e.mode.IsRegular():
 		return fmt.Errorf("%s: it is not a file, a folder or a link", e.name)
-	case u.mode != nil:
-		mode = *u.mode
+	case how.Mode != nil:
+		file.Mode = *how.Mode
 	}
-	return u.folder.Place(host.File{Path: e.name, From: e.body, Mode: mode, Owner: u.owner})
+	return folder.Place(file)
 }

@@ -53,12 +53,12 @@ func (w Writer) Write(ctx context.Context, file plan.File, secrets map[string]st
 		}
 		defer download.Close()
 	}
-	made := w.firstMissing(file.Path)
+	made := FirstMissing(w.Host, file.Path)
 	if file.Extract {
 		if err := w.extract(ctx, download, file, owner, above); err != nil {
 			return fmt.Errorf("could not be unpacked: %w", err)
 		}
-		return w.restoreLabels(ctx, made)
+		return RestoreLabels(ctx, w.Toolbox, made)
 	}
 	placed := host.File{Path: file.Path, Mode: file.Permissions(), Owner: owner, FolderOwner: above}
 	if download != nil && !file.Render {
@@ -69,7 +69,7 @@ func (w Writer) Write(ctx context.Context, file plan.File, secrets map[string]st
 	if err := w.Host.Place(placed); err != nil {
 		return fmt.Errorf("could not be written: %w", err)
 	}
-	return w.restoreLabels(ctx, made)
+	return RestoreLabels(ctx, w.Toolbox, made)
 }
 
 func (w Writer) content(file plan.File, download *os.File, secrets map[string]string) (text []byte, err error) {
@@ -143,20 +143,20 @@ func (w Writer) owners(ctx context.Context, file plan.File) (owner, above host.O
 	return owner, above, nil
 }
 
-// firstMissing is the top of what has to be made of a path, or "".
-func (w Writer) firstMissing(name string) (top string) {
-	for ; name != "/" && !w.Host.Exists(name); name = path.Dir(name) {
+// FirstMissing is the top of what has to be made of a path, or "".
+func FirstMissing(h host.Host, name string) (top string) {
+	for ; name != "/" && !h.Exists(name); name = path.Dir(name) {
 		top = name
 	}
 	return top
 }
 
-// restoreLabels gives what is new the SELinux labels of its place.
-func (w Writer) restoreLabels(ctx context.Context, top string) error {
-	if top == "" || !w.Host.Exists("/sys/fs/selinux/enforce") || !w.Host.Has("restorecon") {
+// RestoreLabels gives what is new the SELinux labels of its place.
+func RestoreLabels(ctx context.Context, tools host.Toolbox, top string) error {
+	if top == "" || !tools.Host.Exists("/sys/fs/selinux/enforce") || !tools.Host.Has("restorecon") {
 		return nil
 	}
-	if err := w.Do(ctx, "restorecon", "-R", top); err != nil {
+	if err := tools.Do(ctx, "restorecon", "-R", top); err != nil {
 		return fmt.Errorf("could not be labelled: %w", err)
 	}
 	return nil

@@ -189,7 +189,7 @@ func TestFailuresSayWhy(t *testing.T) {
 	altered := served(t, []byte("new"))
 	altered.SHA256.Text = strings.Repeat("0", 64)
 	for want, file := range map[string]plan.File{
-		"not a tar, tar.gz or zip":    {Extract: true, Download: served(t, []byte("<html>"))},
+		"tar.gz, tar.bz2 or zip":      {Extract: true, Download: served(t, []byte("<html>"))},
 		"pipe: it is not a file":      {Extract: true, Download: served(t, tarOf(t, "pipe"))},
 		"unexpected EOF":              {Extract: true, Download: served(t, tarOf(t, "cut-short")[:515])},
 		"more than 16 GiB":            {Extract: true, Download: served(t, huge.Bytes())},

@@ -4,6 +4,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"io/fs"
+	"os"
 	"path"
 	"slices"
 	"strings"
@@ -19,7 +20,7 @@ var ErrLeadsOut = errors.New("it leads out of the folder")
 type Folder struct {
 	fd   int
 	path string
-	// owner gets the folders and links that are made in it.
+	// owner gets the folders that have to be made on the way to a name.
 	owner Owner
 }
 
@@ -51,11 +52,11 @@ func (f *Folder) Place(file File) error {
 }
 
 // Mkdir makes a folder, and leaves one that is there as it is.
-func (f *Folder) Mkdir(name string, mode uint32) error {
+func (f *Folder) Mkdir(name string, mode uint32, owner Owner) error {
 	return f.at(name, func(at spot, _ int) error {
 		err := unix.Mkdirat(at.folder, at.name, 0o700)
 		if err == nil {
-			return setFolder(at.folder, at.name, mode, f.owner)
+			return setFolder(at.folder, at.name, mode, owner)
 		} else if !errors.Is(err, fs.ErrExist) {
 			return err
 		}
@@ -69,7 +70,7 @@ func (f *Folder) Mkdir(name string, mode uint32) error {
 
 // Symlink makes a link that stays inside: a relative one, with any ".." at its start.
 // After another name, which may be a link itself, ".." could lead anywhere.
-func (f *Folder) Symlink(target, name string) error {
+func (f *Folder) Symlink(target, name string, owner Owner) error {
 	return f.at(name, func(at spot, depth int) error {
 		names := steps(target)
 		for ; len(names) > 0 && names[0] == ".."; names = names[1:] {
@@ -78,12 +79,37 @@ func (f *Folder) Symlink(target, name string) error {
 		if path.IsAbs(target) || depth < 0 || slices.Contains(names, "..") {
 			return ErrLeadsOut
 		}
-		return at.swapIn(func(draft string) error {
-			if err := unix.Symlinkat(target, at.folder, draft); err != nil {
-				return err
-			}
-			return unix.Fchownat(at.folder, draft, f.owner.UID, f.owner.GID, unix.AT_SYMLINK_NOFOLLOW)
-		})
+		return at.symlink(target, owner)
+	})
+}
+
+// SymlinkAnywhere makes a link with any target. If that is outside, nothing is put through it.
+func (f *Folder) SymlinkAnywhere(target, name string, owner Owner) error {
+	return f.at(name, func(at spot, _ int) error { return at.symlink(target, owner) })
+}
+
+func (s spot) symlink(target string, owner Owner) error {
+	return s.swapIn(func(draft string) error {
+		if err := unix.Symlinkat(target, s.folder, draft); err != nil {
+			return err
+		}
+		return unix.Fchownat(s.folder, draft, owner.UID, owner.GID, unix.AT_SYMLINK_NOFOLLOW)
+	})
+}
+
+// Open reads a regular file, and no link to one.
+func (f *Folder) Open(name string) (file *os.File, err error) {
+	err = f.at(name, func(at spot, _ int) error {
+		file, err = at.openRegular()
+		return err
+	})
+	return file, err
+}
+
+// Backup gives a file or a link a second name beside its own, which ends in suffix.
+func (f *Folder) Backup(name, suffix string) error {
+	return f.at(name, func(at spot, _ int) error {
+		return spot{at.folder, at.name + suffix}.swapIn(func(draft string) error { return unix.Linkat(at.folder, at.name, at.folder, draft, 0) })
 	})
 }
 

@@ -8,6 +8,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -37,6 +38,8 @@ type File struct {
 	Append bool
 	// FolderOwner gets the folders that have to be made, with mode 0755.
 	FolderOwner Owner
+	// Modified, unless zero, is the file's time in place of now.
+	Modified time.Time
 
 	// unsynced leaves it to the caller to make the file survive a power cut.
 	unsynced bool
@@ -84,6 +87,22 @@ func (h Host) PlaceFolder(name string, mode uint32, owner Owner) error {
 		return named(name, err)
 	}
 	return named(name, setFolder(at.folder, at.name, mode, owner))
+}
+
+// Chmod sets the mode of what the name leads to, and follows only root's links.
+func (h Host) Chmod(name string, mode uint32) error {
+	at, err := h.follow(name, name, nil)
+	if err != nil {
+		return err
+	}
+	defer at.close()
+	// By name, a link could be swapped in first.
+	file, err := at.open(unix.O_RDONLY)
+	if err != nil {
+		return named(name, err)
+	}
+	defer file.Close()
+	return named(name, unix.Fchmod(int(file.Fd()), mode))
 }
 
 // ReadGuarded reads a regular file of up to 16 MiB, and follows only root's links.
@@ -228,6 +247,11 @@ func (s spot) fill(draft *os.File, file File) error {
 	}
 	if _, err := io.Copy(draft, content); err != nil {
 		return err
+	}
+	if !file.Modified.IsZero() {
+		at := unix.NsecToTimeval(file.Modified.UnixNano())
+		// The content matters more than a time that the file system cannot hold.
+		_ = unix.Futimes(int(draft.Fd()), []unix.Timeval{at, at})
 	}
 	if err := setAttributes(int(draft.Fd()), file.Mode, file.Owner); err != nil || file.unsynced {
 		return err

@@ -23,7 +23,11 @@ func (s spot) close() { _ = unix.Close(s.folder) }
 
 // reach walks to name one step at a time. It makes missing folders for maker, if set.
 func (h Host) reach(name string, maker *Owner) (spot, error) {
-	route := path.Clean("/" + name)
+	return h.follow(path.Clean("/"+name), name, maker)
+}
+
+// follow is reach for a route in which ".." may come after a link. Errors have the name.
+func (h Host) follow(route, name string, maker *Owner) (spot, error) {
 	for range maxLinks + 1 {
 		at, detour, err := h.walk(route, maker)
 		if err != nil || detour == "" {

@@ -23,14 +23,22 @@ type relay struct {
 	end     logtail.Buffer
 }
 
-type stream struct{ reader, writer, destination *os.File }
+type stream struct {
+	reader, writer *os.File
+	destination    io.Writer
+}
 
 func relayOutput(cmd *exec.Cmd, stdout, stderr *os.File) (*relay, error) {
-	destinations := []*os.File{stdout, stderr}
+	destinations := []io.Writer{stdout, stderr}
 	if sameFile(stdout, stderr) {
 		// One pipe keeps the two streams in the order in which they were written.
 		destinations = destinations[:1]
 	}
+	return relayTo(cmd, destinations...)
+}
+
+// relayTo takes a destination for each stream, or one for both.
+func relayTo(cmd *exec.Cmd, destinations ...io.Writer) (*relay, error) {
 	r := &relay{end: logtail.Buffer{Limit: logtail.Window}}
 	for _, destination := range destinations {
 		reader, writer, err := os.Pipe()
@@ -71,8 +79,13 @@ func (r *relay) copy(s stream) {
 	pipe := []unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}}
 	if _, _ = unix.Poll(pipe, 0); pipe[0].Revents != unix.POLLHUP {
 		heir := exec.Command("cat")
-		heir.Stdin, heir.Stdout = s.reader, s.destination
-		_ = heir.Start()
+		heir.Stdin = s.reader
+		if file, outlasts := s.destination.(*os.File); outlasts {
+			heir.Stdout = file
+		}
+		if heir.Start() == nil {
+			go heir.Wait() //nolint:errcheck // It only must not stay a zombie.
+		}
 	}
 }
 
@@ -82,6 +95,9 @@ func (r *relay) finish() []string {
 		_ = s.reader.SetReadDeadline(time.Now())
 	}
 	r.copying.Wait()
+	for _, s := range r.streams {
+		s.reader.Close()
+	}
 	return logtail.Lines(redact.URLs(r.end.String()))
 }
 

@@ -43,6 +43,7 @@ func Commands() *cobra.Command {
 	root.AddCommand(newInitCommand(), newSchemaCommand())
 	root.AddCommand(newPublishCommand())
 	root.AddCommand(instanceCommands()...)
+	root.AddCommand(metadataCommands()...)
 	addCobraCommands(root)
 	return root
 }

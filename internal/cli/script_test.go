@@ -13,8 +13,10 @@ const deadEndpoint = "http://127.0.0.1:1"
 
 func TestMain(m *testing.M) {
 	testscript.Main(m, map[string]func(){
-		"liftoff":    func() { os.Exit(Main(os.Args)) },
-		"cfn-signal": func() { os.Exit(Main(os.Args)) },
+		"liftoff":          func() { os.Exit(Main(os.Args)) },
+		"cfn-signal":       func() { os.Exit(Main(os.Args)) },
+		"cfn-init":         func() { os.Exit(Main(os.Args)) },
+		"cfn-get-metadata": func() { os.Exit(Main(os.Args)) },
 	})
 }
 

@@ -23,9 +23,14 @@ import (
 
 // signalFlags are cfn-signal's, which liftoff signal and liftoff exec share.
 type signalFlags struct {
+	accessFlags
+
 	stack   signal.Stack
 	message signal.Signal
+}
 
+// accessFlags say how any of AWS's helpers reaches CloudFormation.
+type accessFlags struct {
 	region, url                                string
 	credentialFile, role, accessKey, secretKey string
 	httpProxy, httpsProxy                      string
@@ -38,8 +43,12 @@ func (f *signalFlags) register(flags *pflag.FlagSet) {
 	flags.StringVarP(&f.message.ID, "id", "i", "", "the signal's unique `ID` (default: the instance id); only a wait condition counts any other")
 	flags.StringVarP(&f.message.Reason, "reason", "r", "", "the `TEXT` of the stack event; only a handle shows it")
 	flags.StringVarP(&f.message.Data, "data", "d", "", "`TEXT` for the wait condition's Data attribute")
+	f.accessFlags.register(flags, "")
+}
+
+func (f *accessFlags) register(flags *pflag.FlagSet, urlShorthand string) {
 	flags.StringVar(&f.region, "region", "", "the stack's `REGION` (default: the instance's)")
-	flags.StringVar(&f.url, "url", "", "the API's endpoint `URL`")
+	flags.StringVarP(&f.url, "url", urlShorthand, "", "the API's endpoint `URL`")
 	flags.StringVarP(&f.credentialFile, "credential-file", "f", "", "sign with the keys in `FILE`")
 	flags.StringVar(&f.role, "role", "", "sign with the instance role called `NAME`")
 	flags.StringVar(&f.accessKey, "access-key", "", "sign with this access key `ID`")
@@ -65,7 +74,7 @@ func (f *signalFlags) options(logger *slog.Logger, patience time.Duration) (sign
 }
 
 // credentials are nil unless a flag asks for some. AWS_* variables never count.
-func (f *signalFlags) credentials(logger *slog.Logger) (aws.CredentialsProvider, error) {
+func (f *accessFlags) credentials(logger *slog.Logger) (aws.CredentialsProvider, error) {
 	switch {
 	case f.credentialFile != "":
 		return readCredentialFile(f.credentialFile)
@@ -114,7 +123,7 @@ func parseCredentials(data []byte) (accessKey, secretKey string) {
 }
 
 // proxy prefers a flag to the environment, scheme by scheme.
-func (f *signalFlags) proxy() (func(*http.Request) (*url.URL, error), error) {
+func (f *accessFlags) proxy() (func(*http.Request) (*url.URL, error), error) {
 	proxies := map[string]*url.URL{}
 	for scheme, text := range map[string]string{"http": f.httpProxy, "https": f.httpsProxy} {
 		if text == "" {

@@ -22,7 +22,7 @@ import (
 // globalRegion answers for a host of S3 that names no region.
 const globalRegion = "us-east-1"
 
-var s3Host = lazyregexp.New(`^(?:(.+)\.)?s3(?:[.-](?:fips|dualstack|accelerate|external-1))*(?:[.-]([a-z]+(?:-[a-z]+)+-\d+))?\.amazonaws\.com(?:\.cn)?$`)
+var s3Host = lazyregexp.New(`^(?:(.+)\.)?s3(?:[.-](?:fips|dualstack|accelerate|external-1))*(?:[.-]([a-z]{2,4}(?:-[a-z]+)+-\d+))?\.amazonaws\.com(?:\.cn)?$`)
 
 // s3Address is what an http or https URL of S3 names. The region may be empty.
 type s3Address struct{ bucket, key, region string }

@@ -36,7 +36,7 @@ or from the same JSON in FILE, where - is standard input. It stops at the first 
 that fails, and sends no signal. Commands' output goes to ` + cfnlog.Commands + `.
 liftoff is this command when it is called cfn-init.`,
 		Example: `  sudo liftoff cfn-init -v --stack web --resource Server --configsets install
-  liftoff cfn-init --root /tmp/trial metadata.json`,
+  sudo liftoff cfn-init metadata.json`,
 		RunE: action(f.run),
 	}
 	cmd.Flags().StringVarP(&f.configSets, "configsets", "c", initmeta.DefaultSet, "run the config sets in this comma-separated `LIST`, in order")

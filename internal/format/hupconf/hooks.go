@@ -75,6 +75,7 @@ func (d *document) hook(s *section) (Hook, bool) {
 		d.problems.fail(at, "write Resources.ID, Resources.ID.PhysicalResourceId, Resources.ID.Metadata or Resources.ID.Metadata.KEY, in that letter case",
 			"hook %q cannot watch %q", s.name, path)
 	}
+	d.open = d.open || !valid && ref.In(path)
 	return hook, valid
 }
 

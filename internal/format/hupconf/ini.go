@@ -35,7 +35,7 @@ type document struct {
 	sections []*section
 	byName   map[string]*section
 	problems Problems
-	// open is whether a line that is not known yet could hold any section or key.
+	// open is whether what is not known yet could supply a section, a key or a path.
 	open bool
 }
 

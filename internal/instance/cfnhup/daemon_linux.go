@@ -99,6 +99,7 @@ func (p *program) serve(ctx context.Context) error {
 			p.log.Error(err.Error())
 		}
 		next.SpareFailedSince = time.Time{}
+		shrink()
 		select {
 		case <-ctx.Done():
 		case <-asked:

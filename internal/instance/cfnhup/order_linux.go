@@ -19,6 +19,8 @@ type order struct {
 	// SpareFailedSince, if set, leaves out a hook that has failed since then. A hook that
 	// restarts cfn-hup and then fails would otherwise run again at once, without end.
 	SpareFailedSince time.Time
+	// Awaited is whether whoever started cfn-hup waits for the poll.
+	Awaited bool
 }
 
 // outcome is the poller's answer.
@@ -69,7 +71,7 @@ func (p *program) serveOrder(ctx context.Context, lifeline io.Reader, answer io.
 	p.openLog()
 	defer p.log.Close()
 
-	current := &poll{program: p, spareFailedSince: o.SpareFailedSince}
+	current := &poll{program: p, spareFailedSince: o.SpareFailedSince, awaited: o.Awaited}
 	var ended outcome
 	if err := current.run(wanted); err != nil {
 		ended.Failure = err.Error()

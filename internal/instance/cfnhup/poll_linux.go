@@ -13,6 +13,7 @@ import (
 	"github.com/liftoff/liftoff/internal/aws/awsapi"
 	"github.com/liftoff/liftoff/internal/format/hupconf"
 	"github.com/liftoff/liftoff/internal/instance/cfnlog"
+	"github.com/liftoff/liftoff/internal/instance/host"
 	"github.com/liftoff/liftoff/internal/instance/initrecord"
 )
 
@@ -28,6 +29,7 @@ type poll struct {
 	*program
 
 	spareFailedSince time.Time
+	awaited          bool
 	aws              *awsapi.Client
 	state            state
 	// resources has each one that has been asked about, and nil for one that could not be described.
@@ -75,7 +77,7 @@ func (p *poll) takeTurn(ctx context.Context) (*os.File, error) {
 		return nil, fmt.Errorf("%w (run cfn-hup as root)", err)
 	}
 	return lock(ctx, p.host.Path(pollLock), func(holder int) error {
-		if isAncestor(holder) {
+		if p.awaited && isAncestor(holder) {
 			return errors.New("a hook cannot run cfn-hup --no-daemon, which would wait for that hook to end")
 		}
 		p.log.Info(fmt.Sprintf("Waiting for the poll of process %d to finish", holder))
@@ -185,6 +187,10 @@ func (p *poll) fire(ctx context.Context, a action, unfinished int) error {
 		}
 		p.log.Info(fmt.Sprintf("Running hook %s for %s of %s", a.Name, a.trigger, a.Path.Text))
 		if result.Failure, result.Output = p.execute(ctx, a); result.Failure != "" {
+			// A shutdown may kill the action before it kills this process.
+			if heading, _ := p.host.Systemd.Shutdown(ctx); heading != host.StayingUp {
+				return errors.New("the machine's shutdown has cut it off")
+			}
 			after = memory{Value: a.before, FailedAt: time.Now()}
 		}
 	}

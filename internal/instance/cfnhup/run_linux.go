@@ -108,7 +108,7 @@ func (p *program) tell(text string) { fmt.Fprintln(p.Stderr, "cfn-hup:", printab
 func (p *program) start(ctx context.Context) error {
 	switch {
 	case p.NoDaemon:
-		troubles, err := p.orderPoll(ctx, order{config: p.config})
+		troubles, err := p.orderPoll(ctx, order{config: p.config, Awaited: true})
 		for _, trouble := range troubles {
 			p.tell(trouble)
 		}

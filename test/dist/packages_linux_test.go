@@ -109,7 +109,11 @@ steps:
 	want(t, "the journal", run(journal), before)
 	want(t, "a unit that was disabled", run("systemctl is-enabled liftoff || true; systemctl enable liftoff"), "disabled")
 
-	run("dpkg --remove liftoff")
+	run(`mkdir /etc/cfn; printf '[main]\nstack=web\n' >/etc/cfn/cfn-hup.conf
+		printf '[a]\ntriggers=post.update\npath=Resources.WebGroup\naction=true\n' >/etc/cfn/hooks.conf
+		systemctl enable --now cfn-hup; until [ -s /run/cfn-hup.pid ]; do sleep 0.1; done`)
+	run("dpkg --remove liftoff; rm -rf /etc/cfn /var/lib/cfn-hup /var/log/cfn-*")
+	want(t, "cfn-hup after removal", run("systemctl is-active cfn-hup || true"), "inactive")
 	want(t, "units after removal", run("systemctl list-units --all --no-legend 'liftoff*'; systemctl list-unit-files --no-legend 'liftoff*' || true"), "")
 	want(t, "files after removal", run(traces+"traces | cut -d' ' -f1"), "etc/liftoff\nvar/lib/liftoff")
 

@@ -104,7 +104,7 @@ func yumSteps() []step {
 			after: "cat /srv/calls; rm /usr/bin/yum", want: "-y clean metadata\n-y makecache\n-y install tool extra\n-y downgrade web-1.2",
 		},
 		{
-			name: "a repository that may be skipped", before: `printf '[gone]\nbaseurl=file:///gone\n' >/etc/yum.repos.d/gone.repo; rpm --erase tool`,
+			name: "a repository that may be skipped", before: `printf '[gone]\nbaseurl=file:///gone\ngpgcheck=0\n' >/etc/yum.repos.d/gone.repo; rpm --erase tool`,
 			config: packages("yum", `"tool": []`, "tool"), warns: "could not read the repositories gone", events: "reload",
 		},
 		{

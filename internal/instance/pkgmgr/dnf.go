@@ -86,7 +86,7 @@ func (d dnf) change(ctx context.Context, verb string, packages []Package) error 
 	output, err := d.call(ctx, append([]string{verb}, words...)...)
 	missing := append(linesAfter(output, "No match for argument: "), submatches(output, `(?m)^No package (\S+) available\.`)...)
 	if err == nil && len(missing) > 0 {
-		return fmt.Errorf("could not find %s", strings.Join(missing, ", "))
+		return fmt.Errorf("could not find %s", listed(missing))
 	}
 	return installError(err, words, missing)
 }

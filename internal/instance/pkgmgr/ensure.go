@@ -11,7 +11,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/liftoff/liftoff/internal/base/redact"
 	"github.com/liftoff/liftoff/internal/instance/host"
 )
 
@@ -63,7 +62,7 @@ func EnsurePython(ctx context.Context, tools host.Toolbox, packages []Package) (
 			}
 		}
 		if output, err := (locks{}).run(ctx, tools, slices.Concat(command, words)...); err != nil {
-			return nil, installError(err, names(now), withoutSecrets(linesAfter(output, "ERROR: No matching distribution found for ")))
+			return nil, installError(err, names(now), linesAfter(output, "ERROR: No matching distribution found for "))
 		}
 		rest = later
 	}
@@ -138,11 +137,4 @@ func absolute(location string) string {
 		return whole
 	}
 	return location
-}
-
-func withoutSecrets(texts []string) (masked []string) {
-	for _, text := range texts {
-		masked = append(masked, redact.URLs(text))
-	}
-	return masked
 }

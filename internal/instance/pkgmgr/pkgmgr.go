@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/liftoff/liftoff/internal/base/redact"
 	"github.com/liftoff/liftoff/internal/instance/host"
 )
 
@@ -47,10 +48,13 @@ func installError(err error, asked, missing []string) error {
 	case err == nil:
 		return nil
 	case len(missing) > 0:
-		return fmt.Errorf("could not find %s: %w", strings.Join(missing, ", "), err)
+		return fmt.Errorf("could not find %s: %w", listed(missing), err)
 	}
-	return fmt.Errorf("could not install %s: %w", strings.Join(asked, ", "), err)
+	return fmt.Errorf("could not install %s: %w", listed(asked), err)
 }
+
+// listed hides the secret of a package that is given by its URL.
+func listed(words []string) string { return redact.URLs(strings.Join(words, ", ")) }
 
 // linesAfter returns the rest of each line of a tool's output that starts with prefix.
 func linesAfter(output, prefix string) (rests []string) {

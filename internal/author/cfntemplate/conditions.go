@@ -43,6 +43,16 @@ func (c Case) String() string {
 	return strings.Join(words, " and ")
 }
 
+// Excludes reports whether two cases are seen to need opposite outcomes of one comparison.
+func (c Case) Excludes(other Case) bool {
+	for key, holds := range c.equal {
+		if theirs, assumed := other.equal[key]; assumed && theirs != holds || !assumed && holds && other.settled[key[0]] {
+			return true
+		}
+	}
+	return false
+}
+
 // branch is one side of one Fn::If.
 type branch struct {
 	at    diag.Position

@@ -5,6 +5,7 @@ import (
 
 	"github.com/liftoff/liftoff/internal/format/ref"
 	"github.com/liftoff/liftoff/internal/format/rule"
+	"github.com/liftoff/liftoff/internal/format/yamlx"
 )
 
 func (r *reader) authentication(section Entry) (usable []Authentication) {
@@ -44,6 +45,29 @@ func (r *reader) credentials(e Entry) (a Authentication, usable bool) {
 		return a, false
 	}
 	return a, true
+}
+
+// credentialNames are the keys under AuthenticationKey.
+type credentialNames struct {
+	list []string
+	has  map[string]bool
+	open bool
+}
+
+func namesIn(authentication *yamlx.Node) credentialNames {
+	names := credentialNames{has: map[string]bool{}, open: isUnknown(authentication)}
+	if authentication != nil {
+		for _, pair := range authentication.Pairs {
+			names.list, names.has[pair.Key.Text] = append(names.list, pair.Key.Text), true
+		}
+	}
+	return names
+}
+
+func (r *reader) checkCredentials(f File, names credentialNames) {
+	if name := f.Authentication; f.Source != "" && name != "" && !names.has[name] && !names.open && !ref.In(name) && r.warnings < maxFindings {
+		r.ignored(f.get("authentication"), nameHint(name, names.list), "names no entry of %s", AuthenticationKey)
+	}
 }
 
 // matches reads the buckets or hosts that an entry applies to.

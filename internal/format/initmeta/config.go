@@ -2,8 +2,10 @@ package initmeta
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/liftoff/liftoff/internal/base/wording"
+	"github.com/liftoff/liftoff/internal/format/ref"
 	"github.com/liftoff/liftoff/internal/format/rule"
 )
 
@@ -13,7 +15,7 @@ func sections() []string {
 
 func packageManagers() []string { return []string{RPM, Apt, Yum, Zypper, Python, RubyGems} }
 
-func readConfig(e Entry) *Config {
+func readConfig(e Entry, credentials credentialNames) *Config {
 	var r reader
 	c := &Config{Entry: e}
 	r.record(rule.InitInvalid, e, sections()...)
@@ -36,7 +38,9 @@ func readConfig(e Entry) *Config {
 		c.Sources = append(c.Sources, Source{Entry: source, URL: r.text(rule.InitInvalid, source)})
 	}
 	for _, file := range r.sorted(e.get("files"), "write each file as PATH: {content: TEXT}") {
-		c.Files = append(c.Files, r.file(file))
+		f := r.file(file)
+		r.checkCredentials(f, credentials)
+		c.Files = append(c.Files, f)
 	}
 	for _, command := range r.sorted(e.get("commands"), "write each command as NAME: {command: TEXT}") {
 		c.Commands = append(c.Commands, r.command(command))
@@ -56,8 +60,8 @@ func (r *reader) packages(section Entry) (all []Packages) {
 		packages := Packages{Entry: manager}
 		for _, e := range r.entries(manager, "write each package as NAME: [], or as NAME: VERSION") {
 			versions := r.texts(rule.InitInvalid, e)
-			if manager.Name == RPM && len(versions) == 0 {
-				r.ignored(e, "give the package's URL or path, or list it under yum", "names no file")
+			if manager.Name == RPM && (len(versions) == 0 || slices.ContainsFunc(versions, isNoRPM)) {
+				r.report(rule.InitIgnored, e, "give the package's HTTP URL or its path, or list it under yum", "names no file that rpm can fetch, and cfn-init goes on without it")
 			}
 			packages.List = append(packages.List, Package{Entry: e, Versions: versions})
 		}
@@ -67,6 +71,14 @@ func (r *reader) packages(section Entry) (all []Packages) {
 	}
 	slices.SortFunc(all, func(a, b Packages) int { return slices.Index(known, a.Name) - slices.Index(known, b.Name) })
 	return all
+}
+
+// isNoRPM reports a version in place of a file, and a URL of a kind that rpm does not fetch.
+func isNoRPM(location string) bool {
+	if scheme, _, isURL := strings.Cut(location, "://"); isURL {
+		return !ref.In(scheme) && !slices.Contains([]string{"http", "https", "ftp", "file"}, strings.ToLower(scheme))
+	}
+	return !ref.In(location) && !strings.Contains(location, "/") && !strings.HasSuffix(location, ".rpm")
 }
 
 func managerHint(name string) string {

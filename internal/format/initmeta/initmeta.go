@@ -49,7 +49,7 @@ type Metadata struct {
 	Configs        []*Config
 	ConfigSets     []*ConfigSet
 	Authentication []Authentication
-	// Open says that a name in the config sets is not known yet.
+	// Open says that the metadata, or a name in its config sets, is not known yet.
 	Open bool
 
 	configs map[string]*Config

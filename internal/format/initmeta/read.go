@@ -40,6 +40,7 @@ func Read(root *yamlx.Node) (*Metadata, diag.Findings) {
 	if root == nil {
 		return m, nil
 	}
+	m.Open = isUnknown(root)
 	var r reader
 	var init, authentication Entry
 	for _, e := range r.entries(Entry{Path: "Metadata", At: root.At, Node: root}, "give an object with the key "+InitKey) {
@@ -55,21 +56,22 @@ func Read(root *yamlx.Node) (*Metadata, diag.Findings) {
 		}
 	}
 	if m.At, m.HasInit = init.At, !isEmpty(init.Node); m.HasInit {
-		r.init(m, init)
 		m.Authentication = r.authentication(authentication)
+		r.init(m, init, authentication.Node)
 	}
 	return m, r.findings
 }
 
-func (r *reader) init(m *Metadata, init Entry) {
+func (r *reader) init(m *Metadata, init Entry, authentication *yamlx.Node) {
 	var sets Entry
+	credentials := namesIn(authentication)
 	m.Open = isUnknown(init.Node)
 	for _, e := range r.entries(init, "write config: and, under it, packages, files, commands or services") {
 		if e.Path = shown(e.Name); e.Name == setsKey {
 			sets = e
 			continue
 		}
-		config := readConfig(e)
+		config := readConfig(e, credentials)
 		m.Configs, m.configs[e.Name] = append(m.Configs, config), config
 	}
 	if sets.Node != nil {

@@ -5,7 +5,7 @@ var (
 	InvalidTemplate        = template.error("invalid-template", "The template has no `Resources`, or a resource has no `Type`.")
 	InvalidJSON            = template.error("invalid-json", "A JSON template cannot be parsed.")
 	NotEvaluated           = template.note("not-evaluated", "Something is skipped since only a deployment can tell what it gives: a macro, `Fn::Transform`, `Fn::ForEach`, a module, a `!Rain::` tag, or user data that is a parameter.")
-	UnknownReference       = template.error("unknown-reference", "A `${NAME}` in `Fn::Sub`, a `Ref` or an `Fn::GetAtt` in user data names nothing, so CloudFormation refuses the template. The shell's own is written `${!NAME}`.")
+	UnknownReference       = template.error("unknown-reference", "A `${NAME}` in `Fn::Sub`, a `Ref` or an `Fn::GetAtt` in user data or Init metadata names nothing, so CloudFormation refuses the template. The shell's own is written `${!NAME}`.")
 	UnsubstitutedReference = template.warning("unsubstituted-reference", "A `${NAME}` names a parameter or resource but is not under `Fn::Sub`, so the instance gets it as written, and a shell makes it empty. That holds for every script, file and name of a spec.")
 	UserDataNotBase64      = template.error("user-data-not-base64", "`UserData` is plain text, and EC2 takes only base64.")
 	SecretInUserData       = template.warning("secret-in-user-data", "A `NoEcho` parameter, or a `{{resolve:secretsmanager:…}}` or `{{resolve:ssm-secure:…}}` reference, goes into user data, where nothing hides it.")

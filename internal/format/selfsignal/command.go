@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/liftoff/liftoff/internal/base/lazyregexp"
+	"github.com/liftoff/liftoff/internal/format/initmeta"
 	"github.com/liftoff/liftoff/internal/format/ref"
 	"github.com/liftoff/liftoff/internal/format/shell"
 )
@@ -23,10 +24,10 @@ func (s *search) command(all []string) (found []Command) {
 		return nil
 	}
 	switch program, rest, inline := path.Base(words[0]), words[1:], shell.Inline(words); {
-	case s.placing && slices.Contains(placers, program):
+	case s.goal == placings && slices.Contains(placers, program), s.goal == inits && runsInit(words):
 		return []Command{{Words: words}}
 	case slices.Contains(senders, program):
-		if signal, sends := Read(words, s.writesBody); sends && !s.placing {
+		if signal, sends := Read(words, s.writesBody); sends && s.goal == sendings {
 			return []Command{{Signal: signal, Words: words}}
 		}
 	case program == "trap":
@@ -44,20 +45,29 @@ func (s *search) command(all []string) (found []Command) {
 		// function is told by the options that follow.
 		runs := len(words) < len(all) || shell.IsShell(program) || strings.HasPrefix(program, "python")
 		if i := slices.IndexFunc(rest, func(word string) bool {
-			return slices.Contains(senders, path.Base(word)) || !shell.IsShell(program) && shell.IsShell(word)
+			return slices.Contains(senders, path.Base(word)) || s.goal == inits && mayRunInit(word) || !shell.IsShell(program) && shell.IsShell(word)
 		}); i >= 0 {
 			found = slices.DeleteFunc(s.command(rest[i:]), func(c Command) bool {
-				return !runs && c.OutcomeAt == 0 && c.Stack+c.Resource == "" && path.Base(c.Words[0]) != "curl"
+				return !runs && !c.hasOptions()
 			})
 		}
 	}
 	return found
 }
 
+// hasOptions tells a call from a program's name that is only some other command's argument.
+func (c Command) hasOptions() bool {
+	call, _ := initmeta.ReadCall(c.Words)
+	return c.OutcomeAt != 0 || c.Stack+c.Resource+call.Stack+call.Resource != "" || path.Base(c.Words[0]) == "curl"
+}
+
 var mention = lazyregexp.New(`(?:^|[^\w./-])((?:[\w./-]*/)?(?:cfn-signal|liftoff["',\s]+(?:signal|exec)|cloudformation["',\s]+signal-resource))(?:$|[^\w.-])`)
 
 // byText takes each mention for a call, unless its line is plainly something else.
-func byText(text string) (found []Command) {
+func (s *search) byText(text string) (found []Command) {
+	if s.goal == inits {
+		return nil
+	}
 	for i, line := range strings.Split(text, "\n") {
 		line = strings.TrimLeft(line, " \t-")
 		code, _, _ := strings.Cut(" "+line, " #")
@@ -67,7 +77,7 @@ func byText(text string) (found []Command) {
 			continue
 		}
 		if match := mention().FindStringSubmatch(code); match != nil {
-			found = append(found, Command{Call{Line: i + 1}, Signal{Outcome: Doubtful}, match[1:]})
+			found = append(found, Command{Call: Call{Line: i + 1}, Signal: Signal{Outcome: Doubtful}, Words: match[1:]})
 		}
 	}
 	return found

@@ -29,7 +29,7 @@ var placers = []string{"ln", "cp", "mkdir", "cd"}
 // /opt/aws/bin, the parts make with a command that goes wrong if the name is taken.
 func Makes(parts []mime.Part) (names []string) {
 	folder, part := "/", 0
-	for _, command := range searchParts(parts, true) {
+	for _, command := range searchParts(parts, placings) {
 		if command.Part != part {
 			folder, part = "/", command.Part
 		}
@@ -56,7 +56,7 @@ func Makes(parts []mime.Part) (names []string) {
 // /usr/local/bin, and show no sign of putting anything there.
 func LinksToUninstalled(parts []mime.Part) bool {
 	links, mentions := 0, 0
-	for _, command := range searchParts(parts, true) {
+	for _, command := range searchParts(parts, placings) {
 		for _, source := range readPlacer(command.Words[1:], "/").sources {
 			if path.Base(command.Words[0]) == "ln" && strings.HasPrefix(source, pipBin) {
 				links++

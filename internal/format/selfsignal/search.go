@@ -7,6 +7,7 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
+	"github.com/liftoff/liftoff/internal/format/initmeta"
 	"github.com/liftoff/liftoff/internal/format/ref"
 	"github.com/liftoff/liftoff/internal/format/shell"
 )
@@ -20,11 +21,21 @@ const (
 	anyOptions = ref.Unknown + "options"
 )
 
+// goal is the kind of command that a search finds.
+type goal int
+
+const (
+	sendings goal = iota
+	// placings are the calls of the placers.
+	placings
+	inits
+)
+
 // search reads one shell's commands.
 type search struct {
-	// placing looks for the placers instead of for signals.
-	placing, writesBody bool
-	variables           map[string]string
+	goal       goal
+	writesBody bool
+	variables  map[string]string
 	// failed has the expansions that surely give the exit status of a failure.
 	failed map[*syntax.ParamExp]bool
 	depth  int
@@ -32,12 +43,16 @@ type search struct {
 
 // fresh is the same search in another shell.
 func (s *search) fresh() *search {
-	return &search{placing: s.placing, writesBody: s.writesBody, variables: map[string]string{}, failed: map[*syntax.ParamExp]bool{}}
+	return &search{goal: s.goal, writesBody: s.writesBody, variables: map[string]string{}, failed: map[*syntax.ParamExp]bool{}}
 }
 
 func (s *search) worthReading(text string) bool {
-	if s.placing {
+	switch s.goal {
+	case placings:
 		return strings.Contains(text, "cfn") || strings.Contains(text, "/aws")
+	case inits:
+		return strings.Contains(text, initmeta.Helper)
+	case sendings:
 	}
 	return s.writesBody || MaySignal(text)
 }
@@ -45,13 +60,16 @@ func (s *search) worthReading(text string) bool {
 func (s *search) script(text string) []Command {
 	shebang := shell.ReadShebang(strings.TrimSpace(strings.TrimPrefix(text, "## template: jinja")))
 	if program, _ := shebang.Interpreter(); shebang != nil && !shell.IsShell(program) {
-		return byText(text)
+		return s.byText(text)
 	}
 	return s.shell(text)
 }
 
 // writtenFile takes a script or a unit to be written so that it runs.
 func (s *search) writtenFile(text string) (found []Command) {
+	if s.goal == inits {
+		defer func() { found = asGuarded(found) }()
+	}
 	if strings.HasPrefix(text, "#!") {
 		return s.script(text)
 	}
@@ -72,18 +90,21 @@ func (s *search) shellAfter(text string, failure bool) (found []Command) {
 		return nil
 	}
 	if s.depth >= maxDepth {
-		return byText(text)
+		return s.byText(text)
 	}
 	file, err := shell.Parse(text)
 	if err != nil {
-		return byText(text)
+		return s.byText(text)
 	}
 	s.depth++
 	defer func() { s.depth-- }()
-	var skipped map[*syntax.Stmt]bool
-	if s.placing {
+	var skipped, guarded map[*syntax.Stmt]bool
+	switch s.goal {
+	case placings:
 		skipped = onlyWithoutCFNSignal(file)
-	} else {
+	case inits:
+		guarded = guardedIn(file)
+	case sendings:
 		maps.Copy(s.failed, failedStatuses(file, text, failure))
 	}
 	// Twice, since a function or a trap may use a variable that is set below it.
@@ -93,10 +114,14 @@ func (s *search) shellAfter(text string, failure bool) (found []Command) {
 		}
 	}
 	for node := range syntax.Preorder(file) {
-		if loop, ok := node.(*syntax.WordIter); ok && s.placing {
+		if loop, ok := node.(*syntax.WordIter); ok && s.goal == placings {
 			s.rememberLoop(loop)
 		} else if statement, ok := node.(*syntax.Stmt); ok && !skipped[statement] {
-			found = append(found, s.statement(statement)...)
+			commands := s.statement(statement)
+			if guarded[statement] {
+				commands = asGuarded(commands)
+			}
+			found = append(found, commands...)
 		}
 	}
 	return found

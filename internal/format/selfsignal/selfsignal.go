@@ -1,6 +1,6 @@
 // Package selfsignal says what counts as sending a signal: cfn-signal, liftoff signal,
 // liftoff exec, aws cloudformation signal-resource, and curl to a wait handle. It finds
-// the places where user data does so, and where it gives itself a cfn-signal.
+// the places where user data does so, where it gives itself a cfn-signal, and where it runs cfn-init.
 package selfsignal
 
 import (
@@ -30,11 +30,13 @@ type Command struct {
 	Call
 	Signal
 	Words []string
+	// Guarded says of a run of cfn-init that it may not be reached, or that its failure is expected.
+	Guarded bool
 }
 
 // Commands searches the scripts, the boothooks, and in cloud-config the commands
 // and the scripts and units that it writes. It leaves out the agent's own boothook.
-func Commands(parts []mime.Part) []Command { return searchParts(parts, false) }
+func Commands(parts []mime.Part) []Command { return searchParts(parts, sendings) }
 
 // CommandsIn searches one script, which is shell unless its #! line says otherwise.
 func CommandsIn(script []byte) []Command {
@@ -63,11 +65,11 @@ func MayTellStack(parts []mime.Part) bool {
 	return slices.ContainsFunc(Commands(parts), func(c Command) bool { return c.Outcome != Failure && path.Base(c.Words[0]) != "curl" })
 }
 
-func searchParts(parts []mime.Part, placing bool) (commands []Command) {
+func searchParts(parts []mime.Part, sought goal) (commands []Command) {
 	for i, part := range parts {
 		var found []Command
 		text := string(part.Body)
-		s := search{placing: placing, writesBody: HasBody(text)}
+		s := search{goal: sought, writesBody: HasBody(text)}
 		switch kind := part.RenderedType(); {
 		case part.Dropped || !s.worthReading(text) || kind == mime.TypeBoothook && plan.IsBoothook(part.Body):
 		case kind == mime.TypeCloudConfig:
@@ -106,7 +108,7 @@ func moved(commands []Command, outer func(line int) int) []Command {
 func (s *search) config(body []byte) []Command {
 	root, _ := yamlx.Parse(body, yamlx.InFile(""))
 	if root == nil {
-		return byText(string(bytes.TrimRight(body, "\n")))
+		return s.byText(string(bytes.TrimRight(body, "\n")))
 	}
 	found := slices.Concat(s.entries(root.Get("bootcmd")), s.entries(root.Get("runcmd")))
 	for _, file := range root.Get("write_files").List() {

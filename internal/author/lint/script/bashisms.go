@@ -12,6 +12,8 @@ func (c *checker) checkBashisms(file *syntax.File) {
 	hint := "start the script with #!/bin/bash"
 	if c.Kind == Runcmd || c.Kind == Bootcmd {
 		hint = "move it to a script that starts with #!/bin/bash"
+	} else if c.underCFNInit() {
+		hint = "write it as a list, [bash, -c, SCRIPT]: cfn-init heeds no #! line"
 	}
 	syntax.Walk(file, func(node syntax.Node) bool {
 		if what := bashOnly(node); c.posix && what != "" {

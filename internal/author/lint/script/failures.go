@@ -92,12 +92,25 @@ func (f *flow) statement(statement *syntax.Stmt, noticed bool) {
 			f.list(item.Stmts, noticed)
 		}
 	case *syntax.WhileClause:
-		f.list(node.Do, false)
+		for i, inner := range node.Do {
+			f.statement(inner, f.statusRead(node.Do[i+1:]) || f.feedsCondition(inner, node))
+		}
 	case *syntax.ForClause:
 		f.list(node.Do, false)
 	case *syntax.FuncDecl:
 		f.functions = append(f.functions, node.Body)
 	}
+}
+
+// feedsCondition reports an assignment that the loop's condition reads, so that a failure is tried again.
+func (f *flow) feedsCondition(statement *syntax.Stmt, loop *syntax.WhileClause) bool {
+	call, isCall := statement.Cmd.(*syntax.CallExpr)
+	if !isCall || len(call.Args) > 0 || len(call.Assigns) != 1 || len(loop.Cond) != 1 {
+		return false
+	}
+	condition := f.text[min(int(loop.Cond[0].Pos().Offset()), len(f.text)):min(int(loop.Cond[0].End().Offset()), len(f.text))]
+	name := call.Assigns[0].Name.Value
+	return strings.Contains(condition, "$"+name) || strings.Contains(condition, "${"+name)
 }
 
 // substituted is the first command in a $(…) inside node.

@@ -21,7 +21,11 @@ func (c *checker) checkPackages(cmd command, looped bool) {
 		c.report(rule.PackagePrompt, cmd.at, "export DEBIAN_FRONTEND=noninteractive", "an upgrade may ask about changed configuration files")
 	}
 	if cmd.is("apt-get") && !looped && !c.mentions("Lock::Timeout", "/var/lib/dpkg/lock", "retry") {
-		c.report(rule.PackageLock, cmd.at, "add -o DPkg::Lock::Timeout=300, or list the packages under packages: in cloud-config", "apt-get does not wait for a lock that is held")
+		hint := "add -o DPkg::Lock::Timeout=300"
+		if !c.underCFNInit() {
+			hint += ", or list the packages under packages: in cloud-config"
+		}
+		c.report(rule.PackageLock, cmd.at, hint, "apt-get does not wait for a lock that is held")
 	}
 }
 
@@ -29,7 +33,7 @@ func (c *checker) checkPackages(cmd command, looped bool) {
 func (c *checker) mentions(texts ...string) bool {
 	return slices.ContainsFunc(texts, func(text string) bool {
 		if _, searched := c.mentioned[text]; !searched {
-			c.mentioned[text] = strings.Contains(c.text, text)
+			c.mentioned[text] = strings.Contains(c.text, text) || strings.Contains(strings.Join(c.Env, "\n"), text)
 		}
 		return c.mentioned[text]
 	})

@@ -14,7 +14,7 @@ import (
 // readShebang reports whether the script is shell.
 func (c *checker) readShebang() bool {
 	switch c.Kind {
-	case Runcmd, Bootcmd:
+	case Runcmd, Bootcmd, InitCommand, LateInitCommand:
 		c.posix = true
 		return true
 	case StepRun:

@@ -31,6 +31,10 @@ const (
 	StepFile
 	// StepRun is the same with no #! line: bash runs it with errexit and pipefail.
 	StepRun
+	// InitCommand is a command or a test that cfn-init gives to /bin/sh while cloud-init waits.
+	// LateInitCommand is one that is not seen to run then.
+	InitCommand
+	LateInitCommand
 )
 
 // Script is one text to check. One whose #! line names no shell has no findings.
@@ -49,6 +53,8 @@ type Script struct {
 	Units map[string]string
 	// BeforeJoin says that the instance is an EKS node on which nodeadm starts kubelet after the script.
 	BeforeJoin bool
+	// Env has the variables, as NAME=value, that it is known to start with.
+	Env []string
 }
 
 // Check finds the mistakes in a script.
@@ -72,9 +78,9 @@ func Check(s Script) diag.Findings {
 
 // checkSignal leaves out what runs under a plan: there the agent signals, and a
 // script that does so too is refused whatever it sends. It cannot follow a list
-// to which the composer is yet to add checks.
+// to which the composer is yet to add checks, nor cfn-init, which stops at a failure.
 func (c *checker) checkSignal(statements []*syntax.Stmt) {
-	if c.Planned || c.EntriesChecked && len(c.EntryLines) > 0 || !c.underCloudInit() {
+	if c.Planned || c.EntriesChecked && len(c.EntryLines) > 0 || !c.underCloudInit() || c.underCFNInit() {
 		return
 	}
 	c.signal = signalflow.Check(signalflow.Script{Text: c.text, Statements: statements, Options: c.options, POSIX: c.posix, Locate: c.locate})
@@ -122,4 +128,8 @@ func (c *checker) locate(at syntax.Pos) diag.Position {
 }
 
 // underCloudInit reports whether cloud-init waits for the script.
-func (c *checker) underCloudInit() bool { return c.Kind != StepFile && c.Kind != StepRun }
+func (c *checker) underCloudInit() bool {
+	return c.Kind != StepFile && c.Kind != StepRun && c.Kind != LateInitCommand
+}
+
+func (c *checker) underCFNInit() bool { return c.Kind == InitCommand || c.Kind == LateInitCommand }

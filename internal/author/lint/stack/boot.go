@@ -99,8 +99,8 @@ func hasInsertedLines(text []byte) bool {
 	return false
 }
 
-func (c *checker) checkReferences(value *cfntemplate.Value) {
-	for _, use := range value.Undefined[:min(len(value.Undefined), maxUndefined)] {
+func (c *checker) checkUndefined(uses []cfntemplate.Reference) {
+	for _, use := range uses[:min(len(uses), maxUndefined)] {
 		hint := c.didYouMean(use.Name, c.template.Names)
 		if use.InSub {
 			c.report(rule.UnknownReference, use.At(), "write ${!"+use.Name+"} if it is meant for the instance"+hint, "${%s} names no parameter, resource or variable", use.Name)
@@ -108,6 +108,10 @@ func (c *checker) checkReferences(value *cfntemplate.Value) {
 			c.report(rule.UnknownReference, use.At(), "declare it under Parameters"+hint, "%q names no parameter or resource", use.Name)
 		}
 	}
+}
+
+func (c *checker) checkReferences(value *cfntemplate.Value) {
+	c.checkUndefined(value.Undefined)
 	if use, found := value.Unsubstituted(); found {
 		c.report(rule.UnsubstitutedReference, use.At(), "put the text under Fn::Sub, with ${!NAME} for the shell's own; or pass it in a spec's env as a ref",
 			"${%s} is not under Fn::Sub, so the instance gets it as written", use.Name)

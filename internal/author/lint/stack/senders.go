@@ -12,6 +12,7 @@ import (
 	"github.com/liftoff/liftoff/internal/author/lint/signalflow"
 	"github.com/liftoff/liftoff/internal/base/lazyregexp"
 	"github.com/liftoff/liftoff/internal/base/textfile"
+	"github.com/liftoff/liftoff/internal/format/initmeta"
 	"github.com/liftoff/liftoff/internal/format/yamlx"
 )
 
@@ -63,7 +64,7 @@ func (c *checker) checkInit(b *boot) {
 		holders = append(slices.Clone(holders), b.Owner)
 	}
 	for _, holder := range holders {
-		init := holder.Get("Metadata", "AWS::CloudFormation::Init")
+		init := holder.Get("Metadata", initmeta.InitKey)
 		if !mentionsSending(init) {
 			continue
 		}

@@ -8,7 +8,10 @@ import (
 
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/author/cfntemplate"
+	"github.com/liftoff/liftoff/internal/author/lint/metadata"
 	"github.com/liftoff/liftoff/internal/format/rule"
+	"github.com/liftoff/liftoff/internal/format/userdata"
+	"github.com/liftoff/liftoff/mime"
 )
 
 // Judge checks one user data by itself, in one case. Several calls may run at once.
@@ -23,7 +26,8 @@ func Check(template *cfntemplate.Template, judge Judge) diag.Findings {
 	for _, gap := range template.Gaps {
 		c.skip(gap)
 	}
-	for _, b := range c.examine(judge) {
+	boots := c.examine(judge)
+	for _, b := range boots {
 		c.checkBoot(b)
 		if !template.Rewritten {
 			c.checkSharers(b)
@@ -36,7 +40,27 @@ func Check(template *cfntemplate.Template, judge Judge) diag.Findings {
 			c.checkWaiter(r)
 		}
 	}
+	c.checkMetadata(boots)
 	return c.finish()
+}
+
+// checkMetadata has the cfn-init metadata checked against the user data that runs it.
+func (c *checker) checkMetadata(boots []*boot) {
+	var cases []metadata.Boot
+	for _, b := range boots {
+		for _, v := range b.variants {
+			unseen := v.Gap != nil || v.startsUnknown() || slices.ContainsFunc(v.parts, func(part mime.Part) bool {
+				return userdata.IsInclude(part) || hasInsertedLines(part.Body)
+			})
+			cases = append(cases, metadata.Boot{UserData: b.UserData, Value: v.Value, Parts: v.parts, Unseen: unseen})
+		}
+	}
+	result := metadata.Check(c.template, c.evaluator, cases)
+	c.findings = append(c.findings, result.Findings...)
+	for _, gap := range result.Gaps {
+		c.skip(gap)
+	}
+	c.checkUndefined(result.Undefined)
 }
 
 func newChecker(template *cfntemplate.Template) *checker {

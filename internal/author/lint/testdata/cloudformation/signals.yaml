@@ -50,7 +50,7 @@ Resources:
     Type: AWS::EC2::Instance
     CreationPolicy: {ResourceSignal: {}}
     Metadata:
-      AWS::CloudFormation::Init:
+      AWS::CloudFormation::Init: # want init-not-run
         config:
           commands:
             done: {command: !Sub "cfn-signal --stack ${AWS::StackId} --resource ByInit"}

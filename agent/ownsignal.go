@@ -33,7 +33,7 @@ func ownSignalFindings(h host.Host, instance string) (findings []report.Finding)
 	return findings
 }
 
-// makeWayForScripts removes the cfn-signal links of liftoff's that would make a
+// makeWayForScripts removes the links of liftoff's that would make a
 // script fail with "File exists". After the first start, a link may be the script's.
 func (a *agent) makeWayForScripts(parts []mime.Part) {
 	if !a.host.IsLive() || a.journal.Report.Verdict != report.Pending || a.journal.Boot > 1 || a.restarted {

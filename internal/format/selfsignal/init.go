@@ -13,7 +13,7 @@ import (
 
 // InitCommands searches where [Commands] does, for the runs of cfn-init, whose words
 // initmeta.ReadCall reads. It finds none in text that is not shell.
-func InitCommands(parts []mime.Part) []Command { return searchParts(parts, inits) }
+func InitCommands(parts []mime.Part) []Command { return searchParts(parts, search{goal: inits}) }
 
 func runsInit(words []string) bool {
 	_, runs := initmeta.ReadCall(words)

@@ -1,6 +1,7 @@
 package selfsignal_test
 
 import (
+	"path"
 	"slices"
 	"strings"
 	"testing"
@@ -63,7 +64,7 @@ func TestWhatAScriptMakes(t *testing.T) {
 			"cd /opt/aws/bin && ln -s /usr/local/bin/cfn-signal", "ln -st /opt/aws/bin /venv/bin/*", "cp /usr/local/bin/cfn-{init,signal} /opt/aws/bin",
 			"TO=/opt/aws/bin\nfor f in init signal; do ln -s /usr/local/bin/cfn-$f $TO/cfn-$f; done",
 			`for f in /usr/local/bin/cfn-*; do ln -s "$f" "/opt/aws/bin/$(basename "$f")"; done`,
-			"[ -d /opt/aws/bin ] || mkdir /opt/aws/bin\n" + link, "[ -x /opt/aws/bin/cfn-init ] || " + link,
+			"[ -d /opt/aws/bin ] || mkdir /opt/aws/bin\n" + link,
 			"if [ -f /usr/bin/cfn-signal ]; then " + link + "; fi",
 		},
 		usr:                     {"ln -s /opt/aws/bin/* /usr/bin/", "ln -s " + opt + " /bin/cfn-signal"},
@@ -73,11 +74,13 @@ func TestWhatAScriptMakes(t *testing.T) {
 			opt + " -e 0", "# " + link, "echo " + link, "ln -sf /usr/local/bin/cfn-* /opt/aws/bin/", "mkdir -p /opt/aws/bin",
 			"ln -s /usr/local/bin/cfn-hup /opt/aws/bin/", "ln -s /opt/app/bin/* /usr/bin/; cfn-signal", "ln -s " + opt + " /usr/local/bin/",
 			"if ! command -v cfn-signal >/dev/null; then pip install x; " + link + "; fi", "which cfn-signal || { " + link + "; }",
+			"[ -x /opt/aws/bin/cfn-init ] || " + link, "which cfn-init || " + link,
 			"if [[ ! -d /opt/aws/bin ]]; then mkdir /opt/aws/bin; " + link + "; fi", "get() {\n  type cfn-signal && return\n  " + link + "\n}",
 		},
 	} {
 		for _, text := range scripts {
-			if got := selfsignal.Makes(script(text)); strings.Join(got, " ") != want {
+			got := slices.DeleteFunc(selfsignal.Makes(script(text)), func(name string) bool { return slices.Contains(selfsignal.Helpers[1:], path.Base(name)) })
+			if strings.Join(got, " ") != want {
 				t.Errorf("%q makes %q, want %q", text, got, want)
 			}
 		}
@@ -85,6 +88,20 @@ func TestWhatAScriptMakes(t *testing.T) {
 	config := mime.Part{Type: mime.TypeCloudConfig, Body: []byte("#cloud-config\nruncmd:\n- [ln, -s, /usr/local/bin/cfn-signal, /opt/aws/bin]\n")}
 	if got := selfsignal.Makes([]mime.Part{config}); !slices.Equal(got, []string{opt}) {
 		t.Errorf("runcmd makes %q", got)
+	}
+}
+
+func TestEachHelperIsMadeOnItsOwn(t *testing.T) {
+	for text, want := range map[string]string{
+		"ln -s /usr/local/bin/cfn-* /opt/aws/bin/":                                 "cfn-signal cfn-init cfn-get-metadata cfn-hup",
+		"ln -s /usr/bin/cfn-hup /opt/aws/bin/cfn-hup":                              "cfn-hup",
+		"cp /usr/local/bin/cfn-{init,hup} /opt/aws/bin":                            "cfn-init cfn-hup",
+		"for f in init signal; do ln -s /usr/local/bin/cfn-$f /opt/aws/bin/; done": "cfn-signal cfn-init",
+		"ln -s /usr/local/init/ubuntu/cfn-hup /etc/init.d/cfn-hup":                 "",
+	} {
+		if got := strings.Join(selfsignal.Makes(script(text)), " "); strings.ReplaceAll(got, "/opt/aws/bin/", "") != want {
+			t.Errorf("%q makes %q, want %q", text, got, want)
+		}
 	}
 }
 
@@ -112,8 +129,9 @@ func FuzzWhatAScriptDoes(f *testing.F) {
 			t.Error("there is no call to send it")
 		}
 		for _, name := range selfsignal.Makes(script(text)) {
-			if !slices.Contains([]string{"/opt/aws", "/opt/aws/bin", "/opt/aws/bin/cfn-signal", "/usr/bin/cfn-signal"}, name) {
-				t.Errorf("%s is no place of cfn-signal's", name)
+			isHelper := slices.Contains(selfsignal.Helpers, path.Base(name)) && slices.Contains([]string{"/opt/aws/bin", "/usr/bin"}, path.Dir(name))
+			if !isHelper && name != "/opt/aws" && name != "/opt/aws/bin" {
+				t.Errorf("%s is no place of a helper's", name)
 			}
 		}
 	})

@@ -15,21 +15,38 @@ import (
 const (
 	awsFolder = "/opt/aws"
 	awsBin    = awsFolder + "/bin"
-	// pipBin is where pip puts AWS's own cfn-signal.
+	// pipBin is where pip puts AWS's own helpers.
 	pipBin = "/usr/local/bin"
 )
 
+// Helpers are the programs of aws-cfn-bootstrap that liftoff stands in for.
+var Helpers = []string{cfnSignal, "cfn-init", "cfn-get-metadata", "cfn-hup"}
+
 // usualPlaces has a folder before what is in it.
-var usualPlaces = []string{awsFolder, awsBin, awsBin + "/" + cfnSignal, "/usr/bin/" + cfnSignal}
+func usualPlaces() []string {
+	places := []string{awsFolder, awsBin}
+	for _, helper := range Helpers {
+		places = append(places, awsBin+"/"+helper, "/usr/bin/"+helper)
+	}
+	return places
+}
 
 // placers make files and folders, or say where.
 var placers = []string{"ln", "cp", "mkdir", "cd"}
 
-// Makes lists which of cfn-signal's usual places, and of the folders /opt/aws and
+// Makes lists which of the helpers' usual places, and of the folders /opt/aws and
 // /opt/aws/bin, the parts make with a command that goes wrong if the name is taken.
-func Makes(parts []mime.Part) (names []string) {
+func Makes(parts []mime.Part) []string {
+	var names []string
+	for _, helper := range Helpers {
+		names = append(names, makes(parts, helper)...)
+	}
+	return slices.DeleteFunc(usualPlaces(), func(name string) bool { return !slices.Contains(names, name) })
+}
+
+func makes(parts []mime.Part, helper string) (names []string) {
 	folder, part := "/", 0
-	for _, command := range searchParts(parts, placings) {
+	for _, command := range searchParts(parts, search{goal: placings, helper: helper}) {
 		if command.Part != part {
 			folder, part = "/", command.Part
 		}
@@ -46,17 +63,17 @@ func Makes(parts []mime.Part) (names []string) {
 			names = append(names, call.resolve(call.target))
 		case program == "ln" && !call.has("f", "--force"), program == "cp":
 			// cp would write through a link.
-			names = append(names, call.placeOfCFNSignal())
+			names = append(names, call.placeOf(helper))
 		}
 	}
-	return slices.DeleteFunc(slices.Clone(usualPlaces), func(name string) bool { return !slices.Contains(names, name) })
+	return names
 }
 
 // LinksToUninstalled reports whether the parts link to what pip would have put in
 // /usr/local/bin, and show no sign of putting anything there.
 func LinksToUninstalled(parts []mime.Part) bool {
 	links, mentions := 0, 0
-	for _, command := range searchParts(parts, placings) {
+	for _, command := range searchParts(parts, search{goal: placings, helper: cfnSignal}) {
 		for _, source := range readPlacer(command.Words[1:], "/").sources {
 			if path.Base(command.Words[0]) == "ln" && strings.HasPrefix(source, pipBin) {
 				links++
@@ -126,37 +143,37 @@ func (p placer) linksFolder() bool {
 	return len(p.sources) == 1 && path.Base(p.sources[0]) == "bin" && p.resolve(p.target) == awsBin
 }
 
-// placeOfCFNSignal is where the command puts something called cfn-signal, if it does.
-func (p placer) placeOfCFNSignal() string {
+// placeOf is where the command puts something with a helper's name, if it does.
+func (p placer) placeOf(helper string) string {
 	target := p.resolve(p.target)
-	if path.Base(target) == cfnSignal {
+	if path.Base(target) == helper {
 		return target
 	}
 	if path.Base(target) == ref.Unknown { // $(basename "$helper")
 		target = path.Dir(target)
 	}
-	if slices.ContainsFunc(p.sources, func(source string) bool { return mayBeCFNSignal(p.resolve(source), target) }) {
-		return path.Join(target, cfnSignal)
+	if slices.ContainsFunc(p.sources, func(source string) bool { return mayBe(helper, p.resolve(source), target) }) {
+		return path.Join(target, helper)
 	}
 	return ""
 }
 
-// mayBeCFNSignal takes a bare * for it only where one of the folders speaks for that.
-func mayBeCFNSignal(pattern, target string) bool {
-	matches, _ := path.Match(path.Base(pattern), cfnSignal)
+// mayBe takes a bare * for the helper only where one of the folders speaks for that.
+func mayBe(helper, pattern, target string) bool {
+	matches, _ := path.Match(path.Base(pattern), helper)
 	if before, rest, braced := strings.Cut(path.Base(pattern), "{"); braced {
 		choices, after, _ := strings.Cut(rest, "}")
-		matches = slices.ContainsFunc(strings.Split(choices, ","), func(choice string) bool { return before+choice+after == cfnSignal })
+		matches = slices.ContainsFunc(strings.Split(choices, ","), func(choice string) bool { return before+choice+after == helper })
 	}
 	return matches && (target == awsBin || strings.Contains(pattern, "cfn") || strings.HasPrefix(pattern, awsBin))
 }
 
-// rememberLoop gives a loop's variable the value that concerns cfn-signal, as in
+// rememberLoop gives a loop's variable the value that concerns the helper, as in
 // for helper in cfn-init cfn-signal, or in init signal.
 func (s *search) rememberLoop(loop *syntax.WordIter) {
 	s.variables[loop.Name.Value] = ref.Unknown
 	for _, item := range loop.Items {
-		if text := s.text(item); text == "signal" || mayBeCFNSignal(text, "") {
+		if text := s.text(item); "cfn-"+text == s.helper || mayBe(s.helper, text, "") {
 			s.variables[loop.Name.Value] = text
 		}
 	}

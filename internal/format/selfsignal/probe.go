@@ -9,10 +9,10 @@ import (
 	"github.com/liftoff/liftoff/internal/format/shell"
 )
 
-// onlyWithoutCFNSignal finds the statements that a script runs only after it has
-// looked for cfn-signal in vain. With liftoff's there they do not run, and the rest
+// onlyWithoutHelpers finds the statements that a script runs only after it has
+// looked for a helper in vain. With liftoff's there they do not run, and the rest
 // of the script counts on it.
-func onlyWithoutCFNSignal(file *syntax.File) map[*syntax.Stmt]bool {
+func onlyWithoutHelpers(file *syntax.File) map[*syntax.Stmt]bool {
 	all := map[*syntax.Stmt]bool{}
 	for node := range syntax.Preorder(file) {
 		var skipped []*syntax.Stmt
@@ -34,7 +34,7 @@ func onlyWithoutCFNSignal(file *syntax.File) map[*syntax.Stmt]bool {
 	return all
 }
 
-// branches gives those of a statement that looks for cfn-signal and finds it.
+// branches gives those of a statement that looks for a helper and finds it.
 func branches(statement *syntax.Stmt) (taken, skipped []*syntax.Stmt) {
 	var condition *syntax.Stmt
 	switch command := statement.Cmd.(type) {
@@ -63,7 +63,7 @@ func branches(statement *syntax.Stmt) (taken, skipped []*syntax.Stmt) {
 	return taken, skipped
 }
 
-// probes reports a condition that ends with a look for cfn-signal which liftoff's own links satisfy.
+// probes reports a condition that ends with a look for a helper which liftoff's own links satisfy.
 func probes(condition *syntax.Stmt) (looks, negated bool) {
 	if condition == nil {
 		return false, false
@@ -85,10 +85,10 @@ func probes(condition *syntax.Stmt) (looks, negated bool) {
 		for i := 1; i < len(words); i++ {
 			switch word := words[i]; path.Base(words[0]) {
 			case "which", "type", "hash", "command":
-				looks = looks || word == cfnSignal
+				looks = looks || slices.Contains(Helpers, word)
 			case "[", "test":
 				negated = negated || word == "!" || word == "-z"
-				looks = looks || shell.HasLetter(words[i-1], "defxLhs") && slices.Contains(usualPlaces, path.Clean(word))
+				looks = looks || shell.HasLetter(words[i-1], "defxLhs") && slices.Contains(usualPlaces(), path.Clean(word))
 			}
 		}
 	}

@@ -33,7 +33,9 @@ const (
 
 // search reads one shell's commands.
 type search struct {
-	goal       goal
+	goal goal
+	// helper is the program whose placings are sought.
+	helper     string
 	writesBody bool
 	variables  map[string]string
 	// failed has the expansions that surely give the exit status of a failure.
@@ -43,7 +45,7 @@ type search struct {
 
 // fresh is the same search in another shell.
 func (s *search) fresh() *search {
-	return &search{goal: s.goal, writesBody: s.writesBody, variables: map[string]string{}, failed: map[*syntax.ParamExp]bool{}}
+	return &search{goal: s.goal, helper: s.helper, writesBody: s.writesBody, variables: map[string]string{}, failed: map[*syntax.ParamExp]bool{}}
 }
 
 func (s *search) worthReading(text string) bool {
@@ -101,7 +103,7 @@ func (s *search) shellAfter(text string, failure bool) (found []Command) {
 	var skipped, guarded map[*syntax.Stmt]bool
 	switch s.goal {
 	case placings:
-		skipped = onlyWithoutCFNSignal(file)
+		skipped = onlyWithoutHelpers(file)
 	case inits:
 		guarded = guardedIn(file)
 	case sendings:

@@ -36,7 +36,7 @@ type Command struct {
 
 // Commands searches the scripts, the boothooks, and in cloud-config the commands
 // and the scripts and units that it writes. It leaves out the agent's own boothook.
-func Commands(parts []mime.Part) []Command { return searchParts(parts, sendings) }
+func Commands(parts []mime.Part) []Command { return searchParts(parts, search{goal: sendings}) }
 
 // CommandsIn searches one script, which is shell unless its #! line says otherwise.
 func CommandsIn(script []byte) []Command {
@@ -65,11 +65,11 @@ func MayTellStack(parts []mime.Part) bool {
 	return slices.ContainsFunc(Commands(parts), func(c Command) bool { return c.Outcome != Failure && path.Base(c.Words[0]) != "curl" })
 }
 
-func searchParts(parts []mime.Part, sought goal) (commands []Command) {
+func searchParts(parts []mime.Part, sought search) (commands []Command) {
 	for i, part := range parts {
 		var found []Command
 		text := string(part.Body)
-		s := search{goal: sought, writesBody: HasBody(text)}
+		s := search{goal: sought.goal, helper: sought.helper, writesBody: HasBody(text)}
 		switch kind := part.RenderedType(); {
 		case part.Dropped || !s.worthReading(text) || kind == mime.TypeBoothook && plan.IsBoothook(part.Body):
 		case kind == mime.TypeCloudConfig:

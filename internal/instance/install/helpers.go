@@ -8,6 +8,7 @@ import (
 	"slices"
 	"syscall"
 
+	"github.com/liftoff/liftoff/internal/format/selfsignal"
 	"github.com/liftoff/liftoff/internal/instance/host"
 )
 
@@ -15,7 +16,7 @@ import (
 const CFNSignal = "cfn-signal"
 
 // Helpers are the programs of aws-cfn-bootstrap that the binary stands in for.
-var Helpers = []string{CFNSignal, "cfn-init", "cfn-get-metadata", cfnHup}
+var Helpers = selfsignal.Helpers
 
 const (
 	awsFolder = "/opt/aws"
@@ -61,14 +62,6 @@ func LinkHelpers(h host.Host, replace ...string) (notes []string, err error) {
 	return notes, err
 }
 
-// LinkCFNSignal is [LinkHelpers], replacing all of AWS's helpers or none.
-func LinkCFNSignal(h host.Host, replace bool) (notes []string, err error) {
-	if replace {
-		return LinkHelpers(h, Helpers...)
-	}
-	return LinkHelpers(h)
-}
-
 // UnlinkHelpers undoes LinkHelpers, and puts back what that moved aside. It
 // returns a sentence for each program put back.
 func UnlinkHelpers(h host.Host) (notes []string, err error) {
@@ -98,10 +91,6 @@ func MakeWay(h host.Host, name string) (bool, error) {
 	doomed, onlyOurs := addedAt(h, name)
 	if !onlyOurs {
 		return false, nil
-	}
-	// A script that links cfn-signal links the others with it, as with cfn-*.
-	if path.Base(name) == CFNSignal {
-		doomed = slices.DeleteFunc(helpersIn(path.Dir(name)), func(link string) bool { return !isAdded(h, link) })
 	}
 	for _, name := range doomed {
 		if err := os.Remove(h.Path(name)); err != nil {

@@ -64,13 +64,16 @@ func (a *agent) work(ctx context.Context, unreadable error) error {
 
 	// Broken defaults wait for an included plan, which may name whom to tell.
 	readable := func(context.Context) error { return unreadable }
-	for _, phase := range []func(context.Context) error{a.runParts, readable, a.writeOtherFiles, a.fetchSecrets, a.runSteps, a.joinAndCheck} {
-		err := guarded(a.log, func() error { return phase(ctx) })
+	for _, phase := range []func(context.Context) error{a.runParts, readable, a.writeOtherFiles, a.fetchSecrets, a.runSteps, a.judgeInit, a.joinAndCheck, a.judgeInit} {
+		err := guarded(a.log, func() error {
+			defer a.followInit(ctx)()
+			return phase(ctx)
+		})
 		// A pause may be a reboot, which would take the evidence with it.
 		if err == nil || errors.Is(err, verdict.ErrPaused) {
 			err = cmp.Or(a.weigh(ownSignalFindings(a.host, a.journal.Report.Instance)), err)
 		}
-		if err != nil {
+		if err = a.blameInit(ctx, err); err != nil {
 			return err
 		}
 	}

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"time"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/liftoff/liftoff/internal/format/report"
 	"github.com/liftoff/liftoff/internal/instance/host"
+	"github.com/liftoff/liftoff/internal/instance/initrecord"
 	"github.com/liftoff/liftoff/internal/instance/install"
 	"github.com/liftoff/liftoff/internal/instance/journal"
 )
@@ -29,6 +31,7 @@ func newStatusCommand() *cobra.Command {
 		Short: "Show the verdict, its cause and a timeline",
 		Long: `Shows how this instance's first boot ended. With --from it reads a report store
 instead, and explains a dead instance, or a group with equal causes folded together.
+The last result of each of cfn-hup's hooks follows, and does not change the verdict.
 
 Exits 0 for SUCCESS, 1 for any FAILURE and 3 while there is no verdict.`,
 		Example: `  sudo liftoff status --wait --json
@@ -59,8 +62,23 @@ func (f *statusFlags) run(cmd *cobra.Command, _ []string) error {
 	if err != nil {
 		return withRootHint(err)
 	}
-	return f.conclude(cmd, r, r.Verdict, nil)
+	status := localStatus{Report: r}
+	if id := cmp.Or(r.Instance, initrecord.InstanceID(h)); id != "" {
+		if status.Hooks, err = initrecord.LastHooks(h, id); err != nil {
+			status.Note("cfn-hup's results cannot be shown: " + err.Error())
+		}
+	}
+	return f.conclude(cmd, status, r.Verdict, nil)
 }
+
+// localStatus is the boot's report, and beside it what cfn-hup has done since.
+type localStatus struct {
+	report.Report
+
+	Hooks []report.Hook `json:"hooks,omitempty"`
+}
+
+func (s localStatus) Text() string { return s.Report.Text() + report.HooksText("cfn-hup", s.Hooks) }
 
 // conclude prints a report or an overview, and exits by its verdict.
 func (f *statusFlags) conclude(cmd *cobra.Command, shown interface{ Text() string }, verdict report.Verdict, notes []string) (err error) {

@@ -20,7 +20,9 @@ type Overview struct {
 	// Groups has the failures first, and the largest first among those.
 	Groups  []Group  `json:"groups"`
 	Reports []Stored `json:"reports"`
-	Notes   []string `json:"notes,omitempty"`
+	// Hooks has no bearing on the verdict.
+	Hooks []StoredHooks `json:"hooks,omitempty"`
+	Notes []string      `json:"notes,omitempty"`
 }
 
 // Group is the instances that ended in the same way, in the words of the first.
@@ -36,7 +38,7 @@ type Group struct {
 // Summarize is FAILURE if any report is, and SUCCESS once all are and there are
 // at least as many as expected.
 func Summarize(contents Contents, expected int) Overview {
-	o := Overview{Verdict: report.Pending, Groups: fold(contents.Reports), Reports: append([]Stored{}, contents.Reports...), Notes: contents.Notes}
+	o := Overview{Verdict: report.Pending, Groups: fold(contents.Reports), Reports: append([]Stored{}, contents.Reports...), Hooks: contents.Hooks, Notes: contents.Notes}
 	total := len(o.Reports)
 	switch {
 	case total == 0:
@@ -96,7 +98,9 @@ const (
 )
 
 // Text shows one instance in full, and several by cause.
-func (o Overview) Text() string {
+func (o Overview) Text() string { return o.bootsText() + hooksText(o.Hooks) }
+
+func (o Overview) bootsText() string {
 	var out strings.Builder
 	line := func(format string, args ...any) {
 		out.WriteString(printable.Line(strings.ReplaceAll(fmt.Sprintf(format, args...), "\t", "    ")) + "\n")

@@ -43,10 +43,11 @@ type Reader struct {
 	known map[awsapi.ListedObject]item
 }
 
-// item is an object or an event: a report, or the reason why it is none.
+// item is an object or an event: a report, cfn-hup's results, or the reason why it is neither.
 type item struct {
 	Stored
 
+	hooks   []report.Hook
 	name    string
 	skipped error
 }
@@ -55,6 +56,8 @@ type item struct {
 type Contents struct {
 	// Reports has the latest of each instance, oldest first.
 	Reports []Stored
+	// Hooks has the latest of each instance on which a hook has failed.
+	Hooks []StoredHooks
 	// Notes say what was left out.
 	Notes []string
 }
@@ -71,11 +74,14 @@ func (r *Reader) Read(ctx context.Context) (Contents, error) {
 	}
 	latest := map[string]Stored{}
 	var skipped []string
+	var hooks []StoredHooks
 	for _, item := range items {
 		switch {
 		case item.skipped != nil:
 			skipped = append(skipped, fmt.Sprintf("skipped %s: %v", item.name, item.skipped))
 		case r.Instance != "" && item.Instance != r.Instance:
+		case item.hooks != nil:
+			hooks = append(hooks, StoredHooks{Instance: item.Instance, Hooks: item.hooks, StoredAt: item.StoredAt})
 		case !item.StoredAt.Before(latest[item.Instance].StoredAt):
 			latest[item.Instance] = item.Stored
 		}
@@ -83,7 +89,7 @@ func (r *Reader) Read(ctx context.Context) (Contents, error) {
 	reports := slices.SortedFunc(maps.Values(latest), func(a, b Stored) int {
 		return cmp.Or(a.StoredAt.Compare(b.StoredAt), cmp.Compare(a.Instance, b.Instance))
 	})
-	return Contents{Reports: reports, Notes: append(notes, firstFew(skipped)...)}, nil
+	return Contents{Reports: reports, Hooks: latestHooks(hooks), Notes: append(notes, firstFew(skipped)...)}, nil
 }
 
 func firstFew(skipped []string) []string {
@@ -97,6 +103,11 @@ func firstFew(skipped []string) []string {
 
 func newItem(name string, at time.Time, document []byte) item {
 	r, err := decode(document)
+	if errors.Is(err, errForeign) {
+		if found, ok := decodeHooks(document); ok {
+			return item{Stored: Stored{Report: report.Report{Instance: found.Instance}, StoredAt: at.UTC()}, name: name, hooks: found.Hooks}
+		}
+	}
 	return item{Stored: Stored{Report: r, StoredAt: at.UTC()}, name: name, skipped: err}
 }
 

@@ -35,7 +35,7 @@ func (r *Reader) list(ctx context.Context) (wanted []awsapi.ListedObject, notes 
 	prefix := r.From.object
 	if !r.From.IsOneReport() {
 		if prefix.Key = prefix.Folder(); r.Instance != "" {
-			prefix.Key += r.Instance + reportSuffix
+			prefix.Key += r.Instance + "." // Its report, and its hooks.
 		}
 	}
 	// S3 keeps whole seconds.

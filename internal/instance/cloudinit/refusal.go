@@ -30,7 +30,7 @@ func (w *Watcher) endedByRefusal(e event, script []byte, failure report.Finding)
 
 	refusal := -1
 	for i, line := range failure.LogTail {
-		if refusalLine().MatchString(line) {
+		if IsRefusal(line) {
 			refusal = i
 		}
 	}
@@ -58,6 +58,9 @@ func EndsWithSignal(script []byte) bool {
 }
 
 var refusalLine = lazyregexp.New(`state and can ?not be signaled`)
+
+// IsRefusal reports whether a line of output says that a finished stack has refused a signal.
+func IsRefusal(line string) bool { return refusalLine().MatchString(line) }
 
 func isCFNSignal(program string) bool { return path.Base(program) == "cfn-signal" }
 

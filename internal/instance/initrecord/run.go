@@ -78,14 +78,18 @@ type Failure struct {
 
 // Summary names the config and the entry, and quotes no output.
 func (f Failure) Summary() string {
-	text := "cfn-init failed"
-	if f.Config != "" {
-		text += " in config " + f.Config
+	return "cfn-init failed" + place(f.Config, f.Entry) + ": " + f.Reason
+}
+
+// place completes a sentence about cfn-init.
+func place(config, entry string) (text string) {
+	if config != "" {
+		text = " in config " + config
 	}
-	if f.Entry != "" {
-		text += " at " + f.Entry
+	if entry != "" {
+		text += " at " + entry
 	}
-	return text + ": " + f.Reason
+	return text
 }
 
 // ID is unique within a boot, and sorts as the runs began.

@@ -42,6 +42,8 @@ type Journal struct {
 	Metadata map[string]string `json:"metadata,omitempty"`
 	// RebootEnds is a boot that a finished step or task has asked to end.
 	RebootEnds int `json:"reboot_ends,omitempty"`
+	// CfnInit is unset where the user data runs no cfn-init.
+	CfnInit CfnInit `json:"cfn_init,omitzero"`
 	// Running stays set if the agent does not stop by itself. Crashes counts how
 	// often it was found set within one boot.
 	Running bool `json:"running,omitempty"`

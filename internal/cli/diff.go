@@ -42,7 +42,8 @@ func newDiffCommand() *cobra.Command {
 Each side is user data in any encoding, the JSON that the AWS CLI prints for it,
 or a spec, which is built first. - is standard input. Secrets are shown as ***.
 
-Two CloudFormation templates are compared by the user data of each resource.
+Two CloudFormation templates are compared by the user data and the Init metadata of
+each resource, with what cfn-hup will apply in place.
 
 Exits 0 if the bytes are the same, 1 if not, and 2 if a side cannot be read or built.`,
 		Example: `  liftoff diff user-data web.yaml --set AWS::StackId=web

@@ -168,7 +168,7 @@ func TestHookIsShownBesideTheVerdict(t *testing.T) {
 	h, err := host.At(r.root)
 	r.must(err)
 	hooks := initrecord.Hooks{Host: h, AWS: awsapi.Config{Endpoint: r.url, MetadataEndpoint: r.url}}
-	r.env = append(r.env, "CFN_NEW_METADATA={}", "AWS_REGION=us-east-1")
+	r.env = append(r.env, "CFN_NEW_METADATA={}", "AWS_REGION=eu-west-1")
 	for range 3 {
 		run := initrecord.HookRun{Name: "reload", Started: time.Now(), Failure: "exited with status 1", Output: "Command migrate failed"}
 		r.failInit()
@@ -184,7 +184,7 @@ func TestHookIsShownBesideTheVerdict(t *testing.T) {
 	}) {
 		for _, more := range [][]string{{"--json"}, nil} {
 			cmd := exec.CommandContext(t.Context(), guesttest.Binary(t), append(append([]string{"status"}, args...), more...)...)
-			cmd.Env = r.env
+			cmd.Env, cmd.Stderr = r.env, &r.log
 			out, err := cmd.Output()
 			if r.must(err); more != nil {
 				r.must(json.Unmarshal(out, &shown))

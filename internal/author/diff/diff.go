@@ -34,6 +34,8 @@ const (
 	NodeConfig  Section = "node-config"
 	Settings    Section = "settings"
 	Plan        Section = "plan"
+	// Metadata is only in templates.
+	Metadata Section = "metadata"
 )
 
 // Action is what happened to a part or a key.

@@ -15,6 +15,9 @@ const (
 	Refresh Update = "refresh"
 	None    Update = "none"
 	Unknown Update = "unknown"
+	// These are for changed metadata: a hook of cfn-hup runs cfn-init on it, or runs something else.
+	InPlace Update = "in-place"
+	Hook    Update = "hook"
 	// Fails is for a change that AWS refuses, so that the stack rolls back.
 	Fails Update = "fails"
 	// These are for a resource that one template alone has.

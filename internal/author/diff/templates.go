@@ -13,10 +13,11 @@ import (
 	"github.com/liftoff/liftoff/internal/format/ref"
 )
 
-// TemplateResult is the change set for the user data of two CloudFormation templates.
+// TemplateResult is the change set for the user data and the Init metadata of two CloudFormation templates.
 type TemplateResult struct {
 	Outcome   Outcome          `json:"outcome"`
 	Resources []ResourceChange `json:"resources"`
+	Metadata  []MetadataChange `json:"metadata,omitempty"`
 	// Skipped says what could not be evaluated, and so may hide a change.
 	Skipped []string `json:"skipped"`
 }
@@ -76,7 +77,7 @@ func CompareTemplates(before, after *cfntemplate.Template, values map[string]str
 	values = maps.Clone(values)
 	maps.DeleteFunc(values, func(name, _ string) bool { return before.Parameters[name].NoEcho || after.Parameters[name].NoEcho })
 	inputs := cfntemplate.Inputs{Values: values}
-	t := templates{TemplateResult{Identical, []ResourceChange{}, []string{}}, side{before, before.Evaluator(inputs)}, side{after, after.Evaluator(inputs)}, map[cfntemplate.Gap]bool{}}
+	t := templates{TemplateResult{Identical, []ResourceChange{}, nil, []string{}}, side{before, before.Evaluator(inputs)}, side{after, after.Evaluator(inputs)}, map[cfntemplate.Gap]bool{}}
 	for _, gap := range slices.Concat(before.Gaps, after.Gaps) {
 		t.skip(gap)
 	}
@@ -101,6 +102,7 @@ func CompareTemplates(before, after *cfntemplate.Template, values map[string]str
 		}
 	}
 	t.addRefusals()
+	t.addMetadata()
 	return t.TemplateResult, nil
 }
 
@@ -204,11 +206,21 @@ func (t *templates) compare(a, b *cfntemplate.Value) (Case, error) {
 		return Case{}, err
 	}
 	result := Compare(before, after)
+	t.restore(result.Changes)
+	when := b.Case.String()
+	if when == "" {
+		when = a.Case.String()
+	}
+	return Case{printable.Line(when), result.Outcome, a.KnownBytes(), b.KnownBytes(), result.Changes, result.Omitted}, nil
+}
+
+// restore writes placeholders as people know them.
+func (t *templates) restore(changes []Change) {
 	restore := func(text *string) {
 		*text = printable.Line(cfntemplate.RestoreBoth(t.escapeLiterals(*text), t.before.evaluator, t.after.evaluator))
 	}
-	for i := range result.Changes {
-		change := &result.Changes[i]
+	for i := range changes {
+		change := &changes[i]
 		restore(&change.Path)
 		restore(&change.Old)
 		restore(&change.New)
@@ -220,9 +232,4 @@ func (t *templates) compare(a, b *cfntemplate.Value) (Case, error) {
 			}
 		}
 	}
-	when := b.Case.String()
-	if when == "" {
-		when = a.Case.String()
-	}
-	return Case{printable.Line(when), result.Outcome, a.KnownBytes(), b.KnownBytes(), result.Changes, result.Omitted}, nil
 }

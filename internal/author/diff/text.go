@@ -12,7 +12,7 @@ const bold, red, green, yellow, cyan = "1", "31", "32", "33", "36"
 var (
 	headings = map[Section]string{
 		Envelope: "Faults", Parts: "Parts", RunOrder: "Run order", CloudConfig: "Merged cloud-config", NodeConfig: "NodeConfig",
-		Settings: "Bottlerocket settings", Plan: "Plan",
+		Settings: "Bottlerocket settings", Plan: "Plan", Metadata: "Metadata",
 	}
 	signs       = map[Action]string{Added: "+", Removed: "-", Changed: "~", Reordered: "~"}
 	signColours = map[string]string{"+": green, "-": red, "~": yellow, "@": cyan}

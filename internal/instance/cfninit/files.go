@@ -15,6 +15,8 @@ import (
 	"syscall"
 
 	"github.com/liftoff/liftoff/internal/format/initmeta"
+	"github.com/liftoff/liftoff/internal/format/mustache"
+	"github.com/liftoff/liftoff/internal/format/yamlx"
 	"github.com/liftoff/liftoff/internal/instance/accounts"
 	"github.com/liftoff/liftoff/internal/instance/files"
 	"github.com/liftoff/liftoff/internal/instance/host"
@@ -167,4 +169,13 @@ func holds(folder *host.Folder, name string, content io.Reader) bool {
 	_, errBefore := io.Copy(before, old)
 	_, errAfter := io.Copy(after, content)
 	return errBefore == nil && errAfter == nil && bytes.Equal(before.Sum(nil), after.Sum(nil))
+}
+
+func render(template io.Reader, context *yamlx.Node) (io.ReadSeeker, error) {
+	text, err := io.ReadAll(io.LimitReader(template, mustache.MaxBytes+1))
+	if err != nil {
+		return nil, err
+	}
+	text, err = mustache.Render(string(text), context)
+	return bytes.NewReader(text), err
 }

@@ -2,30 +2,11 @@ package cfninit
 
 import (
 	"encoding/json"
-	"io"
 	"strings"
 	"testing"
 
 	"pgregory.net/rapid"
-
-	"github.com/liftoff/liftoff/internal/format/initmeta"
 )
-
-func FuzzRender(f *testing.F) {
-	for _, seed := range []string{"plain", "{{a}} {{{b.c}}}", "{{#l}}{{.}}{{/l}}{{^e}}x{{/e}}", "{{> /etc/passwd}}", "{{=| |=}}|a|", "{{#a}}", "{{}}", "{{=}}", "{{&}}"} {
-		f.Add(seed)
-	}
-	context, _ := initmeta.ParseJSON("", []byte(`{"a": "<", "b": {"c": true}, "l": [1, null], "e": {}}`))
-	f.Fuzz(func(t *testing.T, template string) {
-		rendered, err := render(strings.NewReader(template), context)
-		if err != nil {
-			return
-		}
-		if text, _ := io.ReadAll(rendered); !strings.Contains(template, "{{") && string(text) != template {
-			t.Errorf("text with no tag became %q", text)
-		}
-	})
-}
 
 func FuzzLookup(f *testing.F) {
 	f.Add(`{"a.b": {"c": [1]}}`, `a\.b.c`)

@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"fmt"
 	"net/http/httptest"
 	"os"
 	"path/filepath"
@@ -8,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/liftoff/liftoff/internal/format/report"
 	"github.com/liftoff/liftoff/internal/instance/cfnhup"
 	"github.com/liftoff/liftoff/internal/instance/cfnlog"
 	"github.com/liftoff/liftoff/internal/rehearse/fakeaws"
@@ -265,4 +267,41 @@ func TestHupWithinAHookDoesNotWaitForItself(t *testing.T) {
 	r := hupWith(t, "post.add", "$HUP --no-daemon").withProgram()
 	r.poll()
 	r.wantLog("a hook cannot run cfn-hup --no-daemon", "Hook app exited with status 1")
+}
+
+func TestHupCredentials(t *testing.T) {
+	r := newHupTrial(t, withRole("cloudformation:DescribeStackResource"), hookOn("a", "post.add", "Resources.Web", "true"))
+	user := r.CreateUser("ops")
+	r.write("keys", "AWSAccessKeyId="+user.AccessKeyID+"\nAWSSecretKey="+user.SecretAccessKey)
+	keys := "credential-file=" + filepath.Join(r.root, "keys")
+	r.env = append(r.env, "AWS_ENDPOINT_URL_CLOUDFORMATION=http://127.0.0.1:1")
+	for settings, want := range map[string]string{
+		"":                            fakeaws.AuthCFNV1 + " ",
+		keys:                          fakeaws.AuthSigV4 + " AccessDenied",
+		keys + "\nrole=node":          fakeaws.AuthSigV4 + " ",
+		"role=node\nregion=us-west-2": fakeaws.AuthSigV4 + " SignatureDoesNotMatch",
+	} {
+		r.write("/etc/cfn/cfn-hup.conf", "[main]\nstack=web\nurl="+r.url+"\n"+settings)
+		before := len(r.describes())
+		r.poll()
+		if calls := r.describes()[before:]; len(calls) != 1 || calls[0].Auth+" "+calls[0].Code != want {
+			t.Errorf("%q made the calls %+v, want %s", settings, calls, want)
+		}
+	}
+}
+
+func TestHupsFailureReachesStatusAndTheStoreButNotTheVerdict(t *testing.T) {
+	r := newHupTrial(t, withRole("s3:*"), hookOn("deploy", "post.add", "Resources.Web.Metadata", "echo no database; exit 3"))
+	bucket := r.CreateBucket("reports")
+	r.given(signalsWeb + `report: {s3: "s3://reports/web"}`).want(report.Success)
+	r.poll()
+	status, err := r.command("status").Output()
+	for place, text := range map[string]string{"status": string(status), "store": fmt.Sprintf("%s", bucket.Objects())} {
+		if !strings.Contains(text, "deploy") || !strings.Contains(text, "exited with status 3") || !strings.Contains(text, "no database") {
+			t.Errorf("the %s has %s", place, text)
+		}
+	}
+	if signals := r.stack.Signals(); err != nil || r.status().Verdict != report.Success || len(signals) != 1 {
+		t.Errorf("status ends with %v, and the stack got %+v", err, signals)
+	}
 }

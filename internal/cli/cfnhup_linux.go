@@ -1,7 +1,10 @@
 package cli
 
 import (
+	"strings"
+
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/liftoff/liftoff/internal/base/printable"
 	"github.com/liftoff/liftoff/internal/instance/cfnhup"
@@ -32,5 +35,15 @@ SIGUSR1 makes it poll now, and SIGTERM stops it. Its log is /var/log/cfn-hup.log
 	flags.StringVar((*string)(&options.Stage), "stage", "", "the job of a process that cfn-hup has started")
 	flags.Lookup("stage").Hidden = true
 	rootFlag(cmd, &options.Root, "keep state and logs in `DIR` (a trial, not a sandbox)")
+	// Any start of one of AWS's flags stands for it.
+	flags.SetNormalizeFunc(func(_ *pflag.FlagSet, given string) pflag.NormalizedName {
+		for _, name := range []string{"config", "no-daemon", "verbose", "help"} {
+			if strings.HasPrefix(name, given) {
+				given = name
+			}
+		}
+		return pflag.NormalizedName(given)
+	})
+	cmd.SetFlagErrorFunc(helperUsageError)
 	return cmd
 }

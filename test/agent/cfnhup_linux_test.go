@@ -184,7 +184,7 @@ func TestHupByItsOwnNameReadsAnotherFolderInOrder(t *testing.T) {
 	for name, word := range map[string]string{"1": "second", "2.conf": "third", "2.conf.bak": "backup", "3/folder": "nested"} {
 		r.write("other/hooks.d/"+name, "[a]\naction=echo "+word+" >$ROOT/ran\n")
 	}
-	cmd := r.under("cfn-hup", "-c", "other", "--no-daemon")
+	cmd := r.under("cfn-hup", "-c", "other", "--no-d")
 	cmd.Dir = r.root
 	r.must(cmd.Run())
 	r.wantFile("ran", "third\n")

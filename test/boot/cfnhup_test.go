@@ -32,6 +32,7 @@ type hupSetup struct {
 
 var hupSetups = map[string]hupSetup{
 	"sysvinit": {manager: "sysvinit"},
+	"systemd":  {},
 	"simple": {
 		file:    "/lib/systemd/system/cfn-hup.service",
 		content: "[Service]\nType=simple\nExecStart=/opt/aws/bin/cfn-hup\nRestart=always\n[Install]\nWantedBy=multi-user.target\n",

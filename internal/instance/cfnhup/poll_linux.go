@@ -47,7 +47,7 @@ func (p *poll) run(ctx context.Context) error {
 		return err
 	}
 	defer held.Close()
-	wire := cfnlog.Open(p.host.Path(cfnlog.Wire), logMode, awsapi.LevelTrace)
+	wire := cfnlog.Open(p.host.Path(cfnlog.Wire), 0o644, awsapi.LevelTrace)
 	defer wire.Close()
 	if err := p.connect(ctx, wire); err != nil {
 		return err

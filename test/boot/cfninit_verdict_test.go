@@ -43,3 +43,16 @@ func TestCfnInitIsNamedBeforeTheScriptsOwnSignalWithoutCloudInit(t *testing.T) {
 		t.Errorf("got\n%s", r.Text())
 	}
 }
+
+func TestCfnInitThatRebootsIsNoFailure(t *testing.T) {
+	m := launch{userData: buildSpec(t, signalsWeb+`
+files:
+  - path: /srv/metadata.json
+    content: '{"AWS::CloudFormation::Init": {"config": {"commands": {"kernel": {"test": "test ! -e /srv/done", "command": "touch /srv/done; reboot; sleep 60"}}}}}'
+steps: [{name: init, retries: 1, run: /opt/aws/bin/cfn-init /srv/metadata.json}]
+`)}.boot(t, onOne(t))
+	r := m.wantVerdict(report.Success)
+	if command := r.Entry(report.Command, "config/kernel"); command.State != report.Skipped || command.Attempts != 2 {
+		t.Errorf("got\n%s", r.Text())
+	}
+}

@@ -12,7 +12,10 @@ import (
 	"github.com/liftoff/liftoff/internal/rehearse/fakeaws"
 )
 
-const initKey = "AWS::CloudFormation::Init"
+const (
+	initKey           = "AWS::CloudFormation::Init"
+	authenticationKey = "AWS::CloudFormation::Authentication"
+)
 
 // Resource is one of a template's, as DescribeStackResource tells of it.
 type Resource struct {

@@ -1,6 +1,7 @@
 package rehearse
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -19,8 +20,10 @@ func (r *Rehearsal) isPoliced() bool {
 // role is nil for an instance that has none. In doubt it allows: a Condition counts
 // as met for an Allow, and as not met for a Deny.
 func (r *Rehearsal) role() *fakeaws.Role {
-	// A template names the role for cfn-init by a Ref, whose value only a deployment knows.
-	role := &fakeaws.Role{Name: StackName, AnyName: true}
+	role := &fakeaws.Role{Name: StackName}
+	if r.config.Template != nil {
+		role.Name = cmp.Or(r.config.Template.RoleName, role.Name)
+	}
 	if !r.isPoliced() {
 		role.Allow = []fakeaws.Permission{{Action: "*"}}
 		return role
@@ -41,6 +44,21 @@ func (r *Rehearsal) role() *fakeaws.Role {
 		}
 	}
 	return role
+}
+
+// roleName takes the metadata's word for a role that is defined elsewhere.
+func (t *Template) roleName(values map[string]string) string {
+	if t.Rights != nil && len(t.Rights.Roles) > 0 {
+		return values[t.Rights.Roles[0].ID]
+	}
+	for _, resource := range t.Resources {
+		for _, entry := range pairsOf(resource.Metadata.Get(authenticationKey)) {
+			if name := entry.Value.Get("roleName"); name != nil {
+				return name.Text
+			}
+		}
+	}
+	return ""
 }
 
 func permissions(grant cfntemplate.Grant) (all []fakeaws.Permission) {
@@ -125,6 +143,8 @@ func resourceValues(template *cfntemplate.Template, evaluator *cfntemplate.Evalu
 		case "AWS::SecretsManager::Secret":
 			values[r.ID] = secretARN(plan.Secret{SecretsManager: plan.Value{Text: name("Name")}})
 			values[r.ID+".Id"] = values[r.ID]
+		case "AWS::IAM::Role":
+			values[r.ID] = name("RoleName")
 		case "AWS::SSM::Parameter":
 			values[r.ID] = name("Name")
 		case "AWS::Logs::LogGroup":

@@ -22,6 +22,8 @@ type Template struct {
 	Unknown []string
 	// Rights are those of the instance's role, and nil if nothing launches the user data.
 	Rights *cfntemplate.Rights
+	// RoleName is that role's, if the template tells.
+	RoleName string
 	// Launcher is the resource whose instance boots, if any.
 	Launcher string
 	// HTTPTokens is "required" or "optional", or empty if that is left to the image.
@@ -94,6 +96,7 @@ func FromTemplate(template *cfntemplate.Template, resource string, set map[strin
 	if err != nil {
 		return nil, nil, err
 	}
+	stack.RoleName = stack.roleName(all)
 	references := value.References
 	for _, used := range metadata {
 		references = append(references, used.References...)

@@ -27,8 +27,6 @@ type Role struct {
 	Allow []Permission
 	// Deny outranks Allow.
 	Deny []Permission
-	// AnyName has IMDS serve the credentials whatever a caller calls the role.
-	AnyName bool
 }
 
 // Allows reports whether the role, which may be nil, has a right.

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
-	"path"
 	"regexp"
 	"slices"
 	"strconv"
@@ -14,11 +13,10 @@ import (
 )
 
 const (
-	tokenHeader     = "X-Aws-Ec2-Metadata-Token"
-	tokenTTLHeader  = "X-Aws-Ec2-Metadata-Token-Ttl-Seconds"
-	tokenItem       = "api/token"
-	credentialsItem = "meta-data/iam/security-credentials"
-	maxTokenTTL     = 21600
+	tokenHeader    = "X-Aws-Ec2-Metadata-Token"
+	tokenTTLHeader = "X-Aws-Ec2-Metadata-Token-Ttl-Seconds"
+	tokenItem      = "api/token"
+	maxTokenTTL    = 21600
 )
 
 // imdsVersion begins every path. All versions serve the same items.
@@ -96,9 +94,6 @@ func (i *Instance) readMetadata(r *http.Request, item string) reply {
 		return imdsStatus(http.StatusMethodNotAllowed)
 	}
 	items, item := i.metadata(), strings.TrimSuffix(item, "/")
-	if role := i.config.Role; role != nil && role.AnyName && path.Dir(item) == credentialsItem {
-		item = credentialsItem + "/" + role.Name
-	}
 	if value, ok := items[item]; ok {
 		return textReply(http.StatusOK, value)
 	}
@@ -111,8 +106,8 @@ func (i *Instance) readMetadata(r *http.Request, item string) reply {
 // listFolder returns the names in a folder. That of a further folder ends in a slash.
 func listFolder(items map[string]string, folder string) []string {
 	entries := map[string]string{}
-	for item := range items {
-		rest, ok := strings.CutPrefix(item, folder+"/")
+	for path := range items {
+		rest, ok := strings.CutPrefix(path, folder+"/")
 		if name, _, isFolder := strings.Cut(rest, "/"); ok && isFolder {
 			entries[name] = name + "/"
 		} else if ok && entries[name] == "" {
@@ -165,8 +160,8 @@ func (i *Instance) metadata() map[string]string {
 		items["meta-data/autoscaling/target-lifecycle-state"] = i.lifecycle.Target
 	}
 	if role := i.config.Role; role != nil {
-		items[credentialsItem] = role.Name
-		items[credentialsItem+"/"+role.Name] = credentialsDocument(i.credentials)
+		items["meta-data/iam/security-credentials"] = role.Name
+		items["meta-data/iam/security-credentials/"+role.Name] = credentialsDocument(i.credentials)
 	}
 	return items
 }

@@ -6,7 +6,9 @@ import (
 	"strings"
 
 	"github.com/liftoff/liftoff/internal/base/lazyregexp"
+	"github.com/liftoff/liftoff/internal/base/logtail"
 	"github.com/liftoff/liftoff/internal/instance/host"
+	"github.com/liftoff/liftoff/internal/rehearse/fakeaws"
 )
 
 // Lack is something that an instance may have and the rehearsal's guest has not.
@@ -18,10 +20,11 @@ type Lack struct {
 }
 
 func (l Lack) String() string {
-	return "the stand-in image has no " + l.What + ", and " + l.Flag + " gets past that"
+	return lackWords + l.What + ", and " + l.Flag + " gets past that"
 }
 
 const (
+	lackWords  = "the stand-in image has no "
 	installers = "yum dnf rpm zypper amazon-linux-extras apt apt-get dpkg snap pip pip3 easy_install gem"
 	// stockPrograms come with the usual images of EC2. Any other that is missing may well be a typo.
 	stockPrograms = installers + " aws ec2-metadata ec2metadata wget unzip jq git python chkconfig yum-config-manager setenforce setsebool semanage restorecon"
@@ -30,7 +33,8 @@ const (
 var (
 	// missingProgram is as bash, dash, sudo, env, Go and cfn-init word it.
 	missingProgram = lazyregexp.New(`([\w./+-]+)['"’]?(?:: (?:command not found|not found|[Nn]o such file or directory|executable file not found)| is not installed)`)
-	missingUnit    = lazyregexp.New(`(?i)unit (?:file )?([\w:.@-]+\.service) (?:not found|does not exist|could not be found)`)
+	missingUnit    = lazyregexp.New(`(?i)unit (?:file )?([\w:.@-]+)\.service (?:not found|does not exist|could not be found)|could not (?:enable|start|restart) the service ([\w:.@-]*\w)`)
+	missingObject  = lazyregexp.New(`NoSuch(?:Bucket|Key)`)
 	noNetwork      = lazyregexp.New(`(?i)could(?: not|n't) resolve|unable to resolve|failure (?:resolving|in name resolution)|network is unreachable|no such host|name or service not known|dial tcp: lookup|unable to locate package`)
 )
 
@@ -40,36 +44,57 @@ type guestFacts struct {
 	// builtIn is false for a user's own image, which lacks only what the instance would.
 	builtIn bool
 	stubs   []string
-	has     func(program string) bool
+	// has takes a path, or a program's name.
+	has func(name string) bool
+	// missedObject is the last that cfn-init asked of S3 in vain.
+	missedObject string
+}
+
+func (g guestFacts) hasService(name string) bool {
+	return slices.ContainsFunc([]string{"/etc/systemd/system/" + name + unitSuffix, "/lib/systemd/system/" + name + unitSuffix, "/etc/init.d/" + name}, g.has)
 }
 
 func (r *Rehearsal) guestFacts() guestFacts {
 	disk := host.Host{Root: r.Guest.Root()}
-	return guestFacts{
+	facts := guestFacts{
 		// A boothook's failure has notes of its own.
 		online: r.config.Online || !r.boothookFailedAt.IsZero(), builtIn: r.builtInImage, stubs: r.config.Stubs,
 		has: func(program string) bool {
 			return path.IsAbs(program) && disk.Exists(program) || !path.IsAbs(program) && len(installedAs(disk, program)) > 0
 		},
 	}
+	for _, call := range r.cloud.CallsTo(fakeaws.S3) {
+		if r.callsCFNInit && missingObject().MatchString(call.Code) {
+			facts.missedObject = "s3:/" + call.Path
+		}
+	}
+	return facts
 }
 
 // lackIn reads one line of a failure.
 func (g guestFacts) lackIn(line string) (lack Lack, found bool) {
 	installer := slices.IndexFunc(g.stubs, func(stub string) bool { return isAmong(installers, path.Base(stub)) })
+	notInstalled := func(name string) Lack {
+		return Lack{name + " (the stub of " + g.stubs[installer] + " installs nothing)", "--stub " + asTyped(name)}
+	}
 	if match := missingUnit().FindStringSubmatch(line); match != nil && installer >= 0 {
-		return Lack{match[1] + " (the stub of " + g.stubs[installer] + " installs nothing)", "--stub " + match[1]}, true
+		if name := strings.TrimSuffix(match[1]+match[2], unitSuffix); !g.hasService(name) {
+			return notInstalled(name + unitSuffix), true
+		}
+	}
+	if g.missedObject != "" && missingObject().MatchString(line) {
+		return Lack{"such object in its S3", "--s3 " + asTyped(g.missedObject+"=FILE")}, true
 	}
 	for _, match := range missingProgram().FindAllStringSubmatch(line, -1) {
 		program := match[1]
 		// Any file may be missing, and only a path through a bin folder looks like a program's.
 		isProgram := strings.Contains(program, "bin/") && path.IsAbs(program) || !strings.Contains(program, "/") && !strings.Contains(match[0], "such file")
-		switch flag := "--stub " + asTyped(program); {
+		switch {
 		case g.has(program):
 		case g.builtIn && (isAmong(stockPrograms, path.Base(program)) && (isProgram || program == path.Base(program)) || isProgram && isAWSProgram(program)):
-			return Lack{program, flag}, true
+			return Lack{program, "--stub " + asTyped(program)}, true
 		case isProgram && installer >= 0:
-			return Lack{program + " (the stub of " + g.stubs[installer] + " installs nothing)", flag}, true
+			return notInstalled(program), true
 		}
 	}
 	return Lack{"network", "--online"}, !g.online && noNetwork().MatchString(line)
@@ -85,7 +110,11 @@ func isAmong(words, word string) bool { return slices.Contains(strings.Fields(wo
 // blame adds to the cause a lack that it, or the very last output, shows. One that
 // shows only earlier may have done no harm, and gets a note.
 func (g guestFacts) blame(result *Result) {
-	const lastLines = 3
+	lastLines := 3
+	if strings.Contains(result.Summary+logtail.Last(result.LogTail), "Error occurred during build") {
+		// What a script printed before is not why cfn-init failed.
+		lastLines = 1
+	}
 	lines := slices.DeleteFunc(slices.Clone(result.LogTail), func(line string) bool { return strings.HasPrefix(line, "+") })
 	slices.Reverse(lines)
 	for i, line := range append([]string{result.Cause}, lines...) {

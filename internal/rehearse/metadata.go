@@ -8,13 +8,9 @@ import (
 	"strings"
 
 	"github.com/liftoff/liftoff/internal/author/cfntemplate"
+	"github.com/liftoff/liftoff/internal/format/initmeta"
 	"github.com/liftoff/liftoff/internal/format/yamlx"
 	"github.com/liftoff/liftoff/internal/rehearse/fakeaws"
-)
-
-const (
-	initKey           = "AWS::CloudFormation::Init"
-	authenticationKey = "AWS::CloudFormation::Authentication"
 )
 
 // Resource is one of a template's, as DescribeStackResource tells of it.
@@ -37,7 +33,7 @@ func (t *Template) readResources(template *cfntemplate.Template, evaluator *cfnt
 		switch asked := readsMetadata(userData) && bytes.Contains(userData, []byte(resource.ID)); {
 		case err != nil && asked:
 			return nil, err
-		case err != nil && written.Get(initKey) != nil:
+		case err != nil && written.Get(initmeta.InitKey) != nil:
 			t.Notes = append(t.Notes, fmt.Sprintf("%s has no metadata in this rehearsal: %v", resource.ID, err))
 		case err == nil && !value.Absent:
 			limits := yamlx.Limits{Bytes: 4 * cfntemplate.MaxTemplate, Nodes: cfntemplate.MaxTemplate, ExpandedBytes: 4 * cfntemplate.MaxTemplate}

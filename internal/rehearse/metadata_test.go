@@ -178,6 +178,8 @@ func TestOnlyTheStandInsOwnLackIsBlamedOnIt(t *testing.T) {
 		{plain, `exec: "rpm": executable file not found in $PATH`, "--stub rpm"},
 		{plain, "curl: (6) Could not resolve host: example.com", "--online"},
 		{stubbed, noUnit, "--stub httpd.service"},
+		{stubbed, "could not enable the service httpd: systemctl exited with status 1", "--stub httpd.service"},
+		{guestFacts{missedObject: "s3://b/k"}, "could not be downloaded (NoSuchKey: …)", "--s3 s3://b/k=FILE"},
 		{stubbed, "line 4: nginx: command not found", "--stub nginx"},
 
 		{plain, "line 2: yun: command not found", ""},

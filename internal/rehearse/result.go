@@ -129,7 +129,7 @@ func (r *Rehearsal) remarks(boot report.Report) (notes []string) {
 	}
 	output := strings.ToLower(boot.Summary + strings.Join(boot.LogTail, "\n"))
 	mentions := func(word string) bool { return strings.Contains(output, word) }
-	blamed := strings.Contains(boot.Summary+strings.Join(boot.Notes, "\n"), "the stand-in image has no")
+	blamed := strings.Contains(boot.Summary+strings.Join(boot.Notes, "\n"), lackWords)
 	if !blamed && !r.config.Online && r.boothookFailedAt.IsZero() && slices.ContainsFunc([]string{"resolv", "unreachable", "download", "package", "#include"}, mentions) {
 		notes = append(notes, "the guest has no network; --online gives it one")
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/liftoff/liftoff/internal/author/cfntemplate"
+	"github.com/liftoff/liftoff/internal/format/initmeta"
 	"github.com/liftoff/liftoff/internal/format/plan"
 	"github.com/liftoff/liftoff/internal/format/ref"
 	"github.com/liftoff/liftoff/internal/rehearse/fakeaws"
@@ -52,7 +53,7 @@ func (t *Template) roleName(values map[string]string) string {
 		return values[t.Rights.Roles[0].ID]
 	}
 	for _, resource := range t.Resources {
-		for _, entry := range pairsOf(resource.Metadata.Get(authenticationKey)) {
+		for _, entry := range pairsOf(resource.Metadata.Get(initmeta.AuthenticationKey)) {
 			if name := entry.Value.Get("roleName"); name != nil {
 				return name.Text
 			}

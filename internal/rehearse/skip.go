@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/liftoff/liftoff/internal/base/wording"
+	"github.com/liftoff/liftoff/internal/format/initmeta"
 	"github.com/liftoff/liftoff/internal/format/plan"
 	"github.com/liftoff/liftoff/internal/format/yamlx"
 )
@@ -26,7 +27,7 @@ func (c initCommand) isCalled(name string) bool { return name == c.name || name 
 
 // initCommands passes over what is malformed, which is for cfn-init to report.
 func initCommands(metadata *yamlx.Node) (commands []initCommand) {
-	for _, config := range pairsOf(metadata.Get(initKey)) {
+	for _, config := range pairsOf(metadata.Get(initmeta.InitKey)) {
 		for _, command := range pairsOf(config.Value.Get("commands")) {
 			if command.Value.Kind == yamlx.Mapping {
 				commands = append(commands, initCommand{config.Key.Text, command.Key.Text, command.Value})
@@ -66,7 +67,7 @@ func (r *Rehearsal) skipSteps() error {
 	for _, name := range r.config.SkipSteps {
 		switch {
 		case len(known) == 0:
-			return fmt.Errorf("there is no step %q to skip: this has neither steps nor commands of %s", name, initKey)
+			return fmt.Errorf("there is no step %q to skip: this has neither steps nor commands of %s", name, initmeta.InitKey)
 		case !slices.Contains(known, name):
 			return fmt.Errorf("there is no step %q to skip: %s", name, wording.Hint(name, slices.Compact(known)))
 		case slices.Contains([]string{r.config.FailStep, r.stepToInterrupt()}, name):

@@ -37,6 +37,7 @@ type Call struct {
 	Service   Service
 	Action    string // such as "SignalResource"; for IMDS, the path
 	Method    string
+	Path      string
 	Params    url.Values // from the query string and a form body
 	Auth      string     // the Authorization scheme: AuthCFNV1, AuthSigV4 or empty
 	UserAgent string
@@ -137,7 +138,7 @@ func readRequest(w http.ResponseWriter, raw *http.Request, instance *Instance) (
 func (r *request) describe(op operation, arrival time.Time) Call {
 	call := Call{
 		Time: arrival, Service: op.service, Action: op.action,
-		Method: r.Method, Params: r.params, UserAgent: r.UserAgent(),
+		Method: r.Method, Path: r.URL.Path, Params: r.params, UserAgent: r.UserAgent(),
 	}
 	if scheme, _ := r.authorization(); scheme == AuthCFNV1 || scheme == AuthSigV4 {
 		call.Auth = scheme

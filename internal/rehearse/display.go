@@ -34,12 +34,15 @@ type Display struct {
 	live []string
 }
 
-// makeRoomFor the steps' names, as far as a row then fits 80 columns.
-func (d *Display) makeRoomFor(steps []string) {
+// makeRoomFor the names of steps and of Init's commands, as far as a row then fits 80 columns.
+func (d *Display) makeRoomFor(steps []string, commands []initCommand) {
 	const least, most = 12, 48
 	d.labelWidth = least
 	for _, name := range steps {
 		d.labelWidth = min(max(d.labelWidth, len("step "+name)), most)
+	}
+	for _, command := range commands {
+		d.labelWidth = min(max(d.labelWidth, len("command "+command.path())), most)
 	}
 }
 

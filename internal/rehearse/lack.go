@@ -7,6 +7,9 @@ import (
 
 	"github.com/liftoff/liftoff/internal/base/lazyregexp"
 	"github.com/liftoff/liftoff/internal/base/logtail"
+	"github.com/liftoff/liftoff/internal/format/report"
+	"github.com/liftoff/liftoff/internal/format/rule"
+	"github.com/liftoff/liftoff/internal/instance/cfnlog"
 	"github.com/liftoff/liftoff/internal/instance/host"
 	"github.com/liftoff/liftoff/internal/rehearse/fakeaws"
 )
@@ -121,11 +124,47 @@ func (g guestFacts) blame(result *Result) {
 		switch lack, found := g.lackIn(line); {
 		case !found || result.Lack != nil && lack == *result.Lack:
 		case result.Lack == nil && i <= lastLines:
-			result.Lack = &lack
-			result.Cause = result.Summary + "; " + lack.String() + strings.TrimPrefix(result.Cause, result.Summary)
-			result.Summary += "; " + lack.String()
+			result.blame(lack)
 		default:
 			result.Note(lack.String())
 		}
+	}
+}
+
+// blameWait is for a command of Init's that the deadline cut short, and whose output is
+// this. A stub prints nothing, so it would not end a loop that waits for an answer.
+func (g guestFacts) blameWait(result *Result, command, output string) {
+	const lastLines = 3
+	flag, lines := "--skip-step "+asTyped(command), logtail.Lines(output)
+	for _, line := range lines[max(len(lines)-lastLines, 0):] {
+		if lack, found := g.lackIn(line); found {
+			result.blame(Lack{lack.What, flag})
+			return
+		}
+	}
+	result.Note("if that command waits for something that a rehearsal lacks, " + flag + " gets past it")
+}
+
+func (r *Result) blame(lack Lack) {
+	r.Lack = &lack
+	r.Cause = r.Summary + "; " + lack.String() + strings.TrimPrefix(r.Cause, r.Summary)
+	r.Summary += "; " + lack.String()
+}
+
+// explainLack says where the stand-in, and not the user data, is to blame for what the agent found.
+func (r *Rehearsal) explainLack(result *Result, boot report.Report) {
+	facts, command := r.guestFacts(), ""
+	for _, entry := range boot.Timeline {
+		if entry.Kind == report.Command && boot.Rule == rule.DeadlinePassed.ID && entry.State == report.Failed && strings.HasSuffix(boot.Summary, " "+path.Base(entry.Name)) {
+			command = entry.Name
+		}
+	}
+	switch lack, found := facts.lackIn(boot.Cause); {
+	case result.Verdict == report.Failure && command != "":
+		facts.blameWait(result, command, r.Guest.LogEnd(cfnlog.Commands))
+	case result.Verdict == report.Failure:
+		facts.blame(result)
+	case found:
+		result.Note(lack.String())
 	}
 }

@@ -62,11 +62,7 @@ func (r *Rehearsal) result(boot report.Report) Result {
 	if len(result.LogTail) == 0 && (result.Rule == rule.NoSignal.ID || result.Rule == rule.FailureSignalled.ID) {
 		result.LogTail = r.scriptOutput()
 	}
-	if result.Verdict == report.Failure {
-		r.guestFacts().blame(&result)
-	} else if lack, found := r.guestFacts().lackIn(boot.Cause); found {
-		result.Note(lack.String())
-	}
+	r.explainLack(&result, boot)
 	result.Notes = slices.Concat(result.Notes, r.remarks(result.Report), r.imds.remarks())
 	return result
 }

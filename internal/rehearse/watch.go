@@ -32,7 +32,7 @@ const (
 
 // Watch follows the boot to its end. Its error means that the rehearsal itself broke.
 func (r *Rehearsal) Watch(ctx context.Context, display *Display) (Result, error) {
-	display.makeRoomFor(r.stepNames())
+	display.makeRoomFor(r.stepNames(), r.initCommands())
 	defer display.Close()
 	began, boots := time.Now(), 1
 	seen := &journal.Journal{}

@@ -22,7 +22,7 @@ new ec2.Instance(stack, 'Server', {
         ec2.InitFile.fromString('/srv/shop/index.html', `hello from ${stack.region}\n`, { owner: 'shop', ...restarts }),
         ec2.InitFile.fromObject('/srv/shop/settings.json', { port: 8080, stack: stack.stackName }, restarts),
         ec2.InitFile.fromAsset('/srv/shop/app.js', __filename),
-        ec2.InitFile.symlink('/srv/shop/home.html', '/srv/shop/index.html'),
+        ec2.InitFile.symlink('/srv/shop/welcome.html', '/srv/shop/index.html'),
         ec2.InitService.systemdConfigFile('shop', { command: '/usr/bin/python3 -m http.server 8080', cwd: '/srv/shop', user: 'shop' }),
         ec2.InitCommand.shellCommand(process.env.CHECK || 'test -s index.html', { cwd: '/srv/shop' }),
         ec2.InitCommand.argvCommand(['touch', '/srv/shop/two words']),

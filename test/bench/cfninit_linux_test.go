@@ -14,15 +14,18 @@ import (
 )
 
 // BenchmarkCFNInit alternates cfn-init, which also fetches the metadata and keeps its
-// logs, with a shell script. Each writes ten files and runs ten commands in an empty folder.
+// logs, with two shell scripts. Each writes ten files and runs ten commands in an empty
+// folder. The peer does the same work: it sets each mode, and gives each command a shell.
+// The floor does neither.
 func BenchmarkCFNInit(b *testing.B) {
 	var files, commands []string
-	script := "set -e\ncd \"$1\"\nmkdir -p etc/app\n"
+	floor := "set -e\ncd \"$1\"\nmkdir -p etc/app\n"
+	peer := floor
 	for i := range 10 {
 		files = append(files, fmt.Sprintf(`"/etc/app/%d.conf": {"content": "port=%[1]d\n", "mode": "000644"}`, i))
 		commands = append(commands, fmt.Sprintf(`"%d": {"command": "touch done.%[1]d"}`, i))
-		// The script is as cheap as one can be: it starts no process for a file, and no shell for a command.
-		script += fmt.Sprintf("echo port=%d > etc/app/%[1]d.conf\ntouch done.%[1]d\n", i)
+		peer += fmt.Sprintf("echo port=%d > etc/app/%[1]d.conf\nchmod 644 etc/app/%[1]d.conf\nsh -c 'touch done.%[1]d'\n", i)
+		floor += fmt.Sprintf("echo port=%d > etc/app/%[1]d.conf\ntouch done.%[1]d\n", i)
 	}
 	cloud := fakeaws.New(fakeaws.Config{})
 	stack := cloud.CreateStack(fakeaws.StackConfig{Name: "web", Resources: []fakeaws.Resource{{LogicalID: "Server", Timeout: time.Hour}}})
@@ -42,13 +45,15 @@ func BenchmarkCFNInit(b *testing.B) {
 		return took
 	}
 	liftoff := guesttest.Binary(b)
-	var ours, scripts []time.Duration
+	var ours, peers, floors []time.Duration
 	for b.Loop() {
 		ours = append(ours, work(liftoff, "cfn-init", "--stack", "web", "--resource", "Server", "--root"))
-		scripts = append(scripts, work("sh", "-c", script, "sh"))
+		peers = append(peers, work("sh", "-c", peer, "sh"))
+		floors = append(floors, work("sh", "-c", floor, "sh"))
 	}
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(medianMilliseconds(ours), "cfn-init-ms")
-	b.ReportMetric(medianMilliseconds(scripts), "script-ms")
-	b.ReportMetric(medianMilliseconds(ours)-medianMilliseconds(scripts), "extra-ms")
+	b.ReportMetric(medianMilliseconds(peers), "script-ms")
+	b.ReportMetric(medianMilliseconds(floors), "floor-ms")
+	b.ReportMetric(medianMilliseconds(ours)-medianMilliseconds(peers), "extra-ms")
 }

@@ -34,8 +34,13 @@ func BenchmarkCFNInit(b *testing.B) {
 	defer server.Close()
 	env := append(fakeaws.Env(server.URL), "PATH="+os.Getenv("PATH"))
 
+	// The folders are in memory, because each holds a /run, where every command is recorded.
+	memory, err := os.MkdirTemp("/dev/shm", "liftoff-bench-")
+	must(b, err)
+	defer os.RemoveAll(memory)
 	work := func(argv ...string) time.Duration {
-		root := b.TempDir()
+		root, err := os.MkdirTemp(memory, "")
+		must(b, err)
 		took := timed(b, env, append(argv, root)...)
 		for _, last := range []string{"etc/app/9.conf", "done.9"} {
 			if _, err := os.Stat(filepath.Join(root, last)); err != nil {

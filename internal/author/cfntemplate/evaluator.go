@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/format/ref"
@@ -41,15 +42,23 @@ type Evaluator struct {
 	names map[string]string
 	// calls has the place of each that stands for a function.
 	calls map[string]diag.Position
+	// isFromCDK searches the template only once.
+	isFromCDK func() bool
 }
 
 // Evaluator leaves a placeholder for whatever inputs do not give.
 func (t *Template) Evaluator(inputs Inputs) *Evaluator {
-	return &Evaluator{template: t, inputs: inputs, names: map[string]string{}, calls: map[string]diag.Position{}}
+	return &Evaluator{template: t, inputs: inputs, names: map[string]string{}, calls: map[string]diag.Position{}, isFromCDK: sync.OnceValue(t.IsFromCDK)}
 }
 
 // Name is the reference or function that a whole placeholder stands for, or empty.
 func (e *Evaluator) Name(placeholder string) string { return e.names[placeholder] }
+
+// IsOwnStack is sure only of a reference to the stack. The CDK deploys under the name that it writes.
+func (e *Evaluator) IsOwnStack(stack string) bool {
+	name := e.Name(stack)
+	return name == "AWS::StackId" || name == "AWS::StackName" || stack != "" && !ref.In(stack) && e.isFromCDK()
+}
 
 // Restore writes each of its placeholders in text as ${Name}, for people to read.
 func (e *Evaluator) Restore(text string) string {

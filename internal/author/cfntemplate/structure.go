@@ -24,9 +24,7 @@ type Structure struct {
 // Structures is UserData for any value of a resource, such as its Metadata.
 func (e *Evaluator) Structures(owner *Resource, node *yamlx.Node) (all []*Structure) {
 	for _, value := range e.everyCase(owner, func(r *run) *Value {
-		s := &Structure{template: r.template, texts: map[*yamlx.Node]pieces{}}
-		s.Root = s.build(r, node)
-		s.Case, s.Undefined, all = r.Case, r.undefined, append(all, s)
+		all = append(all, r.structure(node))
 		return &Value{}
 	}) {
 		if value.Gap != nil {
@@ -34,6 +32,35 @@ func (e *Evaluator) Structures(owner *Resource, node *yamlx.Node) (all []*Struct
 		}
 	}
 	return all
+}
+
+// StructureIn gives the value of a node, which may be nil, in a case that may come from another template.
+func (e *Evaluator) StructureIn(node *yamlx.Node, c Case) *Structure {
+	return e.newRun(c.clone(), &coverage{}).structure(node)
+}
+
+// AsJSON is Structures for a caller that needs all of the value. Each Data is JSON in
+// the order of the file, and a gap anywhere leaves none.
+func (e *Evaluator) AsJSON(owner *Resource, node *yamlx.Node) []*Value {
+	return e.everyCase(owner, func(r *run) *Value {
+		s := r.structure(node)
+		if len(s.Gaps) > 0 {
+			r.gap = &s.Gaps[0]
+		}
+		if s.Root == nil || r.gap != nil {
+			return r.value(&Value{At: node.At, Absent: r.gap == nil}, nil)
+		}
+		return r.value(&Value{At: node.At}, pieces{{text: string(s.Root.JSON()), node: node, offset: -1}})
+	})
+}
+
+func (r *run) structure(node *yamlx.Node) *Structure {
+	s := &Structure{template: r.template, texts: map[*yamlx.Node]pieces{}}
+	if node != nil {
+		s.Root = s.build(r, node)
+	}
+	s.Case, s.Undefined = r.Case, r.undefined
+	return s
 }
 
 // Text gives a scalar under Root with the places that its characters come from.
@@ -47,6 +74,7 @@ func (s *Structure) Text(scalar *yamlx.Node) *Value {
 	return v
 }
 
+// build is nil for AWS::NoValue, which takes its key or item along.
 func (s *Structure) build(r *run, node *yamlx.Node) *yamlx.Node {
 	name, argument := Function(node)
 	var built *yamlx.Node
@@ -63,7 +91,7 @@ func (s *Structure) build(r *run, node *yamlx.Node) *yamlx.Node {
 		built = s.made(r, node, r.evaluate(node))
 	case node.Kind != yamlx.Scalar:
 		built = s.members(r, node)
-	case strings.Contains(node.Text, dynamicStart):
+	case strings.Contains(node.Text, dynamicStart), isRespelt(node):
 		built = s.made(r, node, r.evaluate(node))
 	default:
 		built = node
@@ -78,6 +106,12 @@ func (s *Structure) build(r *run, node *yamlx.Node) *yamlx.Node {
 	r.gap, built = nil, yamlx.String(ref.Unknown, node.At)
 	s.texts[built] = pieces{{text: ref.Unknown, node: node, offset: -1, open: true}}
 	return built
+}
+
+// isRespelt reports a number that JSON would write otherwise, such as the mode 000644 or the version 1.10. It stays text.
+func isRespelt(node *yamlx.Node) bool {
+	kind := node.Type()
+	return (kind == yamlx.Int || kind == yamlx.Float) && string(node.JSON()) != node.Text
 }
 
 func (s *Structure) members(r *run, node *yamlx.Node) *yamlx.Node {

@@ -10,6 +10,7 @@ func TestAStructureIsEvaluatedAsJSON(t *testing.T) {
 	for written, want := range map[string]string{
 		`{z: !Sub "${Word}!", a: [1, true, "", null]}`:                   `{"z":"hello!","a":[1,true,"",null]}`,
 		`{mode: 000644, version: 1.10}`:                                  `{"mode":"000644","version":"1.10"}`,
+		`{a: "is {{resolve:ssm:/p}}"}`:                                   `{"a":"is given"}`,
 		`{a: !If [Never, x, {b: !Ref Word}]}`:                            `{"a":{"b":"hello"}}`,
 		`{a: !Ref AWS::NoValue, b: [!If [Never, x, !Ref AWS::NoValue]]}`: `{"b":[]}`,
 		`{a: !Split [",", "x,y"], b: {"Fn::Base64": hi}}`:                `{"a":["x","y"],"b":"aGk="}`,
@@ -22,7 +23,7 @@ Resources: {R: {Type: T, Metadata: `+written+`}}`))
 			t.Fatal(findings)
 		}
 		r := template.Resource("R")
-		cases := template.Evaluator(cfntemplate.Inputs{Defaults: true}).AsJSON(r, r.Get("Metadata"))
+		cases := template.Evaluator(cfntemplate.Inputs{Defaults: true, Values: map[string]string{"{{resolve:ssm:/p}}": "given"}}).AsJSON(r, r.Get("Metadata"))
 		got := string(cases[0].Data)
 		if cases[0].Gap != nil {
 			got = cases[0].Gap.What

@@ -1,6 +1,7 @@
 package diff
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -109,17 +110,22 @@ func (t *templates) metadataEffect(launcher *cfntemplate.Resource, m machine, re
 	switch update, replaced := t.replacement(launcher); {
 	case replaced:
 		return effectOn(launcher, update, "gets the new metadata on the instances that this update launches", "")
+	case len(fired) > 0 && m.started && !t.before.evaluator.IsOwnStack(m.stack):
+		return effectOn(launcher, Unknown, mayBeInPlace, hookNames(fired)+" would answer the change, but no cfn-hup.conf is seen to refer to this stack.")
 	case len(fired) > 0 && m.started:
 		return m.hookEffect(launcher, rev, fired, later)
 	case m.unsure:
-		return effectOn(launcher, Unknown, "may get the new metadata in place", "Some of cfn-hup's hooks cannot be read from the template.")
+		return effectOn(launcher, Unknown, mayBeInPlace, "Some of cfn-hup's hooks cannot be read from the template.")
 	case len(fired) > 0:
 		return effectOn(launcher, None, notInPlace, hookNames(fired)+" would answer the change, but the template is not seen to start cfn-hup with a sound configuration. "+later)
 	}
 	return effectOn(launcher, None, notInPlace, "The old template sets up no hook of cfn-hup that answers this change. "+later)
 }
 
-const notInPlace = "does not get the new metadata while it runs"
+const (
+	notInPlace   = "does not get the new metadata while it runs"
+	mayBeInPlace = "may get the new metadata in place"
+)
 
 // replacement is the way in which changed user data replaces a launcher's instances, if it does.
 func (t *templates) replacement(launcher *cfntemplate.Resource) (Update, bool) {
@@ -162,23 +168,57 @@ func (m machine) hookEffect(launcher *cfntemplate.Resource, rev revision, fired 
 		return effectOn(launcher, Hook, "runs a hook of cfn-hup, which may apply the new metadata", hookNames(fired)+" will run"+when+"."+unwatched)
 	}
 	old, _ := initmeta.Read(rev.old.Root)
-	now, _ := initmeta.Read(rev.now.Root)
+	now, findings := initmeta.Read(rev.now.Root)
+	for _, call := range calls {
+		_, more := now.Expand(call.ConfigSets)
+		findings = append(findings, more...)
+	}
 	rerun, had := reached(now, calls), reached(old, callsOn(rev.resource.ID, m.booted))
 	isNew := func(name string) bool {
 		return !slices.Contains(had, name) || !old.Config(name).Node.Equal(now.Config(name).Node)
 	}
 	missed := slices.DeleteFunc(reached(now, callsOn(rev.resource.ID, m.boots)), func(name string) bool { return !isNew(name) || slices.Contains(rerun, name) })
 	detail := fmt.Sprintf("%s will run cfn-init on %s%s.%s", hookNames(fired), listed("config", rerun), when, unwatched)
+	if slices.ContainsFunc(rerun, func(name string) bool { return dropsEntry(old.Config(name), now.Config(name)) }) {
+		detail += " cfn-init undoes nothing, so what a removed entry made stays on the instance."
+	}
 	leftOut := " That leaves out the change to " + listed("config", missed) + ". " + later
 	switch {
 	case len(rerun) == 0:
 		return effectOn(launcher, None, notInPlace, hookNames(fired)+" will run cfn-init on config sets that are empty or do not exist. "+later)
+	case findings.HasErrors():
+		return effectOn(launcher, None, notInPlace, hookNames(fired)+" will run cfn-init, which will refuse the new metadata. liftoff lint says why.")
 	case len(missed) == 0:
 		return effectOn(launcher, InPlace, "gets the new metadata in place, from cfn-hup", detail)
 	case slices.ContainsFunc(rerun, isNew):
 		return effectOn(launcher, InPlace, "gets part of the new metadata in place, from cfn-hup", detail+leftOut)
 	}
 	return effectOn(launcher, None, notInPlace, detail+leftOut)
+}
+
+// dropsEntry reports whether a config has lost an entry that left something behind. old may be nil.
+func dropsEntry(old, now *initmeta.Config) bool {
+	if old == nil {
+		return false
+	}
+	var lacks func(old, now *yamlx.Node, depth int) bool
+	lacks = func(old, now *yamlx.Node, depth int) bool {
+		if old == nil || depth == 0 {
+			return old != nil && now == nil
+		}
+		kept := cmp.Or(now, &yamlx.Node{}).Index()
+		return slices.ContainsFunc(old.Pairs, func(pair yamlx.Pair) bool {
+			i, has := kept[pair.Key.Identity()]
+			return !has || lacks(pair.Value, now.Pairs[i].Value, depth-1)
+		})
+	}
+	// Packages and services stand under the name of their manager.
+	for section, depth := range map[string]int{"packages": 2, "groups": 1, "users": 1, "sources": 1, "files": 1, "services": 2} {
+		if lacks(old.Node.Get(section), now.Node.Get(section), depth) {
+			return true
+		}
+	}
+	return false
 }
 
 // reached names the configs that the calls run, each once.

@@ -34,10 +34,17 @@ type machine struct {
 	interval time.Duration
 	// started is whether anything starts cfn-hup, and unsure whether it may have other hooks.
 	started, unsure bool
+	// stack is the one that cfn-hup.conf names, and empty if that file is not seen.
+	stack string
 }
 
+// hupWordEnd leaves out a longer name, and a script of init's with a verb that starts nothing.
+const hupWordEnd = `(?:[ \t]*(?:$|[\r;&|"')\]>#])|[ \t]+[-\d\\])`
+
 var (
-	startsHup  = lazyregexp.New(`(?m)^[^#\n]*\bcfn-hup(\.service)?($|[\s;&|"')\]])`)
+	// startsHup finds the program where a command begins, or the service with a verb that starts it.
+	startsHup = lazyregexp.New(`(?m)^(?:[^#\n]*(?:[;&|(]|\b(?:sudo|nohup|exec|setsid|then|do|else|root|liftoff)\s)|\s*-\s|(?:/bin/)?(?:ba)?sh -c|@reboot)?[ \t\["']*(?:\S*/)?cfn-hup` + hupWordEnd +
+		`|^[^#\n]*(?:(?:start|--now)\b[^#\n;&|]*\bcfn-hup(?:\.service)?(?:$|[\s;&|"')\]])|\bcfn-hup\b[^#\n;&|]*(?:start|--now)\b)`)
 	namesHooks = lazyregexp.New(`hooks\.(d|conf)\b`)
 )
 
@@ -167,7 +174,7 @@ func (m *machine) readFiles() {
 			hookFiles = append(hookFiles, file)
 		} else {
 			main, problems := hupconf.ReadMain(file)
-			m.interval, m.started = main.Interval, m.started && problems.Err() == nil
+			m.stack, m.interval, m.started = main.Stack, main.Interval, m.started && problems.Err() == nil
 		}
 	}
 	hooks, problems := hupconf.ReadHooks(hookFiles...)

@@ -2,8 +2,10 @@ package diff
 
 import (
 	"cmp"
+	"encoding/base64"
 	"fmt"
 	"slices"
+	"unicode/utf8"
 
 	"github.com/liftoff/liftoff/internal/author/cfntemplate"
 	"github.com/liftoff/liftoff/internal/base/printable"
@@ -96,7 +98,7 @@ func (t *templates) metadataChange(rev revision, machines []machine) (MetadataCh
 	}
 	effects, hooked := t.metadataEffects(rev, machines)
 	c := comparison{section: Metadata}
-	old, now := rev.old.Root, rev.now.Root
+	old, now := readable(rev.old.Root), readable(rev.now.Root)
 	// Every path would start with the Init key.
 	c.values(place{}, old.Get(initmeta.InitKey), now.Get(initmeta.InitKey))
 	if hooked {
@@ -107,6 +109,21 @@ func (t *templates) metadataChange(rev revision, machines []machine) (MetadataCh
 	t.restore(c.Changes)
 	r := rev.resource
 	return MetadataChange{printable.Line(r.ID), r.Type, printable.Line(rev.in.String()), c.Changes, c.Omitted, effects}, len(c.Changes) > 0
+}
+
+// readable decodes the files that are text in base64, so that their lines are compared and their secrets are seen.
+func readable(metadata *yamlx.Node) *yamlx.Node {
+	if metadata == nil {
+		return nil
+	}
+	return metadata.Rebuild(func(node *yamlx.Node) *yamlx.Node {
+		if content, encoding := node.Get("content"), node.Get("encoding"); content != nil && encoding != nil && encoding.Text == "base64" {
+			if plain, err := base64.StdEncoding.DecodeString(content.Text); err == nil && content.Kind == yamlx.Scalar && utf8.Valid(plain) {
+				*content = *yamlx.String(string(plain), content.At)
+			}
+		}
+		return node
+	})
 }
 
 func withoutInit(metadata *yamlx.Node) *yamlx.Node {

@@ -70,6 +70,14 @@ func TestMetadata(t *testing.T) {
 		"a daemon in one case":              {[]string{hup, "{cfn-hup: {ensureRunning: !If [Prod, true, false]}}"}, v2, "Web:in-place Web:none", "When not Prod"},
 		"an action of its own":              {[]string{"/opt/aws/bin/cfn-init", "/opt/apply"}, v2, "Web:hook", "The hook reload will run at"},
 		"hooks from a script":               {[]string{"hooks.d/", "off/", `-r T\n`, `-r T\ncp /x /etc/cfn/hooks.d\n`}, v2, "Web:unknown", "cannot be read"},
+		"no cfn-hup.conf":                   {[]string{"cfn-hup.conf", "other.conf"}, v2, "Web:unknown", "no cfn-hup.conf"},
+		"another stack":                     {[]string{"stack=${AWS::StackId}", "stack=other"}, v2, "Web:unknown", "no cfn-hup.conf"},
+		"new metadata that is bad":          {nil, []string{"/etc/motd", "etc/motd"}, "Web:none", "will refuse"},
+		"a package that is dropped":         {[]string{"update: [app]", "update: [base]"}, []string{"jq", "git"}, "Web:in-place", "undoes nothing"},
+		"a mode in quotes":                  {[]string{"{content: !If", "{mode: 000644, content: !If"}, []string{"000644", `"000644"`}, "", "No change"},
+		"a version that looks alike":        {[]string{"jq: []", "jq: 1.10"}, []string{"1.10", "1.1"}, "Web:none", "1.10"},
+		"a secret in a list of words":       {[]string{`"true"`, "[mysql, --password, hunter2]"}, []string{"hunter2]", "hunter3]"}, "Web:in-place", "***"},
+		"a secret in base64":                {[]string{`!Sub "v1 ${Motd}"`, "cGFzc3dvcmQ9YWJj, encoding: base64"}, []string{"YWJj", "eHl6"}, "Web:in-place", "password=***"},
 		"no cfn-init":                       {[]string{`\ncfn-init -s`, `\necho`}, v2, "T:unknown", "no running instance"},
 	} {
 		old := strings.NewReplacer(c.both...).Replace(watched)
@@ -85,6 +93,27 @@ func TestMetadata(t *testing.T) {
 		if text := result.Text(false); err != nil || (result.Outcome == Identical) != (c.effects == "") ||
 			strings.Join(effects, " ") != c.effects || !strings.Contains(text, c.text) || strings.Contains(text, "hunter") {
 			t.Errorf("%s: %v, %s, %v\n%s", name, err, result.Outcome, effects, text)
+		}
+	}
+}
+
+func TestWhatStartsCFNHup(t *testing.T) {
+	for want, lines := range map[bool][]string{
+		true: {
+			"cfn-hup", "/opt/aws/bin/cfn-hup || error_exit 'no'", "  sudo cfn-hup -v", "a && cfn-hup >/dev/null", "/bin/sh -c /opt/aws/bin/cfn-hup", "cfn-hup\r",
+			"systemctl start cfn-hup.service", "systemctl enable --now cfn-hup nginx", "service cfn-hup restart", "/etc/init.d/cfn-hup start",
+			" - [systemctl, start, cfn-hup]", " - /opt/aws/bin/cfn-hup", "* * * * * root /opt/aws/bin/cfn-hup --no-daemon",
+		},
+		false: {
+			"systemctl enable cfn-hup", "systemctl stop cfn-hup.service", "service cfn-hup status", "/etc/init.d/cfn-hup stop", "chkconfig cfn-hup on",
+			"ln -s /usr/local/init/ubuntu/cfn-hup /etc/init.d/cfn-hup", "# cfn-hup", "cat /etc/cfn/cfn-hup.conf",
+		},
+	} {
+		for _, line := range lines {
+			var m machine
+			if m.noteScript("set -e\n" + line + "\ntrue\n"); m.started != want {
+				t.Errorf("%q: want %v", line, want)
+			}
 		}
 	}
 }

@@ -51,7 +51,7 @@ func (c *comparison) values(at place, a, b *yamlx.Node) {
 		c.values(at, a, nil)
 		c.values(at, nil, b)
 	case either.Kind == yamlx.Scalar, (a == nil || b == nil) && len(either.Pairs)+len(either.Items) == 0,
-		at.isItem && isWords(a) && isWords(b):
+		(at.isItem || c.section == Metadata && (at.name == "command" || at.name == "test")) && isWords(a) && isWords(b):
 		c.leaves(at, a, b)
 	case either.Kind == yamlx.Mapping:
 		c.mappings(at, cmp.Or(a, &yamlx.Node{}), cmp.Or(b, &yamlx.Node{}))

@@ -2,6 +2,7 @@ package cfnwire
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	"github.com/liftoff/liftoff/diag"
@@ -21,25 +22,56 @@ func checkResult(source *cfntemplate.Template, text string, requests ...Request)
 		return nil // Each edit has been read back already.
 	}
 	top := diag.Position{File: source.Root.At.File}
+	var allHolders, allowed []string
 	for _, request := range requests {
 		w := &wiring{Request: request, template: source}
 		_, holders := w.destination(w.waiter())
 		findings = append(findings, stack.CheckWired(wired, ids(holders), request.located(top))...)
+		allHolders, allowed = append(allHolders, ids(holders)...), append(allowed, request.Built.Allow...)
 	}
-	if !slices.ContainsFunc(requests, func(r Request) bool { return slices.Contains(r.Built.Allow, rule.WaitConditionUpdate.ID) }) {
+	findings = append(findings, slices.DeleteFunc(stack.CheckWiredInit(wired, allHolders), func(f diag.Finding) bool { return slices.Contains(allowed, f.Rule) })...)
+	if !slices.Contains(allowed, rule.WaitConditionUpdate.ID) {
 		findings = append(findings, changedConditions(source, wired)...)
 	}
 	if len(findings) == 0 {
 		return nil
 	}
-	places := map[diag.Position]diag.Position{}
+	places := map[diag.Position]origin{}
 	trace(wired.Root, source.Root, top, places)
+	starts := slices.SortedFunc(maps.Keys(places), inFileOrder)
 	for i, f := range findings {
-		if f.File == wiredName {
-			findings[i].Position = cmp.Or(places[f.Position], top)
+		if f.File != wiredName {
+			continue
 		}
+		// A place within a text is found from where the text starts.
+		n, exact := slices.BinarySearchFunc(starts, f.Position, inFileOrder)
+		if !exact {
+			n = max(n-1, 0)
+		}
+		findings[i].Position = cmp.Or(places[starts[n]].within(starts[n], f.Position), top)
 	}
 	return findings
+}
+
+func inFileOrder(a, b diag.Position) int { return cmp.Or(a.Line-b.Line, a.Column-b.Column) }
+
+// origin is where a node of the wired template stands in the source.
+type origin struct {
+	at diag.Position
+	// sameText says that it is a scalar which wiring has left alone.
+	sameText bool
+}
+
+// within gives the source's place for one in the node, which is at start in the wired template.
+func (o origin) within(start, place diag.Position) diag.Position {
+	if !o.sameText {
+		return o.at
+	}
+	if place.Line == start.Line {
+		place.Column += o.at.Column - start.Column
+	}
+	place.File, place.Line = o.at.File, place.Line+o.at.Line-start.Line
+	return place
 }
 
 // located completes Built with the places of the refs. What has no place, as with plain files, is put at top.
@@ -59,11 +91,11 @@ func (r Request) located(top diag.Position) stack.Built {
 }
 
 // trace notes for each place in a wired node its place in the source, or the key under which it was added.
-func trace(wired, source *yamlx.Node, above diag.Position, places map[diag.Position]diag.Position) {
+func trace(wired, source *yamlx.Node, above diag.Position, places map[diag.Position]origin) {
 	if source == nil {
 		source = &yamlx.Node{At: above}
 	}
-	places[wired.At] = source.At
+	places[wired.At] = origin{source.At, wired.Kind == yamlx.Scalar && wired.Text != "" && wired.Text == source.Text}
 	for i, item := range wired.Items {
 		var old *yamlx.Node
 		if i < len(source.Items) {
@@ -77,7 +109,7 @@ func trace(wired, source *yamlx.Node, above diag.Position, places map[diag.Posit
 		if i, kept := index[pair.Key.Identity()]; kept {
 			old = source.Pairs[i]
 		}
-		places[pair.Key.At] = old.Key.At
+		places[pair.Key.At] = origin{at: old.Key.At}
 		trace(pair.Value, old.Value, old.Key.At, places)
 	}
 }

@@ -99,7 +99,7 @@ func (c *checker) checkBoot(b Boot) {
 	c.hasUserData = c.hasUserData || !b.Value.Absent
 	for _, r := range related(b.UserData) {
 		if h := c.holders[r.ID]; h != nil {
-			h.allowed = append(h.allowed, allowed...)
+			h.allowed, c.concerned[r.ID] = append(h.allowed, allowed...), c.concerned[r.ID] || !b.Aside
 		}
 	}
 	if b.Unseen {
@@ -108,7 +108,11 @@ func (c *checker) checkBoot(b Boot) {
 	start := len(c.Findings)
 	for _, found := range calls {
 		found.boot, found.in = b.UserData, b.Value.Case
+		c.concerned[found.Resource] = c.concerned[found.Resource] || !b.Aside
 		c.checkCall(found)
+	}
+	if b.Aside {
+		c.Findings = c.Findings[:start]
 	}
 	c.Findings = append(c.Findings[:start], without(allowed, c.Findings[start:])...)
 }
@@ -148,17 +152,11 @@ func (c *checker) findOtherCallers() {
 	}
 }
 
-// isOwnStack is sure only of a reference. The CDK deploys under the name that it writes.
-func (c *checker) isOwnStack(stack string) bool {
-	name := c.evaluator.Name(stack)
-	return name == "AWS::StackId" || name == "AWS::StackName" || c.fromCDK && !ref.In(stack)
-}
-
 func (c *checker) checkCall(found call) {
 	if h := c.holders[found.Resource]; h != nil && h != found.within {
 		c.mayRun[h.ID], h.onLinux = true, h.onLinux || found.boot != nil
 	}
-	own := c.isOwnStack(found.Stack)
+	own := c.evaluator.IsOwnStack(found.Stack)
 	if !own {
 		found.reach = maybe
 	}

@@ -56,7 +56,7 @@ func (c *checker) checkHooks(h *holder, v *variant) {
 		mains, hookFiles := c.hupFilesOf(v, config, &files)
 		for _, file := range mains {
 			main, more := hupconf.ReadMain(file)
-			problems, ownStack = append(problems, more...), ownStack && (main.Stack == "" || c.isOwnStack(main.Stack))
+			problems, ownStack = append(problems, more...), ownStack && (main.Stack == "" || c.evaluator.IsOwnStack(main.Stack))
 		}
 		if hookFiles != nil {
 			found, more := hupconf.ReadHooks(hookFiles...)

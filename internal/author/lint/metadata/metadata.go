@@ -31,6 +31,8 @@ type Boot struct {
 	Parts    []mime.Part
 	// Unseen says that it may run commands which are not in the Parts.
 	Unseen bool
+	// Aside says that it is not being checked. It counts only for which metadata is run.
+	Aside bool
 }
 
 // Result is what Check found. Its findings may repeat, and have the evaluator's placeholders.
@@ -41,9 +43,10 @@ type Result struct {
 	Undefined []cfntemplate.Reference
 }
 
-// Check takes every case of each user data in the template.
+// Check takes every case of each user data in the template. If some are Aside, it
+// checks only the metadata that the others run or stand beside.
 func Check(template *cfntemplate.Template, evaluator *cfntemplate.Evaluator, boots []Boot) Result {
-	c := checker{template: template, evaluator: evaluator, fromCDK: template.IsFromCDK(), holders: map[string]*holder{}, mayRun: map[string]bool{}}
+	c := checker{template: template, evaluator: evaluator, fromCDK: template.IsFromCDK(), holders: map[string]*holder{}, mayRun: map[string]bool{}, concerned: map[string]bool{}}
 	var holders []*holder
 	for _, r := range template.Resources {
 		if h := c.read(r); h != nil {
@@ -56,11 +59,15 @@ func Check(template *cfntemplate.Template, evaluator *cfntemplate.Evaluator, boo
 	if len(holders) > 0 {
 		c.findOtherCallers()
 	}
-	for _, h := range holders {
-		c.checkHolder(h)
-	}
-	for _, h := range holders {
-		c.checkRun(h)
+	all := !slices.ContainsFunc(boots, func(b Boot) bool { return b.Aside })
+	for _, check := range []func(*holder){c.checkHolder, c.checkRun} {
+		for _, h := range holders {
+			start := len(c.Findings)
+			// Metadata that is of no concern may still run some that is.
+			if check(h); !all && !c.concerned[h.ID] {
+				c.Findings = c.Findings[:start]
+			}
+		}
 	}
 	return c.Result
 }
@@ -74,6 +81,8 @@ type checker struct {
 	// holders and mayRun are by logical id.
 	holders map[string]*holder
 	mayRun  map[string]bool
+	// concerned has the resources that a boot which is not Aside runs or stands beside.
+	concerned map[string]bool
 	// hasUserData, hasUnseen and hasWindows each speak of some user data in the template.
 	hasUserData, hasUnseen, hasWindows bool
 

@@ -40,27 +40,36 @@ func Check(template *cfntemplate.Template, judge Judge) diag.Findings {
 			c.checkWaiter(r)
 		}
 	}
-	c.checkMetadata(boots)
+	result := c.checkMetadata(boots, func(*boot) bool { return false })
+	for _, gap := range result.Gaps {
+		c.skip(gap)
+	}
+	c.checkUndefined(result.Undefined)
+	return c.finish()
+}
+
+// CheckWiredInit makes the checks of Init metadata that concern the user data of these resources.
+func CheckWiredInit(template *cfntemplate.Template, holders []string) diag.Findings {
+	c := newChecker(template)
+	boots := c.examine(func(*cfntemplate.UserData, *cfntemplate.Value) diag.Findings { return nil })
+	c.checkMetadata(boots, func(b *boot) bool { return !slices.Contains(holders, b.Owner.ID) })
 	return c.finish()
 }
 
 // checkMetadata has the cfn-init metadata checked against the user data that runs it.
-func (c *checker) checkMetadata(boots []*boot) {
+func (c *checker) checkMetadata(boots []*boot, isAside func(*boot) bool) metadata.Result {
 	var cases []metadata.Boot
 	for _, b := range boots {
 		for _, v := range b.variants {
 			unseen := v.Gap != nil || v.startsUnknown() || slices.ContainsFunc(v.parts, func(part mime.Part) bool {
 				return userdata.IsInclude(part) || hasInsertedLines(part.Body)
 			})
-			cases = append(cases, metadata.Boot{UserData: b.UserData, Value: v.Value, Parts: v.parts, Unseen: unseen})
+			cases = append(cases, metadata.Boot{UserData: b.UserData, Value: v.Value, Parts: v.parts, Unseen: unseen, Aside: isAside(b)})
 		}
 	}
 	result := metadata.Check(c.template, c.evaluator, cases)
 	c.findings = append(c.findings, result.Findings...)
-	for _, gap := range result.Gaps {
-		c.skip(gap)
-	}
-	c.checkUndefined(result.Undefined)
+	return result
 }
 
 func newChecker(template *cfntemplate.Template) *checker {

@@ -18,7 +18,7 @@ import (
 
 func TestHupTriggers(t *testing.T) {
 	t.Parallel()
-	const added, updated, removed, again = "unset > one\n", `one > {"b":1,"a":[true]}` + "\n", `{"b":1,"a":[true]} > unset` + "\n", "unset > 2\n"
+	const added, updated, removed, again = "unset > one\n", `one > {"b": 1, "a": [true]}` + "\n", `{"b": 1, "a": [true]} > unset` + "\n", "unset > 2\n"
 	for triggers, want := range map[string]string{
 		"post.add":                           added + again,
 		"post.update":                        updated,
@@ -30,7 +30,7 @@ func TestHupTriggers(t *testing.T) {
 			r.env = append(r.env, "CFN_OLD_METADATA=inherited")
 			out := r.poll(`{"app": "one"}`, `{"app": "one", "other": 1}`, `{"app": {"b": 1, "a": [true]}}`, `{"app": {"a": [true], "b": 1}}`, `{"app": {}}`, ``, `{"app": 2}`)
 			// A value that only has its keys in another order is stored, and fires nothing.
-			r.wantFile("ran", strings.Replace(want, removed, `{"a":[true],"b":1} > unset`+"\n", 1))
+			r.wantFile("ran", strings.Replace(want, removed, `{"a": [true], "b": 1} > unset`+"\n", 1))
 			if out != "" {
 				t.Errorf("it printed %q", out)
 			}
@@ -52,7 +52,7 @@ func TestHupPathsShareOneCallForEachResource(t *testing.T) {
 		t.Errorf("it printed %q", out)
 	}
 	r.wantFile("id", "i-1 i-2\n")
-	r.wantFile("all", `{"A::B":{"/etc/a.conf":"$(y)"}}`+"\n")
+	r.wantFile("all", `{"A::B": {"/etc/a.conf": "$(y)"}}`+"\n")
 	r.wantFile("ran", "x > $(y)\n")
 	if times := r.read("time"); !regexp.MustCompile(`^(20\S+Z\s){2}$`).MatchString(times) {
 		t.Errorf("the times are %q", times)
@@ -140,7 +140,7 @@ func TestHupLogsOutputAsItComesAndMasksSecrets(t *testing.T) {
 	r.awaitLog("[INFO] begun", 1)
 	r.write("go", "")
 	r.must(cmd.Wait())
-	r.wantLog(`"Password":"***"`, `"owner":"root"`, "[DEBUG] Resource Web is CREATE_COMPLETE", "[ERROR] Hook app exited with status 1")
+	r.wantLog(`"Password": "***"`, `"owner": "root"`, "[DEBUG] Resource Web is CREATE_COMPLETE", "[ERROR] Hook app exited with status 1")
 	record := r.read("/var/lib/liftoff/instances/" + r.instance.ID() + "/cfn-hup.json")
 	if !strings.Contains(record, "begun") || !strings.Contains(r.read(cfnlog.Wire), "action=DescribeStackResource") {
 		t.Errorf("the record is %q, and the wire log %q", record, r.read(cfnlog.Wire))
@@ -151,11 +151,16 @@ func TestHupLogsOutputAsItComesAndMasksSecrets(t *testing.T) {
 }
 
 func TestHupNeitherWaitsForNorKillsABackgroundChild(t *testing.T) {
-	r := hupWith(t, "post.add,post.update", `(while test -d $ROOT -a ! -e $ROOT/go; do sleep 0.02; done; echo late $CFN_NEW_METADATA) &`)
+	r := hupWith(t, "post.add,post.update", `(while test -d $ROOT -a ! -e $ROOT/go; do sleep 0.02; done; head -c 200000 /dev/zero && echo late >$ROOT/$CFN_NEW_METADATA) &`)
 	r.poll(`{"app": "one"}`, `{"app": "two"}`)
 	r.write("go", "")
-	r.awaitLog("late one", 1)
-	r.awaitLog("late two", 1)
+	r.eventually("both children have outlived their output", func() bool { return r.read("one")+r.read("two") == "late\nlate\n" })
+}
+
+func TestHupMasksBothSidesOfAWatchedSecret(t *testing.T) {
+	r := newHupTrial(t, fakeaws.InstanceConfig{}, hookOn("db", "post.update", "Resources.Web.Metadata.DbPassword", `echo "$CFN_OLD_METADATA > $CFN_NEW_METADATA"`))
+	r.poll(`{"DbPassword": "hunter22"}`, `{"DbPassword": 73914466}`)
+	r.wantLog("[INFO] *** > ***\n")
 }
 
 func TestHupRefusesBadConfiguration(t *testing.T) {

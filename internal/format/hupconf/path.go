@@ -1,6 +1,11 @@
 package hupconf
 
-import "strings"
+import (
+	"slices"
+	"strings"
+
+	"github.com/liftoff/liftoff/internal/format/initmeta"
+)
 
 // Part is what a hook watches of a resource. Its value ends the names of the action's
 // variables, such as CFN_NEW_METADATA.
@@ -27,17 +32,8 @@ type Path struct {
 // ParsePath reads a path such as Resources.Web.Metadata.AWS::CloudFormation::Init, in
 // which `\.` is a dot within a key.
 func ParsePath(text string) (Path, bool) {
-	var words []string
-	start := 0
-	for i := range len(text) + 1 {
-		if i == len(text) || text[i] == '.' && (i == 0 || text[i-1] != '\\') {
-			if i == start {
-				return Path{}, false
-			}
-			words, start = append(words, strings.ReplaceAll(text[start:i], `\.`, ".")), i+1
-		}
-	}
-	if len(words) < 2 || words[0] != "Resources" || strings.ContainsAny(words[1], " \t\n") {
+	words := initmeta.SplitKey(text)
+	if len(words) < 2 || slices.Contains(words, "") || words[0] != "Resources" || strings.ContainsAny(words[1], " \t\n") {
 		return Path{}, false
 	}
 	path := Path{Text: text, Resource: words[1]}

@@ -32,7 +32,7 @@ func readConfig(e Entry, credentials credentialNames) *Config {
 		})
 	}
 	for _, source := range r.sorted(e.get("sources"), "write each archive as DIRECTORY: URL") {
-		if isEmpty(source.Node) {
+		if IsEmpty(source.Node) {
 			r.invalid(source, "give the URL or the path of a tar or zip archive", "names no archive")
 		}
 		c.Sources = append(c.Sources, Source{Entry: source, URL: r.text(rule.InitInvalid, source)})

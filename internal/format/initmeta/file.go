@@ -35,7 +35,7 @@ func (r *reader) file(e Entry) File {
 	f.Mode, f.HasMode = mode&permissionBits, hasMode
 
 	content, source := e.get("content"), e.get("source")
-	hasContent := content.Node != nil && (content.Node.Text != "" || !isEmpty(content.Node))
+	hasContent := content.Node != nil && (content.Node.Text != "" || !IsEmpty(content.Node))
 	switch {
 	case mode&typeBits == linkType:
 		if f.Link = r.text(rule.InitInvalid, content); !hasContent {
@@ -43,10 +43,10 @@ func (r *reader) file(e Entry) File {
 		}
 	case hasContent:
 		r.content(&f, content)
-		if !isEmpty(source.Node) && !isUnknown(content.Node) {
+		if !IsEmpty(source.Node) && !isUnknown(content.Node) {
 			r.ignored(source, "keep one of the two", "stands beside content")
 		}
-	case !isEmpty(source.Node):
+	case !IsEmpty(source.Node):
 		r.download(&f, source)
 	default:
 		r.invalid(e, "give content or source; empty content counts as none, so make an empty file with a command", "has neither content nor source")

@@ -22,7 +22,7 @@ func withInit(init string) []byte { return []byte(`{"` + InitKey + `": ` + init 
 
 // run gives what cfn-init would see of the Init key's value.
 func run(init string, sets ...string) ([]*Config, diag.Findings) {
-	m, findings := ReadJSON("m.json", withInit(init))
+	m, findings := readJSON("m.json", withInit(init))
 	configs, more := m.Expand(sets)
 	return configs, append(findings, more...)
 }
@@ -153,7 +153,7 @@ func TestTriggers(t *testing.T) {
 }
 
 func TestAuthentication(t *testing.T) {
-	m, findings := ReadJSON("", withInit(`{"config": {}}, "`+AuthenticationKey+`": {
+	m, findings := readJSON("", withInit(`{"config": {}}, "`+AuthenticationKey+`": {
 		"keys": {"type": "S3", "accessKeyId": "id", "secretKey": "hidden", "roleName": "r", "buckets": "a,b"},
 		"role": {"type": "s3", "accessKeyId": "id", "roleName": "r", "buckets": ["a", "b"]},
 		"web": {"type": "BASIC", "username": "u", "password": "hidden", "uris": ["h:1", "https://u:hidden@h"]},
@@ -222,7 +222,7 @@ func TestJSONAsItIsSaved(t *testing.T) {
 	text := "\r\n" + string(withInit("{\r\n"+`"config": {"files": {"\/é": {"content": "x"}}}}`))
 	wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(text)
 	for _, saved := range []string{text, "\ufeff" + text, wide} {
-		if m, findings := ReadJSON("", []byte(saved)); len(findings) > 0 || names(m.Config("config").Files) != "/é" {
+		if m, findings := readJSON("", []byte(saved)); len(findings) > 0 || names(m.Config("config").Files) != "/é" {
 			t.Errorf("%q:\n%v", saved, findings)
 		}
 	}
@@ -331,7 +331,7 @@ func FuzzRead(f *testing.F) {
 	f.Add(string(withInit(`{"configSets": {"a": ["c", {"ConfigSet": "b"}], "b": {"ConfigSet": "a"}}, "c": {}}, "` + AuthenticationKey + `": {"a": {"type": "s3"}}`)))
 	f.Fuzz(func(t *testing.T, text string) {
 		ReadCall(append([]string{Helper}, strings.Split(text, " ")...))
-		m, findings := ReadJSON("m", []byte(text))
+		m, findings := readJSON("m", []byte(text))
 		for _, set := range m.ConfigSets {
 			configs, more := m.Expand([]string{set.Name})
 			if findings = append(findings, more...); !more.HasErrors() && !ref.In(text) {
@@ -354,4 +354,10 @@ func checkRunnable(t *testing.T, configs []*Config) {
 			t.Errorf("%s has no error, and cannot be run", c.Path)
 		}
 	}
+}
+
+func readJSON(name string, data []byte) (*Metadata, diag.Findings) {
+	root, findings := ParseJSON(name, data)
+	metadata, more := Read(root)
+	return metadata, append(findings, more...)
 }

@@ -26,13 +26,6 @@ func ParseJSON(name string, data []byte) (*yamlx.Node, diag.Findings) {
 	return root, findings
 }
 
-// ReadJSON is [ParseJSON] and then [Read]. The result is never nil.
-func ReadJSON(name string, data []byte) (*Metadata, diag.Findings) {
-	root, findings := ParseJSON(name, data)
-	metadata, more := Read(root)
-	return metadata, append(findings, more...)
-}
-
 // Read takes a resource's whole Metadata, which may be nil. The result is never nil.
 // An error among the findings stops every run; those about one config are in the config.
 func Read(root *yamlx.Node) (*Metadata, diag.Findings) {
@@ -55,7 +48,7 @@ func Read(root *yamlx.Node) (*Metadata, diag.Findings) {
 			}
 		}
 	}
-	if m.At, m.HasInit = init.At, !isEmpty(init.Node); m.HasInit {
+	if m.At, m.HasInit = init.At, !IsEmpty(init.Node); m.HasInit {
 		m.Authentication = r.authentication(authentication)
 		r.init(m, init, authentication.Node)
 	}

@@ -65,8 +65,8 @@ func (e Entry) get(key string) Entry {
 	return Entry{Name: key, Path: e.Path + "." + key, At: e.At}
 }
 
-// isEmpty reports what Python takes for false, which cfn-init treats as absent.
-func isEmpty(n *yamlx.Node) bool {
+// IsEmpty reports what Python takes for false, which the helpers treat as absent.
+func IsEmpty(n *yamlx.Node) bool {
 	if n == nil || n.Kind != yamlx.Scalar {
 		return n == nil || len(n.Items)+len(n.Pairs) == 0
 	}
@@ -79,7 +79,7 @@ func isUnknown(n *yamlx.Node) bool { return n != nil && ref.In(n.Text) }
 // isMapping reports whether the entry can be read as a mapping, if only as an empty one.
 func (r *reader) isMapping(broken rule.Rule, e Entry, hint string) bool {
 	switch {
-	case isEmpty(e.Node) || e.Node.Kind == yamlx.Mapping:
+	case IsEmpty(e.Node) || e.Node.Kind == yamlx.Mapping:
 		return true
 	case !isUnknown(e.Node):
 		r.report(broken, e, hint, "is %s, and must be a mapping", e.Node.Describe())
@@ -122,7 +122,7 @@ func (r *reader) text(broken rule.Rule, e Entry) string {
 	switch {
 	case e.Node == nil || e.Node.Type() == yamlx.Null:
 		return ""
-	case e.Node.Kind != yamlx.Scalar && !isEmpty(e.Node):
+	case e.Node.Kind != yamlx.Scalar && !IsEmpty(e.Node):
 		r.report(broken, e, "write one string", "is %s, and must be text", e.Node.Describe())
 	}
 	return e.Node.Text
@@ -130,7 +130,7 @@ func (r *reader) text(broken rule.Rule, e Entry) string {
 
 // items reads a list of names. A lone name needs no list, and a mapping gives its keys.
 func (r *reader) items(broken rule.Rule, e Entry) (items []*yamlx.Node) {
-	if isEmpty(e.Node) {
+	if IsEmpty(e.Node) {
 		return nil
 	}
 	if e.Node.Kind == yamlx.Scalar {
@@ -165,7 +165,7 @@ func (r *reader) boolean(parent Entry, key string) *bool {
 	}
 	word := strings.ToLower(strings.TrimSpace(node.Text))
 	value := node.IsTrue() || slices.Contains([]string{"true", "yes", "y", "1"}, word) || node.Plain && word == "1.0"
-	if !value && !isEmpty(node) && !slices.Contains([]string{"false", "no", "n", "0", "off"}, word) {
+	if !value && !IsEmpty(node) && !slices.Contains([]string{"false", "no", "n", "0", "off"}, word) {
 		r.report(rule.InitIgnored, parent.get(key), "write true or false", "counts as false, as does all but true, yes, y and 1")
 	}
 	return &value

@@ -2,29 +2,17 @@ package cfnhup
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"io"
 	"os"
 	"os/exec"
 	"slices"
 	"strings"
 	"syscall"
-	"time"
 
-	"golang.org/x/sys/unix"
-
-	"github.com/liftoff/liftoff/internal/base/logtail"
-	"github.com/liftoff/liftoff/internal/base/redact"
 	"github.com/liftoff/liftoff/internal/format/hupconf"
 )
 
-const (
-	// drainTime is ample to empty a pipe that a background child keeps open.
-	drainTime = 250 * time.Millisecond
-	// maxVariable is Linux's limit on one entry of the environment.
-	maxVariable = 128<<10 - 1
-)
+// maxVariable is Linux's limit on one entry of the environment.
+const maxVariable = 128<<10 - 1
 
 // action is a hook that is due.
 type action struct {
@@ -40,54 +28,16 @@ func (p *poll) execute(ctx context.Context, a action) (failure, output string) {
 	if err := p.host.LeaveService(ctx, "cfn-hup-hook", "A hook of cfn-hup"); err != nil {
 		p.log.Warn("The hook will end if cfn-hup's service is stopped: " + err.Error())
 	}
-	reader, writer, err := os.Pipe()
-	if err != nil {
-		return failureOf(err), ""
-	}
-	end, drained := &logtail.Buffer{Limit: logtail.Window}, make(chan struct{})
-	lines := p.log.Lines()
-	masked := redact.NewWriter(io.MultiWriter(end, lines), p.secrets)
-	p.readers.Go(func() {
-		defer close(drained)
-		_, _ = io.Copy(masked, reader)
-		_ = errors.Join(masked.Close(), lines.Close(), reader.Close())
-	})
-
 	cmd := exec.Command("/bin/sh", "-c", a.Action)
 	if a.RunAs != "" {
 		cmd = exec.Command("su", a.RunAs, "-c", a.Action)
-		// Opening /dev/stdout checks the pipe's mode.
-		_ = writer.Chmod(0o622)
 	}
-	cmd.Env, cmd.Stdout, cmd.Stderr = p.environment(a), writer, writer
+	cmd.Env = p.environment(a)
 	// A script's `kill 0` must not reach the poller.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	own := syscall.Umask(p.Main.Umask)
-	err = cmd.Start()
-	syscall.Umask(own)
-	writer.Close()
-	if err == nil {
-		err = cmd.Wait()
-	}
-	select {
-	case <-drained:
-	case <-time.After(drainTime):
-	}
-	return failureOf(err), end.String()
-}
-
-func failureOf(err error) string {
-	exit, ran := errors.AsType[*exec.ExitError](err)
-	switch {
-	case err == nil:
-		return ""
-	case !ran:
-		return "could not start: " + err.Error()
-	}
-	if status, _ := exit.Sys().(syscall.WaitStatus); status.Signaled() {
-		return "was killed by " + unix.SignalName(status.Signal())
-	}
-	return fmt.Sprintf("exited with status %d", exit.ExitCode())
+	defer syscall.Umask(own)
+	return p.log.Run(cmd)
 }
 
 func (p *poll) environment(a action) []string {

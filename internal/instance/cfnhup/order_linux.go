@@ -78,7 +78,5 @@ func (p *program) serveOrder(ctx context.Context, lifeline io.Reader, answer io.
 	}
 	ended.Troubles = current.troubles
 	_ = json.NewEncoder(answer).Encode(ended)
-	// What a hook has left running would die of SIGPIPE with nobody to read its output.
-	current.readers.Wait()
 	return nil
 }

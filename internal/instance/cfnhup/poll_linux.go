@@ -7,11 +7,13 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
-	"sync"
+	"slices"
 	"time"
 
 	"github.com/liftoff/liftoff/internal/aws/awsapi"
+	"github.com/liftoff/liftoff/internal/base/redact"
 	"github.com/liftoff/liftoff/internal/format/hupconf"
+	"github.com/liftoff/liftoff/internal/format/initmeta"
 	"github.com/liftoff/liftoff/internal/instance/cfnlog"
 	"github.com/liftoff/liftoff/internal/instance/host"
 	"github.com/liftoff/liftoff/internal/instance/initrecord"
@@ -34,10 +36,7 @@ type poll struct {
 	state            state
 	// resources has each one that has been asked about, and nil for one that could not be described.
 	resources map[string]*awsapi.StackResource
-	secrets   []string
 	troubles  []string
-	// readers last until all that hooks have started has closed its output.
-	readers sync.WaitGroup
 }
 
 // run starts no hook after ctx has ended, but sees a running one through.
@@ -101,7 +100,7 @@ func (p *poll) connect(ctx context.Context, wire *cfnlog.Log) (err error) {
 		if err != nil {
 			return err
 		}
-		p.hide(keys.SecretAccessKey)
+		p.log.Hide(keys.SecretAccessKey)
 	}
 	p.aws = awsapi.New(config)
 	return nil
@@ -170,7 +169,9 @@ func (p *poll) consider(ctx context.Context, hook hupconf.Hook, resource awsapi.
 		p.log.Info(fmt.Sprintf("Hook %s has only just failed, so it waits for the next poll", hook.Name))
 		return nil
 	}
-	p.hide(secretsIn(value(resource.Metadata), last.Value)...)
+	p.log.Hide(slices.Concat(
+		initmeta.Secrets(value(resource.Metadata).tree()), initmeta.Secrets(last.Value.tree(), hook.Path.Keys...), redact.InEnv(os.Environ()),
+	)...)
 	return p.fire(ctx, action{hook, trigger, last.Value, now}, last.Unfinished)
 }
 
@@ -215,11 +216,6 @@ func (p *poll) remember(hook hupconf.Hook, m memory) error {
 		return fmt.Errorf("cannot store the last values: %w", err)
 	}
 	return nil
-}
-
-func (p *poll) hide(secrets ...string) {
-	p.secrets = append(p.secrets, secrets...)
-	p.log.Hide(secrets...)
 }
 
 func (p *poll) trouble(format string, args ...any) {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"time"
 
 	"github.com/liftoff/liftoff/internal/format/hupconf"
@@ -66,4 +67,22 @@ func (s state) save(h host.Host) error {
 		return err
 	}
 	return h.WriteFile(stateFile, data, 0o600)
+}
+
+// Forget removes the last values, unless a cfn-hup on the running machine may rest on them:
+// without them it would run its post.add hooks again, and miss an update. It reports
+// whether it has kept them. instanceID is the running instance's, if that is known.
+func Forget(h host.Host, instanceID string) (kept bool, err error) {
+	if h.IsLive() && mayBeOf(h, instanceID) {
+		return true, nil
+	}
+	return false, os.RemoveAll(h.Path(StateDir))
+}
+
+// mayBeOf is true of the state of AWS's cfn-hup too, which names no instance.
+func mayBeOf(h host.Host, instanceID string) bool {
+	var s state
+	data, _ := h.ReadFile(stateFile)
+	_ = json.Unmarshal(data, &s)
+	return h.Exists(stateFile) && (s.Instance == instanceID || s.Instance == "" || instanceID == "")
 }

@@ -10,6 +10,7 @@ import (
 	"io"
 	"os"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/liftoff/liftoff/diag"
@@ -22,11 +23,8 @@ import (
 	"github.com/liftoff/liftoff/internal/instance/initrecord"
 )
 
-const (
-	// stateDir is for root alone, since the metadata in it may hold secrets.
-	stateDir     = "/var/lib/cfn-init"
-	lastMetadata = "data/metadata.json"
-)
+// lastMetadata is in initrecord.MetadataDir.
+const lastMetadata = "data/metadata.json"
 
 // Build is one run of cfn-init.
 type Build struct {
@@ -70,10 +68,11 @@ func (b Build) Run(ctx context.Context) error {
 }
 
 func (r *run) build(ctx context.Context) error {
-	var findings diag.Findings
-	r.metadata, findings = initmeta.ReadJSON(cmp.Or(r.Call.File, r.Call.Resource), r.Metadata)
-	r.hide(secretsIn(r.metadata))
-	if err := r.judge(findings); err != nil {
+	root, findings := initmeta.ParseJSON(cmp.Or(r.Call.File, r.Call.Resource), r.Metadata)
+	r.hide(append(initmeta.Secrets(root), redact.InEnv(os.Environ())...))
+	metadata, more := initmeta.Read(root)
+	r.metadata = metadata
+	if err := r.judge(append(findings, more...)); err != nil {
 		return err
 	}
 	if !r.metadata.HasInit {
@@ -119,19 +118,36 @@ func (r *run) judge(findings diag.Findings) error {
 	return errors.Join(errs...)
 }
 
+// hide masks the secrets in both logs, and in what the run says of a failure.
+func (r *run) hide(secrets []string) {
+	slices.Sort(secrets)
+	secrets = slices.Compact(secrets)
+	r.secrets = append(r.secrets, secrets...)
+	r.Log.Hide(secrets...)
+	r.CommandLog.Hide(secrets...)
+}
+
+// masked is for a package's versions, which may be presigned URLs.
+func (r *run) masked(texts []string) (safe []string) {
+	for _, text := range texts {
+		safe = append(safe, redact.Values(text, r.secrets))
+	}
+	return safe
+}
+
 func (r *run) warn(text string) {
 	r.Log.Warn(text)
 	fmt.Fprintln(r.Stderr, "Warning:", printable.Text(redact.Values(text, r.secrets)))
 }
 
 func (r *run) keepMetadata() error {
-	if err := os.MkdirAll(r.Host.Path(path.Dir(stateDir)), 0o755); err != nil {
+	if err := os.MkdirAll(r.Host.Path(path.Dir(initrecord.MetadataDir)), 0o755); err != nil {
 		return err
 	}
-	if err := r.Host.PlaceFolder(stateDir, 0o700, asMade); err != nil {
+	if err := r.Host.PlaceFolder(initrecord.MetadataDir, 0o700, asMade); err != nil {
 		return err
 	}
-	folder, err := r.Host.OpenFolder(stateDir, asMade, asMade)
+	folder, err := r.Host.OpenFolder(initrecord.MetadataDir, asMade, asMade)
 	if err != nil {
 		return err
 	}

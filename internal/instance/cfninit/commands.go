@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"os/exec"
 	"os/user"
@@ -14,12 +13,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/liftoff/liftoff/internal/base/logtail"
 	"github.com/liftoff/liftoff/internal/base/redact"
 	"github.com/liftoff/liftoff/internal/format/initmeta"
 	"github.com/liftoff/liftoff/internal/format/shell"
 	"github.com/liftoff/liftoff/internal/instance/initrecord"
-	"github.com/liftoff/liftoff/internal/instance/supervise"
 )
 
 // defaultPath is where a program is looked for when the environment has no PATH.
@@ -78,23 +75,19 @@ func (r *run) withDefaults(command initmeta.Command) (initmeta.Command, error) {
 		return command, fmt.Errorf("has defaults that failed: %w", err)
 	}
 	command, findings := command.WithDefaults(output)
-	r.hide(secretsInEnv(command.Env))
+	r.hide(redact.InEnv(command.Env))
 	return command, r.judge(findings)
 }
 
 // execute logs a process's output as it comes. Its error is a commandError.
 func (r *run) execute(title string, process *exec.Cmd) error {
 	r.CommandLog.Info(title)
-	lines, end := r.CommandLog.Lines(), &logtail.Buffer{Limit: logtail.Window}
-	masked := redact.NewWriter(io.MultiWriter(lines, end), r.secrets)
-	ending := supervise.Logged(process, masked)
-	masked.Close()
-	lines.Close()
-	r.CommandLog.Info(title + " " + cmp.Or(ending.Failure, "succeeded"))
-	if ending.Failure == "" {
+	failure, output := r.CommandLog.Run(process)
+	r.CommandLog.Info(title + " " + cmp.Or(failure, "succeeded"))
+	if failure == "" {
 		return nil
 	}
-	return commandError{ending.Failure, end.String()}
+	return commandError{failure, output}
 }
 
 // workingDirectory fails for one that is missing, which must not pass for a test that failed.

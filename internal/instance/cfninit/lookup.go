@@ -1,12 +1,10 @@
 package cfninit
 
 import (
+	"cmp"
 	"fmt"
-	"slices"
-	"strings"
 
 	"github.com/liftoff/liftoff/internal/format/initmeta"
-	"github.com/liftoff/liftoff/internal/format/yamlx"
 )
 
 // Lookup gives what cfn-get-metadata prints for a dotted key, or for none. As in AWS's
@@ -16,28 +14,11 @@ func Lookup(metadata []byte, key string) ([]byte, error) {
 	if value == nil {
 		return nil, findings.Err()
 	}
-	for _, name := range splitKey(key) {
-		if value = value.Get(name); value == nil {
-			return nil, fmt.Errorf("the metadata has no key %s", key)
-		}
+	switch value = initmeta.Find(value, initmeta.SplitKey(key)); {
+	case value == nil:
+		return nil, fmt.Errorf("the metadata has no key %s", key)
+	case initmeta.IsEmpty(value):
+		return nil, fmt.Errorf("the value of %s is %s, which counts as none", cmp.Or(key, "the metadata"), initmeta.JSON(value, ""))
 	}
-	text := initmeta.JSON(value, "    ")
-	switch {
-	case slices.Contains([]string{`""`, "{}", "[]", "null", "false", "0", "0.0"}, string(text)):
-		return nil, fmt.Errorf("the value of %s is %s, which counts as none", key, text)
-	case value.Kind == yamlx.Scalar && !value.Plain:
-		return []byte(value.Text), nil
-	}
-	return text, nil
-}
-
-func splitKey(key string) (names []string) {
-	for part := range strings.SplitSeq(key, ".") {
-		if last := len(names) - 1; last >= 0 && strings.HasSuffix(names[last], `\`) {
-			names[last] = strings.TrimSuffix(names[last], `\`) + "." + part
-		} else if key != "" {
-			names = append(names, part)
-		}
-	}
-	return names
+	return []byte(initmeta.Text(value, "    ")), nil
 }

@@ -15,6 +15,9 @@ import (
 // Version is the format that this build writes.
 const Version = 1
 
+// MetadataDir has the metadata that cfn-init last applied. It is for root alone, since that may hold secrets.
+const MetadataDir = "/var/lib/cfn-init"
+
 // store replaces a file whole. It does not wait for the disk, which would cost
 // cfn-init more than all its other work.
 func store(h host.Host, name string, record any) error {

@@ -10,11 +10,13 @@ import (
 
 	"github.com/liftoff/liftoff/internal/aws/awsapi"
 	"github.com/liftoff/liftoff/internal/instance/host"
+	"github.com/liftoff/liftoff/internal/instance/initrecord"
 	"github.com/liftoff/liftoff/internal/instance/journal"
 )
 
 // Clean removes all that the agent has stored about any instance: journals with
-// their user data, scripts, logs, the plan's env and the gates of EKS nodes.
+// their user data, scripts, logs, the plan's env, the gates of EKS nodes and cfn-init's
+// copy of the metadata.
 //
 // Making an image may reboot a running instance, which must not then run its user
 // data and signal again. So that one keeps two empty marks, and its id is returned.
@@ -25,7 +27,7 @@ func Clean(ctx context.Context, h host.Host) (spared string, err error) {
 		}
 	}
 	errs := []error{CancelResumption(h)}
-	for _, name := range []string{journal.InstancesDir, journal.SpareDir, journal.AssetsDir, journal.LastInstance, journal.RunDir, journal.LogDir, EnvFile} {
+	for _, name := range []string{journal.InstancesDir, journal.SpareDir, journal.AssetsDir, journal.LastInstance, journal.RunDir, journal.LogDir, EnvFile, initrecord.MetadataDir} {
 		errs = append(errs, os.RemoveAll(h.Path(name)))
 	}
 	journal.ForgetOtherGates(h, "")

@@ -18,6 +18,8 @@ func Logged(cmd *exec.Cmd, log io.Writer) Ending {
 	if err != nil {
 		return Ending{Status: statusNotExecutable, Failure: notStarted(err).Error()}
 	}
+	// A command may become another user, and opening /dev/stdout checks the pipe's mode.
+	_ = output.streams[0].writer.Chmod(0o622)
 	err = cmd.Start()
 	output.started()
 	if err == nil {

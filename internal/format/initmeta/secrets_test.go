@@ -16,10 +16,11 @@ func TestSecrets(t *testing.T) {
 			"sources": {"/etc/secrets": "/tmp/a.tgz"},
 			"files": {
 				"/root/.ssh/id_rsa": {"content": "a-key", "owner": "root"},
+				"/etc/secrets.env": {"content": "# Command failed\nA = 'two words'\nb: in-yaml\n"},
 				"/usr/bin/get-token": {"content": "#!/bin/sh\necho failed"},
 				"/etc/app.json": {"content": {"password": "sésame"}}},
 			"commands": {"set_password": {"command": "true;", "env": {"DB_PASSWORD": "in-env", "TOKEN_FILE": "/run/t"}}}}}}`))
-	want := []string{"in-a-list", "123456", "pw", "a-key", "sésame", `s\u00e9same`, "in-env"}
+	want := []string{"in-a-list", "123456", "pw", "a-key", "words", "two words", "in-yaml", "sésame", `s\u00e9same`, "in-env"}
 	if got := initmeta.Secrets(root); !slices.Equal(got, want) {
 		t.Errorf("got %q and %v, want %q", got, findings, want)
 	}

@@ -16,5 +16,7 @@ measure() {
 measure Signal 300
 measure Desk 30
 measure 'Template|Refusal' 3
+measure Assets 1
+measure 'CFNInit|IdleCFNHup' 100
 measure 'VerdictLatency|Rehearse' 5
 measure 'Boot|WaitingAgent' 11

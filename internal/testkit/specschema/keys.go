@@ -35,7 +35,7 @@ var keys = map[string]key{
 	"files.secret":  {text: "The name of a secret, whose value is the file."},
 	"files.url":     {text: "A file to download, from https:// or s3://."},
 	"files.sha256":  {text: "The digest of the download."},
-	"files.extract": {text: "Unpack the download, a tar, tar.gz or zip archive, into the folder path."},
+	"files.extract": {text: "Unpack the download, a tar, tar.gz, tar.bz2 or zip archive, into the folder path."},
 	"files.render":  {text: "Replace ${NAME} on the instance, for the names in env and in this entry's secrets."},
 	"files.secrets": {text: "The names of the secrets that render may use."},
 	"files.path":    {text: "Where it goes, starting with /.", required: true},

@@ -44,7 +44,8 @@ liftoff is this command when it is called cfn-init.`,
 	cmd.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		// Scripts try --version to see whether the program is there.
 		unknown, ok := errors.AsType[*pflag.NotExistError](err)
-		if h, badRoot := host.At(f.root); badRoot == nil && !(ok && unknown.GetSpecifiedName() == "version") {
+		probed := ok && unknown.GetSpecifiedName() == "version"
+		if h, badRoot := host.At(f.root); badRoot == nil && !probed {
 			initrecord.Begin(h, f.call(nil)).Fail(initrecord.Failure{Reason: redact.URLs(err.Error())})
 		}
 		return helperUsageError(cmd, err)

@@ -35,11 +35,11 @@ func BenchmarkCFNInit(b *testing.B) {
 	env := append(fakeaws.Env(server.URL), "PATH="+os.Getenv("PATH"))
 
 	// The folders are in memory, because each holds a /run, where every command is recorded.
-	memory, err := os.MkdirTemp("/dev/shm", "liftoff-bench-")
+	memory, err := os.MkdirTemp("/dev/shm", "liftoff-bench-") //nolint:usetesting // TempDir is on the disk.
 	must(b, err)
 	defer os.RemoveAll(memory)
 	work := func(argv ...string) time.Duration {
-		root, err := os.MkdirTemp(memory, "")
+		root, err := os.MkdirTemp(memory, "") //nolint:usetesting // TempDir is on the disk.
 		must(b, err)
 		took := timed(b, env, append(argv, root)...)
 		for _, last := range []string{"etc/app/9.conf", "done.9"} {

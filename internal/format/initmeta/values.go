@@ -33,8 +33,8 @@ func (r *reader) report(broken rule.Rule, e Entry, hint, format string, args ...
 	}
 }
 
-func (r *reader) invalid(e Entry, hint, format string, args ...any) {
-	r.report(rule.InitInvalid, e, hint, format, args...)
+func (r *reader) invalid(e Entry, hint, problem string) {
+	r.report(rule.InitInvalid, e, hint, "%s", problem)
 }
 
 func (r *reader) ignored(e Entry, hint, format string, args ...any) {

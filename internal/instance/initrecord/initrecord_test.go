@@ -167,8 +167,10 @@ func TestAHookReachesTheImagesStoreOnceThatExists(t *testing.T) {
 	must(t, hooks.Host.WriteFile("/etc/liftoff/agent.yaml", []byte(`report: {s3: "s3://reports/web"}`), 0o644))
 
 	run := HookRun{Name: "a", Started: time.Now(), Failure: "broke", Output: "GET https://example.com/?signature=secret"}
-	if hooks.Record(t.Context(), run) == nil || hooks.Record(t.Context(), run) == nil {
-		t.Error("a missing bucket is no error")
+	for range 2 {
+		if hooks.Record(t.Context(), run) == nil {
+			t.Error("a missing bucket is no error")
+		}
 	}
 	bucket := cloud.CreateBucket("reports")
 	must(t, hooks.Send(t.Context()))

@@ -15,6 +15,7 @@ import (
 	"github.com/liftoff/liftoff/internal/base/logtail"
 	"github.com/liftoff/liftoff/internal/base/wait"
 	"github.com/liftoff/liftoff/internal/format/report"
+	"github.com/liftoff/liftoff/internal/instance/cfnhup"
 	"github.com/liftoff/liftoff/internal/instance/cfnlog"
 	"github.com/liftoff/liftoff/internal/instance/host"
 	"github.com/liftoff/liftoff/internal/instance/initrecord"
@@ -24,9 +25,7 @@ import (
 
 const (
 	// askHupToPoll fails unless cfn-hup's daemon is running.
-	askHupToPoll = `read -r pid </var/run/cfn-hup.pid; read -r name <"/proc/$pid/comm"; test "$name" = cfn-hup; kill -USR1 "$pid"`
-	// hupPollLock is held by cfn-hup for the whole of a poll, with its hooks.
-	hupPollLock = "/var/lib/cfn-hup/poll.lock"
+	askHupToPoll = `read -r pid <` + cfnhup.PIDFile + `; read -r name <"/proc/$pid/comm"; test "$name" = cfn-hup; kill -USR1 "$pid"`
 	// hupStartLimit is for a daemon that a script has only just started, and hupAskLimit for its poll to begin.
 	hupStartLimit, hupAskLimit = 3 * time.Second, 20 * time.Second
 )
@@ -118,7 +117,7 @@ func (r *Rehearsal) pollHup(ctx context.Context) (*os.File, error) {
 	case !holdsWithin(hupAskLimit, func() bool { return len(r.cloud.CallsTo(fakeaws.CloudFormation)) > asked }):
 		return nil, cmp.Or(ctx.Err(), errHupSilent)
 	}
-	return container.LockFile(ctx, host.Host{Root: r.Guest.Root()}.Path(hupPollLock))
+	return container.LockFile(ctx, host.Host{Root: r.Guest.Root()}.Path(cfnhup.PollLock))
 }
 
 func (r *Rehearsal) changedResources() []string {

@@ -17,8 +17,6 @@ import (
 )
 
 const (
-	// PIDFile names the daemon, which holds a lock on it.
-	PIDFile = "/var/run/cfn-hup.pid"
 	// PollSignal makes the daemon poll now, or once more after a poll that is under way.
 	PollSignal = syscall.SIGUSR1
 

@@ -75,7 +75,7 @@ func (p *poll) takeTurn(ctx context.Context) (*os.File, error) {
 	if err := errors.Join(os.MkdirAll(filepath.Dir(dir), 0o755), os.MkdirAll(dir, 0o700)); err != nil {
 		return nil, fmt.Errorf("%w (run cfn-hup as root)", err)
 	}
-	return lock(ctx, p.host.Path(pollLock), func(holder int) error {
+	return lock(ctx, p.host.Path(PollLock), func(holder int) error {
 		if p.awaited && isAncestor(holder) {
 			return errors.New("a hook cannot run cfn-hup --no-daemon, which would wait for that hook to end")
 		}

@@ -13,11 +13,7 @@ import (
 )
 
 const (
-	// StateDir holds the last values, secrets included, so only root may enter it.
-	StateDir  = "/var/lib/cfn-hup"
-	stateFile = StateDir + "/data/metadata_db.json"
-	pollLock  = StateDir + "/poll.lock"
-
+	stateFile    = StateDir + "/data/metadata_db.json"
 	stateVersion = 1
 )
 

@@ -80,9 +80,7 @@ func (r *Rehearsal) adaptMetadata(metadata *yamlx.Node) *yamlx.Node {
 	})
 	for _, command := range initCommands(adapted) {
 		if slices.ContainsFunc(r.config.SkipSteps, command.isCalled) {
-			at := command.node.At
-			command.node.Pairs = command.node.Without("test").Pairs
-			command.node.Pairs = append(command.node.Pairs, yamlx.Pair{Key: yamlx.String("test", at), Value: yamlx.String(skippingTest, at)})
+			command.skip()
 		}
 	}
 	return adapted

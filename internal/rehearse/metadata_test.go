@@ -89,7 +89,7 @@ func TestMetadataIsServedEvaluatedRewrittenAndWithStepsSkipped(t *testing.T) {
 	encoded := func(host string) string { return base64.StdEncoding.EncodeToString([]byte("http://" + host)) }
 	userData, template, err := fromMetadata(t, `{AWS::CloudFormation::Init: {config: {
   files: {/a: {content: `+encoded(realIMDS)+`, encoding: base64}},
-  commands: {one: {command: !Sub "echo ${AWS::Region} http://`+realIMDS+`/"}, two: {test: "true", command: x}}}}}`)
+  commands: {one: {command: !Sub "echo ${AWS::Region} http://`+realIMDS+`/"}, two: {test: "true", command: x, cwd: /absent, defaults: "false"}}}}}`)
 	if err != nil {
 		t.Fatal(err)
 	}

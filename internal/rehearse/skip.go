@@ -25,6 +25,19 @@ func (c initCommand) path() string { return c.config + "/" + c.name }
 
 func (c initCommand) isCalled(name string) bool { return name == c.name || name == c.path() }
 
+// skip gives the command a test that fails, and takes away all that cfn-init would need
+// before that test: a stubbed installer makes no cwd, and defaults is a command too.
+func (c initCommand) skip() {
+	add := func(key, text string) {
+		c.node.Pairs = append(c.node.Pairs, yamlx.Pair{Key: yamlx.String(key, c.node.At), Value: yamlx.String(text, c.node.At)})
+	}
+	if c.node.Get("command") == nil && c.node.Get("defaults") != nil {
+		add("command", skippingStep)
+	}
+	c.node.Pairs = c.node.Without("test", "cwd", "defaults").Pairs
+	add("test", skippingTest)
+}
+
 // initCommands passes over what is malformed, which is for cfn-init to report.
 func initCommands(metadata *yamlx.Node) (commands []initCommand) {
 	for _, config := range pairsOf(metadata.Get(initmeta.InitKey)) {

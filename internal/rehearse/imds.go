@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 	"sync/atomic"
-	"unicode/utf8"
 
 	"github.com/liftoff/liftoff/internal/base/lazyregexp"
 	"github.com/liftoff/liftoff/internal/format/plan"
@@ -24,8 +23,8 @@ const (
 )
 
 var (
-	// imdsAddress has groups for the slashes of a URL, and for a prefix length.
-	imdsAddress = lazyregexp.New(`(?i)(//)?(?:(?:\b169\.254\.169\.254\b|\\?\[fd00:ec2::254\\?\])(?::80\b)?|\bfd00:ec2::254\b)(/(?:32|128)\b)?`)
+	// imdsAddress has groups for the slashes of a URL, for a prefix length, and for the start of a path.
+	imdsAddress = lazyregexp.New(`(?i)(//)?(?:(?:\b169\.254\.169\.254\b|\\?\[fd00:ec2::254\\?\])(?::80\b)?|\bfd00:ec2::254\b)(?:(/(?:32|128)\b)|(/(?:latest|\d{4}-)))?`)
 	proxyList   = lazyregexp.New(`(?i)no_?proxy`)
 	networkTool = lazyregexp.New(`\b(ip6?tables|nft|route|ping6?)\b`)
 )
@@ -38,7 +37,8 @@ type imdsRedirect struct {
 	askedWithNoToken atomic.Bool
 }
 
-func namesIMDS(text []byte) bool { return utf8.Valid(text) && imdsAddress().Match(text) }
+// namesIMDS is false for an archive or a program, which a change of length would break.
+func namesIMDS(text []byte) bool { return bytes.IndexByte(text, 0) < 0 && imdsAddress().Match(text) }
 
 // redirect leaves no metadata address in text.
 func (i *imdsRedirect) redirect(text string) string {
@@ -50,8 +50,8 @@ func (i *imdsRedirect) redirect(text string) string {
 	for line := range strings.Lines(text) {
 		rewritten.WriteString(imdsAddress().ReplaceAllStringFunc(line, func(address string) string {
 			switch groups := imdsAddress().FindStringSubmatch(address); {
-			case groups[1] != "":
-				return "//" + imdsStandIn + groups[2]
+			case groups[1] != "", groups[3] != "":
+				return groups[1] + imdsStandIn + groups[2] + groups[3]
 			case proxyList().MatchString(line):
 				return imdsHost
 			case groups[2] != "":

@@ -25,6 +25,10 @@ func TestTheMetadataAddressIsRewritten(t *testing.T) {
 		"curl -g 'http://[FD00:ec2::254]/latest'":  "curl -g 'http://127.0.0.1:8172/latest'",
 		"NO_PROXY=a,@,fd00:ec2::254 curl http://@": "NO_PROXY=a,127.0.0.1,127.0.0.1 curl http://127.0.0.1:8172",
 		"iptables -A OUTPUT -d @ -j DROP":          "iptables -A OUTPUT -d 127.0.0.254 -j DROP",
+		"curl --noproxy @ @/latest/x":              "curl --noproxy 127.0.0.1 127.0.0.1:8172/latest/x",
+		"curl @/latest/x >route.txt":               "curl 127.0.0.1:8172/latest/x >route.txt",
+		"# caf\xe9\ncurl http://@/":                "# caf\xe9\ncurl http://127.0.0.1:8172/",
+		"a.tar\x00\x00http://@/":                   "a.tar\x00\x00http://" + realIMDS + "/",
 		"deny @/32;":                               "deny 127.0.0.254/32;",
 		"server 169.254.169.123":                   "server 169.254.169.123",
 	} {

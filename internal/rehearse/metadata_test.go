@@ -159,6 +159,21 @@ func TestCallsAreReadWholeAndMasked(t *testing.T) {
 	}
 }
 
+func TestATemplatesSecretsAreMaskedInCalls(t *testing.T) {
+	template, _ := cfntemplate.Parse("t", []byte(`Parameters: {Key: {Type: String, NoEcho: true}, Name: {Type: String}}
+Resources: {Web: {Type: AWS::EC2::Instance, Properties: {UserData: !Base64 "#!/bin/sh"},
+  Metadata: {AWS::CloudFormation::Init: {config: {commands: {a: {command: x, env: {DB_PASSWORD: swordfish}}}}}}}}`))
+	_, stack, err := FromTemplate(template, "", map[string]string{"Key": "hunter22", "Name": "shopfront"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	r := Rehearsal{config: Config{Template: stack}}
+	got := readCalls([]string{"a"}, "a\x001\x00hunter22 swordfish shopfront\x00", r.secretValues())
+	if want := [][]string{{"*** *** shopfront"}}; !reflect.DeepEqual(got[0].Calls, want) {
+		t.Errorf("got %q", got)
+	}
+}
+
 func FuzzReadCalls(f *testing.F) {
 	f.Add("a\x001\x00b\x00a\x00-1\x00")
 	f.Fuzz(func(t *testing.T, record string) {

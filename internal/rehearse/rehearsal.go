@@ -195,6 +195,11 @@ func (r *Rehearsal) bake(ctx context.Context, root string) error {
 	return r.holdStep(ctx, disk)
 }
 
+// templates lists the template and its update, as far as there are any.
+func (r *Rehearsal) templates() []*Template {
+	return slices.DeleteFunc([]*Template{r.config.Template, r.config.Update}, func(t *Template) bool { return t == nil })
+}
+
 // deadline is short where no plan gives one, since someone is watching.
 func (r *Rehearsal) deadline() time.Duration {
 	return cmp.Or(r.config.Timeout, time.Duration(r.plan.Signal.Timeout), 10*time.Minute)

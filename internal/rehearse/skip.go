@@ -59,10 +59,7 @@ func pairsOf(node *yamlx.Node) []yamlx.Pair {
 
 // initCommands lists those of the template and of its update.
 func (r *Rehearsal) initCommands() (commands []initCommand) {
-	for _, template := range []*Template{r.config.Template, r.config.Update} {
-		if template == nil {
-			continue
-		}
+	for _, template := range r.templates() {
 		for _, resource := range template.Resources {
 			commands = append(commands, initCommands(resource.Metadata)...)
 		}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/liftoff/liftoff/internal/base/lazyregexp"
 	"github.com/liftoff/liftoff/internal/base/redact"
+	"github.com/liftoff/liftoff/internal/format/initmeta"
 	"github.com/liftoff/liftoff/internal/format/shell"
 	"github.com/liftoff/liftoff/internal/instance/host"
 )
@@ -113,6 +114,12 @@ func (r *Rehearsal) stubbed() []Stub {
 func (r *Rehearsal) secretValues() (values []string) {
 	for _, value := range r.config.Secrets {
 		values = append(values, value)
+	}
+	for _, template := range r.templates() {
+		values = append(values, template.noEcho...)
+		for _, resource := range template.Resources {
+			values = append(values, initmeta.Secrets(resource.Metadata)...)
+		}
 	}
 	return values
 }

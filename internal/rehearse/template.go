@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/liftoff/liftoff/internal/author/cfntemplate"
+	"github.com/liftoff/liftoff/internal/base/redact"
 	"github.com/liftoff/liftoff/internal/base/wording"
 	"github.com/liftoff/liftoff/internal/format/yamlx"
 )
@@ -35,6 +36,8 @@ type Template struct {
 	// owner is the resource that holds userData.
 	owner    string
 	userData []byte
+	// noEcho has the values that were given to NoEcho parameters.
+	noEcho []string
 }
 
 // FromTemplate gives the user data of a resource as CloudFormation would, with the
@@ -80,6 +83,11 @@ func FromTemplate(template *cfntemplate.Template, resource string, set map[strin
 		return nil, nil, fmt.Errorf("choose the user data with --resource: one of %s", strings.Join(choices, ", "))
 	}
 	stack := &Template{owner: owner.ID, HTTPTokens: httpTokens(evaluator, owner)}
+	for name, value := range set {
+		if template.Parameters[name].NoEcho && redact.IsWorthMasking(value) {
+			stack.noEcho = append(stack.noEcho, value)
+		}
+	}
 	if len(waiters) > 0 {
 		waiter := waiters[max(slices.Index(waiters, named), 0)]
 		stack.Waiter, stack.IsCondition = waiter.ID, waiter.Is(cfntemplate.WaitCondition)

@@ -11,6 +11,7 @@ import (
 	"github.com/liftoff/liftoff/internal/format/rule"
 	"github.com/liftoff/liftoff/internal/instance/cfnlog"
 	"github.com/liftoff/liftoff/internal/instance/host"
+	"github.com/liftoff/liftoff/internal/rehearse/container"
 	"github.com/liftoff/liftoff/internal/rehearse/fakeaws"
 )
 
@@ -37,6 +38,8 @@ var (
 	// missingProgram is as bash, dash, sudo, env, Go and cfn-init word it.
 	missingProgram = lazyregexp.New(`([\w./+-]+)['"’]?(?:: (?:command not found|not found|[Nn]o such file or directory|executable file not found)| is not installed)`)
 	missingUnit    = lazyregexp.New(`(?i)unit (?:file )?([\w:.@-]+)\.service (?:not found|does not exist|could not be found)|could not (?:enable|start|restart) the service ([\w:.@-]*\w)`)
+	// missingEC2User is as chown, usermod, su, sudo, cd and cfn-init word it.
+	missingEC2User = lazyregexp.New(`(?i)(?:invalid|unknown|no) (?:user|group):? ['"‘]?ec2-user|ec2-user['’]?:? (?:does not exist|no such user)|/home/ec2-user\S*:? (?:no such file|is not a folder)|can't cd to /home/ec2-user`)
 	missingObject  = lazyregexp.New(`NoSuch(?:Bucket|Key)`)
 	noNetwork      = lazyregexp.New(`(?i)could(?: not|n't) resolve|unable to resolve|failure (?:resolving|in name resolution)|network is unreachable|no such host|name or service not known|dial tcp: lookup|unable to locate package`)
 )
@@ -45,8 +48,9 @@ var (
 type guestFacts struct {
 	online bool
 	// builtIn is false for a user's own image, which lacks only what the instance would.
-	builtIn bool
-	stubs   []string
+	builtIn    bool
+	hasEC2User bool
+	stubs      []string
 	// has takes a path, or a program's name.
 	has func(name string) bool
 	// missedObject is the last that cfn-init asked of S3 in vain.
@@ -59,9 +63,11 @@ func (g guestFacts) hasService(name string) bool {
 
 func (r *Rehearsal) guestFacts() guestFacts {
 	disk := host.Host{Root: r.Guest.Root()}
+	users, _ := r.Guest.ReadFile("/etc/passwd") // Without it there is no such user.
 	facts := guestFacts{
 		// A boothook's failure has notes of its own.
 		online: r.config.Online || !r.boothookFailedAt.IsZero(), builtIn: r.builtInImage, stubs: r.config.Stubs,
+		hasEC2User: strings.Contains(string(users), "\nec2-user:"),
 		has: func(program string) bool {
 			return path.IsAbs(program) && disk.Exists(program) || !path.IsAbs(program) && len(installedAs(disk, program)) > 0
 		},
@@ -88,12 +94,16 @@ func (g guestFacts) lackIn(line string) (lack Lack, found bool) {
 	if g.missedObject != "" && missingObject().MatchString(line) {
 		return Lack{"such object in its S3", "--s3 " + asTyped(g.missedObject+"=FILE")}, true
 	}
+	if g.builtIn && missingEC2User().MatchString(line) && !g.hasEC2User {
+		return Lack{"ec2-user", "--image " + container.AL2023Like}, true
+	}
 	for _, match := range missingProgram().FindAllStringSubmatch(line, -1) {
 		program := match[1]
 		// Any file may be missing, and only a path through a bin folder looks like a program's.
 		isProgram := strings.Contains(program, "bin/") && path.IsAbs(program) || !strings.Contains(program, "/") && !strings.Contains(match[0], "such file")
 		switch {
-		case g.has(program):
+		// The helpers are there unless they are misspelt.
+		case g.has(program), strings.HasPrefix(path.Base(program), "cfn-"):
 		case g.builtIn && (isAmong(stockPrograms, path.Base(program)) && (isProgram || program == path.Base(program)) || isProgram && isAWSProgram(program)):
 			return Lack{program, "--stub " + asTyped(program)}, true
 		case isProgram && installer >= 0:
@@ -103,9 +113,8 @@ func (g guestFacts) lackIn(line string) (lack Lack, found bool) {
 	return Lack{"network", "--online"}, !g.online && noNetwork().MatchString(line)
 }
 
-// isAWSProgram leaves out the helpers, which are there unless they are misspelt.
 func isAWSProgram(program string) bool {
-	return strings.HasPrefix(program, "/opt/aws/") && !strings.HasPrefix(path.Base(program), "cfn-") || strings.HasPrefix(program, "/etc/eks/")
+	return strings.HasPrefix(program, "/opt/aws/") || strings.HasPrefix(program, "/etc/eks/")
 }
 
 func isAmong(words, word string) bool { return slices.Contains(strings.Fields(words), word) }

@@ -200,7 +200,13 @@ func TestOnlyTheStandInsOwnLackIsBlamedOnIt(t *testing.T) {
 		{stubbed, "could not enable the service httpd: systemctl exited with status 1", "--stub httpd.service"},
 		{guestFacts{missedObject: "s3://b/k"}, "could not be downloaded (NoSuchKey: …)", "--s3 s3://b/k=FILE"},
 		{stubbed, "line 4: nginx: command not found", "--stub nginx"},
+		{plain, "chown: invalid user: ‘ec2-user:ec2-user’", "--image al2023-like"},
+		{plain, "usermod: user 'ec2-user' does not exist", "--image al2023-like"},
+		{plain, `has no owner: there is no user "ec2-user"`, "--image al2023-like"},
+		{plain, "line 2: /home/ec2-user/.bashrc: No such file or directory", "--image al2023-like"},
 
+		{guestFacts{builtIn: true, has: has, hasEC2User: true}, "cat: /home/ec2-user/x: No such file or directory", ""},
+		{stubbed, "line 2: /opt/aws/bin/cfn-int: No such file or directory", ""},
 		{plain, "line 2: yun: command not found", ""},
 		{plain, "line 2: /opt/aws/bin/cfn-int: No such file or directory", ""},
 		{plain, "dpkg: not found", ""},

@@ -3,6 +3,7 @@ package cli
 import (
 	"bytes"
 	"encoding/base64"
+	"maps"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -24,40 +25,50 @@ func (f *rehearseFlags) readInput(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	files, findings := readBuildInputs(cmd.InOrStdin(), args)
-	if !findings.HasErrors() {
-		findings, err = f.makeUserData(files, options)
-	}
-	if err == nil && !findings.HasErrors() && f.update != "" {
-		newer, unread := readBuildInputs(cmd.InOrStdin(), []string{f.update})
-		if !unread.HasErrors() {
-			unread, err = f.readUpdate(newer[0], options)
+	var newer *cfntemplate.Template
+	var newerFiles []build.File
+	if !findings.HasErrors() && f.update != "" {
+		if newerFiles, findings = readBuildInputs(cmd.InOrStdin(), []string{f.update}); !findings.HasErrors() {
+			newer, findings, err = parseUpdate(files, newerFiles[0])
 		}
-		files, findings = append(files, newer...), append(findings, unread...)
+	}
+	if err == nil && !findings.HasErrors() {
+		var own diag.Findings
+		own, err = f.makeUserData(files, newer, options)
+		findings = append(own, findings...)
 	}
 	f.findings = findings
-	if printFindings(cmd.ErrOrStderr(), findings, files); err == nil && findings.HasErrors() {
+	if printFindings(cmd.ErrOrStderr(), findings, append(files, newerFiles...)); err == nil && findings.HasErrors() {
 		return exitWith(exitFailed)
 	}
 	return err
 }
 
-// readUpdate evaluates the newer template with the same values, as far as it still has their names.
-func (f *rehearseFlags) readUpdate(file build.File, options build.Options) (findings diag.Findings, err error) {
-	if f.config.Template == nil || filekind.Of(file.Data) != filekind.Template {
-		return nil, usageErrorf("--update changes one CloudFormation template to another, so both files must be templates")
+func parseUpdate(files []build.File, newer build.File) (*cfntemplate.Template, diag.Findings, error) {
+	if len(files) != 1 || filekind.Of(files[0].Data) != filekind.Template || filekind.Of(newer.Data) != filekind.Template {
+		return nil, nil, usageErrorf("--update changes one CloudFormation template to another, so both files must be templates")
 	}
-	template, findings := cfntemplate.Parse(file.Name, file.Data)
-	if template == nil {
-		return findings, nil
-	}
-	f.config.Update, err = f.config.Template.Updated(template, valuesFor(options, template.Defines))
-	if err != nil {
-		return findings, usageErrorf("--update: %w", err)
-	}
-	return findings, nil
+	template, findings := cfntemplate.Parse(newer.Name, newer.Data)
+	return template, findings, nil
 }
 
-func (f *rehearseFlags) makeUserData(files []build.File, options build.Options) (findings diag.Findings, err error) {
+// evaluate gives the template and its update, if any, the same values. A name need be in only one of them.
+func (f *rehearseFlags) evaluate(template, newer *cfntemplate.Template, options build.Options) (err error) {
+	values := valuesFor(options, template.Defines)
+	maps.DeleteFunc(values, func(name, _ string) bool { return newer != nil && newer.Defines(name) && !template.Defines(name) })
+	if f.config.UserData, f.config.Template, err = rehearse.FromTemplate(template, f.resource, values); err != nil {
+		return usageErrorf("%w", err)
+	}
+	if newer == nil {
+		return nil
+	}
+	if f.config.Update, err = f.config.Template.Updated(newer, valuesFor(options, newer.Defines)); err != nil {
+		return usageErrorf("--update: %w", err)
+	}
+	return nil
+}
+
+func (f *rehearseFlags) makeUserData(files []build.File, newer *cfntemplate.Template, options build.Options) (findings diag.Findings, err error) {
 	first := files[0]
 	switch alone, kind := len(files) == 1, filekind.Of(first.Data); {
 	case alone && kind == filekind.Template:
@@ -65,10 +76,7 @@ func (f *rehearseFlags) makeUserData(files []build.File, options build.Options) 
 		if template == nil {
 			return findings, nil
 		}
-		if f.config.UserData, f.config.Template, err = rehearse.FromTemplate(template, f.resource, valuesFor(options, template.Defines)); err != nil {
-			return findings, usageErrorf("%w", err)
-		}
-		return findings, nil
+		return findings, f.evaluate(template, newer, options)
 	case alone && kind == filekind.Spec:
 		s, err := loadSpec(first, options.BaseDir)
 		if err != nil {

@@ -227,3 +227,10 @@ func TestOnlyTheStandInsOwnLackIsBlamedOnIt(t *testing.T) {
 		t.Errorf("a lack that the script outlived gives %+v", long)
 	}
 }
+
+func TestAnUpdateNamesTheStandInWordsThatItAdds(t *testing.T) {
+	r := Rehearsal{config: Config{Template: &Template{Unknown: []string{"Old"}}, Update: &Template{Unknown: []string{"Old", "New"}}}}
+	if notes := r.updateRemarks(); len(notes) != 1 || !strings.Contains(notes[0], "the place of New;") {
+		t.Errorf("got %q", notes)
+	}
+}

@@ -104,11 +104,8 @@ func (r *Rehearsal) remarks(boot report.Report) (notes []string) {
 	if r.config.Template != nil && r.waiter == "" {
 		notes = append(notes, "nothing in the template waits for a signal, so the stack completes however the boot ends")
 	}
-	if r.config.Template != nil && len(r.config.Template.Unknown) > 0 {
-		notes = append(notes, "stand-in words took the place of "+strings.Join(r.config.Template.Unknown, ", ")+"; --set gives them values")
-	}
 	if r.config.Template != nil {
-		notes = append(notes, r.config.Template.Notes...)
+		notes = slices.Concat(notes, standInRemark(r.config.Template.Unknown), r.config.Template.Notes)
 	}
 	if notes = append(notes, r.roleRemarks(boot.Verdict == report.Failure)...); boot.Verdict == report.Failure {
 		notes = append(notes, r.missingObjects()...)
@@ -136,4 +133,11 @@ func (r *Rehearsal) remarks(boot report.Report) (notes []string) {
 		notes = append(notes, "only a template has metadata for cfn-init to fetch, so rehearse the template that holds this user data")
 	}
 	return notes
+}
+
+func standInRemark(unknown []string) []string {
+	if len(unknown) == 0 {
+		return nil
+	}
+	return []string{"stand-in words took the place of " + strings.Join(unknown, ", ") + "; --set gives them values"}
 }

@@ -143,7 +143,8 @@ func (r *Rehearsal) updateRemarks() (notes []string) {
 	if !bytes.Equal(r.config.Template.userData, r.config.Update.userData) {
 		notes = append(notes, "the user data changes too, and that is not rehearsed: liftoff diff says what it does to running instances")
 	}
-	return append(notes, r.config.Update.Notes...)
+	added := slices.DeleteFunc(slices.Clone(r.config.Update.Unknown), func(name string) bool { return slices.Contains(r.config.Template.Unknown, name) })
+	return slices.Concat(notes, standInRemark(added), r.config.Update.Notes)
 }
 
 // traces are what cfn-hup and its hooks have left in the guest so far.

@@ -46,6 +46,18 @@ func TestInitMistakesAreErrorsOnlyWhereABootMeetsThem(t *testing.T) {
 		{`{"config": {}}`, top + call + "x", "error init-not-found"},
 		{`{"config": {}}`, top + "cfn-init -s other -r Theirs", "warning init-not-found"},
 		{`{"config": {}}`, top + "cfn-init -v", "warning init-not-found"},
+		{`{"config": {}}`, top + call + " -c default, other", "error init-not-found"},
+		{`{"config": {}}`, top + call + " -c default, other, third || true", "warning init-not-found"},
+		{`{"config": {}}`, top + call + " --config-sets default", "warning init-not-found"},
+		{`{"config": {}}`, top + call + " --configset default", ""},
+		{`{"config": {}}`, top + call + " ${P}", ""},
+		{`{"config": {}}`, top + call + " ${P} default", ""},
+		{`{"config": {"sources": {"/a": "s3://b/k"}}}`, top + call, "error init-invalid"},
+		{`{"config": {"sources": {"/a": "https://s3.${AWS::Region}.example.com/k"}}}`, top + call, "warning unsubstituted-reference"},
+		{`{"config": {"files": {"/a": {"source": "https://s3.${AWS::Region}.example.com/k"}}}}`, top + call, "warning unsubstituted-reference"},
+		{`{"config": {"files": {"/a": {"content": "region=${AWS::Region}"}}}}`, top + call, "warning unsubstituted-reference"},
+		{`{"config": {"files": {"/a": {"content": {"Fn::Sub": "${AWS::Region} ${!Box} ${!HOME}"}}, "/b": {"content": {"a": ["${HOME}"]}}}}}`, top + call, ""},
+		{`{"config": {"files": {"/a": {"content": "{{#a}}", "context": {"a": 1}}, "/b": {"content": "{{#a}}"}}}}`, top + call, "warning init-invalid"},
 		{`{}`, top + call, "warning init-not-found"},
 		{`{"Fn::Transform": {"Name": "AWS::Include"}}`, top + call + " -c any", "note not-evaluated"},
 		// The call and the mistake are never in the same deployment.
@@ -69,6 +81,24 @@ func TestInitFindingsInJSONHaveTheirOwnLinesAndColumns(t *testing.T) {
 "Cwd": "/"}}}}`, "#!/bin/sh\ncfn-init -s ${AWS::StackId} -r Box")
 	if len(findings) != 2 || findings[0].Position.String() != "t.json:4:4" || findings[1].Position.String() != "t.json:5:1" || !strings.Contains(findings[1].Hint, "did you mean") {
 		t.Errorf("got\n%v", findings)
+	}
+}
+
+func TestTheNameOfALogDoesNotRunInit(t *testing.T) {
+	for text, runs := range map[string]bool{
+		"/var/log/cfn-init.log": false, "/var/log/cfn-init-cmd.log": false, "/var/lib/cfn-init/data": false,
+		"/opt/aws/bin/cfn-init -s a -r Box": true, "cfn-init.exe -s a -r Box": true, "/opt/aws/bin/cfn-init": true,
+	} {
+		findings := CloudFormation("t.yaml", fmt.Appendf(nil, `Resources:
+  Other: {Type: "AWS::SSM::Parameter", Properties: {Value: %q}}
+  Box:
+    Type: AWS::AutoScaling::LaunchConfiguration
+    Metadata: {"AWS::CloudFormation::Init": {config: {}}}
+    Properties: {UserData: {"Fn::Base64": "#!/bin/sh\ntrue"}}
+`, text), nodeconfig.Launch{}, false)
+		if strings.Contains(findings.String(), "init-not-run") == runs {
+			t.Errorf("%s: got\n%v", text, findings)
+		}
 	}
 }
 

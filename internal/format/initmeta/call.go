@@ -20,6 +20,8 @@ type Call struct {
 	File string
 	// Open says that the line has words which are not understood or not known yet, so any field may be wrong.
 	Open bool
+	// BadFlag is a long flag, without its value, that neither AWS's cfn-init has nor liftoff's, which adds --root.
+	BadFlag string
 }
 
 // ReadCall reads a command, from its program on. It reports false for any but a run of cfn-init.
@@ -44,6 +46,9 @@ func ReadCall(words []string) (call Call, runs bool) {
 		case name == "verbose":
 		case name == "" || !joined && len(rest) == 0:
 			call.Open = true
+			if flag, _, _ := strings.Cut(word, "="); name == "" && strings.HasPrefix(flag, "--") && flag != "--" && flag != "--root" && !ref.In(flag) {
+				call.BadFlag = flag
+			}
 		case joined:
 			call.set(name, value)
 		default:

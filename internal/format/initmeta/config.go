@@ -32,10 +32,7 @@ func readConfig(e Entry, credentials credentialNames) *Config {
 		})
 	}
 	for _, source := range r.sorted(e.get("sources"), "write each archive as DIRECTORY: URL") {
-		if IsEmpty(source.Node) {
-			r.invalid(source, "give the URL or the path of a tar or zip archive", "names no archive")
-		}
-		c.Sources = append(c.Sources, Source{Entry: source, URL: r.text(rule.InitInvalid, source)})
+		c.Sources = append(c.Sources, r.source(source))
 	}
 	for _, file := range r.sorted(e.get("files"), "write each file as PATH: {content: TEXT}") {
 		f := r.file(file)
@@ -48,6 +45,17 @@ func readConfig(e Entry, credentials credentialNames) *Config {
 	c.Services = r.services(e.get("services"))
 	c.Findings = r.findings
 	return c
+}
+
+func (r *reader) source(e Entry) Source {
+	s := Source{Entry: e, URL: r.text(rule.InitInvalid, e)}
+	switch scheme, _, isURL := strings.Cut(s.URL, "://"); {
+	case IsEmpty(e.Node):
+		r.invalid(e, "give the URL or the path of a tar or zip archive", "names no archive")
+	case isURL && !strings.Contains(scheme, "/") && !mayBeWeb(scheme):
+		r.invalid(e, webHint, "is neither a path nor an HTTP or HTTPS URL")
+	}
+	return s
 }
 
 func (r *reader) packages(section Entry) (all []Packages) {

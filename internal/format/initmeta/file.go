@@ -95,11 +95,16 @@ func (r *reader) content(f *File, content Entry) {
 	}
 }
 
+const webHint = "write an https:// URL, which for S3 is https://BUCKET.s3.REGION.amazonaws.com/KEY"
+
+func mayBeWeb(scheme string) bool {
+	return strings.EqualFold(scheme, "http") || strings.EqualFold(scheme, "https") || ref.In(scheme)
+}
+
 func (r *reader) download(f *File, source Entry) {
 	f.Source, f.Context = strings.TrimSpace(r.text(rule.InitInvalid, source)), r.context(f.get("context"))
-	scheme, _, _ := strings.Cut(strings.ToLower(f.Source), "://")
-	if f.Source != "" && scheme != "http" && scheme != "https" && !ref.In(scheme) {
-		r.invalid(source, "write an https:// URL, which for S3 is https://BUCKET.s3.REGION.amazonaws.com/KEY", "is not an HTTP or HTTPS URL")
+	if scheme, _, _ := strings.Cut(f.Source, "://"); f.Source != "" && !mayBeWeb(scheme) {
+		r.invalid(source, webHint, "is not an HTTP or HTTPS URL")
 	}
 	if encoding := f.get("encoding"); encoding.Node != nil && encoding.Node.Text == "base64" {
 		r.ignored(encoding, "decode the file with a command", "does not apply to a source")

@@ -177,6 +177,7 @@ var mistakes = map[string]string{
 	`{"packages": {"yum": ["a"]}}`:                                     "error: config.packages.yum is a list",
 	`{"groups": {"g": {"gid": "x"}}}`:                                  "error: config.groups.g.gid is not a whole",
 	`{"sources": {"/a": {"url": "u"}}}`:                                "error: config.sources./a is a mapping",
+	`{"sources": {"/a": "s3://b/k.zip", "/b": "/in/a://b"}}`:           "error: config.sources./a is neither a path nor",
 	`{"files": {"a": {"content": "x"}}}`:                               "error: config.files.a is not an absolute",
 	`{"files": {"/a": {"content": ""}}}`:                               "error: config.files./a has neither",
 	`{"files": {"/a": {"mode": "120644"}}}`:                            "error: config.files./a has the mode of a symbolic",
@@ -310,7 +311,8 @@ func TestReadCall(t *testing.T) {
 		"/opt/aws/bin/cfn-init -v --stack s --resource r --region x": {Stack: "s", Resource: "r"},
 		"liftoff cfn-init -vss -rr --conf=a,b --role -r":             {Stack: "s", Resource: "r", ConfigSets: []string{"a", "b"}},
 		"cfn-init -c a -c b -":                                       {ConfigSets: []string{"b"}, File: "-"},
-		"cfn-init -s s --re r":                                       {Stack: "s", File: "r", Open: true},
+		"cfn-init -s s --re r":                                       {Stack: "s", File: "r", Open: true, BadFlag: "--re"},
+		"cfn-init --root=/trial":                                     {Open: true},
 		"cfn-init -s s -r":                                           {Stack: "s", Open: true},
 		"cfn-init " + ref.Unknown:                                    {File: ref.Unknown, Open: true},
 	} {

@@ -27,6 +27,16 @@ type parser struct {
 	open, close string
 }
 
+func parse(template string) ([]element, error) {
+	return (&parser{text: template, open: "{{", close: "}}"}).section("", 0)
+}
+
+// Check says why a template cannot be read, whatever its context.
+func Check(template string) error {
+	_, err := parse(template)
+	return err
+}
+
 // errorAt never quotes the template, which may hold a secret.
 func (p *parser) errorAt(offset int, problem string) error {
 	return fmt.Errorf("line %d is not Mustache: %s", 1+strings.Count(p.text[:offset], "\n"), problem)

@@ -19,7 +19,7 @@ func Render(template string, context *yamlx.Node) ([]byte, error) {
 	if len(template) > MaxBytes {
 		return nil, fmt.Errorf("it is larger than %d MiB", MaxBytes>>20)
 	}
-	elements, err := (&parser{text: template, open: "{{", close: "}}"}).section("", 0)
+	elements, err := parse(template)
 	if err != nil {
 		return nil, err
 	}

@@ -34,7 +34,9 @@ type call struct {
 var (
 	// looksLikeCall finds a helper with arguments in text of any language, outside a comment.
 	looksLikeCall = lazyregexp.New(`(?m)^(?:[^#\n]|\S#)*cfn-(?:init|get-metadata)(?:\.exe)?["',\s\\` + "`" + `^]+(?:-|\$|` + ref.Prefix + `)`)
-	forWindows    = lazyregexp.New(`(?i)<script>|<powershell>|cfn-init\.exe`)
+	// namesProgram leaves out the names of logs, such as cfn-init.log and cfn-init-cmd.log.
+	namesProgram = lazyregexp.New(`cfn-init(?:\.exe)?(?:$|[^\w./-])`)
+	forWindows   = lazyregexp.New(`(?i)<script>|<powershell>|cfn-init\.exe`)
 )
 
 // callsIn also reports whether the part seems to have more calls than could be read.
@@ -142,7 +144,7 @@ func (c *checker) findOtherCallers() {
 			continue
 		}
 		for node := range r.Get("Properties").All() {
-			if strings.Contains(node.Text, initmeta.Helper) && node != r.Get("Properties", "Description") && node != r.Get("Properties", "GroupDescription") {
+			if namesProgram().MatchString(node.Text) && node != r.Get("Properties", "Description") && node != r.Get("Properties", "GroupDescription") {
 				for id := range c.holders {
 					c.mayRun[id] = true
 				}
@@ -166,6 +168,13 @@ func (c *checker) checkCall(found call) {
 	}
 	referred := c.template.Resource(c.evaluator.Name(found.Resource))
 	switch c.calls++; {
+	case found.BadFlag != "":
+		c.callsUnseen(found.boot)
+		// A later release of AWS's may know it.
+		c.report(broken.AsWarning(), found.at, "the usual flags are --stack, --resource, --configsets and --region", "cfn-init has no flag %s, so it fails before it does anything", found.BadFlag)
+	case found.hasStrayWord():
+		c.callsUnseen(found.boot)
+		c.report(broken, found.at, "name config sets after --configsets, with commas between and no spaces", "cfn-init takes a word with no flag for a file of metadata, and refuses that beside a stack")
 	case found.Open || found.File != "" || c.template.Rewritten || c.calls > maxCalls:
 		c.callsUnseen(found.boot)
 	case found.Stack == "" || found.Resource == "":
@@ -183,6 +192,11 @@ func (c *checker) checkCall(found call) {
 	default:
 		c.reportNoMetadata(found, broken)
 	}
+}
+
+// hasStrayWord reports a line such as one that ends in "-c first, second".
+func (found call) hasStrayWord() bool {
+	return found.File != "" && !ref.In(found.File) && found.Stack != "" && found.Resource != "" && (!found.Open || slices.Contains(found.ConfigSets, ""))
 }
 
 // meantFor is the resource with Init metadata that a call is most likely meant for, or a word that stands for it.

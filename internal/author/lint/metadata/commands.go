@@ -9,6 +9,7 @@ import (
 	"github.com/liftoff/liftoff/internal/author/cfntemplate"
 	"github.com/liftoff/liftoff/internal/author/lint/script"
 	"github.com/liftoff/liftoff/internal/format/initmeta"
+	"github.com/liftoff/liftoff/internal/format/mustache"
 	"github.com/liftoff/liftoff/internal/format/ref"
 	"github.com/liftoff/liftoff/internal/format/rule"
 	"github.com/liftoff/liftoff/internal/format/shell"
@@ -22,7 +23,7 @@ type textKey struct {
 	reach reach
 }
 
-// checkTexts reads a config's shell: its commands and tests and, for their calls of cfn-init, its scripts.
+// checkTexts reads a config's commands and tests, its addresses and the content of its files.
 func (c *checker) checkTexts(h *holder, v *variant, config *initmeta.Config, read map[textKey]bool) {
 	isNew := func(text *cfntemplate.Value) bool {
 		key := textKey{text.At, string(text.Data), v.reached[config]}
@@ -41,11 +42,47 @@ func (c *checker) checkTexts(h *holder, v *variant, config *initmeta.Config, rea
 			}
 		}
 	}
+	for _, node := range addresses(config) {
+		if text := v.Text(node); isNew(text) {
+			c.checkSubstituted(text)
+		}
+	}
 	for _, file := range config.Files {
-		if bytes.HasPrefix(file.Content, []byte("#!")) || strings.HasSuffix(file.Name, ".service") {
-			if text, locate := v.content(file); bytes.Contains(file.Content, []byte(initmeta.Helper)) && isNew(text) {
-				c.checkCallsIn(h, v, string(text.Data), locate)
-			}
+		if len(file.Content) == 0 {
+			continue
+		}
+		if text := v.Text(file.Node.Get("content")); isNew(text) {
+			c.checkSubstituted(text)
+			c.checkContent(h, v, file)
+		}
+	}
+}
+
+// addresses are the values that say where a config's archives and files come from.
+func addresses(config *initmeta.Config) (nodes []*yamlx.Node) {
+	for _, source := range config.Sources {
+		if source.URL != "" {
+			nodes = append(nodes, source.Node)
+		}
+	}
+	for _, file := range config.Files {
+		if file.Source != "" {
+			nodes = append(nodes, file.Node.Get("source"))
+		}
+	}
+	return nodes
+}
+
+func (c *checker) checkContent(h *holder, v *variant, file initmeta.File) {
+	if file.Context != nil {
+		if err := mustache.Check(string(file.Content)); err != nil {
+			// AWS's cfn-init passes over some of these.
+			c.report(rule.InitInvalid.AsWarning(), file.At, "close each {{tag}} and end each section, or remove the context", "in the content of %s, %v", file.Path, err)
+		}
+	}
+	if bytes.HasPrefix(file.Content, []byte("#!")) || strings.HasSuffix(file.Name, ".service") {
+		if text, locate := v.content(file); bytes.Contains(file.Content, []byte(initmeta.Helper)) {
+			c.checkCallsIn(h, v, string(text.Data), locate)
 		}
 	}
 }

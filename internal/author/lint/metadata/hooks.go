@@ -92,11 +92,12 @@ func (c *checker) hupFilesOf(v *variant, config *initmeta.Config, files *hupFile
 		if !c.affords(text) {
 			continue
 		}
-		if c.checkSubstituted(text); isMain {
+		switch {
+		case isMain:
 			mains = append(mains, files.add(text, locate))
-		} else if path.Base(file.Name) == hupconf.HooksFile {
+		case path.Base(file.Name) == hupconf.HooksFile:
 			hooks = slices.Insert(hooks, 0, files.add(text, locate))
-		} else {
+		default:
 			hooks = append(hooks, files.add(text, locate))
 		}
 	}

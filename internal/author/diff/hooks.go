@@ -113,7 +113,7 @@ func (t *templates) metadataEffect(launcher *cfntemplate.Resource, m machine, re
 	case len(fired) > 0 && m.started && !t.before.evaluator.IsOwnStack(m.stack):
 		return effectOn(launcher, Unknown, mayBeInPlace, hookNames(fired)+" would answer the change, but no cfn-hup.conf is seen to refer to this stack.")
 	case len(fired) > 0 && m.started:
-		return m.hookEffect(launcher, rev, fired, later)
+		return m.hookEffect(launcher, rev, fired, t.sureCalls(rev, fired), later)
 	case m.unsure:
 		return effectOn(launcher, Unknown, mayBeInPlace, "Some of cfn-hup's hooks cannot be read from the template.")
 	case len(fired) > 0:
@@ -154,11 +154,17 @@ func listed(noun string, names []string) string {
 	return shorten(noun + " " + strings.Join(names, ", "))
 }
 
-func (m machine) hookEffect(launcher *cfntemplate.Resource, rev revision, fired []hupconf.Hook, later string) Effect {
-	var calls []initmeta.Call
+// sureCalls are the hooks' runs of cfn-init that are seen to read the revised metadata, with the rights to apply it.
+func (t *templates) sureCalls(rev revision, fired []hupconf.Hook) (calls []initmeta.Call) {
 	for _, hook := range fired {
-		calls = append(calls, callsOn(rev.resource.ID, actionCalls(hook))...)
+		if hook.RunAs == "" || hook.RunAs == "root" || strings.Contains(hook.Action, "sudo ") {
+			calls = append(calls, callsOn(rev.resource.ID, actionCalls(hook))...)
+		}
 	}
+	return slices.DeleteFunc(calls, func(call initmeta.Call) bool { return call.BadFlag != "" || !t.before.evaluator.IsOwnStack(call.Stack) })
+}
+
+func (m machine) hookEffect(launcher *cfntemplate.Resource, rev revision, fired []hupconf.Hook, calls []initmeta.Call, later string) Effect {
 	when := " at cfn-hup's next poll"
 	if m.interval > 0 {
 		when += ", within about " + wording.Count(int(m.interval.Minutes()), "minute")

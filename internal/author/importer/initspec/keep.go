@@ -1,6 +1,7 @@
 package initspec
 
 import (
+	"bytes"
 	"path"
 	"slices"
 	"strings"
@@ -21,28 +22,46 @@ func keep(in Input, reasons []Note) Result {
 }
 
 var (
-	// helperName is a program that reads the metadata later, or that signals.
-	helperName = lazyregexp.New(`\bcfn-(?:hup|init|get-metadata|signal)(?:$|[^\w.-]|\.service|\.conf)`)
-	hupName    = lazyregexp.New(`(?m)^[^#\n]*\bcfn-hup(?:$|[^\w.-]|\.service|\.conf)`)
+	hupName = lazyregexp.New(`(?m)^[^#\n]*\bcfn-hup(?:$|[^\w.-]|\.service|\.conf)`)
+	// helperName is a program that reads the metadata, or that signals.
+	helperName = lazyregexp.New(`(?m)^[^#\n]*\b(cfn-(?:init|get-metadata|signal))(?:$|[^\w.-])`)
 )
+
+const usesHup = "%s uses cfn-hup, which watches the metadata. The image must have cfn-hup, and the programs that its hooks name"
 
 // findHelpers goes by any mention, since keeping the metadata for no reason does no harm.
 func (t *translation) findHelpers(configs []*initmeta.Config) {
+	type mention struct {
+		initmeta.Entry
+
+		text string
+	}
+	var mentions []mention
 	for _, config := range configs {
-		for node := range config.Node.All() {
-			if name := helperName().FindString(node.Text); name != "" {
-				t.refuse(node.At, "%s uses %s", config.Path, helperOf(name))
-				return
+		for _, service := range config.Services {
+			mentions = append(mentions, mention{service.Entry, service.Name})
+		}
+		for _, file := range config.Files {
+			if mentions = append(mentions, mention{file.Entry, file.Name}); bytes.HasPrefix(file.Content, []byte("#!")) {
+				mentions = append(mentions, mention{file.Entry, string(file.Content)})
+			}
+		}
+		for _, command := range config.Commands {
+			for node := range command.Node.All() {
+				mentions = append(mentions, mention{command.Entry, node.Text})
 			}
 		}
 	}
-	if len(configs) > 0 && hupName().MatchString(t.in.UserData) {
-		t.refuse(t.in.At, "the user data uses cfn-hup")
+	if i := slices.IndexFunc(mentions, func(m mention) bool { return hupName().MatchString(m.text) }); i >= 0 {
+		t.refuse(mentions[i].At, usesHup, mentions[i].Path)
+	} else if len(configs) > 0 && hupName().MatchString(t.in.UserData) {
+		t.refuse(t.in.At, usesHup, "the user data")
 	}
-}
-
-func helperOf(match string) string {
-	return match[:strings.IndexFunc(match+" ", func(c rune) bool { return c != '-' && (c < 'a' || c > 'z') })]
+	for _, m := range mentions {
+		if match := helperName().FindStringSubmatch(m.text); match != nil {
+			t.refuse(m.At, "%s calls %s", m.Path, match[1])
+		}
+	}
 }
 
 // findUnknowns refuses a stack value that decides what a config does, and is not just text in it.

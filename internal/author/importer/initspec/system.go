@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/liftoff/liftoff/internal/base/lazyregexp"
 	"github.com/liftoff/liftoff/internal/format/initmeta"
 )
 
@@ -119,11 +120,15 @@ func userLines(user initmeta.User) []string {
 	return []string{"if " + exists + "; then", "  usermod " + words(settings...), "else", "  " + create, "fi"}
 }
 
+var unitName = lazyregexp.New(`^\w[\w:.@-]{0,200}$`)
+
 // services uses systemctl for those under sysvinit too, since the agent needs systemd, which runs init scripts.
 func (t *translation) services(config *initmeta.Config) {
 	var lines []string
 	for _, service := range config.Services {
-		t.checkName(service.Entry)
+		if !unitName().MatchString(service.Name) {
+			t.refuse(service.At, "%s is not the name of a unit", service.Path)
+		}
 		systemctl := func(verb string) { lines = append(lines, words("systemctl", verb, service.Name)) }
 		if service.Enabled != nil {
 			systemctl(either(*service.Enabled, "enable", "disable"))

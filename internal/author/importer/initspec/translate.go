@@ -67,7 +67,9 @@ func newTranslation(in Input) *translation {
 func translate(in Input) *translation {
 	t := newTranslation(in)
 	configs := t.configs()
-	t.findHelpers(configs)
+	if t.findHelpers(configs); t.obstacles != nil {
+		return t
+	}
 	for _, config := range configs {
 		t.findUnknowns(config)
 		t.packages(config)

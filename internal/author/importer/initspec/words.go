@@ -9,7 +9,7 @@ import (
 )
 
 var (
-	bareWord          = lazyregexp.New(`^[\w@%+:,./-][\w@%+=:,./-]*$`)
+	bareWord          = lazyregexp.New(`^[\w@%+=:,./-]+$`)
 	inDoubleQuotes    = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "`", "\\`", `$`, `\$`)
 	variableName      = lazyregexp.New(`^[A-Za-z_]\w*$`)
 	renderedReference = lazyregexp.New(`\$\{(\w+)\}`)

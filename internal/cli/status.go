@@ -20,6 +20,7 @@ type statusFlags struct {
 	wait, json bool
 	// The rest go with --from.
 	from, instance, since, region string
+	drift                         bool
 	count                         int
 	timeout                       time.Duration
 }
@@ -32,11 +33,13 @@ func newStatusCommand() *cobra.Command {
 		Long: `Shows how this instance's first boot ended. With --from it reads a report store
 instead, and explains a dead instance, or a group with equal causes folded together.
 The last result of each of cfn-hup's hooks follows, and does not change the verdict.
+With --from and --drift it shows what liftoff verify --report has sent instead.
 
-Exits 0 for SUCCESS, 1 for any FAILURE and 3 while there is no verdict.`,
+Exits 0 for SUCCESS or IN_SYNC, 1 for any FAILURE or drift, and 3 while there is no verdict.`,
 		Example: `  sudo liftoff status --wait --json
   liftoff status --from s3://boot-reports/web
-  liftoff status --from /boot/web --wait --count 3`,
+  liftoff status --from /boot/web --wait --count 3
+  liftoff status --from s3://boot-reports/web --drift`,
 		Args: cobra.NoArgs,
 		RunE: action(flags.run),
 	}

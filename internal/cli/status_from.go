@@ -30,10 +30,11 @@ const (
 func (f *statusFlags) registerStore(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringVar(&f.from, "from", "", "read a `STORE`: s3://bucket/prefix, one report's URL, /a/log/group or logs:NAME")
+	flags.BoolVar(&f.drift, "drift", false, "with --from, show the results of liftoff verify --report in place of boots")
 	flags.StringVar(&f.instance, "instance", "", "with --from, show only the instance with this `ID`")
 	flags.StringVar(&f.since, "since", "", "with --from, leave out reports older than `AGE`: 90m, 7d, an RFC 3339 time, or all\n"+
 		"(default "+defaultSince+"; "+defaultWaitSince+" with --wait; all for one instance)")
-	flags.IntVar(&f.count, "count", 1, "with --from, SUCCESS takes reports from `N` instances")
+	flags.IntVar(&f.count, "count", 1, "with --from, SUCCESS or IN_SYNC takes reports from `N` instances")
 	flags.DurationVar(&f.timeout, "timeout", time.Hour, "with --from and --wait, give up after this `TIME`")
 	flags.StringVar(&f.region, "region", "", "with --from, the store's `REGION` (default: as for the AWS CLI)")
 	cmd.MarkFlagsMutuallyExclusive("from", "root")
@@ -41,6 +42,9 @@ func (f *statusFlags) registerStore(cmd *cobra.Command) {
 
 // refuseWithoutFrom keeps a flag from being quietly ignored.
 func refuseWithoutFrom(cmd *cobra.Command) error {
+	if cmd.Flags().Changed("drift") {
+		return usageErrorf("--drift goes with --from; for this instance, run liftoff verify")
+	}
 	for _, name := range []string{"instance", "since", "count", "timeout", "region"} {
 		if cmd.Flags().Changed(name) {
 			return usageErrorf("--%s goes with --from", name)
@@ -57,15 +61,27 @@ func (f *statusFlags) runOnStore(cmd *cobra.Command) error {
 	if reader.Client, err = deskClient(cmd, f.region, reader.From.IsLogGroup()); err != nil {
 		return err
 	}
-	overview, err := f.watch(cmd.Context(), reader)
+	contents, err := f.watch(cmd.Context(), reader)
 	if err != nil {
 		return err
 	}
 	if !reader.Since.IsZero() {
 		scope := "only reports since " + reader.Since.UTC().Format(time.RFC3339) + " count; --since changes that"
-		overview.Notes = append([]string{scope}, overview.Notes...)
+		contents.Notes = append([]string{scope}, contents.Notes...)
 	}
-	return f.conclude(cmd, overview, overview.Verdict, overview.Notes)
+	overview, verdict := f.summarize(contents)
+	return f.conclude(cmd, overview, verdict, contents.Notes)
+}
+
+// summarize returns what to show, and the verdict to wait for and to exit by.
+func (f *statusFlags) summarize(contents reportstore.Contents) (interface{ Text() string }, report.Verdict) {
+	if !f.drift {
+		overview := reportstore.Summarize(contents, f.count)
+		return overview, overview.Verdict
+	}
+	overview := reportstore.SummarizeDrift(contents, f.count)
+	verdicts := map[report.DriftStatus]report.Verdict{report.InSync: report.Success, report.Drifted: report.Failure, report.NotChecked: report.Pending}
+	return overview, verdicts[overview.Status]
 }
 
 // reader finds the usage errors.
@@ -79,6 +95,10 @@ func (f *statusFlags) reader(cmd *cobra.Command) (*reportstore.Reader, error) {
 		return nil, errors.New("--instance is empty")
 	case cmd.Flags().Changed("since") && f.since == "":
 		return nil, errors.New("--since is empty")
+	case from.IsOneDrift() && !f.drift:
+		return nil, errors.New("that URL names a result of liftoff verify: add --drift")
+	case from.IsOneReport() && !from.IsOneDrift() && f.drift:
+		return nil, errors.New("with --drift, one result's URL ends in .drift.json")
 	case f.count < 1:
 		return nil, errors.New("--count must be 1 or more")
 	case f.count > 1 && single:
@@ -93,7 +113,7 @@ func (f *statusFlags) reader(cmd *cobra.Command) (*reportstore.Reader, error) {
 		usual = defaultWaitSince
 	}
 	since, err := parseSince(cmp.Or(f.since, usual), time.Now())
-	return &reportstore.Reader{From: from, Instance: f.instance, Since: since}, err
+	return &reportstore.Reader{From: from, Instance: f.instance, Since: since, Drift: f.drift}, err
 }
 
 func parseSince(text string, now time.Time) (time.Time, error) {
@@ -112,20 +132,20 @@ func parseSince(text string, now time.Time) (time.Time, error) {
 	return time.Time{}, fmt.Errorf("--since takes an age such as 90m or 7d, a time such as 2026-01-31T09:00:00Z, or all, not %q", text)
 }
 
-func (f *statusFlags) watch(ctx context.Context, reader *reportstore.Reader) (reportstore.Overview, error) {
+func (f *statusFlags) watch(ctx context.Context, reader *reportstore.Reader) (reportstore.Contents, error) {
 	const readLimit = 2 * time.Minute
 	deadline, pause := time.Now().Add(f.timeout), wait.Growing(250*time.Millisecond, 2, 5*time.Second)
 	for retry := 1; ; retry++ {
 		reading, cancel := context.WithTimeout(ctx, readLimit)
 		contents, err := reader.Read(reading)
 		cancel()
-		overview := reportstore.Summarize(contents, f.count)
+		_, verdict := f.summarize(contents)
 		switch left := time.Until(deadline); {
-		case !f.wait || overview.Verdict != report.Pending || err != nil && !awsapi.Transient(err):
-			return overview, err
+		case !f.wait || verdict != report.Pending || err != nil && !awsapi.Transient(err):
+			return contents, err
 		case left <= 0:
-			overview.Notes = append(overview.Notes, "gave up waiting after "+f.timeout.String())
-			return overview, err
+			contents.Notes = append(contents.Notes, "gave up waiting after "+f.timeout.String())
+			return contents, err
 		default:
 			time.Sleep(min(pause(retry), left))
 		}

@@ -75,6 +75,7 @@ func boot(t *testing.T, p plan.Plan, allow []fakeaws.Permission) (*awsapi.Client
 	ctx, client := t.Context(), awsapi.New(awsapi.Config{Endpoint: server.URL, MetadataEndpoint: server.URL})
 
 	errs := reportstore.Publish(ctx, client, p.Report, report.Report{Instance: instance.ID()})
+	errs = append(errs, reportstore.PublishDrift(ctx, client, p.Report, report.Drift{Instance: instance.ID()})...)
 	for _, name := range p.Steps[0].Secrets {
 		_, err := secrets.Fetch(ctx, client, p.Secrets[name])
 		errs = append(errs, err)

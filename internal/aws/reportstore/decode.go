@@ -22,6 +22,10 @@ var (
 	errTooLarge = errors.New("it is too large for a boot report")
 )
 
+func newerFormat(found, known int) error {
+	return fmt.Errorf("it has format version %d, and this liftoff reads up to %d: upgrade liftoff", found, known)
+}
+
 // decode trusts nothing: whoever may write to a store may write anything.
 func decode(document []byte) (report.Report, error) {
 	if len(document) > maxReportSize {
@@ -35,7 +39,7 @@ func decode(document []byte) (report.Report, error) {
 		return report.Report{}, errForeign
 	}
 	if head.Version > report.Version {
-		return report.Report{}, fmt.Errorf("it has format version %d, and this liftoff reads up to %d: upgrade liftoff", head.Version, report.Version)
+		return report.Report{}, newerFormat(head.Version, report.Version)
 	}
 	var r report.Report
 	if json.Unmarshal(document, &r) != nil || r.Instance == "" || len(r.Timeline) > maxTimelineEntries ||

@@ -7,6 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
+	"time"
 
 	"github.com/liftoff/liftoff/internal/aws/awsapi"
 	"github.com/liftoff/liftoff/internal/format/plan"
@@ -16,9 +18,20 @@ import (
 const (
 	// driftSuffix follows the instance's id, as hooksSuffix does.
 	driftSuffix = ".drift"
-	// maxDriftSize lets a read take as many results as it takes reports, within maxTotalSize.
+	// maxDriftSize is far below a store's limit, since a whole fleet sends results all day.
 	maxDriftSize = 32 << 10
+	// maxDetailLength keeps one item from crowding out the rest.
+	maxDetailLength = 1000
 )
+
+var errNoDrift = errors.New("it is not a result of liftoff verify")
+
+// StoredDrift is an instance's result from liftoff verify, and when the store got it.
+type StoredDrift struct {
+	report.Drift
+
+	StoredAt time.Time `json:"stored_at,omitzero"`
+}
 
 // PublishDrift is Publish for the result of liftoff verify, which leaves the boot's report
 // alone. Items that are in sync are only counted, and so are those that do not fit.
@@ -38,6 +51,11 @@ func shorten(d report.Drift) (report.Drift, []byte, error) {
 	d.Items = slices.DeleteFunc(append([]report.DriftItem{}, d.Items...), func(item report.DriftItem) bool { return item.Status == report.InSync })
 	rank := map[report.DriftStatus]int{report.NotChecked: 1}
 	slices.SortStableFunc(d.Items, func(a, b report.DriftItem) int { return cmp.Compare(rank[a.Status], rank[b.Status]) })
+	for i, item := range d.Items {
+		if len(item.Detail) > maxDetailLength {
+			d.Items[i].Detail = strings.ToValidUTF8(item.Detail[:maxDetailLength], "") + "…"
+		}
+	}
 	for {
 		message, err := json.Marshal(d)
 		switch {
@@ -51,4 +69,30 @@ func shorten(d report.Drift) (report.Drift, []byte, error) {
 			return d, nil, fmt.Errorf("the result's %d bytes are too many to store", len(message))
 		}
 	}
+}
+
+// decodeDrift trusts as little as decode does.
+func decodeDrift(document []byte) (report.Drift, error) {
+	var head struct {
+		Version int             `json:"version"`
+		Status  json.RawMessage `json:"drift_status"`
+	}
+	if len(document) > maxReportSize || json.Unmarshal(document, &head) != nil || head.Version < 1 || head.Status == nil {
+		return report.Drift{}, errNoDrift
+	}
+	if head.Version > report.DriftVersion {
+		return report.Drift{}, newerFormat(head.Version, report.DriftVersion)
+	}
+	var d report.Drift
+	if json.Unmarshal(document, &d) != nil || d.Instance == "" ||
+		!slices.Contains([]report.DriftStatus{report.InSync, report.Drifted, report.NotChecked}, d.Status) ||
+		d.Status == report.InSync && (d.Counts.Drifted() != 0 || len(d.DriftedItems()) > 0) {
+		return report.Drift{}, errDamaged
+	}
+	return d, nil
+}
+
+func newDriftItem(name string, at time.Time, document []byte) item {
+	d, err := decodeDrift(document)
+	return item{Stored: Stored{Report: report.Report{Instance: d.Instance}, StoredAt: at.UTC()}, name: name, drift: &d, skipped: err}
 }

@@ -33,6 +33,9 @@ func (l Location) IsLogGroup() bool { return l.logGroup != "" }
 // IsOneReport tells a report's own URL from a place that holds many.
 func (l Location) IsOneReport() bool { return strings.HasSuffix(l.object.Key, reportSuffix) }
 
+// IsOneDrift is IsOneReport for a result of liftoff verify.
+func (l Location) IsOneDrift() bool { return strings.HasSuffix(l.object.Key, driftSuffix+reportSuffix) }
+
 func (l Location) String() string {
 	if l.IsLogGroup() {
 		return "log group " + l.logGroup

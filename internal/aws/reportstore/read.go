@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/liftoff/liftoff/internal/aws/awsapi"
@@ -38,16 +39,19 @@ type Reader struct {
 	Instance string
 	// Since leaves out what was stored earlier.
 	Since time.Time
+	// Drift reads the results of liftoff verify in place of all else.
+	Drift bool
 
 	// known spares a second download of an object that has not changed.
 	known map[awsapi.ListedObject]item
 }
 
-// item is an object or an event: a report, cfn-hup's results, or the reason why it is neither.
+// item is an object or an event: a report, cfn-hup's results, a drift result, or the reason why it is none.
 type item struct {
 	Stored
 
 	hooks   []report.Hook
+	drift   *report.Drift
 	name    string
 	skipped error
 }
@@ -58,6 +62,8 @@ type Contents struct {
 	Reports []Stored
 	// Hooks has the latest of each instance on which a hook has failed.
 	Hooks []StoredHooks
+	// Drifts has the latest of each instance, by id. Only a Reader with Drift fills it.
+	Drifts []StoredDrift
 	// Notes say what was left out.
 	Notes []string
 }
@@ -72,7 +78,7 @@ func (r *Reader) Read(ctx context.Context) (Contents, error) {
 	if err != nil {
 		return Contents{}, about(r.From.String(), err)
 	}
-	latest := map[string]Stored{}
+	latest, drifts := map[string]Stored{}, map[string]StoredDrift{}
 	var skipped []string
 	var hooks []StoredHooks
 	for _, item := range items {
@@ -80,6 +86,10 @@ func (r *Reader) Read(ctx context.Context) (Contents, error) {
 		case item.skipped != nil:
 			skipped = append(skipped, fmt.Sprintf("skipped %s: %v", item.name, item.skipped))
 		case r.Instance != "" && item.Instance != r.Instance:
+		case item.drift != nil:
+			if !item.StoredAt.Before(drifts[item.Instance].StoredAt) {
+				drifts[item.Instance] = StoredDrift{Drift: *item.drift, StoredAt: item.StoredAt}
+			}
 		case item.hooks != nil:
 			hooks = append(hooks, StoredHooks{Instance: item.Instance, Hooks: item.hooks, StoredAt: item.StoredAt})
 		case !item.StoredAt.Before(latest[item.Instance].StoredAt):
@@ -89,7 +99,8 @@ func (r *Reader) Read(ctx context.Context) (Contents, error) {
 	reports := slices.SortedFunc(maps.Values(latest), func(a, b Stored) int {
 		return cmp.Or(a.StoredAt.Compare(b.StoredAt), cmp.Compare(a.Instance, b.Instance))
 	})
-	return Contents{Reports: reports, Hooks: latestHooks(hooks), Notes: append(notes, firstFew(skipped)...)}, nil
+	byID := slices.SortedFunc(maps.Values(drifts), func(a, b StoredDrift) int { return cmp.Compare(a.Instance, b.Instance) })
+	return Contents{Reports: reports, Hooks: latestHooks(hooks), Drifts: byID, Notes: append(notes, firstFew(skipped)...)}, nil
 }
 
 func firstFew(skipped []string) []string {
@@ -101,52 +112,23 @@ func firstFew(skipped []string) []string {
 	return skipped
 }
 
-func newItem(name string, at time.Time, document []byte) item {
-	r, err := decode(document)
+// wants goes by the name of a stream or an object. Drift results come all day, and so
+// must not count towards the limits of a read of boots.
+func (r *Reader) wants(name string) bool {
+	return strings.HasSuffix(strings.TrimSuffix(name, reportSuffix), driftSuffix) == r.Drift
+}
+
+func (r *Reader) newItem(name string, at time.Time, document []byte) item {
+	if r.Drift {
+		return newDriftItem(name, at, document)
+	}
+	boot, err := decode(document)
 	if errors.Is(err, errForeign) {
 		if found, ok := decodeHooks(document); ok {
 			return item{Stored: Stored{Report: report.Report{Instance: found.Instance}, StoredAt: at.UTC()}, name: name, hooks: found.Hooks}
 		}
 	}
-	return item{Stored: Stored{Report: r, StoredAt: at.UTC()}, name: name, skipped: err}
-}
-
-type filterRequest struct {
-	Group        string `json:"logGroupName"`
-	StreamPrefix string `json:"logStreamNamePrefix,omitempty"`
-	StartTime    int64  `json:"startTime,omitempty"`
-	Page         string `json:"nextToken,omitempty"`
-}
-
-type filterAnswer struct {
-	Events []struct {
-		logEvent
-
-		Stream string `json:"logStreamName"`
-	} `json:"events"`
-	Next string `json:"nextToken"`
-}
-
-func (r *Reader) readEvents(ctx context.Context) (items []item, notes []string, err error) {
-	request := filterRequest{Group: r.From.logGroup, StreamPrefix: r.Instance, StartTime: max(r.Since.UnixMilli(), 0)}
-	size, foreign := 0, map[string]bool{}
-	for page := 0; page < maxPages && len(items) <= maxReports && size <= maxTotalSize; page++ {
-		var answer filterAnswer
-		if err := retry(ctx, func() error { return r.Client.JSON(ctx, awsapi.Logs, "FilterLogEvents", request, &answer) }); err != nil {
-			return nil, nil, err
-		}
-		for _, event := range answer.Events {
-			size += len(event.Message)
-			// A stream of someone else's is worth one note, however long it is.
-			if item := newItem("an event in "+event.Stream, time.UnixMilli(event.Timestamp), []byte(event.Message)); item.skipped == nil || !foreign[event.Stream] {
-				items, foreign[event.Stream] = append(items, item), foreign[event.Stream] || item.skipped != nil
-			}
-		}
-		if request.Page = answer.Next; request.Page == "" {
-			return items, nil, nil
-		}
-	}
-	return nil, nil, errTooMuch
+	return item{Stored: Stored{Report: boot, StoredAt: at.UTC()}, name: name, skipped: err}
 }
 
 func retry(ctx context.Context, attempt func() error) error {

@@ -35,7 +35,7 @@ func (r *Reader) list(ctx context.Context) (wanted []awsapi.ListedObject, notes 
 	prefix := r.From.object
 	if !r.From.IsOneReport() {
 		if prefix.Key = prefix.Folder(); r.Instance != "" {
-			prefix.Key += r.Instance + "." // Its report, and its hooks.
+			prefix.Key += r.Instance + "." // Its report, its hooks and its drift.
 		}
 	}
 	// S3 keeps whole seconds.
@@ -51,6 +51,7 @@ func (r *Reader) list(ctx context.Context) (wanted []awsapi.ListedObject, notes 
 		for _, object := range listing.Objects {
 			switch {
 			case strings.HasSuffix(object.Key, "/"): // The console's mark for a folder.
+			case !r.wants(object.Key):
 			case object.LastModified.Before(since):
 				older++
 			default:
@@ -108,7 +109,7 @@ func (r *Reader) readObject(ctx context.Context, listed awsapi.ListedObject) (fo
 		}
 		defer body.Close()
 		document, err := io.ReadAll(io.LimitReader(body, maxReportSize+1))
-		found = new(newItem(listed.Key, listed.LastModified, document))
+		found = new(r.newItem(listed.Key, listed.LastModified, document))
 		return err
 	})
 	switch {

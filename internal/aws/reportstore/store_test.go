@@ -29,7 +29,11 @@ type account struct {
 
 func newAccount(t *testing.T) account {
 	t.Helper()
-	cloud := fakeaws.New(fakeaws.Config{PageSize: 2})
+	return accountIn(t, fakeaws.New(fakeaws.Config{PageSize: 2}))
+}
+
+func accountIn(t *testing.T, cloud *fakeaws.Cloud) account {
+	t.Helper()
 	server := httptest.NewServer(cloud.Launch(fakeaws.InstanceConfig{Role: &fakeaws.Role{Name: "web", Allow: []fakeaws.Permission{{Action: "*"}}}}))
 	t.Cleanup(server.Close)
 	return account{

@@ -50,6 +50,9 @@ type DriftCounts struct {
 	NotChecked int `json:"not_checked"`
 }
 
+// Drifted is how many items are known to differ.
+func (c DriftCounts) Drifted() int { return c.Modified + c.Deleted }
+
 // DriftItem is one thing that the boot made or declared.
 type DriftItem struct {
 	// Kind is a word such as file, package, user, service or check. Readers take any.
@@ -74,10 +77,15 @@ type Difference struct {
 func NewDrift(instance string, checkedAt time.Time, items []DriftItem) Drift {
 	d := Drift{Version: DriftVersion, Status: InSync, Instance: instance, CheckedAt: checkedAt.UTC(), Items: append([]DriftItem{}, items...)}
 	d.Counts = DriftCounts{InSync: d.count(InSync), Modified: d.count(Modified), Deleted: d.count(Deleted), NotChecked: d.count(NotChecked)}
-	if slices.ContainsFunc(items, func(item DriftItem) bool { return item.Status.IsDrift() }) {
+	if d.Counts.Drifted() > 0 {
 		d.Status = Drifted
 	}
 	return d
+}
+
+// DriftedItems are those that are known to differ.
+func (d Drift) DriftedItems() []DriftItem {
+	return slices.DeleteFunc(slices.Clone(d.Items), func(item DriftItem) bool { return !item.Status.IsDrift() })
 }
 
 func (d Drift) count(status DriftStatus) (n int) {

@@ -26,6 +26,9 @@ func (d Drift) Text() string {
 	if items := append(drifted, unchecked...); len(items) > 0 {
 		lines = append(append(lines, ""), items...)
 	}
+	if missing := d.Counts.Drifted() + d.Counts.NotChecked - (len(d.Items) - d.count(InSync)); missing > 0 {
+		lines = append(lines, fmt.Sprintf("and %d more, which liftoff verify shows on the instance", missing))
+	}
 	if len(d.Notes) > 0 {
 		lines = append(lines, "", "Notes")
 	}

@@ -1,0 +1,155 @@
+package reportstore
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/liftoff/liftoff/internal/base/lazyregexp"
+	"github.com/liftoff/liftoff/internal/base/printable"
+	"github.com/liftoff/liftoff/internal/base/wording"
+	"github.com/liftoff/liftoff/internal/format/report"
+)
+
+// DriftOverview is the status of all the drift results in a store. Its JSON is public.
+type DriftOverview struct {
+	Status report.DriftStatus `json:"drift_status"`
+	Cause  string             `json:"cause"`
+	// Groups has the drifted first, and the largest first among those.
+	Groups  []DriftGroup  `json:"groups"`
+	Results []StoredDrift `json:"results"`
+	Notes   []string      `json:"notes,omitempty"`
+}
+
+// DriftGroup is the instances that differ in the same way, in the words of the first.
+type DriftGroup struct {
+	Status    report.DriftStatus `json:"drift_status"`
+	Cause     string             `json:"cause,omitempty"`
+	Count     int                `json:"count"`
+	Instances []string           `json:"instance_ids"`
+	// Items has only what has drifted.
+	Items []report.DriftItem `json:"items,omitempty"`
+	// PartlyChecked counts the instances on which some item was not checked.
+	PartlyChecked int `json:"partly_checked,omitempty"`
+
+	// drifted counts the items, with those that were too many to store.
+	drifted int
+}
+
+// SummarizeDrift is DRIFTED if any result is, and IN_SYNC once all are and there are
+// at least as many as expected.
+func SummarizeDrift(contents Contents, expected int) DriftOverview {
+	o := DriftOverview{Status: report.NotChecked, Groups: foldDrift(contents.Drifts), Results: append([]StoredDrift{}, contents.Drifts...), Notes: contents.Notes}
+	with := map[report.DriftStatus]int{}
+	for _, result := range o.Results {
+		with[result.Status]++
+	}
+	switch total := len(o.Results); {
+	case total == 0:
+		o.Cause = "there is no result yet; liftoff verify --report sends one"
+	case with[report.Drifted] > 0:
+		o.Status, o.Cause = report.Drifted, fmt.Sprintf("%d of %s drifted", with[report.Drifted], wording.Count(total, "instance"))
+	case with[report.NotChecked] > 0:
+		o.Cause = fmt.Sprintf("%d of %s could not be checked", with[report.NotChecked], wording.Count(total, "instance"))
+	case total < expected:
+		o.Cause = fmt.Sprintf("%d of %d instances have reported", total, expected)
+	default:
+		o.Status, o.Cause = report.InSync, "no drift on "+wording.Count(total, "instance")
+	}
+	return o
+}
+
+func foldDrift(results []StoredDrift) []DriftGroup {
+	type likeness struct {
+		status       report.DriftStatus
+		cause, items string
+		drifted      int
+	}
+	groups, index, general := []DriftGroup{}, map[likeness]int{}, generalizer{}
+	for _, r := range results {
+		items := r.DriftedItems()
+		key := likeness{r.Status, general.text(r.Cause), general.items(items), r.Counts.Drifted()}
+		i, seen := index[key]
+		if !seen {
+			i, index[key] = len(groups), len(groups)
+			groups = append(groups, DriftGroup{Status: r.Status, Cause: r.Cause, Items: items, drifted: max(key.drifted, len(items))})
+		}
+		groups[i].Count++
+		groups[i].Instances = append(groups[i].Instances, r.Instance)
+		if r.Counts.NotChecked > 0 {
+			groups[i].PartlyChecked++
+		}
+	}
+	rank := map[report.DriftStatus]int{report.Drifted: 0, report.NotChecked: 1, report.InSync: 2}
+	slices.SortStableFunc(groups, func(a, b DriftGroup) int { return cmp.Or(rank[a.Status]-rank[b.Status], b.Count-a.Count) })
+	return groups
+}
+
+// digests differ between instances wherever a file holds the instance's name or address.
+var digests = lazyregexp.New(`\b[0-9a-f]{12,}\b`)
+
+// generalizer takes the particulars out of text. It remembers its answers, since a fleet repeats itself.
+type generalizer map[string]string
+
+func (g generalizer) text(text string) string {
+	general, known := g[text]
+	if !known {
+		general = particulars().ReplaceAllString(text, "*")
+		g[text] = general
+	}
+	return general
+}
+
+// items is equal for lists that differ only in their order, digests and particulars.
+func (g generalizer) items(items []report.DriftItem) string {
+	keys := make([]string, len(items))
+	for i, item := range items {
+		words := []string{item.Kind, g.text(item.Name), string(item.Status), g.text(item.Detail)}
+		for _, difference := range item.Differences {
+			words = append(words, digests().ReplaceAllString(difference.String(), "*"))
+		}
+		keys[i] = fmt.Sprintf("%q", words)
+	}
+	slices.Sort(keys)
+	return strings.Join(keys, "")
+}
+
+// Text shows one instance in full, and several by how they differ.
+func (o DriftOverview) Text() string {
+	if len(o.Results) == 1 && o.Results[0].Status == o.Status {
+		text := o.Results[0].Text()
+		if at := o.Results[0].CheckedAt; !at.IsZero() {
+			text += "\nChecked at " + at.UTC().Format(time.RFC3339) + "\n"
+		}
+		return text
+	}
+	var out strings.Builder
+	out.WriteString(string(o.Status) + "  " + o.Cause + "\n")
+	for _, group := range o.Groups {
+		fmt.Fprintf(&out, "\n%s on %s: %s\n", group.Status, wording.Count(group.Count, "instance"), printable.Line(someOf(group.Instances)))
+		for _, line := range group.details() {
+			out.WriteString("  " + printable.Line(line) + "\n")
+		}
+	}
+	return out.String()
+}
+
+func (g DriftGroup) details() (lines []string) {
+	const mostShown = 10
+	if g.Cause != "" {
+		lines = append(lines, g.Cause)
+	}
+	shown := g.Items[:min(len(g.Items), mostShown)]
+	for _, item := range shown {
+		lines = append(lines, item.Lines()...)
+	}
+	if more := g.drifted - len(shown); more > 0 {
+		lines = append(lines, fmt.Sprintf("and %d more; see --instance %s", more, g.Instances[0]))
+	}
+	if g.PartlyChecked > 0 && g.Status != report.NotChecked {
+		lines = append(lines, "some items were not checked on "+wording.Count(g.PartlyChecked, "instance"))
+	}
+	return lines
+}

@@ -52,9 +52,11 @@ func shorten(d report.Drift) (report.Drift, []byte, error) {
 	rank := map[report.DriftStatus]int{report.NotChecked: 1}
 	slices.SortStableFunc(d.Items, func(a, b report.DriftItem) int { return cmp.Compare(rank[a.Status], rank[b.Status]) })
 	for i, item := range d.Items {
-		if len(item.Detail) > maxDetailLength {
-			d.Items[i].Detail = strings.ToValidUTF8(item.Detail[:maxDetailLength], "") + "…"
+		item.Detail, item.Differences = clip(item.Detail), slices.Clone(item.Differences)
+		for j, difference := range item.Differences {
+			item.Differences[j].Expected, item.Differences[j].Actual = clip(difference.Expected), clip(difference.Actual)
 		}
+		d.Items[i] = item
 	}
 	for {
 		message, err := json.Marshal(d)
@@ -69,6 +71,13 @@ func shorten(d report.Drift) (report.Drift, []byte, error) {
 			return d, nil, fmt.Errorf("the result's %d bytes are too many to store", len(message))
 		}
 	}
+}
+
+func clip(text string) string {
+	if len(text) <= maxDetailLength {
+		return text
+	}
+	return strings.ToValidUTF8(text[:maxDetailLength], "") + "…"
 }
 
 // decodeDrift trusts as little as decode does.

@@ -108,7 +108,12 @@ func (g generalizer) items(items []report.DriftItem) string {
 	for i, item := range items {
 		words := []string{item.Kind, g.text(item.Name), string(item.Status), g.text(item.Detail)}
 		for _, difference := range item.Differences {
-			words = append(words, digests().ReplaceAllString(difference.String(), "*"))
+			text := digests().ReplaceAllString(difference.String(), "*")
+			// A check's result is an error message. Elsewhere, what looks like an address may be a version.
+			if difference.Property == "result" {
+				text = g.text(text)
+			}
+			words = append(words, text)
 		}
 		keys[i] = fmt.Sprintf("%q", words)
 	}

@@ -108,9 +108,11 @@ func TestALargeResultKeepsItsCountsAndItsDrift(t *testing.T) {
 		}
 	}
 	items[4000].Detail = strings.Repeat("é", maxDriftSize)
+	items[4001].Differences = []report.Difference{{Property: "result", Actual: items[4000].Detail}}
 	whole := drift("i-1", items...)
 	a.publishDrift(t, whole)
-	if !slices.EqualFunc(whole.Items, items, func(a, b report.DriftItem) bool { return a.Status == b.Status && a.Detail == b.Detail }) {
+	if !slices.EqualFunc(whole.Items, items, func(a, b report.DriftItem) bool { return a.Status == b.Status && a.Detail == b.Detail }) ||
+		whole.Items[4001].Differences[0].Actual != items[4000].Detail {
 		t.Error("the caller's result was changed")
 	}
 	for store, got := range a.readBoth(t, Reader{Drift: true}) {
@@ -153,7 +155,7 @@ func TestFoldingDrift(t *testing.T) {
 		return items{modified("/a", "content", "sha256:"+strings.Repeat(from, 64), "sha256:"+strings.Repeat(to, 64))}
 	}
 	failing := func(detail string) items {
-		return items{{Kind: "check", Name: "http", Status: report.Modified, Detail: detail}}
+		return items{{Kind: "check", Name: "http", Status: report.Modified, Differences: []report.Difference{{Property: "result", Actual: detail}}}}
 	}
 	for name, c := range map[string]struct {
 		a, b   items
@@ -167,6 +169,7 @@ func TestFoldingDrift(t *testing.T) {
 		"another file":  {items{mode}, items{modified("/b", "mode", "0644", "0666")}, 2},
 		"another cause": {failing("status 500"), failing("status 404"), 2},
 		"property":      {items{mode}, edited("a", "b"), 2},
+		"version":       {items{modified("a", "version", "1", "1.2.3.4")}, items{modified("a", "version", "1", "1.2.3.5")}, 2},
 		"one more":      {items{mode}, items{mode, gone}, 2},
 	} {
 		if got := foldDrift([]StoredDrift{{Drift: drift("i-1", c.a...)}, {Drift: drift("i-2", c.b...)}}); len(got) != c.groups {

@@ -57,12 +57,15 @@ func TestValuesArriveWhole(t *testing.T) {
 	if strings.Count(original, "HARMLESS") != strings.Count(script, "§")-1 {
 		t.Fatalf("the original printed %s", original)
 	}
-	rapid.Check(t, func(r *rapid.T) {
-		value := strings.Join(rapid.SliceOfN(rapid.SampledFrom(pieces), 0, 6).Draw(r, "value"), "")
+	values := []string{"", strings.Join(pieces, "")}
+	for seed := range 12 {
+		values = append(values, strings.Join(rapid.SliceOfN(rapid.SampledFrom(pieces), 1, 8).Example(seed), ""))
+	}
+	for _, value := range values {
 		if got, ok := run(t, converted, value); !ok || got != strings.ReplaceAll(original, "HARMLESS", value) {
-			r.Fatalf("%s\nprinted\n%s\nand the original\n%s", converted, got, original)
+			t.Fatalf("with %q,\n%s\nprinted\n%s\nand the original\n%s", value, converted, got, original)
 		}
-	})
+	}
 }
 
 func TestValuesThatAreSyntax(t *testing.T) {

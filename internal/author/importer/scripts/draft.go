@@ -143,8 +143,7 @@ func (t trail) up(levels int) syntax.Node {
 // walk goes into a node if visit returns true. The trail is valid only during the call.
 func walk(root syntax.Node, visit func(trail) bool) {
 	var t trail
-	var step func(syntax.Node) bool
-	step = func(node syntax.Node) bool {
+	syntax.Walk(root, func(node syntax.Node) bool {
 		if node == nil {
 			t = t[:len(t)-1]
 			return true
@@ -154,8 +153,7 @@ func walk(root syntax.Node, visit func(trail) bool) {
 			return false
 		}
 		return true
-	}
-	syntax.Walk(root, step)
+	})
 }
 
 // siblings are the statements before and after the one that the trail ends in.

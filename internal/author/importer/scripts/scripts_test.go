@@ -2,9 +2,12 @@ package scripts_test
 
 import (
 	"errors"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
+
+	"pgregory.net/rapid"
 
 	"github.com/liftoff/liftoff/internal/author/importer/scripts"
 	"github.com/liftoff/liftoff/internal/format/ref"
@@ -171,6 +174,30 @@ func TestMentions(t *testing.T) {
 	for text, want := range map[string]bool{"A=1": true, "echo ${A:-x}": true, "read -r A": true, "$((A+1))": true, "echo A $AB BA=1": false} {
 		if scripts.Mentions(text, "A") != want {
 			t.Errorf("%s: want %v", text, want)
+		}
+	}
+}
+
+// However the lines that go are nested, the rest is a script, and has all the other work.
+func TestRemovalKeepsTheWork(t *testing.T) {
+	leaves := []string{"work", "work", "SIGNAL", "SIGNAL -e $?", "SIGNAL -e 1 -r why", "SIGNAL -e $rc >log", "yum install aws-cfn-bootstrap", "INIT"}
+	frames := []string{
+		"X; X", "X\n\n# note\nX", "{ X; }", "( X )", "{ X; } && { X; }", "if test -f a; then X; else X; fi", "if X; then\n  X\nfi",
+		"for a in b; do X; done", "case a in b) X;; esac", "L && L", "{ X; } && L", "L && { X; }", "cat <<E\n# text\nE\nX", "work || L",
+	}
+	for seed := range 1500 {
+		text := rapid.Custom(func(r *rapid.T) string {
+			text := "X"
+			for _, frame := range rapid.SliceOfN(rapid.SampledFrom(frames), 1, 5).Draw(r, "frames") {
+				text = strings.Replace(text, "X", frame, 1)
+			}
+			return regexp.MustCompile(`\b[XL]\b`).ReplaceAllStringFunc(text, func(string) string { return rapid.SampledFrom(leaves).Draw(r, "leaf") })
+		}).Example(seed)
+		r := convert(t, bash+text+"\n", true)
+		got := r.Before.Text + r.After.Text
+		if strings.Count(got, "work") != strings.Count(text, "work") || strings.Contains(got, "removed") || strings.Contains(got, "bootstrap") ||
+			strings.Contains(got, "cfn-signal") != r.KeepsSignal {
+			t.Fatalf("%s\nbecame\n%s", text, got)
 		}
 	}
 }

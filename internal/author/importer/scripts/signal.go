@@ -98,6 +98,8 @@ func (s *signalRemover) replacement(t trail, signal selfsignal.Signal, words []s
 		return gone, true
 	case inSubshell(t):
 		return "", false
+	case signal.Outcome == selfsignal.Failure && len(t) == 2 && !s.isTrap && slices.ContainsFunc(after, doesWork):
+		return "", false // An exit would cut off the rest of the script.
 	}
 	var steps []string
 	if signal.Outcome == selfsignal.Failure {

@@ -56,7 +56,7 @@ func split(d *draft, r *Result) (h halves, err error) {
 		return unsplit(line, "the script reads cfn-init's exit status, and handles its failure")
 	}
 	carried := carriedOver(d, before, after, declared)
-	if node, why := crossing(d, before, slices.Concat(carried, after)); node != nil {
+	if node, why := crossing(d, before, slices.Concat(carried, after)); why != "" {
 		return unsplit(d.note(start(node), "").Line, why)
 	}
 
@@ -151,56 +151,72 @@ func carriedOver(d *draft, before, after []*syntax.Stmt, declared functions) []*
 // crossing finds what the first half leaves in its shell for cfn-init or for the second half.
 func crossing(d *draft, before, after []*syntax.Stmt) (found syntax.Node, why string) {
 	var later strings.Builder
-	for i := 0; i < len(after) && !doesNothing(after); i++ {
-		later.WriteString(d.text[start(after[i]):after[i].End().Offset()] + "\n")
-	}
-	shares := func(node syntax.Node, name string) {
-		if plainWord().MatchString(name) && Mentions(later.String(), name) {
-			found, why = node, "the variable "+name+" is used both before and after cfn-init"
-		} else if slices.Contains([]string{"PATH", "HOME", "LANG", "LC_ALL"}, name) {
-			found, why = node, "cfn-init's commands inherit "+name
+	if !doesNothing(after) {
+		for _, statement := range after {
+			later.WriteString(d.text[start(statement):statement.End().Offset()] + "\n")
 		}
 	}
 	walk(&syntax.File{Stmts: before}, func(t trail) bool {
-		if found != nil || inSubshell(t[:len(t)-1]) {
+		if why != "" || inSubshell(t[:len(t)-1]) {
 			return false
 		}
-		switch node := t.up(0).(type) {
-		case *syntax.Stmt:
-			if node.Background && (strings.Contains(later.String(), "wait") || strings.Contains(later.String(), "$!")) {
-				found, why = node, "the script waits after cfn-init for a command that it starts before"
-			}
-		case *syntax.Assign:
-			if call, is := t.up(1).(*syntax.CallExpr); node.Name != nil && (!is || len(call.Args) == 0) {
-				shares(node, node.Name.Value)
-			}
-		case *syntax.WordIter:
-			shares(node, node.Name.Value)
-		case *syntax.DeclClause:
-			if node.Variant.Value == "export" || strings.Contains(d.source(node), " -x") {
-				found, why = node, "cfn-init's commands inherit what the script exports"
-			}
-		case *syntax.CallExpr:
-			switch program, words := shell.Program(node), shell.Words(node); program {
-			case "cd", "pushd", "umask", "ulimit", "source", ".", "eval", "trap":
-				found, why = node, "the effect of "+program+" lasts beyond cfn-init"
-			case "set":
-				if len(t) > 3 && later.Len() > 0 || slices.ContainsFunc(words, func(word string) bool { return word == "allexport" || shell.HasLetter(word, "a") }) {
-					found, why = node, "the effect of set lasts beyond cfn-init"
-				}
-			case "exit":
-				if slices.Equal(words, []string{"exit", "0"}) || len(words) == 1 {
-					found, why = node, "the script may end well without running cfn-init"
-				}
-			case "read", "mapfile", "readarray":
-				for _, name := range words[1:] {
-					shares(node, name)
-				}
+		found, why = t.up(0), lastingEffect(t, later.String())
+		for _, name := range assigned(t) {
+			if slices.Contains([]string{"PATH", "HOME", "LANG", "LC_ALL"}, name) {
+				why = "cfn-init's commands inherit " + name
+			} else if plainWord().MatchString(name) && Mentions(later.String(), name) {
+				why = "the variable " + name + " is used both before and after cfn-init"
 			}
 		}
 		return true
 	})
 	return found, why
+}
+
+// assigned has the variables that the last node of a trail may set in its shell.
+func assigned(t trail) []string {
+	switch node := t.up(0).(type) {
+	case *syntax.Assign:
+		if node.Name != nil && len(shell.Words(t.up(1))) == 0 {
+			return []string{node.Name.Value}
+		}
+	case *syntax.WordIter:
+		return []string{node.Name.Value}
+	case *syntax.CallExpr:
+		if slices.Contains([]string{"read", "mapfile", "readarray"}, shell.Program(node)) {
+			return shell.Words(node)[1:]
+		}
+	}
+	return nil
+}
+
+// lastingEffect says how the last node of a trail bears on cfn-init or on the later text, if it does.
+func lastingEffect(t trail, later string) string {
+	switch node := t.up(0).(type) {
+	case *syntax.Stmt:
+		if node.Background && (strings.Contains(later, "wait") || strings.Contains(later, "$!")) {
+			return "the script waits after cfn-init for a command that it starts before"
+		}
+	case *syntax.DeclClause:
+		if node.Variant.Value == "export" || slices.ContainsFunc(node.Args, func(a *syntax.Assign) bool { return a.Naked && shell.HasLetter(shell.Text(a.Value), "x") }) {
+			return "cfn-init's commands inherit what the script exports"
+		}
+	case *syntax.CallExpr:
+		switch program, words := shell.Program(node), shell.Words(node); program {
+		case "cd", "pushd", "umask", "ulimit", "source", ".", "eval", "trap":
+			return "the effect of `" + program + "` lasts beyond cfn-init"
+		case "set":
+			_, isTopLevel := t.up(2).(*syntax.File)
+			if !isTopLevel && later != "" || slices.ContainsFunc(words, func(word string) bool { return word == "allexport" || shell.HasLetter(word, "a") }) {
+				return "the effect of `set` lasts beyond cfn-init"
+			}
+		case "exit":
+			if len(words) > 1 && words[1] == "0" {
+				return "the script may end well without running cfn-init"
+			}
+		}
+	}
+	return ""
 }
 
 // keeping deletes all before an offset but the #! line and some statements.

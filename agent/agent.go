@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"log/slog"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -95,6 +96,8 @@ type agent struct {
 	journal *journal.Recorder
 	// damage is why an earlier journal could not be read.
 	damage error
+	// baseline is being recorded from the verdict on.
+	baseline sync.WaitGroup
 }
 
 func newAgent(h host.Host, options Options) *agent {
@@ -163,6 +166,7 @@ func (a *agent) reachVerdict(ctx context.Context, unreadable error) {
 	}
 	if !errors.Is(err, verdict.ErrPaused) {
 		a.courier.NoticePool(ctx)
+		a.beginBaseline(ctx)
 		a.conclude(err)
 	}
 }
@@ -172,6 +176,7 @@ func (a *agent) deliver(ctx context.Context, later bool) {
 	files.EndHolds(a.host)
 	owed := a.courier.Owes()
 	a.tellAndKeepUp(ctx)
+	a.baseline.Wait()
 	if later && !owed {
 		a.courier.NoticeReuse(ctx)
 	}

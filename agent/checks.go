@@ -24,9 +24,6 @@ import (
 	"github.com/liftoff/liftoff/internal/instance/supervise"
 )
 
-// commandLimit ends one try of a command check, so that the next can come.
-const commandLimit = time.Minute
-
 var checkBackoff = wait.Growing(100*time.Millisecond, 1.5, 2*time.Second)
 
 // probe is one of the plan's checks, in the hands of the agent.
@@ -37,7 +34,7 @@ type probe struct {
 	// number counts from 1. seen is why it did not hold when it was last tried.
 	number int
 	seen   error
-	// asked is when AWS was last asked about it.
+	// asked is when it was last tried.
 	asked time.Time
 }
 
@@ -99,42 +96,30 @@ func tryAll(ctx context.Context, probes []*probe) {
 }
 
 func (p *probe) try(ctx context.Context) error {
+	// A whole fleet shares the API's rate limit, so the last answer is mostly repeated.
+	const askInterval = 3 * time.Second
 	switch {
-	case p.Unit != "":
-		return check.Unit(ctx, p.host.Systemd, p.Unit)
-	case p.HTTP.IsSet():
-		return check.HTTP(ctx, p.transport, p.HTTP.Text)
-	case p.TCP.IsSet():
-		return check.TCP(ctx, p.TCP.Text)
-	case p.TargetGroup.IsSet():
-		return p.tryTargetGroup(ctx)
-	case p.NodeReady:
-		return kube.Ready(ctx, p.host, p.transport.Proxy)
-	case p.NodeRegistered:
-		return kube.Registered(ctx, p.host, p.transport.Proxy)
-	default:
-		job, err := p.job(p.name(), "", nil)
-		if job.Interpreter, job.Timeout = strictShell, cmp.Or(time.Duration(p.Timeout), commandLimit); err == nil {
-			err = writeProgram(job.Program, p.Command)
-		}
-		if err == nil {
-			err = supervise.Run(ctx, job)
-		}
-		if err != nil {
-			return fmt.Errorf("it %w", err)
-		}
-		return nil
-	}
-}
-
-// tryTargetGroup mostly repeats the last answer, since a whole fleet shares the API's rate limit.
-func (p *probe) tryTargetGroup(ctx context.Context) error {
-	const interval = 3 * time.Second
-	if time.Since(p.asked) < interval {
+	case p.Command != "":
+		return p.tryCommand(ctx)
+	case p.TargetGroup.IsSet() && time.Since(p.asked) < askInterval:
 		return p.seen
 	}
 	p.asked = time.Now()
-	return check.TargetGroup(ctx, p.aws, p.TargetGroup.Text, p.journal.Report.Instance)
+	return check.Prober{Host: p.host, Transport: p.transport, AWS: p.aws, Instance: p.journal.Report.Instance}.Try(ctx, p.Check)
+}
+
+func (p *probe) tryCommand(ctx context.Context) error {
+	job, err := p.job(p.name(), "", nil)
+	if job.Interpreter, job.Timeout = strictShell, cmp.Or(time.Duration(p.Timeout), check.CommandLimit); err == nil {
+		err = writeProgram(job.Program, p.Command)
+	}
+	if err == nil {
+		err = supervise.Run(ctx, job)
+	}
+	if err != nil {
+		return fmt.Errorf("it %w", err)
+	}
+	return nil
 }
 
 // name cannot be a step's name, with which it shares folders.

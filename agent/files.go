@@ -17,6 +17,7 @@ import (
 	"github.com/liftoff/liftoff/internal/format/report"
 	"github.com/liftoff/liftoff/internal/format/rule"
 	"github.com/liftoff/liftoff/internal/format/verdict"
+	"github.com/liftoff/liftoff/internal/instance/drift"
 	"github.com/liftoff/liftoff/internal/instance/files"
 	"github.com/liftoff/liftoff/internal/instance/host"
 	"github.com/liftoff/liftoff/internal/instance/journal"
@@ -145,11 +146,17 @@ func (a *agent) writeFiles(ctx context.Context, hold files.Hold) error {
 
 func (a *agent) writeFile(ctx context.Context, writer files.Writer, file plan.File) error {
 	a.announce("writing " + file.Path)
+	var unpacked files.Members
+	writer.Unpacked = &unpacked
 	err := a.fetchSecretsOf(ctx, file)
 	if err == nil {
 		if err = writer.Write(ctx, a.plan.Located(file), a.fileSecrets.all()); err != nil {
 			err = verdict.Failf(rule.FileFailed, "file %s %v", file.Path, err)
 		}
+	}
+	if err == nil && file.Extract {
+		// Without them liftoff verify only looks at the folder.
+		_ = drift.KeepMembers(a.host, a.journal.Report.Instance, file, unpacked.Files, unpacked.Links)
 	}
 	if err != nil && ctx.Err() != nil {
 		return a.cutShort(ctx, "file "+file.Path+" was being fetched or written", nil)

@@ -116,7 +116,7 @@ func (a *agent) contact(ctx context.Context) (*journal.Journal, error) {
 		j.UserData, j.Abridged = userData, false
 		j.Report.Note("the user data has removed or hidden " + journal.InstancesDir + ", so the agent went by its spare journal")
 	case !j.Report.Adopted && string(userData) != string(j.UserData):
-		j.Report.Note("the user data has been edited since the first boot; the edit changes nothing here")
+		j.Report.Note(journal.EditedNote)
 	}
 	if _, known := j.Metadata[hostnameItem]; known {
 		// It can be changed while the instance is stopped.

@@ -15,7 +15,7 @@ import (
 const exitNotEC2 = 69
 
 func instanceCommands() []*cobra.Command {
-	return []*cobra.Command{newAgentCommand(), newInstallCommand(), newCleanCommand(), newExecCommand(), newBoothookCommand(), newAssetCommand(), newCFNHupCommand()}
+	return []*cobra.Command{newAgentCommand(), newInstallCommand(), newCleanCommand(), newExecCommand(), newBoothookCommand(), newAssetCommand(), newCFNHupCommand(), newVerifyCommand()}
 }
 
 func newAgentCommand() *cobra.Command {

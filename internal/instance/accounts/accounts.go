@@ -66,6 +66,27 @@ func (db DB) IsMember(user, group string) bool {
 	return fields != nil && slices.Contains(strings.Split(fields[3], ","), user)
 }
 
+// GroupsOf names the local groups that list the user, in order.
+func (db DB) GroupsOf(user string) (groups []string) {
+	db.findRecord("/etc/group", 4, func(fields []string) bool {
+		if slices.Contains(strings.Split(fields[3], ","), user) {
+			groups = append(groups, fields[0])
+		}
+		return false
+	})
+	slices.Sort(groups)
+	return groups
+}
+
+// NameOf looks an id up in the local database passwd or group. One without a name stays a number.
+func (db DB) NameOf(database string, id int) string {
+	number := strconv.Itoa(id)
+	if fields := db.findRecord("/etc/"+database, 3, func(fields []string) bool { return fields[2] == number }); fields != nil {
+		return fields[0]
+	}
+	return number
+}
+
 // PasswordHash starts with ! if the password is locked.
 func (db DB) PasswordHash(user string) string {
 	if fields := db.findRecord("/etc/shadow", 2, func(fields []string) bool { return fields[0] == user }); fields != nil {

@@ -15,6 +15,7 @@ import (
 	"github.com/liftoff/liftoff/internal/format/hupconf"
 	"github.com/liftoff/liftoff/internal/format/initmeta"
 	"github.com/liftoff/liftoff/internal/instance/cfnlog"
+	"github.com/liftoff/liftoff/internal/instance/drift"
 	"github.com/liftoff/liftoff/internal/instance/host"
 	"github.com/liftoff/liftoff/internal/instance/initrecord"
 )
@@ -187,7 +188,13 @@ func (p *poll) fire(ctx context.Context, a action, unfinished int) error {
 			p.log.Warn(err.Error())
 		}
 		p.log.Info(fmt.Sprintf("Running hook %s for %s of %s", a.Name, a.trigger, a.Path.Text))
-		if result.Failure, result.Output = p.execute(ctx, a); result.Failure != "" {
+		updateBaseline := drift.BeforeHook(ctx, p.host)
+		result.Started = time.Now()
+		result.Failure, result.Output = p.execute(ctx, a)
+		if err := updateBaseline(); err != nil {
+			p.log.Warn(fmt.Sprintf("liftoff verify will take the changes of hook %s for drift: %v", a.Name, err))
+		}
+		if result.Failure != "" {
 			// A shutdown may kill the action before it kills this process.
 			if heading, _ := p.host.Systemd.Shutdown(ctx); heading != host.StayingUp {
 				return errors.New("the machine's shutdown has cut it off")

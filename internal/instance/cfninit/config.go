@@ -5,7 +5,9 @@ package cfninit
 import (
 	"context"
 
+	"github.com/liftoff/liftoff/internal/base/redact"
 	"github.com/liftoff/liftoff/internal/format/initmeta"
+	"github.com/liftoff/liftoff/internal/instance/files"
 	"github.com/liftoff/liftoff/internal/instance/initrecord"
 )
 
@@ -85,10 +87,11 @@ func (c configRun) users(ctx context.Context) error {
 
 func (c configRun) sources(ctx context.Context) error {
 	for _, source := range c.config.Sources {
-		if err := c.ended("source", source.Name, true, c.unpackSource(ctx, source)); err != nil {
+		var unpacked files.Members
+		if err := c.ended("source", source.Name, true, c.unpackSource(ctx, source, &unpacked)); err != nil {
 			return err
 		}
-		c.Record.Declare(initrecord.Declared{Sources: []string{c.absolute(source.Name)}})
+		c.Record.Declare(initrecord.Declared{Sources: []string{c.absolute(source.Name)}, Files: unpacked.Files, Links: unpacked.Links})
 	}
 	return nil
 }
@@ -99,9 +102,21 @@ func (c configRun) files(ctx context.Context) error {
 		if err := c.ended("file", file.Name, changed, err); err != nil {
 			return err
 		}
-		c.Record.Declare(initrecord.Declared{Files: []string{file.Name}})
+		c.Record.Declare(declaration(file))
 	}
 	return nil
+}
+
+// declaration has to guess at secrets, since CloudFormation does not say which values were NoEcho.
+func declaration(file initmeta.File) initrecord.Declared {
+	names := []string{file.Name}
+	switch {
+	case file.Link != "":
+		return initrecord.Declared{Links: names}
+	case file.Context != nil, redact.SpeaksOfSecrets(string(file.Content)):
+		return initrecord.Declared{Files: names, SecretFiles: names}
+	}
+	return initrecord.Declared{Files: names}
 }
 
 func (c configRun) commands(context.Context) error {

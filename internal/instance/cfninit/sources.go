@@ -22,7 +22,7 @@ var (
 	gitHubArchive = lazyregexp.New(`^https?://github\.com/.+/(?:tar|zip)ball/`)
 )
 
-func (r *run) unpackSource(ctx context.Context, source initmeta.Source) error {
+func (r *run) unpackSource(ctx context.Context, source initmeta.Source, unpacked *files.Members) error {
 	archive, err := r.openSource(ctx, source.URL)
 	if err != nil {
 		return err
@@ -34,6 +34,7 @@ func (r *run) unpackSource(ctx context.Context, source initmeta.Source) error {
 	if err == nil {
 		defer folder.Close()
 		how := files.Unpacking{Owner: host.Owner{UID: os.Geteuid(), GID: os.Getegid()}, Faithful: true, StripTop: gitHubArchive().MatchString(source.URL)}
+		how.Placed = unpacked.Below(name)
 		if os.Geteuid() == 0 {
 			how.OwnerOf = r.tarOwners(ctx)
 		}

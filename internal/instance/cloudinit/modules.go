@@ -6,6 +6,7 @@ import (
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/format/ccdoc"
 	"github.com/liftoff/liftoff/internal/format/report"
+	"github.com/liftoff/liftoff/internal/instance/host"
 )
 
 // userConfig is what cloud-init made of the parts, without the image's config. It
@@ -14,12 +15,18 @@ func (w *Watcher) userConfig() ccdoc.Config {
 	if w.user != nil {
 		return *w.user
 	}
-	text, _ := w.Host.ReadFile(w.ownDir() + "/cloud-config.txt")
-	config, _ := ccdoc.Parse(ccdoc.Source{Text: text,
-		Locate: func(int, int) diag.Position { return diag.Position{File: "cloud-config"} }})
+	config := MergedConfig(w.Host, InstanceID(w.Host))
 	if w.status.hasFinished(networkStage) {
 		w.user = &config
 	}
+	return config
+}
+
+// MergedConfig is the user's cloud-config as cloud-init has stored it, and is empty if it has not.
+func MergedConfig(h host.Host, instanceID string) ccdoc.Config {
+	text, _ := h.ReadFile(folderOf(instanceID) + "/cloud-config.txt")
+	config, _ := ccdoc.Parse(ccdoc.Source{Text: text,
+		Locate: func(int, int) diag.Position { return diag.Position{File: "cloud-config"} }})
 	return config
 }
 

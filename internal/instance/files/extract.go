@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path"
 	"strings"
 
 	"github.com/liftoff/liftoff/internal/format/plan"
@@ -26,6 +27,22 @@ type Unpacking struct {
 	OwnerOf func(*tar.Header) host.Owner
 	// StripTop leaves out the folder at the top, if all else is inside it.
 	StripTop bool
+	// Placed, if set, is told of each member but the folders, by its name in the folder.
+	Placed func(name string, isLink bool)
+}
+
+// Members has the machine's paths of what archives have put in place.
+type Members struct{ Files, Links []string }
+
+// Below returns an [Unpacking.Placed] for an archive that fills the folder.
+func (m *Members) Below(folder string) func(name string, isLink bool) {
+	return func(name string, isLink bool) {
+		if isLink {
+			m.Links = append(m.Links, path.Join(folder, name))
+		} else {
+			m.Files = append(m.Files, path.Join(folder, name))
+		}
+	}
 }
 
 // extract fills the folder that a plan's file names.
@@ -35,7 +52,11 @@ func (w Writer) extract(ctx context.Context, archive *os.File, file plan.File, o
 		return err
 	}
 	defer folder.Close()
-	if err := (Unpacking{Owner: owner, Mode: file.Mode}).Unpack(ctx, archive, folder); err != nil {
+	how := Unpacking{Owner: owner, Mode: file.Mode}
+	if w.Unpacked != nil {
+		how.Placed = w.Unpacked.Below(file.Path)
+	}
+	if err := how.Unpack(ctx, archive, folder); err != nil {
 		return err
 	}
 	return folder.Sync()
@@ -57,7 +78,11 @@ func (how Unpacking) Unpack(ctx context.Context, archive *os.File, folder *host.
 				return nil
 			}
 		}
-		return how.put(folder, e)
+		err := how.put(folder, e)
+		if err == nil && how.Placed != nil && !e.mode.IsDir() {
+			how.Placed(e.name, e.mode.Type() == fs.ModeSymlink)
+		}
+		return err
 	})
 }
 

@@ -36,6 +36,8 @@ type Writer struct {
 	Env map[string]plan.Value
 	// Staging is the machine's path for a download whose digest is not yet checked.
 	Staging string
+	// Unpacked, if set, is told what comes out of an archive.
+	Unpacked *Members
 }
 
 // Write puts one file in place, given the values of the secrets that it names. It can

@@ -14,6 +14,9 @@ import (
 // Version is the format that this build writes.
 const Version = 1
 
+// EditedNote is in the report of an instance that has booted with other user data than its first.
+const EditedNote = "the user data has been edited since the first boot; the edit changes nothing here"
+
 // Journal is all that the agent knows about one instance. It holds the identity
 // documents and the user data, so only root may read it.
 type Journal struct {

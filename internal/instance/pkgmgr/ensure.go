@@ -18,12 +18,14 @@ import (
 // A name may come several times, with different versions. It returns the names that it changed.
 type Ensure func(ctx context.Context, tools host.Toolbox, packages []Package) (changed []string, err error)
 
+const debFormat = "--showformat=${Status} ${Package} ${Architecture} ${Version}\n"
+
 // EnsureApt is an [Ensure] that does not update the package lists.
 func EnsureApt(ctx context.Context, tools host.Toolbox, packages []Package) ([]string, error) {
 	if err := aptLocks.await(ctx, tools); err != nil {
 		return nil, err
 	}
-	listing, err := inventory(ctx, tools, "dpkg-query", "--show", "--showformat=${Status} ${Package} ${Architecture} ${Version}\n")
+	listing, err := inventory(ctx, tools, "dpkg-query", "--show", debFormat)
 	if err != nil {
 		return nil, err
 	}

@@ -116,7 +116,6 @@ func TestVerifyShowsEachKindOfDrift(t *testing.T) {
 }
 
 func TestVerifyFollowsCFNHup(t *testing.T) {
-	t.Parallel()
 	metadata := func(conf string) string {
 		return strings.Replace(hupSetup{}.metadata(conf, 15), `"commands":`, `"packages": {"apt": {"hostname": []}}, "users": {"web": {}}, "commands":`, 1)
 	}

@@ -7,10 +7,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"github.com/spf13/cobra"
-	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/liftoff/liftoff/internal/base/printable"
 	"github.com/liftoff/liftoff/schema"
@@ -74,11 +72,7 @@ func writeStarter(cmd *cobra.Command, args []string) error {
 	} else if err != nil {
 		return fmt.Errorf("cannot write %s: %w", name, withoutPath(err))
 	}
-	if strings.HasPrefix(name, "-") {
-		name = "./" + name
-	}
-	word, _ := syntax.Quote(name, syntax.LangBash) // It refuses only a NUL, which no file's name holds.
-	cmd.PrintErrf("wrote %s. Edit it, and then run:\n  liftoff build %s -o user-data\n", printable.Line(name), printable.Line(word))
+	cmd.PrintErrf("wrote %s. Edit it, and then run:\n  liftoff build %s -o user-data\n", printable.Line(name), pathWord(name))
 	return nil
 }
 

@@ -101,8 +101,10 @@ func (f *inspectFlags) userData(cmd *cobra.Command, name string) (input build.Fi
 	}
 	input, f.launch, f.options.MayDefer = files[0], f.options.Launch(), f.unpack == ""
 	switch kind := filekind.Of(input.Data); {
+	case kind == filekind.Template && f.unpack != "":
+		return input, nil, usageErrorf("%s is a CloudFormation template, which import takes apart: liftoff import %s -o %s", input.Name, pathWord(name), pathWord(f.unpack))
 	case kind == filekind.Template:
-		return input, nil, usageErrorf("%s is a CloudFormation template: lint and diff take those, and inspect takes one user data or spec", input.Name)
+		return input, nil, usageErrorf("%s is a CloudFormation template: lint, diff and import take those, and inspect takes one user data or spec", input.Name)
 	case kind != filekind.Spec && len(f.set.given)+len(f.set.files) > 0:
 		return input, nil, usageErrorf("--set fills a spec's refs, and %s is user data", input.Name)
 	case kind != filekind.Spec:

@@ -40,7 +40,7 @@ func Commands() *cobra.Command {
 		SilenceUsage:  true,
 	}
 	root.AddCommand(newBuildCommand(), newLintCommand(), newDiffCommand(), newInspectCommand(), newIAMCommand(), newRehearseCommand(), newSignalCommand(), newStatusCommand(), newVersionCommand())
-	root.AddCommand(newInitCommand(), newSchemaCommand())
+	root.AddCommand(newInitCommand(), newImportCommand(), newSchemaCommand())
 	root.AddCommand(newPublishCommand())
 	root.AddCommand(instanceCommands()...)
 	root.AddCommand(metadataCommands()...)

@@ -7,7 +7,6 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/format/ref"
 	"github.com/liftoff/liftoff/internal/format/yamlx"
 )
@@ -31,6 +30,8 @@ type Inputs struct {
 	Values map[string]string
 	// Defaults gives each other parameter its Default.
 	Defaults bool
+	// Leave, if set, picks the functions within text that are not worked out, but get a placeholder.
+	Leave func(function *yamlx.Node) bool
 }
 
 // Evaluator evaluates one template's expressions, within one budget.
@@ -40,19 +41,22 @@ type Evaluator struct {
 	work     int
 	// names says what each placeholder stands for.
 	names map[string]string
-	// calls has the place of each that stands for a function.
-	calls map[string]diag.Position
+	// calls has the node of each that stands for a function.
+	calls map[string]*yamlx.Node
 	// isFromCDK searches the template only once.
 	isFromCDK func() bool
 }
 
 // Evaluator leaves a placeholder for whatever inputs do not give.
 func (t *Template) Evaluator(inputs Inputs) *Evaluator {
-	return &Evaluator{template: t, inputs: inputs, names: map[string]string{}, calls: map[string]diag.Position{}, isFromCDK: sync.OnceValue(t.IsFromCDK)}
+	return &Evaluator{template: t, inputs: inputs, names: map[string]string{}, calls: map[string]*yamlx.Node{}, isFromCDK: sync.OnceValue(t.IsFromCDK)}
 }
 
 // Name is the reference or function that a whole placeholder stands for, or empty.
 func (e *Evaluator) Name(placeholder string) string { return e.names[placeholder] }
+
+// Call is the function that a whole placeholder stands for, or nil if it stands for a reference or nothing.
+func (e *Evaluator) Call(placeholder string) *yamlx.Node { return e.calls[placeholder] }
 
 // IsOwnStack is sure only of a reference to the stack. The CDK deploys under the name that it writes.
 func (e *Evaluator) IsOwnStack(stack string) bool {
@@ -79,8 +83,8 @@ func (e *Evaluator) Restore(text string) string {
 func RestoreBoth(text string, a, b *Evaluator) string {
 	text = ref.ReplaceFunc(text, func(placeholder string) string {
 		for e, other := range map[*Evaluator]*Evaluator{a: b, b: a} {
-			if at, isCall := e.calls[placeholder]; isCall && other.names[placeholder] == "" {
-				return fmt.Sprintf("${%s at %s:%d}", e.names[placeholder], at.File, at.Line)
+			if call, isCall := e.calls[placeholder]; isCall && other.names[placeholder] == "" {
+				return fmt.Sprintf("${%s at %s:%d}", e.names[placeholder], call.At.File, call.At.Line)
 			}
 		}
 		return placeholder

@@ -11,6 +11,9 @@ import (
 )
 
 func (r *run) call(node *yamlx.Node, name string, argument *yamlx.Node) result {
+	if r.inputs.Leave != nil && r.inputs.Leave(node) {
+		return r.unknown(node, name, LongForm(node).Identity())
+	}
 	switch name {
 	case "Ref", "Fn::GetAtt":
 		return r.refer(node, argument)

@@ -172,6 +172,6 @@ func (r *run) unknown(node *yamlx.Node, function string, arguments ...string) re
 	expression := fmt.Sprintf("%s%q", function, arguments)
 	r.spend(node, len(expression))
 	value := r.placeholder(piece{node: node, offset: -1}, function, expression)
-	r.calls[value.text[0].text] = node.At
+	r.calls[value.text[0].text] = node
 	return value
 }

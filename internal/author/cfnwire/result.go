@@ -1,6 +1,7 @@
 package cfnwire
 
 import (
+	"bytes"
 	"cmp"
 	"maps"
 	"slices"
@@ -8,6 +9,7 @@ import (
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/author/cfntemplate"
 	"github.com/liftoff/liftoff/internal/author/lint/stack"
+	"github.com/liftoff/liftoff/internal/format/initmeta"
 	"github.com/liftoff/liftoff/internal/format/rule"
 	"github.com/liftoff/liftoff/internal/format/yamlx"
 )
@@ -30,6 +32,7 @@ func checkResult(source *cfntemplate.Template, text string, requests ...Request)
 		allHolders, allowed = append(allHolders, ids(holders)...), append(allowed, request.Built.Allow...)
 	}
 	findings = append(findings, slices.DeleteFunc(stack.CheckWiredInit(wired, allHolders), func(f diag.Finding) bool { return slices.Contains(allowed, f.Rule) })...)
+	findings = append(findings, abandonedInit(source, wired, findings)...)
 	if !slices.Contains(allowed, rule.WaitConditionUpdate.ID) {
 		findings = append(findings, changedConditions(source, wired)...)
 	}
@@ -49,6 +52,23 @@ func checkResult(source *cfntemplate.Template, text string, requests ...Request)
 			n = max(n-1, 0)
 		}
 		findings[i].Position = cmp.Or(places[starts[n]].within(starts[n], f.Position), top)
+	}
+	return findings
+}
+
+// abandonedInit tells of Init metadata that only the old user data ran, unless a finding does already.
+func abandonedInit(source, wired *cfntemplate.Template, told diag.Findings) (findings diag.Findings) {
+	if !bytes.Contains(wired.Text, []byte(initmeta.InitKey)) {
+		return nil
+	}
+	before, after := stack.InitNotRun(source), stack.InitNotRun(wired)
+	for _, r := range wired.Resources {
+		_, was := before[r.ID]
+		at, is := after[r.ID]
+		if is && !was && !slices.ContainsFunc(told, func(f diag.Finding) bool { return f.Rule == rule.InitNotRun.ID && f.Position == at }) {
+			findings = append(findings, rule.WireInit.AsWarning().At(at, "delete it if the spec now does its work, as after liftoff import",
+				"nothing runs the Init metadata of %s any more, so a change to it has no effect", r.ID))
+		}
 	}
 	return findings
 }

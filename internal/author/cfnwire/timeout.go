@@ -61,7 +61,15 @@ func Deadline(name string, data []byte, request Request) time.Duration {
 	if w.shortestWait > request.Deadline || w.shortestWait < 2*time.Minute {
 		return request.Deadline
 	}
-	return w.shortestWait - min(max((w.shortestWait/3).Truncate(time.Minute), time.Minute), cfntemplate.Headroom)
+	return DeadlineWithin(w.shortestWait)
+}
+
+// DeadlineWithin is a deadline that ends in time for a wait of that length.
+func DeadlineWithin(wait time.Duration) time.Duration {
+	if wait < 2*time.Minute {
+		return wait / 2
+	}
+	return wait - min(max((wait/3).Truncate(time.Minute), time.Minute), cfntemplate.Headroom)
 }
 
 // ensureTimeout makes a wait outlast the agent's deadline, so that the stack hears

@@ -37,9 +37,9 @@ func isWindowsDevice(name string) bool {
 	return numbered || slices.Contains([]string{"con", "prn", "aux", "nul"}, name)
 }
 
-// fileName is the part's own name without the number that a build puts first,
+// FileName is the part's own name without the number that a build puts first,
 // or else says what the part is.
-func fileName(part mime.Part) string {
+func FileName(part mime.Part) string {
 	if name := mime.CleanName(part.DeclaredName); name != "" {
 		if number, stem, _ := strings.Cut(name, "-"); stem != "" && len(number) >= 2 && strings.Trim(number, "0123456789") == "" {
 			return stem

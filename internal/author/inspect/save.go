@@ -5,7 +5,10 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
+	"slices"
+	"strings"
 )
 
 // Save writes files in order into dir, which must be new or empty. They are for
@@ -39,18 +42,32 @@ func Save(dir string, files []File) (err error) {
 
 	var created []string
 	for _, file := range files {
-		var out *os.File
-		if out, err = root.OpenFile(file.Name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600); err == nil {
-			created = append(created, file.Name)
-			_, err = out.Write(file.Data)
-			err = errors.Join(err, out.Close())
-		}
-		if err != nil {
-			for _, name := range created {
+		if err = create(root, file, &created); err != nil {
+			for _, name := range slices.Backward(created) {
 				err = errors.Join(err, root.Remove(name))
 			}
 			return err
 		}
 	}
 	return nil
+}
+
+// create notes each folder and file that it makes.
+func create(root *os.Root, file File, created *[]string) error {
+	elements := strings.Split(file.Name, "/")
+	for depth := 1; depth < len(elements); depth++ {
+		folder := path.Join(elements[:depth]...)
+		if err := root.Mkdir(folder, 0o700); err == nil {
+			*created = append(*created, folder)
+		} else if !errors.Is(err, fs.ErrExist) {
+			return err
+		}
+	}
+	out, err := root.OpenFile(file.Name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	*created = append(*created, file.Name)
+	_, err = out.Write(file.Data)
+	return errors.Join(err, out.Close())
 }

@@ -24,7 +24,7 @@ import (
 // SpecName is the name of the spec among the unpacked files.
 const SpecName = "liftoff.yaml"
 
-// File is an unpacked file. Its name is one path element that every system takes.
+// File is an unpacked file. Its name is a path with slashes, which every system takes.
 type File struct {
 	Name string
 	Data []byte
@@ -39,35 +39,49 @@ func Unpack(userData []byte, launch nodeconfig.Launch) ([]File, error) {
 
 // UnpackWith is [Unpack] for user data that may be a stub.
 func UnpackWith(userData []byte, objects assets.Source, launch nodeconfig.Launch) ([]File, error) {
+	u, parts, err := Open(userData, objects, launch)
+	if err != nil {
+		return nil, err
+	}
+	for _, part := range parts {
+		if err := u.AddPart(part); err != nil {
+			return nil, fmt.Errorf("line %d: %w", part.Line, err)
+		}
+	}
+	if len(u.parts) == 0 && u.plan == nil {
+		return nil, errEmpty
+	}
+	spec, err := yamlx.Write(u.Spec())
+	return append(u.files, File{SpecName, spec}), err
+}
+
+var errEmpty = errors.New("the user data is empty")
+
+// Open gives an empty Unpacker, and the parts that are to go into it, with the scripts in the order in which they run.
+func Open(userData []byte, objects assets.Source, launch nodeconfig.Launch) (*Unpacker, []mime.Part, error) {
 	_, document, err := read(userData)
 	if err == nil {
 		document.Parts, err = objects.Expand(document.Parts)
 	}
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	if assets.IsStub(document.Parts) {
-		return nil, errors.New("it is a stub: name the folder that has its objects with --assets-dir")
+		return nil, nil, errors.New("it is a stub: name the folder that has its objects with --assets-dir")
 	}
 	for _, problem := range document.Problems {
 		if hidesContent(problem) {
-			return nil, fmt.Errorf("line %d: %s; %s", problem.Line, problem.Message, problem.Hint)
+			return nil, nil, fmt.Errorf("line %d: %s; %s", problem.Line, problem.Message, problem.Hint)
 		}
 		if problem.Rule == mime.RuleDuplicateName && problem.Severity == diag.Note {
 			document.Parts[problem.Part].Body = nil // It comes again under the same name, and runs once.
 		}
 	}
-	u := unpacker{names: names{strings.ToLower(SpecName): true}, launch: launch, bottlerocket: isBottlerocket(document)}
-	for _, part := range scriptsInRunOrder(document.Parts) {
-		if err := u.addPart(part); err != nil {
-			return nil, fmt.Errorf("line %d: %w", part.Line, err)
-		}
+	parts := scriptsInRunOrder(document.Parts)
+	if len(parts) == 0 {
+		return nil, nil, errEmpty
 	}
-	if len(u.parts) == 0 && u.plan == nil {
-		return nil, errors.New("the user data is empty")
-	}
-	spec, err := yamlx.Write(u.spec())
-	return append(u.files, File{SpecName, spec}), err
+	return &Unpacker{names: names{strings.ToLower(SpecName): true}, launch: launch, bottlerocket: isBottlerocket(document)}, parts, nil
 }
 
 // hidesContent tells the faults that cannot be mended in the unpacked files.
@@ -91,7 +105,8 @@ func scriptsInRunOrder(parts []mime.Part) []mime.Part {
 
 func yieldsScript(part mime.Part) bool { return mime.Part{Type: part.RenderedType()}.IsScript() }
 
-type unpacker struct {
+// Unpacker gathers files, and the spec that lists them.
+type Unpacker struct {
 	names names
 	files []File
 	parts []*yamlx.Node
@@ -103,13 +118,22 @@ type unpacker struct {
 	hasCommands, strict bool
 }
 
-func (u *unpacker) addFile(wanted string, data []byte) *yamlx.Node {
-	name := u.names.claim(wanted)
+// Files are those added so far. The spec is not among them.
+func (u *Unpacker) Files() []File { return u.files }
+
+// AddFile adds a file that is no part, and gives the name that it got. The folder may be empty.
+func (u *Unpacker) AddFile(folder, wanted string, data []byte) string {
+	name := path.Join(folder, u.names.claim(wanted))
 	u.files = append(u.files, File{name, data})
-	return text(name)
+	return name
 }
 
-func (u *unpacker) addPart(part mime.Part) error {
+func (u *Unpacker) addFile(wanted string, data []byte) *yamlx.Node {
+	return text(u.AddFile("", wanted, data))
+}
+
+// AddPart adds a part's file, or takes in its plan.
+func (u *Unpacker) AddPart(part mime.Part) error {
 	if userdata.IsPlan(part) {
 		p, err := plan.FromBoothook(part.Body)
 		if err == nil && u.plan != nil && !reflect.DeepEqual(p, *u.plan) {
@@ -122,7 +146,7 @@ func (u *unpacker) addPart(part mime.Part) error {
 		u.parts = append(u.parts, u.addFile("settings.toml", part.Body))
 		return nil
 	}
-	name := fileName(part)
+	name := FileName(part)
 	if u.plan != nil && part.DeclaredName == "" {
 		// Where a target drops file names, the plan still has them.
 		if source := u.plan.Sources[plan.SourceKey(part.Body)]; source != "" && !strings.ContainsAny(source, " [") {
@@ -172,7 +196,7 @@ func specType(part mime.Part) string {
 
 // unwrap gives a config without the entries that liftoff added, or nil if it has
 // no others. origin is the file that its first command came from, if that is known.
-func (u *unpacker) unwrap(part mime.Part) (body []byte, origin string) {
+func (u *Unpacker) unwrap(part mime.Part) (body []byte, origin string) {
 	config, findings := ccdoc.Parse(ccdoc.Source{Text: part.Body, MergeType: part.MergeType})
 	own := config.Unwrap()
 	u.strict = u.strict || config.IsStrict()
@@ -196,7 +220,8 @@ func (u *unpacker) unwrap(part mime.Part) (body []byte, origin string) {
 	return body, ""
 }
 
-func (u *unpacker) spec() *yamlx.Node {
+// Spec lists the parts. It adds the files of a plan, so it is called once.
+func (u *Unpacker) Spec() *yamlx.Node {
 	spec := mapping(pair("version", nodeOf(reflect.ValueOf(1))))
 	if u.launch.IsNode() {
 		spec.Pairs = append(spec.Pairs, pair("target", text(u.launch.Target)))

@@ -54,7 +54,7 @@ var (
 	standalone   = &Group{Title: "Without cloud-init"}
 	spec         = &Group{Title: "The spec and the build"}
 
-	wiring, instance, rehearsal = &Group{}, &Group{}, &Group{}
+	wiring, importing, instance, rehearsal = &Group{}, &Group{}, &Group{}, &Group{}
 )
 
 // Groups lists what lint and build can find, as the rule reference shows it.
@@ -70,8 +70,8 @@ func Desk() (rules []Rule) {
 	return rules
 }
 
-// All adds the rules of wiring, the agent and rehearsals to [Desk].
-func All() []Rule { return slices.Concat(Desk(), wiring.Rules, instance.Rules, rehearsal.Rules) }
+// All adds the rules of wiring, import, the agent and rehearsals to [Desk].
+func All() []Rule { return slices.Concat(Desk(), wiring.Rules, importing.Rules, instance.Rules, rehearsal.Rules) }
 
 // IDs has the id of each of [All].
 func IDs() (ids []string) {

@@ -40,6 +40,7 @@ var (
 var (
 	WireCount   = wiring.fixed("wire-count")
 	WireCycle   = wiring.fixed("wire-cycle")
+	WireInit    = wiring.fixed("wire-init")
 	WireRef     = wiring.fixed("wire-ref")
 	WireReplace = wiring.fixed("wire-replace")
 	WireRole    = wiring.fixed("wire-role")
@@ -49,4 +50,10 @@ var (
 	WireTarget  = wiring.fixed("wire-target")
 	WireTimeout = wiring.fixed("wire-timeout")
 	WireWait    = wiring.fixed("wire-wait")
+)
+
+// The rules of importing user data.
+var (
+	ImportSecret       = importing.fixed("import-secret").AsWarning()
+	ImportUntranslated = importing.fixed("import-untranslated").AsWarning()
 )

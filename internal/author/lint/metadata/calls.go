@@ -277,7 +277,11 @@ func (c *checker) checkRun(h *holder) {
 	if c.mayRun[h.ID] || c.template.Rewritten || len(c.template.Gaps) > 0 || len(h.Foreign) > 0 || !launches && (c.hasUnseen || !c.hasUserData) {
 		return
 	}
-	if i := slices.IndexFunc(h.variants, func(v *variant) bool { return v.HasInit }); i >= 0 && !slices.Contains(h.allowed, rule.InitNotRun.ID) {
+	i := slices.IndexFunc(h.variants, func(v *variant) bool { return v.HasInit })
+	if i < 0 {
+		return
+	}
+	if c.NotRun[h.ID] = h.variants[i].At; !slices.Contains(h.allowed, rule.InitNotRun.ID) {
 		c.report(rule.InitNotRun, h.variants[i].At, "add this to the user data: cfn-init --stack ${AWS::StackId} --resource "+h.ID+" --region ${AWS::Region}",
 			"nothing runs cfn-init for %s, so its metadata is never applied", h.ID)
 	}

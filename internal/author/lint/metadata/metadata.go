@@ -41,12 +41,15 @@ type Result struct {
 	// Gaps and Undefined are those of the metadata's evaluation.
 	Gaps      []cfntemplate.Gap
 	Undefined []cfntemplate.Reference
+	// NotRun has the place of the Init metadata that nothing runs, by logical id, even where a plan allows that.
+	NotRun map[string]diag.Position
 }
 
 // Check takes every case of each user data in the template. If some are Aside, it
 // checks only the metadata that the others run or stand beside.
 func Check(template *cfntemplate.Template, evaluator *cfntemplate.Evaluator, boots []Boot) Result {
 	c := checker{template: template, evaluator: evaluator, fromCDK: template.IsFromCDK(), holders: map[string]*holder{}, mayRun: map[string]bool{}, concerned: map[string]bool{}}
+	c.NotRun = map[string]diag.Position{}
 	var holders []*holder
 	for _, r := range template.Resources {
 		if h := c.read(r); h != nil {

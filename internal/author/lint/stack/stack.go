@@ -56,6 +56,13 @@ func CheckWiredInit(template *cfntemplate.Template, holders []string) diag.Findi
 	return c.finish()
 }
 
+// InitNotRun gives the place of the Init metadata that nothing in the template runs, by logical id.
+func InitNotRun(template *cfntemplate.Template) map[string]diag.Position {
+	c := newChecker(template)
+	boots := c.examine(func(*cfntemplate.UserData, *cfntemplate.Value) diag.Findings { return nil })
+	return c.checkMetadata(boots, func(*boot) bool { return false }).NotRun
+}
+
 // checkMetadata has the cfn-init metadata checked against the user data that runs it.
 func (c *checker) checkMetadata(boots []*boot, isAside func(*boot) bool) metadata.Result {
 	var cases []metadata.Boot

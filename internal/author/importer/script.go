@@ -10,6 +10,7 @@ import (
 	"github.com/liftoff/liftoff/internal/author/importer/initspec"
 	"github.com/liftoff/liftoff/internal/author/importer/scripts"
 	"github.com/liftoff/liftoff/internal/author/inspect"
+	"github.com/liftoff/liftoff/internal/format/cfnexpr"
 	"github.com/liftoff/liftoff/internal/format/ref"
 	"github.com/liftoff/liftoff/internal/format/rule"
 	"github.com/liftoff/liftoff/internal/format/selfsignal"
@@ -43,19 +44,14 @@ func (m *importer) addScript(s script) error {
 	}
 	s = m.withShellChoices(s)
 	text := string(s.Body)
-	names := m.variables.namesIn(text)
+	names, lists := m.variables.namesIn(text), map[string]bool{}
 	for _, word := range ref.Words(text) {
 		if m.choiceHas(word, shellCode) {
 			return m.addRendered(m.withoutSignal(s), "an Fn::If pastes shell code into the script")
 		}
-		if m.choiceHas(word, " ") {
-			m.untranslated(m.evaluator.Call(word).At, "see that the script quotes "+names[word]+" as it should", "this Fn::If pasted several words into the script, and is now one variable")
-		}
+		lists[word] = m.mayBeSeveralWords(word)
 	}
-	calls := selfsignal.InitCommands([]mime.Part{s.Part})
-	// A call whose words the script works out must stay where it can.
-	split := s.canBeStep() && len(calls) > 0 && !strings.Contains(strings.Join(calls[0].Words, " "), ref.Unknown)
-	converted, err := scripts.Convert(text, scripts.Options{Names: names, Split: split})
+	converted, err := scripts.Convert(text, scripts.Options{Names: names, Lists: lists, Split: s.canBeStep()})
 	if failure, refused := errors.AsType[*scripts.Error](err); refused && len(names) == 0 {
 		m.untranslated(s.locate(failure.Line, 0), "mend the script", "the script is kept as it is: %s", failure.Message)
 		return m.addRendered(s, "")
@@ -66,11 +62,23 @@ func (m *importer) addScript(s script) error {
 	}
 	m.note(s, converted)
 	if err := m.place(s, inspect.FileName(s.Part), converted.Before); err != nil || converted.Init == nil {
-		m.keptInit = m.keptInit || len(calls) > 0
+		m.keptInit = m.keptInit || len(selfsignal.InitCommands([]mime.Part{s.Part})) > 0
 		return err
 	}
-	m.addInit(calls[0].Words, converted.Init.Call, s.locate(converted.Init.Line, 0))
+	m.addInit(converted.Init.Words, converted.Init.Call, s.locate(converted.Init.Line, 0))
 	return m.place(s, "after-init.sh", converted.After)
+}
+
+// mayBeSeveralWords reports a value that the template shows to be empty or to hold a space, at least at times.
+func (m *importer) mayBeSeveralWords(word string) bool {
+	v := m.variables.of(word)
+	return v != nil && v.secret == nil && slices.ContainsFunc(v.value.All(), func(e cfnexpr.Expr) bool {
+		text := e.Text
+		if fallback := m.template.Parameters[text].Default; e.Op == cfnexpr.Ref && fallback != nil {
+			text = fallback.Text
+		}
+		return strings.Contains(text, " ") || text == "" && (e.Op == cfnexpr.Text || e.Op == cfnexpr.Ref)
+	})
 }
 
 func (m *importer) note(s script, converted scripts.Result) {

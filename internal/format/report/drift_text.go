@@ -3,6 +3,7 @@ package report
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/liftoff/liftoff/internal/base/printable"
@@ -23,7 +24,7 @@ func (d Drift) Text() string {
 			unchecked = append(unchecked, item.Lines()...)
 		}
 	}
-	if items := append(drifted, unchecked...); len(items) > 0 {
+	if items := slices.Concat(drifted, unchecked); len(items) > 0 {
 		lines = append(append(lines, ""), items...)
 	}
 	if missing := d.Counts.Drifted() + d.Counts.NotChecked - (len(d.Items) - d.count(InSync)); missing > 0 {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"strings"
 
+	"github.com/liftoff/liftoff/internal/base/wait"
 	"github.com/liftoff/liftoff/internal/instance/accounts"
 	"github.com/liftoff/liftoff/internal/instance/check"
 	"github.com/liftoff/liftoff/internal/instance/host"
@@ -79,6 +80,7 @@ func readPackage(ctx context.Context, packages *pkgmgr.Installed, s subject) sta
 // readService asks systemd about an init script too, which it wraps in a unit.
 func readService(ctx context.Context, tools host.Toolbox, s subject) state {
 	unit := check.UnitName(s.Name)
+	awaitJob(ctx, tools.Host, unit)
 	health, err := tools.Host.Systemd.Health(ctx, unit)
 	if err != nil {
 		return state{Unread: err.Error()}
@@ -92,4 +94,14 @@ func readService(ctx context.Context, tools host.Toolbox, s subject) state {
 	}
 	running := health.State == "active" || health.State == "reloading" || health.State == "activating" && !strings.HasPrefix(health.SubState, "auto-restart")
 	return state{Running: s.Pinned && running, Enabled: answer}
+}
+
+// awaitJob lets systemd start or stop a unit that it is about to, as after a reboot.
+func awaitJob(ctx context.Context, h host.Host, unit string) {
+	ctx, cancel := context.WithTimeout(ctx, startPatience)
+	defer cancel()
+	_ = wait.Poll(ctx, wait.Steady(checkInterval), func() bool {
+		activity, err := h.Systemd.Activity(ctx, unit)
+		return err != nil || !activity.Queued
+	})
 }

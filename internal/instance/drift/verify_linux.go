@@ -94,9 +94,8 @@ func (v verification) compare(ctx context.Context) report.Drift {
 	b, unusable := load(v.host, v.journal.Report.Instance)
 	subjects, states := b.subjects(), make([]state, len(b.Entries))
 	readFiles(ctx, v.host, b.Salt, subjects, states)
-	// The checks wait for a machine that is starting, which its services need too.
-	beside.Wait()
 	readSystem(ctx, v.host, subjects, states)
+	beside.Wait()
 
 	c := comparison{accounts: accounts.DB{Toolbox: host.Toolbox{Host: v.host}}, boot: v.journal.Boot, age: time.Since(v.journal.VerdictAt)}
 	items := make([]report.DriftItem, 0, len(b.Entries)+len(checks))

@@ -24,11 +24,17 @@ func (t *translation) commands(config *initmeta.Config) {
 		c := commandStep{translation: t, command: command, step: Step{Name: t.stepName(config, command.Name)}}
 		c.write()
 		t.Steps, t.past = append(t.Steps, c.step), anything
-		t.forgetStopped(strings.Join(command.Run.Args(), " "))
+		text := command.Run.Script + strings.Join(command.Run.Argv, " ")
+		if t.forgetStopped(text); rebooting().MatchString(text) {
+			t.note(command.At, "%s may reboot, and a step that a reboot cuts short runs again: give the step %s reboot: true instead", command.Path, c.step.Name)
+		}
 	}
 }
 
-var stopping = lazyregexp.New(`\b(?:stop|disable|mask|kill|pkill|killall)\b`)
+var (
+	stopping  = lazyregexp.New(`\b(?:stop|disable|mask|kill|pkill|killall)\b`)
+	rebooting = lazyregexp.New(`(?m)(?:^|[\s;&|/])(?:reboot|shutdown +-r)(?:$|[\s;&|])`)
+)
 
 // forgetStopped takes back the check of each service that a command may stop.
 func (t *translation) forgetStopped(text string) {

@@ -9,6 +9,7 @@ import (
 	"github.com/liftoff/liftoff/internal/base/lazyregexp"
 	"github.com/liftoff/liftoff/internal/format/initmeta"
 	"github.com/liftoff/liftoff/internal/format/ref"
+	"github.com/liftoff/liftoff/internal/format/selfsignal"
 	"github.com/liftoff/liftoff/internal/format/yamlx"
 )
 
@@ -60,6 +61,8 @@ func (t *translation) findHelpers(configs []*initmeta.Config) {
 	for _, m := range mentions {
 		if match := helperName().FindStringSubmatch(m.text); match != nil {
 			t.refuse(m.At, "%s calls %s", m.Path, match[1])
+		} else if len(selfsignal.CallsIn([]byte(m.text))) > 0 {
+			t.refuse(m.At, "%s sends a signal", m.Path)
 		}
 	}
 }

@@ -174,6 +174,8 @@ func TestWhatASpecCannotSayKeepsTheMetadata(t *testing.T) {
 		`commands: {a: {command: systemctl start cfn-hup.service}}`:       "uses cfn-hup",
 		`commands: {a: {command: /opt/aws/bin/cfn-signal -e 0}}`:          "calls cfn-signal",
 		`commands: {a: {command: b, runas: app}}`:                         "has runas",
+		`commands: {a: {command: liftoff signal --stack a --resource b}}`: "sends a signal",
+		`services: {systemd: {a b: {enabled: true}}}`:                     "not the name of a unit",
 		`commands: {a: {defaults: b}}`:                                    "has defaults",
 		`commands: {a: {command: [A=b]}}`:                                 "for a variable",
 		`commands: {a: {command: "if b"}}`:                                "not shell",
@@ -236,6 +238,20 @@ func TestWhatTheCallDoesNotRunIsListed(t *testing.T) {
 	r := translate("\nconfigSets: {default: [a]}\na: {packages: {dnf: {b: []}}}\nlater: {commands: {c: {command: d}}}")
 	if len(r.Notes) != 2 || r.Notes[0].At.Line != 9 || r.Notes[1].At.Line != 10 || !strings.HasPrefix(r.Notes[1].Message, "later is not translated") {
 		t.Errorf("got %v", r.Notes)
+	}
+}
+
+func TestDifferencesFromCfnInitAreListed(t *testing.T) {
+	t.Parallel()
+	for config, words := range map[string]string{
+		`commands: {a: {command: "sync; /sbin/reboot"}}`: "reboot: true",
+		`commands: {a: {command: b, env: {C: d}}}`:       "on top of",
+		`files: {/etc/a: {content: b}}`:                  "gets 0644",
+		`files: {/srv/a: {content: {b: !Ref Stage}}}`:    "unescaped",
+	} {
+		if r := translate("{config: {" + config + "}}"); r.Kept || len(r.Notes) != 1 || !strings.Contains(r.Notes[0].Message, words) {
+			t.Errorf("%s: want %q, got %v", config, words, r.Notes)
+		}
 	}
 }
 

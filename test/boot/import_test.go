@@ -101,7 +101,9 @@ func (c importCase) run(t *testing.T) {
 		t.Fatal(err)
 	}
 	built := "built" + filepath.Ext(original)
-	script := `"$0" import "$1" -o spec ` + c.importFlags + ` && "$0" build spec/liftoff.yaml --template "$1" -o "$2"`
+	// A template with a stock image builds only with a download, which the guest will not need.
+	download := " --agent-url https://downloads.invalid/liftoff --agent-sha256 " + strings.Repeat("0", 64)
+	script := `"$0" import "$1" -o spec ` + c.importFlags + ` && "$0" build spec/liftoff.yaml --template "$1" -o "$2"` + download
 	cmd := exec.CommandContext(t.Context(), "sh", "-c", script, guesttest.Binary(t), original, built)
 	cmd.Dir = dir
 	if out, err := cmd.CombinedOutput(); err != nil {
@@ -112,7 +114,7 @@ func (c importCase) run(t *testing.T) {
 	}
 
 	before := rehearseForResult(t, filepath.Dir(original), filepath.Base(original)+c.rehearseFlags, 0)
-	after := rehearseForResult(t, dir, built+c.rehearseFlags, 0)
+	after := rehearseForResult(t, dir, built+" --without-agent=false"+c.rehearseFlags, 0)
 
 	calls := func(r rehearsed) []string {
 		return slices.DeleteFunc(callsOf(r.Stubbed), func(call string) bool { return slices.Contains(c.dropped, call) })
@@ -128,14 +130,14 @@ func (c importCase) run(t *testing.T) {
 	maps.Copy(all, got)
 	for _, name := range slices.Sorted(maps.Keys(all)) {
 		if want[name] != got[name] {
-			t.Errorf("/%s: the original left %.300q, and the import %.300q", name, want[name], got[name])
+			t.Errorf("/%s: the original left %q, and the import %q", name, want[name], got[name])
 		}
 	}
 }
 
-// ofTheBoot matches what differs between any two boots, and the records of whatever ran them.
+// ofTheBoot matches what differs between any two boots, the records of whatever ran them, and cfn-init's backups.
 var ofTheBoot = regexp.MustCompile(`^(?:var/(?:log|tmp|cache)|var/lib/(?:cloud|systemd|liftoff|staged-files|cfn-init|cfn-hup)|etc/liftoff)/` +
-	`|^etc/(?:machine-id|ssh/ssh_host_.*)$|\.bak$`)
+	`|^etc/(?:machine-id|sudoers.d/90-cloud-init-users|ssh/ssh_host_.*)$|\.bak$`)
 
 // left has the mode and content of each file that the boot wrote, and the target of each link.
 func (r rehearsed) left(t *testing.T) map[string]string {

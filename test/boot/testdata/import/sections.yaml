@@ -52,7 +52,7 @@ Resources:
         audit:
           commands:
             # A kept file has neither its owner nor its whole mode.
-            list: {command: "find /srv -printf '%p %m %u %g\\n' | sort > /etc/listing; systemctl is-active shop >> /etc/listing"}
+            list: {command: "set -e; find /srv ! -name '*.bak' -printf '%p %m %u %g\\n' | sort > /etc/listing; systemctl is-active shop >> /etc/listing"}
     Properties:
       ImageId: ami-12345678
       UserData:

@@ -136,7 +136,7 @@ func (c importCase) run(t *testing.T) {
 }
 
 // ofTheBoot matches what differs between any two boots, the records of whatever ran them, and cfn-init's backups.
-var ofTheBoot = regexp.MustCompile(`^(?:var/(?:log|tmp|cache)|var/lib/(?:cloud|systemd|liftoff|staged-files|cfn-init|cfn-hup)|etc/liftoff)/` +
+var ofTheBoot = regexp.MustCompile(`^(?:var/(?:log|tmp|cache)|var/lib/(?:cloud|systemd|liftoff|liftoff-rehearsal|staged-files|cfn-init|cfn-hup)|etc/liftoff)/` +
 	`|^etc/(?:machine-id|sudoers.d/90-cloud-init-users|ssh/ssh_host_.*)$|\.bak$`)
 
 // left has the mode and content of each file that the boot wrote, and the target of each link.

@@ -11,6 +11,7 @@ import (
 	"github.com/liftoff/liftoff/internal/aws/awsapi"
 	"github.com/liftoff/liftoff/internal/format/initmeta"
 	"github.com/liftoff/liftoff/internal/instance/cfnlog"
+	"github.com/liftoff/liftoff/internal/instance/files"
 	"github.com/liftoff/liftoff/internal/instance/host"
 )
 
@@ -44,7 +45,7 @@ func TestOnlyGitHubArchivesLoseTheirTopFolder(t *testing.T) {
 		log := cfnlog.Open(h.Path(cfnlog.Init), 0o600, slog.LevelInfo)
 		client := awsapi.New(awsapi.Config{MetadataEndpoint: "http://127.0.0.1:1", HTTPClient: &http.Client{Transport: c.names}})
 		r := run{Build: Build{Host: h, Log: log, AWS: client}, metadata: &initmeta.Metadata{}, tools: host.Toolbox{Host: h}}
-		if err := r.unpackSource(t.Context(), initmeta.Source{Entry: initmeta.Entry{Name: "/app"}, URL: c.url}); err != nil || !h.Exists(c.want) {
+		if err := r.unpackSource(t.Context(), initmeta.Source{Entry: initmeta.Entry{Name: "/app"}, URL: c.url}, &files.Members{}); err != nil || !h.Exists(c.want) {
 			t.Errorf("%+v gave %v and %v", c, err, h.List("/app"))
 		}
 		log.Close()

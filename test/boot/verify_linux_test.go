@@ -4,6 +4,8 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"io"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -168,4 +170,38 @@ func TestVerifyAfterAnUpgradeFromTheFirstRelease(t *testing.T) {
 	}
 	m.sh("rm /etc/app.conf")
 	m.wantDrift("NOT_CHECKED file /etc/app.conf", "MODIFIED check 1 (test)")
+}
+
+func TestVerifyAsksEachPackageManager(t *testing.T) {
+	guesttest.Require(t)
+	t.Parallel()
+	image, err := container.LoadImageWith(t.Context(), container.Debian12, io.Discard, "dnf", "rpm", "createrepo-c", "zypper", "python3-pip", "ruby")
+	if err != nil {
+		t.Fatal(err)
+	}
+	repositories, err := os.ReadFile("../initmachine/testdata/repositories.sh")
+	if err != nil {
+		t.Fatal(err)
+	}
+	metadata := func(packages string) container.File {
+		return container.File{Data: []byte(`{"AWS::CloudFormation::Init": {"config": {"packages": {` + packages + `}}}}`)}
+	}
+	l := judged("#!/bin/sh -e\n/srv/repositories.sh\napt-get update\n/opt/aws/bin/cfn-init /srv/first.json\n")
+	l.guest = container.Config{NoCloudInit: true, Files: map[string]container.File{
+		"/srv/repositories.sh": {Data: repositories, Mode: 0o755},
+		"/srv/first.json":      metadata(`"yum": {"web": "1.2", "tool": []}, "apt": {"test-web": []}, "python": {"web": "1"}, "rubygems": {"web": "1"}`),
+		"/srv/second.json":     metadata(`"yum": {"web": "1.9"}, "apt": {"test-web": "2"}, "python": {"web": "2"}, "rubygems": {"web": "2"}`),
+	}}
+	m := l.boot(t, image)
+	m.wantVerdict(report.Success)
+	if d := m.wantDrift(); d.Counts.InSync != 5 {
+		t.Errorf("got %s", d.Text())
+	}
+	m.sh("/opt/aws/bin/cfn-init /srv/second.json; rpm --erase tool")
+	text := m.wantDrift("DELETED package tool", "MODIFIED package web", "MODIFIED package web (python)", "MODIFIED package web (rubygems)").Text()
+	for _, want := range []string{"expected 1.2-1, actual 1.9-1\n", "expected 1, actual 2\n", "expected 1, actual 1, 2\n"} {
+		if !strings.Contains(text, want) {
+			t.Errorf("want %q in\n%s", want, text)
+		}
+	}
 }

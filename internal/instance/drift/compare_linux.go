@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/liftoff/liftoff/internal/format/initmeta"
 	"github.com/liftoff/liftoff/internal/format/plan"
 	"github.com/liftoff/liftoff/internal/format/report"
 	"github.com/liftoff/liftoff/internal/instance/accounts"
@@ -27,7 +28,7 @@ type comparison struct {
 }
 
 func (c comparison) item(was entry, now state) report.DriftItem {
-	item := report.DriftItem{Kind: was.Kind, Name: was.Name, Status: report.NotChecked}
+	item := report.DriftItem{Kind: was.Kind, Name: was.label(), Status: report.NotChecked}
 	rebooted := was.Boot != c.boot
 	switch {
 	case was.Unread != "":
@@ -48,6 +49,14 @@ func (c comparison) item(was entry, now state) report.DriftItem {
 		item.Status, item.Differences = report.Modified, c.differences(was, now)
 	}
 	return item
+}
+
+// label tells a language's package from the system's of the same name.
+func (s subject) label() string {
+	if s.Manager == initmeta.Python || s.Manager == initmeta.RubyGems {
+		return s.Name + " (" + s.Manager + ")"
+	}
+	return s.Name
 }
 
 func (s subject) isPassing() bool {

@@ -124,7 +124,7 @@ func bootOf(j *journal.Journal, inForce plan.Plan) Boot {
 func (v verification) unrecorded() (items []report.DriftItem) {
 	configs, _ := initrecord.Declarations(v.host, v.journal.Report.Instance) // The list is then only shorter.
 	for _, s := range distinct(append(bootOf(v.journal, v.plan).declared(v.host), ofInit(configs)...)) {
-		items = append(items, report.DriftItem{Kind: s.Kind, Name: s.Name, Status: report.NotChecked, Detail: "there is no record of it"})
+		items = append(items, report.DriftItem{Kind: s.Kind, Name: s.label(), Status: report.NotChecked, Detail: "there is no record of it"})
 	}
 	return items
 }

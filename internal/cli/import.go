@@ -1,8 +1,10 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"strings"
 
@@ -101,11 +103,11 @@ func (f *importFlags) tell(cmd *cobra.Command, result importer.Result, read []bu
 func (f *importFlags) printNextCommand(cmd *cobra.Command, result importer.Result, input string, isTemplate bool) {
 	command, output := "liftoff build "+pathWord(filepath.Join(f.dir, inspect.SpecName)), "user-data"
 	if isTemplate {
-		if output = "wired.yaml"; input == "-" {
+		if input == "-" {
 			input = "TEMPLATE"
-		} else if strings.EqualFold(filepath.Ext(input), ".json") {
-			output = "wired.json"
 		}
+		// It goes beside the template, which may name other files by relative paths.
+		output = filepath.Join(filepath.Dir(input), "wired"+cmp.Or(filepath.Ext(input), ".yaml"))
 		command += " --template " + pathWord(input)
 		if result.Launcher != "" {
 			command += " --launcher " + pathWord(result.Launcher)
@@ -124,8 +126,18 @@ func (f *importFlags) printNextCommand(cmd *cobra.Command, result importer.Resul
 	} else {
 		cmd.PrintErrln("Read the files, and then run:")
 	}
-	// The folder is new, so following this overwrites nothing either.
-	cmd.PrintErrf("  %s -o %s\n", command, pathWord(filepath.Join(f.dir, output)))
+	cmd.PrintErrf("  %s -o %s\n", command, pathWord(freeName(output)))
+}
+
+// freeName numbers a file's name until nothing has it.
+func freeName(wanted string) string {
+	name, extension := wanted, filepath.Ext(wanted)
+	for number := 2; ; number++ {
+		if _, err := os.Lstat(name); err != nil {
+			return name
+		}
+		name = fmt.Sprintf("%s-%d%s", strings.TrimSuffix(wanted, extension), number, extension)
+	}
 }
 
 // pathWord is a file's name as one word of a command that is shown to the user.

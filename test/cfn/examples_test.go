@@ -98,12 +98,7 @@ func TestExamplesPassOurLint(t *testing.T) {
 
 // cfn-lint is slow to start, so one run takes every file, and a broken one to show that it looks.
 func TestExamplesPassCfnLint(t *testing.T) {
-	guesttest.Slow(t)
-	home, _ := os.UserHomeDir()
-	tool := filepath.Join(cmp.Or(os.Getenv("XDG_CACHE_HOME"), filepath.Join(home, ".cache")), "liftoff", "tools", "cfn-lint", "bin", "python")
-	if _, err := os.Stat(tool); err != nil {
-		guesttest.Skip(t, "cfn-lint is not installed: run scripts/install-tools.sh with micromamba on the PATH")
-	}
+	cfnLint := findCfnLint(t)
 	scratch := t.TempDir()
 	var files []string
 	for _, folder := range examples(t) {
@@ -113,11 +108,7 @@ func TestExamplesPassCfnLint(t *testing.T) {
 	files = append(files, wiredForStockImages(t, scratch)...)
 	broken := write(t, filepath.Join(scratch, "broken.yaml"), bytes.Replace(read(t, files[0]), []byte("Ref: AWS::StackId"), []byte("Ref: Missing"), 1))
 
-	// This is the entry point that the package declares. conda-forge's command names another, which is not there.
-	const main = "import sys; from cfnlint.runner import main; sys.exit(main())"
-	cmd := exec.CommandContext(t.Context(), tool, append([]string{"-c", main, "--format", "parseable", "--", broken}, files...)...)
-	cmd.Env = append(fakeaws.Env(deadEndpoint), "HOME="+scratch)
-	out, err := cmd.CombinedOutput()
+	out, err := cfnLint(append([]string{broken}, files...)...)
 	if err == nil || !bytes.HasPrefix(out, []byte(broken)) && !bytes.Contains(out, []byte("\n"+broken)) {
 		t.Fatalf("cfn-lint finds no fault with a broken ref in user data: %v\n%s", err, out)
 	}
@@ -125,5 +116,23 @@ func TestExamplesPassCfnLint(t *testing.T) {
 		if line != "" && !strings.HasPrefix(line, broken) {
 			t.Error(line)
 		}
+	}
+}
+
+// findCfnLint gives a function that runs cfn-lint, which prints a line for each finding.
+func findCfnLint(t *testing.T) func(files ...string) ([]byte, error) {
+	t.Helper()
+	guesttest.Slow(t)
+	home, _ := os.UserHomeDir()
+	tool := filepath.Join(cmp.Or(os.Getenv("XDG_CACHE_HOME"), filepath.Join(home, ".cache")), "liftoff", "tools", "cfn-lint", "bin", "python")
+	if _, err := os.Stat(tool); err != nil {
+		guesttest.Skip(t, "cfn-lint is not installed: run scripts/install-tools.sh with micromamba on the PATH")
+	}
+	return func(files ...string) ([]byte, error) {
+		// This is the entry point that the package declares. conda-forge's command names another, which is not there.
+		const main = "import sys; from cfnlint.runner import main; sys.exit(main())"
+		cmd := exec.CommandContext(t.Context(), tool, append([]string{"-c", main, "--format", "parseable", "--"}, files...)...)
+		cmd.Env = append(fakeaws.Env(deadEndpoint), "HOME="+t.TempDir())
+		return cmd.CombinedOutput()
 	}
 }

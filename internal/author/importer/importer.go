@@ -71,6 +71,7 @@ func Import(name string, data []byte, options Options) (Result, error) {
 	if err != nil || findings.HasErrors() {
 		return Result{Findings: findings}, err
 	}
+	options.Launch = from.launch(options.Launch)
 	first := &importer{Options: options, source: from}
 	result, err := first.run()
 	tooLarge := slices.ContainsFunc(result.Faults, func(f diag.Finding) bool { return f.Rule == rule.TooLarge.ID })

@@ -48,8 +48,9 @@ func (m *importer) addInit(words []string, call initmeta.Call, at diag.Position)
 	}
 	switch {
 	case translation.Kept:
-		m.keptInit = true
-		m.changed(at, "a step now runs liftoff's cfn-init")
+		if m.keptInit = true; len(translation.Notes) == 0 {
+			m.changed(at, "the metadata stays, and a step calls liftoff's cfn-init")
+		}
 	case len(translation.Files)+len(translation.Steps) == 0:
 		m.changed(at, "removed the call of cfn-init, which had nothing to do")
 	default:

@@ -84,7 +84,7 @@ func (m *importer) mayBeSeveralWords(word string) bool {
 func (m *importer) note(s script, converted scripts.Result) {
 	m.signals, m.keepsSignal = append(m.signals, converted.Signals...), m.keepsSignal || converted.KeepsSignal
 	for _, note := range converted.Removed {
-		m.changed(s.locate(note.Line, 0), "%s", note.Message)
+		m.changed(s.locate(note.Line, 0), "removed %s", note.Message)
 	}
 	for _, note := range converted.Notes {
 		m.untranslated(s.locate(note.Line, 0), "compare the new script with this line", "%s", note.Message)

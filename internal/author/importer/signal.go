@@ -37,24 +37,32 @@ func (m *importer) signalTargets() (t targets) {
 		t.discover = !t.any() && len(m.signals) > 0
 		return t
 	}
-	waiters := m.template.Waiters(m.holder, m.cases[0])
 	if !t.any() {
-		m.addWaiters(&t, waiters)
+		m.addWaiters(&t, m.template.Waiters(m.holder, m.cases[0]))
 	}
 	if t.resource != "" && len(m.holder.Launchers) > 1 && slices.Contains(m.holder.Launchers, m.template.Resource(t.resource)) {
 		t.stack, t.resource, t.discover = nil, "", true
 	}
-	for _, waiter := range waiters {
-		for _, wait := range waiter.Waits() {
-			if wait.Timeout > 0 {
-				t.wait = min(cmp.Or(t.wait, wait.Timeout), wait.Timeout)
-			}
-		}
-	}
+	t.wait = m.shortestWait(t)
 	if !m.template.Resource(t.resource).Is(cfntemplate.Instance, cfntemplate.Group) || m.keepsSignal {
 		m.nameLauncher()
 	}
 	return t
+}
+
+// shortestWait is zero if a timeout is not written out. The build then goes by its parameter's default.
+func (m *importer) shortestWait(t targets) time.Duration {
+	waits := slices.Clone(m.template.WaitsOn(t.resource))
+	if t.handle != nil {
+		waits = append(waits, m.template.WaitsOn(t.handle.Text)...)
+	}
+	for _, launcher := range m.holder.Launchers {
+		waits = append(waits, launcher.Waits()...)
+	}
+	if len(waits) == 0 {
+		return 0
+	}
+	return slices.MinFunc(waits, func(a, b cfntemplate.Wait) int { return cmp.Compare(a.Timeout, b.Timeout) }).Timeout
 }
 
 func (m *importer) nameLauncher() {

@@ -9,6 +9,7 @@ import (
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/author/cfntemplate"
 	"github.com/liftoff/liftoff/internal/author/filekind"
+	"github.com/liftoff/liftoff/internal/author/nodeconfig"
 	"github.com/liftoff/liftoff/internal/base/wording"
 	"github.com/liftoff/liftoff/internal/format/rule"
 	"github.com/liftoff/liftoff/internal/format/yamlx"
@@ -104,6 +105,15 @@ func owners(all []*cfntemplate.UserData) (ids []string) {
 		ids = append(ids, u.Owner.ID)
 	}
 	return ids
+}
+
+// launch completes what the user has said with what the template shows.
+func (s *source) launch(given nodeconfig.Launch) nodeconfig.Launch {
+	isNodeGroup := func(r *cfntemplate.Resource) bool { return r.Is(cfntemplate.NodeGroup) }
+	if given.Target == "" && s.holder != nil && slices.ContainsFunc(s.holder.Launchers, isNodeGroup) {
+		given.Target, given.CustomImage = nodeconfig.Managed, len(s.holder.Owner.Images()) > 0
+	}
+	return given
 }
 
 // restore writes each stack value as the template has it.

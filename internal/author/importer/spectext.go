@@ -50,7 +50,7 @@ func (m *importer) specText() ([]byte, error) {
 		sections = append(sections, "# For an image without the agent, run \"liftoff publish s3://BUCKET/PREFIX\" and add:\n# agent: locked\n")
 	}
 	if len(m.translated) > 0 {
-		sections = append(sections, comment("This spec does the work of the Init metadata of "+strings.Join(m.translated, " and ")+". Delete that, and then this.")+
+		sections = append(sections, comment("This spec does the work of the Init metadata of "+strings.Join(m.translated, " and ")+". This goes when that does.")+
 			"allow: ["+rule.InitNotRun.ID+"]\n")
 	}
 	return []byte(strings.Join(slices.DeleteFunc(sections, func(text string) bool { return text == "" }), "\n")), nil

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/author/importer/initspec"
 	"github.com/liftoff/liftoff/internal/author/importer/scripts"
 	"github.com/liftoff/liftoff/internal/author/inspect"
@@ -142,8 +143,15 @@ func (m *importer) stepName(file string) string {
 // withoutSignal takes the signal and the helpers' installation out of a script, and leaves its stack values in it.
 func (m *importer) withoutSignal(s script) script {
 	const hidden = "stackvalue00"
-	hide, show := strings.NewReplacer(ref.Prefix, hidden), strings.NewReplacer(hidden, ref.Prefix)
-	converted, err := scripts.Convert(hide.Replace(string(s.Body)), scripts.Options{})
+	text := ref.ReplaceFunc(string(s.Body), func(word string) string {
+		// What follows whole lines starts a line, as the end of a here-document must.
+		if m.choiceHas(word, "\n") {
+			word += hidden + "\n"
+		}
+		return strings.Replace(word, ref.Prefix, hidden, 1)
+	})
+	show := strings.NewReplacer(hidden+"\n", "", hidden, ref.Prefix)
+	converted, err := scripts.Convert(text, scripts.Options{})
 	if err != nil || converted.KeepsSignal || converted.Before.Text == "" || strings.Contains(string(s.Body), hidden) {
 		return s
 	}
@@ -151,7 +159,10 @@ func (m *importer) withoutSignal(s script) script {
 		signal := &converted.Signals[i]
 		signal.Stack, signal.Resource, signal.Handle = show.Replace(signal.Stack), show.Replace(signal.Resource), show.Replace(signal.Handle)
 	}
-	m.note(s, converted)
+	lines := strings.SplitAfter(text, "\n")
+	m.note(script{s.Part, func(line, _ int) diag.Position {
+		return s.locate(line-strings.Count(strings.Join(lines[:min(max(line-1, 0), len(lines))], ""), hidden+"\n"), 0)
+	}}, converted)
 	s.Body = []byte(show.Replace(converted.Before.Text))
 	return s
 }

@@ -83,7 +83,7 @@ func (m *importer) addTarget(t *targets, signal selfsignal.Signal) {
 		case t.handle == nil:
 			t.handle = &handle
 		case t.handle.String() != handle.String():
-			m.untranslated(m.at, hint, "a spec signals one handle, and the script also signalled %s", signal.Handle)
+			m.untranslated(m.at, hint, "a spec signals one handle, and the script also signalled another")
 		}
 		return
 	}

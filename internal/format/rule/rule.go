@@ -71,7 +71,9 @@ func Desk() (rules []Rule) {
 }
 
 // All adds the rules of wiring, import, the agent and rehearsals to [Desk].
-func All() []Rule { return slices.Concat(Desk(), wiring.Rules, importing.Rules, instance.Rules, rehearsal.Rules) }
+func All() []Rule {
+	return slices.Concat(Desk(), wiring.Rules, importing.Rules, instance.Rules, rehearsal.Rules)
+}
 
 // IDs has the id of each of [All].
 func IDs() (ids []string) {

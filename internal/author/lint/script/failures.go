@@ -12,7 +12,9 @@ import (
 )
 
 func (c command) canFail() bool {
-	return c.at.IsValid() && !shell.Harmless(c.name) && !shell.Asks(c.name, c.args)
+	// The boothook writes that file before any script runs.
+	sourcesEnv := c.is(".", "source") && c.has("/etc/liftoff/env")
+	return c.at.IsValid() && !shell.Harmless(c.name) && !shell.Asks(c.name, c.args) && !sourcesEnv
 }
 
 // checkFailures follows the statements in order, as options change.

@@ -5,7 +5,6 @@ package cfninit
 import (
 	"context"
 
-	"github.com/liftoff/liftoff/internal/base/redact"
 	"github.com/liftoff/liftoff/internal/format/initmeta"
 	"github.com/liftoff/liftoff/internal/instance/files"
 	"github.com/liftoff/liftoff/internal/instance/initrecord"
@@ -107,14 +106,10 @@ func (c configRun) files(ctx context.Context) error {
 	return nil
 }
 
-// declaration has to guess at secrets, since CloudFormation does not say which values were NoEcho.
 func declaration(file initmeta.File) initrecord.Declared {
 	names := []string{file.Name}
-	switch {
-	case file.Link != "":
+	if file.Link != "" {
 		return initrecord.Declared{Links: names}
-	case file.Context != nil, redact.SpeaksOfSecrets(string(file.Content)):
-		return initrecord.Declared{Files: names, SecretFiles: names}
 	}
 	return initrecord.Declared{Files: names}
 }

@@ -39,8 +39,9 @@ type subject struct {
 	Manager string `json:"manager,omitempty"`
 	// Pinned is whether a package's version, or that a service runs or not, was declared.
 	Pinned bool `json:"pinned,omitempty"`
-	// Secret marks a file whose digest is salted, and is never shown.
-	Secret bool `json:"secret,omitempty"`
+	// Literal is the digest of a file's text in the plan, where that cannot hold a secret.
+	// Any other file may, so its digest is salted, and is never shown.
+	Literal string `json:"literal,omitempty"`
 	// OnlyLink marks a declared link: what it leads to is somebody else's.
 	OnlyLink bool `json:"only_link,omitempty"`
 }

@@ -96,7 +96,8 @@ func (c comparison) ofFile(was entry, now state) (found differences) {
 		return found
 	}
 	const readableByAll = 0o004
-	if was.Secret || was.Mode&now.Mode&readableByAll == 0 {
+	// A step may have put a secret into a file that the plan gave none.
+	if was.Digest != was.Literal || was.Mode&now.Mode&readableByAll == 0 {
 		if was.Digest != now.Digest {
 			found = append(found, report.Difference{Property: "content"})
 		}

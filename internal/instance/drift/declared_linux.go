@@ -37,8 +37,7 @@ func (b Boot) declared(h host.Host) []subject {
 		if file.Extract {
 			subjects = append(subjects, ofArchive(h, b.Instance, file)...)
 		} else {
-			secret := len(file.SecretNames()) > 0 || redact.SpeaksOfSecrets(string(file.Content))
-			subjects = append(subjects, fileAt(file.Path, secret))
+			subjects = append(subjects, ofPlanFile(file))
 		}
 	}
 	return subjects
@@ -58,8 +57,16 @@ func (b Boot) config(h host.Host) ccsubset.Settings {
 	return work.Settings
 }
 
-func fileAt(name string, secret bool) subject {
-	return subject{Kind: kindFile, Name: path.Clean(name), Secret: secret || redact.SpeaksOfSecrets(path.Base(name))}
+func fileAt(name string) subject { return subject{Kind: kindFile, Name: path.Clean(name)} }
+
+// ofPlanFile is the only source of a Literal. CloudFormation does not tell an instance which
+// values were NoEcho, and only a plan's unrendered content is sure to hold no stack value.
+func ofPlanFile(file plan.File) subject {
+	s := fileAt(file.Path)
+	if len(file.Content) > 0 && !file.Render && !redact.SpeaksOfSecrets(path.Base(file.Path)+"\n"+string(file.Content)) {
+		s.Literal = fmt.Sprintf("%x", sha256.Sum256(file.Content))
+	}
+	return s
 }
 
 func linkAt(name string) subject {
@@ -68,7 +75,7 @@ func linkAt(name string) subject {
 
 func ofConfig(config ccsubset.Settings) (subjects []subject) {
 	for _, file := range config.Files {
-		subjects = append(subjects, fileAt(file.Path, redact.SpeaksOfSecrets(string(file.Content))))
+		subjects = append(subjects, fileAt(file.Path))
 	}
 	for _, p := range config.Packages.Install {
 		name, _, pinned := strings.Cut(redact.URLs(p.Name), "=")
@@ -89,7 +96,7 @@ func ofConfig(config ccsubset.Settings) (subjects []subject) {
 func ofInit(configs []initrecord.DeclaredConfig) (subjects []subject) {
 	for _, config := range configs {
 		for _, name := range config.Files {
-			subjects = append(subjects, fileAt(name, slices.Contains(config.SecretFiles, name)))
+			subjects = append(subjects, fileAt(name))
 		}
 		for _, name := range config.Links {
 			subjects = append(subjects, linkAt(name))
@@ -110,14 +117,17 @@ func ofInit(configs []initrecord.DeclaredConfig) (subjects []subject) {
 	return subjects
 }
 
-// distinct sorts the subjects. Of equal ones the last counts, but a secret stays one.
+// distinct sorts the subjects. Of equal ones the last counts, but a file is literal only if all are.
 func distinct(subjects []subject) (sorted []subject) {
 	slices.SortStableFunc(subjects, func(a, b subject) int {
 		return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Manager, b.Manager))
 	})
 	for _, s := range subjects {
 		if last := len(sorted) - 1; last >= 0 && sorted[last].identity() == s.identity() {
-			s.Secret, sorted = s.Secret || sorted[last].Secret, sorted[:last]
+			if sorted[last].Literal == "" {
+				s.Literal = ""
+			}
+			sorted = sorted[:last]
 		}
 		sorted = append(sorted, s)
 	}
@@ -149,10 +159,10 @@ func KeepMembers(h host.Host, instanceID string, archive plan.File, files, links
 func ofArchive(h host.Host, instanceID string, archive plan.File) (subjects []subject) {
 	var kept members
 	if data, err := h.ReadFile(membersFile(instanceID, archive)); err != nil || json.Unmarshal(data, &kept) != nil || kept.Version != version {
-		return []subject{fileAt(archive.Path, false)}
+		return []subject{fileAt(archive.Path)}
 	}
 	for _, name := range kept.Files {
-		subjects = append(subjects, fileAt(name, false))
+		subjects = append(subjects, fileAt(name))
 	}
 	for _, name := range kept.Links {
 		subjects = append(subjects, linkAt(name))

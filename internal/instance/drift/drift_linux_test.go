@@ -1,6 +1,7 @@
 package drift
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"path/filepath"
@@ -91,7 +92,7 @@ func TestWhatBecomesOfAFile(t *testing.T) {
 	}
 	for want, change := range map[string]func(disk){
 		"1 in sync":                          func(d disk) { d.write(name, "one") },
-		"content: expected sha256:7692c3ad":  func(d disk) { d.write(name, "two") },
+		"content differs\n\n":                func(d disk) { d.write(name, "two") },
 		"mode: expected 0644, actual 4644":   func(d disk) { d.must(unix.Chmod(d.Path(name), 0o4644)) },
 		"content differs\n  mode":            func(d disk) { d.must(d.WriteFile(name, []byte("two"), 0o600)) },
 		"expected file, actual folder":       replaced(func(path string) error { return os.Mkdir(path, 0o755) }),
@@ -110,13 +111,42 @@ func TestWhatBecomesOfAFile(t *testing.T) {
 	}
 }
 
-func TestContentThatSpeaksOfSecretsHasNoDigest(t *testing.T) {
-	d := newDisk(t, writing("/etc/db", "password=hunter2"))
-	d.write("/etc/db", "password=hunter2")
-	d.record(t.Context())
-	d.want("1 in sync")
-	d.write("/etc/db", "password=hunter3")
-	d.want("content differs")
+func TestOnlyAPlansLiteralFileShowsItsDigest(t *testing.T) {
+	const name, text = "/etc/conf", "one"
+	const shown, hidden = "content: expected sha256:7692c3ad", "content differs"
+	literal := []plan.File{{Path: name, Content: []byte(text)}}
+	for title, c := range map[string]struct {
+		files            []plan.File
+		userData, onDisk string
+		byInit, closed   bool
+		want             string
+	}{
+		"literal":              {files: literal, want: shown},
+		"closed to others":     {files: literal, closed: true, want: hidden},
+		"filled in by a step":  {files: literal, onDisk: "one hunter2", want: hidden},
+		"also in the metadata": {files: literal, byInit: true, want: hidden},
+		"also in write_files":  {files: literal, userData: writing(name, text), want: hidden},
+		"rendered":             {files: []plan.File{{Path: name, Content: []byte(text), Render: true}}, want: hidden},
+		"a secret":             {files: []plan.File{{Path: name, Secret: "KEY"}}, want: hidden},
+		"a written password":   {files: []plan.File{{Path: name, Content: []byte("password=a")}}, onDisk: "password=a", want: hidden},
+		"write_files":          {userData: writing(name, text), want: hidden},
+		"metadata":             {byInit: true, want: hidden},
+	} {
+		t.Run(title, func(t *testing.T) {
+			d := newDisk(t, c.userData)
+			d.write(name, cmp.Or(c.onDisk, text))
+			if c.byInit {
+				d.cfnInit(text, name).Succeed()
+			}
+			d.must(Record(t.Context(), d.Host, bootOf(d.journal, plan.Plan{Files: c.files}), func() {}))
+			d.want("1 in sync")
+			d.write(name, "two")
+			if c.closed {
+				d.must(os.Chmod(d.Path(name), 0o600))
+			}
+			d.want(c.want)
+		})
+	}
 }
 
 func TestFileWrittenThroughALink(t *testing.T) {

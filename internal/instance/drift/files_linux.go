@@ -110,7 +110,7 @@ func (r fileReader) look(ctx context.Context, s subject) (found state, err error
 	switch info.Mode & unix.S_IFMT {
 	case unix.S_IFREG:
 		found.Type = typeFile
-		found.Digest, err = r.digest(ctx, name, s.Secret)
+		found.Digest, err = r.digest(ctx, name, s.Literal == "")
 	case unix.S_IFDIR:
 		found.Type = typeFolder
 	default:

@@ -11,15 +11,14 @@ import (
 // Declared is what a config has put on the machine, by name and never by content.
 type Declared struct {
 	// Files and Links are paths, also of what came out of the archives whose folders are in
-	// Sources. SecretFiles are those of Files that may hold a secret.
-	Files       []string  `json:"files,omitempty"`
-	Links       []string  `json:"links,omitempty"`
-	SecretFiles []string  `json:"secret_files,omitempty"`
-	Sources     []string  `json:"sources,omitempty"`
-	Packages    []Package `json:"packages,omitempty"`
-	Groups      []string  `json:"groups,omitempty"`
-	Users       []string  `json:"users,omitempty"`
-	Services    []Service `json:"services,omitempty"`
+	// Sources.
+	Files    []string  `json:"files,omitempty"`
+	Links    []string  `json:"links,omitempty"`
+	Sources  []string  `json:"sources,omitempty"`
+	Packages []Package `json:"packages,omitempty"`
+	Groups   []string  `json:"groups,omitempty"`
+	Users    []string  `json:"users,omitempty"`
+	Services []Service `json:"services,omitempty"`
 }
 
 // Package is an entry of packages. With no Versions, any will do.
@@ -47,7 +46,7 @@ type DeclaredConfig struct {
 
 func (d *Declared) add(more Declared) {
 	d.Files, d.Sources = append(d.Files, more.Files...), append(d.Sources, more.Sources...)
-	d.Links, d.SecretFiles = append(d.Links, more.Links...), append(d.SecretFiles, more.SecretFiles...)
+	d.Links = append(d.Links, more.Links...)
 	d.Groups, d.Users = append(d.Groups, more.Groups...), append(d.Users, more.Users...)
 	d.Services = append(d.Services, more.Services...)
 	for _, declared := range more.Packages {

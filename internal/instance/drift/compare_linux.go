@@ -13,11 +13,14 @@ import (
 	"github.com/liftoff/liftoff/internal/instance/accounts"
 )
 
-// tmpAge is when systemd begins to clear /tmp of a running system.
-const tmpAge = 10 * 24 * time.Hour
+// When systemd begins to clear /tmp of a running system, and /var/tmp, which outlasts a reboot.
+const (
+	tmpAge    = 10 * 24 * time.Hour
+	varTmpAge = 30 * 24 * time.Hour
+)
 
 // passingFolders are emptied by the system itself.
-var passingFolders = []string{"/tmp", "/var/tmp", "/run", "/var/run", "/var/lock", "/dev", "/proc", "/sys"}
+var passingFolders = []string{"/tmp", "/run", "/var/run", "/var/lock", "/dev", "/proc", "/sys"}
 
 // comparison holds entries against the machine as it is now.
 type comparison struct {
@@ -41,6 +44,8 @@ func (c comparison) item(was entry, now state) report.DriftItem {
 		item.Status = report.InSync
 	case was.isPassing() && (rebooted || now.Absent && c.age > tmpAge):
 		item.Detail = "the system clears its folder, as at a reboot"
+	case now.Absent && plan.IsBelow(was.Name, "/var/tmp") && c.age > varTmpAge:
+		item.Detail = "the system clears its folder of old files"
 	case now.Absent:
 		item.Status = report.Deleted
 	case was.Kind == kindService && rebooted && now.Enabled == was.Enabled && now.Running == (now.Enabled == "enabled"):

@@ -169,6 +169,20 @@ func TestOnlyARebootExcusesATemporaryFile(t *testing.T) {
 	d.want("IN_SYNC", "NOT_CHECKED  file /tmp/conf")
 }
 
+func TestOnlyAgeExcusesAFileInVarTmp(t *testing.T) {
+	d := newDisk(t, writing("/var/tmp/conf", "one"))
+	d.write("/var/tmp/conf", "one")
+	d.record(t.Context())
+	d.boot()
+	d.write("/var/tmp/conf", "two")
+	d.want("MODIFIED")
+	d.must(d.Remove("/var/tmp/conf"))
+	d.want("DELETED")
+	d.journal.VerdictAt = time.Now().Add(-varTmpAge - time.Hour)
+	d.boot()
+	d.want("NOT_CHECKED  file /var/tmp/conf")
+}
+
 func TestWhatTheBaselineLacksIsNotChecked(t *testing.T) {
 	d := newDisk(t, writing("/etc/conf", "one"))
 	d.record(t.Context())

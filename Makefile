@@ -4,7 +4,7 @@
 # Without a .git folder here, go would record the commit of any repository above.
 BUILDVCS = $(if $(wildcard .git/HEAD),auto,false)
 build:
-	CGO_ENABLED=0 go build -trimpath -buildvcs=$(BUILDVCS) -ldflags='-s -w' -o bin/liftoff ./cmd/liftoff
+	bash scripts/build.sh -buildvcs=$(BUILDVCS) -o bin/liftoff
 
 ## provider: the Terraform and OpenTofu provider, laid out as a filesystem mirror
 MIRROR ?= dist/providers

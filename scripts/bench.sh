@@ -18,5 +18,6 @@ measure Desk 30
 measure 'Template|Refusal' 3
 measure Assets 1
 measure 'CFNInit|IdleCFNHup' 100
+measure Verify 21
 measure 'VerdictLatency|Rehearse' 5
 measure 'Boot|WaitingAgent' 11

@@ -55,7 +55,7 @@ for platform in "${platforms[@]}"; do
 	echo "Building liftoff for $platform" >&2
 	os=${platform%/*} arch=${platform#*/}
 	binary=$out/liftoff-$os-$arch$(GOOS=$os go env GOEXE)
-	GOOS=$os GOARCH=$arch go build -buildvcs=true -ldflags='-s -w' -o "$binary" ./cmd/liftoff
+	GOOS=$os GOARCH=$arch bash scripts/build.sh -buildvcs=true -o "$binary"
 	size=$(stat -c %s "$binary")
 	((size < size_limit)) || die "${binary##*/} has $size bytes, and must stay under $size_limit"
 	if [[ $os == linux ]]; then

@@ -177,7 +177,7 @@ var examples = []example{
 	{
 		name:  "Init",
 		input: stack(sub("#!/bin/bash -e", "echo first", initLine, "echo last", signalLine), initWith(`{commands: {greet: {command: !Sub "echo ${Stage}"}}}`)),
-		want:  []string{"parts:\n  - user-data.sh", "- name: greet", "- name: after-init\n    file: after-init.sh\n\nsignal:", "allow: [init-not-run]"},
+		want:  []string{"parts:\n  - user-data.sh", "- name: greet", "- name: after-init\n    file: after-init.sh\n\nsignal:", "allow:\n  - init-not-run"},
 		not:   []string{"cfn-init --"},
 	},
 	{
@@ -208,6 +208,23 @@ var examples = []example{
   Nodes: {Type: "AWS::EKS::Nodegroup", Properties: {LaunchTemplate: {Id: !Ref Launch}}}
   Launch: {Type: "AWS::EC2::LaunchTemplate", Properties: {LaunchTemplateData: {UserData: !Base64 "#!/bin/sh\ndate"}}}`,
 		options: Options{Resource: "Nodes"}, want: []string{"target: eks-managed", "Nothing waited"}, not: []string{"agent"},
+	},
+	{
+		name:  "a signal that stays",
+		input: stack(sub("#!/bin/sh", "said=$("+signalLine+")", "echo $said")),
+		want:  []string{"cfn-signal", "22: import-untranslated", "# signal:", "- self-signal"}, not: []string{"\nsignal:"},
+	},
+	{
+		name: "groups that share a launch template",
+		input: `Resources:
+  Launch: {Type: "AWS::EC2::LaunchTemplate", Properties: {LaunchTemplateData: {UserData: !Base64 "#!/bin/sh\ndate"}}}
+  Blue: {Type: "AWS::AutoScaling::AutoScalingGroup", Properties: {LaunchTemplate: {LaunchTemplateId: !Ref Launch}}}
+  Green:
+    Type: AWS::AutoScaling::AutoScalingGroup
+    Properties: {LaunchTemplate: {LaunchTemplateId: !Ref Launch}}
+    CreationPolicy: {ResourceSignal: {Timeout: PT30M}}
+    UpdatePolicy: {AutoScalingRollingUpdate: {PauseTime: PT20M}}`,
+		want: []string{"signal:\n  discover: true\n  timeout: 15m", "launcher=Launch"},
 	},
 	{name: "plain user data", input: "#!/bin/sh\ndate\ncfn-signal -e $? --stack web --resource Web\n", want: []string{"#!/bin/sh\ndate\n==", "stack: web\n  resource: Web\n"}},
 	{name: "a target that the script works out", input: "#!/bin/sh\ndate\ncfn-signal -e $? --stack \"$S\" --resource \"$R\"\n", want: []string{"\nsignal:\n  discover: true"}},

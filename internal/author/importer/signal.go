@@ -13,7 +13,7 @@ import (
 	"github.com/liftoff/liftoff/internal/format/selfsignal"
 )
 
-const keptSignalHint = "delete it, and then take the # from the lines of signal in the spec"
+const keptSignalHint = "delete it, and give the spec the signal that its comment shows"
 
 // targets is the spec's signal.
 type targets struct {
@@ -58,6 +58,13 @@ func (m *importer) shortestWait(t targets) time.Duration {
 	}
 	for _, launcher := range m.holder.Launchers {
 		waits = append(waits, launcher.Waits()...)
+		// Wiring makes a rolling update wait for the signal too, which can pause for an hour at most.
+		for _, update := range cfntemplate.Find(launcher.Node, "UpdatePolicy", "AutoScalingRollingUpdate") {
+			pause, _ := cfntemplate.ParseTimeout(cmp.Or(cfntemplate.Literal(update.Get("PauseTime")), "PT1H"))
+			if len(waits) > 0 && pause >= 2*time.Minute {
+				waits = append(waits, cfntemplate.Wait{Timeout: pause})
+			}
+		}
 	}
 	if len(waits) == 0 {
 		return 0

@@ -49,10 +49,14 @@ func (m *importer) specText() ([]byte, error) {
 	} else if hasPlan {
 		sections = append(sections, "# For an image without the agent, run \"liftoff publish s3://BUCKET/PREFIX\" and add:\n# agent: locked\n")
 	}
+	var allowed []string
 	if len(m.translated) > 0 {
-		sections = append(sections, comment("This spec does the work of the Init metadata of "+strings.Join(m.translated, " and ")+". This goes when that does.")+
-			"allow: ["+rule.InitNotRun.ID+"]\n")
+		allowed = append(allowed, "- "+rule.InitNotRun.ID+" # Until you delete the Init metadata of "+printable.Line(strings.Join(m.translated, " and "))+", whose work this spec does.")
 	}
+	if hasPlan && m.keepsSignal {
+		allowed = append(allowed, "- "+rule.SelfSignal.ID+" # Until the spec sends the signal.")
+	}
+	sections = append(sections, section("allow", allowed))
 	return []byte(strings.Join(slices.DeleteFunc(sections, func(text string) bool { return text == "" }), "\n")), nil
 }
 
@@ -62,16 +66,16 @@ func (m *importer) heading() string {
 	if m.holder != nil {
 		origin = m.holder.Owner.ID + " in " + origin
 	}
-	text := comment("Imported from " + origin + ".")
+	lines := []string{comment("Imported from " + origin + ".")}
 	slices.SortStableFunc(m.Findings, func(a, b diag.Finding) int { return cmp.Compare(a.Line, b.Line) })
 	for _, f := range m.Findings {
 		place := ""
 		if f.Line > 0 {
 			place = fmt.Sprintf(" (line %d)", f.Line)
 		}
-		text += comment("TODO"+place+": "+f.Message+".") + comment("  Hint: "+f.Hint+".")
+		lines = append(lines, comment("TODO"+place+": "+f.Message+"."), comment("  Hint: "+f.Hint+"."))
 	}
-	return text
+	return strings.Join(lines, "")
 }
 
 func comment(text string) string { return "# " + printable.Line(text) + "\n" }

@@ -149,13 +149,13 @@ func nameFor(e cfnexpr.Expr) string {
 	case cfnexpr.FindInMap:
 		return nameFor(e.Args[2])
 	case cfnexpr.ImportValue:
-		var text string
+		var texts []string
 		for _, part := range e.All() {
 			if part.Op == cfnexpr.Text {
-				text += " " + part.Text
+				texts = append(texts, part.Text)
 			}
 		}
-		return cmp.Or(text, firstRef(e))
+		return cmp.Or(strings.Join(texts, " "), firstRef(e))
 	default:
 		return firstRef(e)
 	}

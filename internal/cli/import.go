@@ -38,9 +38,9 @@ the AWS CLI prints. - is standard input.
 Stack values become variables, the signal moves into the spec, and Init metadata
 becomes files, steps and checks. What cannot be translated is kept, and listed
 with its line. Nothing is ever overwritten.`,
-		Example: `  liftoff import stack.yaml -o web
-  liftoff import stack.yaml --resource WebGroup --keep-init -o web
-  aws ec2 describe-instance-attribute --instance-id i-0123456789abcdef0 --attribute userData | liftoff import - -o web`,
+		Example: `  liftoff import site.yaml -o web
+  liftoff import site.yaml --resource Web --keep-init -o kept
+  aws ec2 describe-instance-attribute --instance-id i-0123456789abcdef0 --attribute userData | liftoff import - -o running`,
 		Args: cobra.ExactArgs(1),
 		RunE: action(flags.run),
 	}

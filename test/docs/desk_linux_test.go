@@ -28,7 +28,7 @@ const (
 )
 
 // authoring are the commands that need neither root nor AWS. No other is ever run.
-var authoring = []string{"build", "lint", "inspect", "diff", "iam", "schema", "version", "help", "completion"}
+var authoring = []string{"build", "lint", "inspect", "import", "diff", "iam", "schema", "version", "help", "completion"}
 
 func TestMain(m *testing.M) {
 	testscript.Main(m, map[string]func(){"liftoff": func() { os.Exit(cli.Main(os.Args)) }})

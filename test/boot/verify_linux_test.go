@@ -1,7 +1,6 @@
 package boot
 
 import (
-	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -100,7 +99,7 @@ func TestVerifyShowsEachKindOfDrift(t *testing.T) {
 			"MODIFIED file /etc/app/given", "MODIFIED file /etc/app/pem", "MODIFIED user app", "MODIFIED check unit app", "MODIFIED check 2 (test)").Text()
 		t.Log(text)
 		for _, want := range []string{
-			fmt.Sprintf("expected sha256:%x, actual sha256:%x", sha256.Sum256([]byte("one\n")), sha256.Sum256([]byte("two\n"))),
+			"/etc/app/edited\n  content differs\n",
 			"mode: expected 0644, actual 0666", "expected root:root, actual app:root", "/etc/app/pem\n  content differs\n",
 			"expected /bin/sh, actual /bin/bash", "inactive (dead)", "user data has been edited", "is not tracked",
 		} {

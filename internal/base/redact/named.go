@@ -29,6 +29,3 @@ func InEnv(env []string) (secrets []string) {
 	}
 	return secrets
 }
-
-// SpeaksOfSecrets reports whether text has a word such as password or token anywhere in it.
-func SpeaksOfSecrets(text string) bool { return hasSecretWord(text) }

@@ -39,9 +39,6 @@ type subject struct {
 	Manager string `json:"manager,omitempty"`
 	// Pinned is whether a package's version, or that a service runs or not, was declared.
 	Pinned bool `json:"pinned,omitempty"`
-	// Literal is the digest of a file's text in the plan, where that cannot hold a secret.
-	// Any other file may, so its digest is salted, and is never shown.
-	Literal string `json:"literal,omitempty"`
 	// OnlyLink marks a declared link: what it leads to is somebody else's.
 	OnlyLink bool `json:"only_link,omitempty"`
 }
@@ -86,8 +83,9 @@ type entry struct {
 type baseline struct {
 	Version int       `json:"version"`
 	At      time.Time `json:"at"`
-	Salt    string    `json:"salt"`
-	Entries []entry   `json:"entries"`
+	// Salt goes into each digest, since any file may hold a secret.
+	Salt    string  `json:"salt"`
+	Entries []entry `json:"entries"`
 }
 
 func (b baseline) subjects() []subject {

@@ -100,14 +100,9 @@ func (c comparison) ofFile(was entry, now state) (found differences) {
 	if found.add("type", typeWords(was.state), typeWords(now)); len(found) > 0 {
 		return found
 	}
-	const readableByAll = 0o004
-	// A step may have put a secret into a file that the plan gave none.
-	if was.Digest != was.Literal || was.Mode&now.Mode&readableByAll == 0 {
-		if was.Digest != now.Digest {
-			found = append(found, report.Difference{Property: "content"})
-		}
-	} else {
-		found.add("content", "sha256:"+was.Digest, "sha256:"+now.Digest)
+	// No digest is shown: nothing tells an instance which of its files hold a NoEcho value.
+	if was.Digest != now.Digest {
+		found = append(found, report.Difference{Property: "content"})
 	}
 	found.add("mode", fmt.Sprintf("%04o", was.Mode), fmt.Sprintf("%04o", now.Mode))
 	if was.UID != now.UID || was.GID != now.GID {

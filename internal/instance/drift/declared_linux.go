@@ -37,7 +37,7 @@ func (b Boot) declared(h host.Host) []subject {
 		if file.Extract {
 			subjects = append(subjects, ofArchive(h, b.Instance, file)...)
 		} else {
-			subjects = append(subjects, ofPlanFile(file))
+			subjects = append(subjects, fileAt(file.Path))
 		}
 	}
 	return subjects
@@ -58,16 +58,6 @@ func (b Boot) config(h host.Host) ccsubset.Settings {
 }
 
 func fileAt(name string) subject { return subject{Kind: kindFile, Name: path.Clean(name)} }
-
-// ofPlanFile is the only source of a Literal. CloudFormation does not tell an instance which
-// values were NoEcho, and only a plan's unrendered content is sure to hold no stack value.
-func ofPlanFile(file plan.File) subject {
-	s := fileAt(file.Path)
-	if len(file.Content) > 0 && !file.Render && !redact.SpeaksOfSecrets(path.Base(file.Path)+"\n"+string(file.Content)) {
-		s.Literal = fmt.Sprintf("%x", sha256.Sum256(file.Content))
-	}
-	return s
-}
 
 func linkAt(name string) subject {
 	return subject{Kind: kindFile, Name: path.Clean(name), OnlyLink: true}
@@ -117,16 +107,13 @@ func ofInit(configs []initrecord.DeclaredConfig) (subjects []subject) {
 	return subjects
 }
 
-// distinct sorts the subjects. Of equal ones the last counts, but a file is literal only if all are.
+// distinct sorts the subjects. Of equal ones the last counts.
 func distinct(subjects []subject) (sorted []subject) {
 	slices.SortStableFunc(subjects, func(a, b subject) int {
 		return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Manager, b.Manager))
 	})
 	for _, s := range subjects {
 		if last := len(sorted) - 1; last >= 0 && sorted[last].identity() == s.identity() {
-			if sorted[last].Literal == "" {
-				s.Literal = ""
-			}
 			sorted = sorted[:last]
 		}
 		sorted = append(sorted, s)

@@ -1,10 +1,12 @@
 package drift
 
 import (
-	"cmp"
 	"context"
+	"crypto/sha256"
+	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -111,41 +113,31 @@ func TestWhatBecomesOfAFile(t *testing.T) {
 	}
 }
 
-func TestOnlyAPlansLiteralFileShowsItsDigest(t *testing.T) {
-	const name, text = "/etc/conf", "one"
-	const shown, hidden = "content: expected sha256:7692c3ad", "content differs"
-	literal := []plan.File{{Path: name, Content: []byte(text)}}
-	for title, c := range map[string]struct {
-		files            []plan.File
-		userData, onDisk string
-		byInit, closed   bool
-		want             string
-	}{
-		"literal":              {files: literal, want: shown},
-		"closed to others":     {files: literal, closed: true, want: hidden},
-		"filled in by a step":  {files: literal, onDisk: "one hunter2", want: hidden},
-		"also in the metadata": {files: literal, byInit: true, want: hidden},
-		"also in write_files":  {files: literal, userData: writing(name, text), want: hidden},
-		"rendered":             {files: []plan.File{{Path: name, Content: []byte(text), Render: true}}, want: hidden},
-		"a secret":             {files: []plan.File{{Path: name, Secret: "KEY"}}, want: hidden},
-		"a written password":   {files: []plan.File{{Path: name, Content: []byte("password=a")}}, onDisk: "password=a", want: hidden},
-		"write_files":          {userData: writing(name, text), want: hidden},
-		"metadata":             {byInit: true, want: hidden},
-	} {
-		t.Run(title, func(t *testing.T) {
-			d := newDisk(t, c.userData)
-			d.write(name, cmp.Or(c.onDisk, text))
-			if c.byInit {
-				d.cfnInit(text, name).Succeed()
-			}
-			d.must(Record(t.Context(), d.Host, bootOf(d.journal, plan.Plan{Files: c.files}), func() {}))
-			d.want("1 in sync")
-			d.write(name, "two")
-			if c.closed {
-				d.must(os.Chmod(d.Path(name), 0o600))
-			}
-			d.want(c.want)
-		})
+func TestNoDigestOfAFileIsShownOrStored(t *testing.T) {
+	const was, now = "hunter2", "hunter3"
+	d := newDisk(t, writing("/etc/config", was))
+	d.write("/etc/config", was)
+	d.write("/etc/plan", was)
+	d.cfnInit(was, "/etc/init").Succeed()
+	d.must(Record(t.Context(), d.Host, bootOf(d.journal, plan.Plan{Files: []plan.File{{Path: "/etc/plan", Render: true}}}), func() {}))
+	d.want("3 in sync")
+	for _, name := range []string{"/etc/config", "/etc/plan", "/etc/init"} {
+		d.write(name, now)
+	}
+	result, err := Verify(t.Context(), d.Host)
+	d.must(err)
+	if result.Counts.Modified != 3 {
+		t.Fatalf("got %s", result.Text())
+	}
+	for _, item := range result.Items {
+		if !slices.Equal(item.Differences, []report.Difference{{Property: "content"}}) {
+			t.Errorf("too much is told: %+v", item)
+		}
+	}
+	stored, err := d.ReadFile(baselineFile(instance))
+	d.must(err)
+	if strings.Contains(string(stored), fmt.Sprintf("%x", sha256.Sum256([]byte(was)))) {
+		t.Errorf("the baseline has a plain digest: %s", stored)
 	}
 }
 

@@ -110,7 +110,7 @@ func (r fileReader) look(ctx context.Context, s subject) (found state, err error
 	switch info.Mode & unix.S_IFMT {
 	case unix.S_IFREG:
 		found.Type = typeFile
-		found.Digest, err = r.digest(ctx, name, s.Literal == "")
+		found.Digest, err = r.digest(ctx, name)
 	case unix.S_IFDIR:
 		found.Type = typeFolder
 	default:
@@ -120,7 +120,7 @@ func (r fileReader) look(ctx context.Context, s subject) (found state, err error
 	return found, err
 }
 
-func (r fileReader) digest(ctx context.Context, name string, salted bool) (string, error) {
+func (r fileReader) digest(ctx context.Context, name string) (string, error) {
 	const flags = unix.O_RDONLY | unix.O_CLOEXEC | unix.O_NOFOLLOW | unix.O_NONBLOCK | unix.O_NOCTTY
 	fd, err := unix.Open(name, flags|unix.O_NOATIME, 0)
 	if errors.Is(err, unix.EPERM) {
@@ -131,9 +131,7 @@ func (r fileReader) digest(ctx context.Context, name string, salted bool) (strin
 	}
 	defer unix.Close(fd)
 	hash := sha256.New()
-	if salted {
-		hash.Write([]byte(r.salt))
-	}
+	hash.Write([]byte(r.salt))
 	for {
 		n, err := unix.Read(fd, r.buffer)
 		if errors.Is(err, unix.EINTR) {

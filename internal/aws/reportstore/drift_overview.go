@@ -87,7 +87,7 @@ func foldDrift(results []StoredDrift) []DriftGroup {
 	return groups
 }
 
-// digests differ between instances wherever a file holds the instance's name or address.
+// digests are ids in hex, such as a container's or a request's, which differ between instances.
 var digests = lazyregexp.New(`\b[0-9a-f]{12,}\b`)
 
 // generalizer takes the particulars out of text. It remembers its answers, since a fleet repeats itself.

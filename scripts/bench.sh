@@ -9,6 +9,11 @@ if ((EUID == 0)) && [[ -e /etc/debian_version ]]; then
 fi
 export CI=true # A benchmark that cannot run fails, where it would otherwise skip.
 
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+export LIFTOFF_TEST_BINARY=$work/liftoff
+bash scripts/build.sh -buildvcs=false -o "$LIFTOFF_TEST_BINARY"
+
 # measure BENCHMARKS RUNS
 measure() {
 	go test ./test/bench -run '^$' -bench "^Benchmark($1)\$" -benchtime "$2x" -timeout 30m | grep -vE '^(goos|goarch|pkg|cpu|PASS|ok)'

@@ -74,12 +74,17 @@ func Import(name string, data []byte, options Options) (Result, error) {
 	options.Launch = from.launch(options.Launch)
 	first := &importer{Options: options, source: from}
 	result, err := first.run()
+	if err == nil && first.keepsSignal && len(first.signals) > 0 {
+		// The agent sends nothing while the boot has a signal of its own, so a removed one would be lost.
+		first = &importer{Options: options, source: from, keepAllSignals: true}
+		result, err = first.run()
+	}
 	tooLarge := slices.ContainsFunc(result.Faults, func(f diag.Finding) bool { return f.Rule == rule.TooLarge.ID })
 	if err != nil || len(first.translated) == 0 || !tooLarge && !first.keptInit {
 		return result, err
 	}
 	// Metadata that stays for one call stays for all, and it takes up none of the 16 KB.
-	second := &importer{Options: options, source: from}
+	second := &importer{Options: options, source: from, keepAllSignals: first.keepAllSignals}
 	if second.KeepInit = true; tooLarge {
 		second.changed(from.at, "the Init metadata stays in the template, since it would not fit in user data")
 	}
@@ -105,6 +110,8 @@ type importer struct {
 	// signals are the calls that were removed, and keepsSignal says that another was not.
 	signals     []selfsignal.Signal
 	keepsSignal bool
+	// keepAllSignals forbids removing any.
+	keepAllSignals bool
 	// translated has the resources whose Init metadata the spec replaces, and keptInit says that cfn-init still runs.
 	translated []string
 	keptInit   bool

@@ -52,7 +52,7 @@ func (m *importer) addScript(s script) error {
 		}
 		lists[word] = m.mayBeSeveralWords(word)
 	}
-	converted, err := scripts.Convert(text, scripts.Options{Names: names, Lists: lists, Split: s.canBeStep()})
+	converted, err := scripts.Convert(text, scripts.Options{Names: names, Lists: lists, Split: s.canBeStep(), KeepSignals: m.keepAllSignals})
 	if failure, refused := errors.AsType[*scripts.Error](err); refused && len(names) == 0 {
 		m.untranslated(s.locate(failure.Line, 0), "mend the script", "the script is kept as it is: %s", failure.Message)
 		return m.addRendered(s, "")
@@ -151,7 +151,7 @@ func (m *importer) withoutSignal(s script) script {
 		return strings.Replace(word, ref.Prefix, hidden, 1)
 	})
 	show := strings.NewReplacer(hidden+"\n", "", hidden, ref.Prefix)
-	converted, err := scripts.Convert(text, scripts.Options{})
+	converted, err := scripts.Convert(text, scripts.Options{KeepSignals: m.keepAllSignals})
 	if err != nil || converted.KeepsSignal || converted.Before.Text == "" || strings.Contains(string(s.Body), hidden) {
 		return s
 	}

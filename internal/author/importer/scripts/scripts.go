@@ -39,6 +39,8 @@ type Options struct {
 	Lists map[string]bool
 	// Split asks for the call of cfn-init to be taken out, and the script to be cut there.
 	Split bool
+	// KeepSignals leaves every signal where it is.
+	KeepSignals bool
 }
 
 // Result is a converted script.
@@ -76,12 +78,17 @@ func Convert(text string, options Options) (Result, error) {
 		return Result{}, err
 	}
 	var r Result
+	if !options.KeepSignals {
+		if err = removeSignals(d, &r); err != nil {
+			return Result{}, err
+		}
+	}
 	if err = strip(d, &r); err != nil {
 		return Result{}, err
 	}
 	for _, call := range selfsignal.CallsIn([]byte(d.text)) {
 		r.KeepsSignal = true
-		r.Notes = append(r.Notes, Note{d.origins[call.Line-1], "this signal stays, since it cannot be taken out without changing what the script does"})
+		r.Notes = append(r.Notes, Note{d.origins[call.Line-1], "this signal stays, since the signals cannot all be taken out without changing what the stack is told"})
 	}
 	h := halves{before: d}
 	if options.Split {
@@ -99,11 +106,8 @@ func Convert(text string, options Options) (Result, error) {
 	return r, err
 }
 
-// strip takes out all that liftoff makes needless.
+// strip takes out the helpers' installation, and all that was there only for removed commands.
 func strip(d *draft, r *Result) error {
-	if err := removeSignals(d, r); err != nil {
-		return err
-	}
 	if err := removeInstallation(d, r); err != nil {
 		return err
 	}

@@ -98,6 +98,10 @@ func TestRemoval(t *testing.T) {
 		{"set -e\ntrap 'SIGNAL -e 1' ERR\na\n", "set -e\na\n"},
 		{"trap 'rc=$?; SIGNAL -e $rc' EXIT\na\n", "a\n"},
 		{"finish() {\n  local rc=$?\n  SIGNAL -e ${rc}\n}\ntrap finish EXIT\na\n", "a\n"},
+		{"function exitTrap(){\nexitCode=$?\nSIGNAL -e $exitCode || echo 'Failed to send'\n}\ntrap exitTrap EXIT\na\n", "a\n"},
+		{"a\nSIGNAL -e $? || true\n", "a\n"},
+		{"a && SIGNAL\n", "a\n"},
+		{"for i in 1 2; do\n  if a; then SIGNAL; exit 0; fi\ndone\nexit 1\n", "for i in 1 2; do\n  if a; then exit 0; fi\ndone\nexit 1\n"},
 		{"ok() { SIGNAL; }\na\nok\n", "a\n"},
 		{"a\nSIGNAL -e $? 2>&1 | tee log\n", "a\n"},
 		{"yum install -y jq aws-cfn-bootstrap git\n", "yum install -y jq git\n"},
@@ -118,6 +122,11 @@ func TestWhatStaysIsNoted(t *testing.T) {
 	for _, text := range []string{
 		"cfn-signal --data x https://handle\n",
 		"(a; cfn-signal -e $? https://handle) &\n",
+		"if curl -f localhost; then cfn-signal https://handle; fi\n",
+		"if a; then cfn-signal https://handle; else echo failed; fi\n",
+		"[ -f ready ] && cfn-signal https://handle\n",
+		"a && cfn-signal https://handle\necho done\n",
+		"for i in 1 2; do if a; then cfn-signal https://handle; exit 0; fi; done\n",
 		"bash -c 'cfn-signal https://handle'\n",
 		"cd aws-cfn-bootstrap-1.4\npip install aws-cfn-bootstrap\n",
 	} {
@@ -130,6 +139,8 @@ func TestWhatStaysIsNoted(t *testing.T) {
 func TestSplit(t *testing.T) {
 	for _, c := range [][3]string{
 		{"set -e\nyum install aws-cfn-bootstrap\nINIT\nSIGNAL -e $?\n", "", ""},
+		{"a\n(\n  set +e\n  INIT\n  SIGNAL -e $?\n  cat /var/log/cfn-init.log >&2\n)", bash + "a\n", ""},
+		{"(\n  set +e\n  INIT\n  SIGNAL -e $?\n)\nb\n", "", bash + "b\n"},
 		{"INIT\nrc=$?\nSIGNAL -e $rc\nexit $rc\n", "", ""},
 		{"a\n# Helper\nfunction die\n{\n  SIGNAL -e 1 -r \"$1\"\n  exit 1\n}\n# Set up\nINIT || die 'no'\nSIGNAL\n", bash + "a\n", ""},
 		{"set -u\nf() { g; }\ng() { a; }\nx=1\nINIT > log 2>&1\nf §\n", bash + "set -u\nf() { g; }\ng() { a; }\nx=1\n", bash + source + "set -u\nf() { g; }\ng() { a; }\nf \"${V}\"\n"},

@@ -29,6 +29,9 @@ type signalRemover struct {
 }
 
 func removeSignals(d *draft, r *Result) error {
+	if err := unwrapCDKInit(d, r); err != nil {
+		return err
+	}
 	s := signalRemover{draft: d, result: r, writesBody: selfsignal.HasBody(d.text), known: map[int]selfsignal.Signal{}}
 	for _, c := range selfsignal.CommandsIn([]byte(d.text)) {
 		s.known[c.Line] = c.Signal
@@ -54,6 +57,13 @@ func (s *signalRemover) visit(t trail) bool {
 	if signal.Wraps || flagValue(words, args, "d", "data") != nil {
 		return false
 	}
+	if signal.Outcome == selfsignal.Success && s.failsBySilence(t) {
+		return false
+	}
+	// What only tells that the call failed goes with it.
+	if list, is := t.up(1).(*syntax.BinaryCmd); is && list.Op == syntax.OrStmt && list.X == t.up(0) && onlySays(list.Y) && !hasHereDocument(list) {
+		t = t[:len(t)-2]
+	}
 	text, ok := s.replacement(t, signal, words, args)
 	if !ok {
 		return false
@@ -65,7 +75,11 @@ func (s *signalRemover) visit(t trail) bool {
 	}
 	s.result.Signals, s.result.Removed = append(s.result.Signals, signal), append(s.result.Removed, note)
 	if _, after, _ := t.siblings(); len(t) == 2 && !s.isTrap && signal.Outcome != selfsignal.Failure && slices.ContainsFunc(after, doesWork) {
-		s.result.Notes = append(s.result.Notes, Note{note.Line, "commands follow this signal, and the stack now waits for them too"})
+		message := "commands follow this signal, and the stack now waits for them too"
+		if signal.Outcome != selfsignal.Success {
+			message += "; they no longer run after the failure that it told of"
+		}
+		s.result.Notes = append(s.result.Notes, Note{note.Line, message})
 	}
 	return false
 }

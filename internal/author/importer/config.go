@@ -115,7 +115,17 @@ func (m *importer) filledCommands(entries *yamlx.Node) *yamlx.Node {
 
 // withoutRenderedFiles moves the entries of write_files whose content has a stack value to the spec. It is nil if none is left.
 func (m *importer) withoutRenderedFiles(entries *yamlx.Node) *yamlx.Node {
-	rest := slices.DeleteFunc(slices.Clone(entries.Items), m.moveFile)
+	writes := map[string]int{}
+	for _, entry := range entries.Items {
+		if target := entry.Get("path"); target != nil {
+			writes[target.Text]++
+		}
+	}
+	rest := slices.DeleteFunc(slices.Clone(entries.Items), func(entry *yamlx.Node) bool {
+		// Entries for one path must keep their order.
+		target := entry.Get("path")
+		return target != nil && writes[target.Text] == 1 && m.moveFile(entry)
+	})
 	switch len(rest) {
 	case len(entries.Items):
 		return entries
@@ -127,7 +137,7 @@ func (m *importer) withoutRenderedFiles(entries *yamlx.Node) *yamlx.Node {
 
 func (m *importer) moveFile(entry *yamlx.Node) (moved bool) {
 	content, target := entry.Get("content"), entry.Get("path")
-	if content == nil || target == nil || !path.IsAbs(target.Text) || !m.variables.hasValues(content.Text) ||
+	if content == nil || !path.IsAbs(target.Text) || !m.variables.hasValues(content.Text) ||
 		len(entry.Without("content", "path", "permissions", "owner", "defer").Pairs) > 0 || ref.In(string(entry.Without("content").JSON())) {
 		return false
 	}

@@ -74,8 +74,9 @@ func Import(name string, data []byte, options Options) (Result, error) {
 	options.Launch = from.launch(options.Launch)
 	first := &importer{Options: options, source: from}
 	result, err := first.run()
-	if err == nil && first.keepsSignal && len(first.signals) > 0 {
+	if err == nil && first.keepsSignal {
 		// The agent sends nothing while the boot has a signal of its own, so a removed one would be lost.
+		// Nor is the agent sure to be there, to stand in for cfn-signal.
 		first = &importer{Options: options, source: from, keepAllSignals: true}
 		result, err = first.run()
 	}

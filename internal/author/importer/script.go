@@ -70,7 +70,7 @@ func (m *importer) addScript(s script) error {
 	return m.place(s, "after-init.sh", converted.After)
 }
 
-// mayBeSeveralWords reports a value that the template shows to be empty or to hold a space, at least at times.
+// mayBeSeveralWords reports a value that the template shows to be empty or to hold a space or a wildcard, at least at times.
 func (m *importer) mayBeSeveralWords(word string) bool {
 	v := m.variables.of(word)
 	return v != nil && v.secret == nil && slices.ContainsFunc(v.value.All(), func(e cfnexpr.Expr) bool {
@@ -78,7 +78,7 @@ func (m *importer) mayBeSeveralWords(word string) bool {
 		if fallback := m.template.Parameters[text].Default; e.Op == cfnexpr.Ref && fallback != nil {
 			text = fallback.Text
 		}
-		return strings.Contains(text, " ") || text == "" && (e.Op == cfnexpr.Text || e.Op == cfnexpr.Ref)
+		return strings.ContainsAny(text, " *") || text == "" && (e.Op == cfnexpr.Text || e.Op == cfnexpr.Ref)
 	})
 }
 

@@ -20,6 +20,8 @@ var (
 	earlyValue   = lazyregexp.New(`^~[\w.-]*` + ref.Prefix + `|\{\w*\.\.` + ref.Prefix + `|\{` + ref.Prefix + `\d+x\.\.`)
 	listName     = lazyregexp.New(`(^|_)(ARGS|ARGUMENTS|OPTS|OPTIONS|FLAGS|PACKAGES)$`)
 	plainWord    = lazyregexp.New(`^\w[\w.-]*$`)
+
+	printsFunction = lazyregexp.New(`\b(declare|typeset) +-f\b`)
 )
 
 // filler puts variables in the place of a draft's stack values.
@@ -88,6 +90,10 @@ func (f *filler) visit(t trail) bool {
 					walk(&syntax.ParenArithm{X: bound}, f.visit)
 				}
 			}
+		}
+	case *syntax.FuncDecl:
+		if printsFunction().MatchString(f.text) && ref.In(f.source(node)) {
+			f.fail(node, "in a function that declare -f may pass to another shell")
 		}
 	case *syntax.SglQuoted:
 		if ref.In(node.Value) {

@@ -39,7 +39,7 @@ type Options struct {
 	Lists map[string]bool
 	// Split asks for the call of cfn-init to be taken out, and the script to be cut there.
 	Split bool
-	// KeepSignals leaves every signal where it is.
+	// KeepSignals leaves every signal where it is, and the installation of the helpers that send them.
 	KeepSignals bool
 }
 
@@ -79,11 +79,11 @@ func Convert(text string, options Options) (Result, error) {
 	}
 	var r Result
 	if !options.KeepSignals {
-		if err = removeSignals(d, &r); err != nil {
+		if err = strip(d, &r); err != nil {
 			return Result{}, err
 		}
 	}
-	if err = strip(d, &r); err != nil {
+	if err = callOurHelpers(d); err != nil {
 		return Result{}, err
 	}
 	for _, call := range selfsignal.CallsIn([]byte(d.text)) {
@@ -106,15 +106,15 @@ func Convert(text string, options Options) (Result, error) {
 	return r, err
 }
 
-// strip takes out the helpers' installation, and all that was there only for removed commands.
+// strip takes out all that liftoff makes needless.
 func strip(d *draft, r *Result) error {
+	if err := removeSignals(d, r); err != nil {
+		return err
+	}
 	if err := removeInstallation(d, r); err != nil {
 		return err
 	}
-	if err := sweep(d); err != nil {
-		return err
-	}
-	return callOurHelpers(d)
+	return sweep(d)
 }
 
 // finish makes a whole script of a draft.

@@ -70,7 +70,7 @@ func TestListsAreNotQuoted(t *testing.T) {
 
 func TestRefusalsGiveTheOriginalLine(t *testing.T) {
 	for _, text := range []string{
-		"§=1", "echo $§", "§() { :; }; a", "cat <<§\n§", "cat <<'a b'\n§\na b", "echo a{1..§}", "exit; §", "echo 'open", "echo " + ref.Named("other"),
+		"§=1", "echo $§", "§() { :; }; a", "cat <<§\n§", "cat <<'a b'\n§\na b", "echo a{1..§}", "exit; §", `f() { echo §; }; su app -c "$(declare -f f); f"`, "echo 'open", "echo " + ref.Named("other"),
 	} {
 		_, err := scripts.Convert(given(bash+"yum install aws-cfn-bootstrap\n"+text+"\n"), scripts.Options{Names: names})
 		if refusal, is := errors.AsType[*scripts.Error](err); !is || refusal.Line != 3 {

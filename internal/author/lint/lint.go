@@ -11,6 +11,7 @@ import (
 
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/author/lint/script"
+	"github.com/liftoff/liftoff/internal/author/machine"
 	"github.com/liftoff/liftoff/internal/author/nodeconfig"
 	"github.com/liftoff/liftoff/internal/format/ccdoc"
 	"github.com/liftoff/liftoff/internal/format/plan"
@@ -24,6 +25,8 @@ import (
 type Checker struct {
 	// Launch is how the instance is launched, if it is known to be an EKS node.
 	Launch nodeconfig.Launch
+	// Machine is what is known of the image and the metadata service.
+	Machine machine.Facts
 	// Node says that nodeadm has a NodeConfig to read, so the image is Amazon Linux 2023.
 	Node bool
 	// Planned says that the user data has a plan, so that the agent signals.
@@ -152,7 +155,9 @@ func (c *Checker) noteUnit(name string, content []byte) {
 // of each runcmd and bootcmd entry checked.
 func (c *Checker) Findings(strict bool) diag.Findings {
 	findings := slices.Concat(c.findings, c.findEarlyOwners(), c.findKeysWithoutUser(), c.findLateProxy(), c.findUndone())
+	whole := c.whole()
 	for _, s := range c.scripts {
+		s.Machine, s.Whole = c.Machine, whole
 		s.EntriesChecked, s.Planned, s.Units, s.BeforeJoin = strict, c.Planned, c.units, c.Node
 		findings = append(findings, script.Check(s)...)
 	}

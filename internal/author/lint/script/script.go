@@ -10,6 +10,7 @@ import (
 
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/author/lint/signalflow"
+	"github.com/liftoff/liftoff/internal/author/machine"
 	"github.com/liftoff/liftoff/internal/format/rule"
 	"github.com/liftoff/liftoff/internal/format/shell"
 	"github.com/liftoff/liftoff/internal/format/yamlx"
@@ -55,6 +56,10 @@ type Script struct {
 	BeforeJoin bool
 	// Env has the variables, as NAME=value, that it is known to start with.
 	Env []string
+	// Machine is what is known of the instance.
+	Machine machine.Facts
+	// Whole is the rest of the user data, which may install a command or set its options. It may be nil.
+	Whole *Whole
 }
 
 // Check finds the mistakes in a script.
@@ -69,6 +74,7 @@ func Check(s Script) diag.Findings {
 		c.checkSignal(file.Stmts)
 		c.checkFailures(file.Stmts)
 		c.checkNode(file)
+		c.checkCommands(file)
 	}
 	for id, count := range c.more {
 		c.findings[c.first[id]].Message += fmt.Sprintf(" (and %d more in this script)", count)

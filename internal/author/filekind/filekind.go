@@ -28,6 +28,10 @@ const (
 	Template     Kind = "a CloudFormation template"
 	AWSReply     Kind = "the AWS CLI's JSON"
 	Spec         Kind = "a spec"
+	// TerraformJSON is a plan or state, from Terraform or OpenTofu.
+	TerraformJSON Kind = "Terraform's JSON"
+	// Manifests has an EC2NodeClass or eksctl's ClusterConfig among its documents.
+	Manifests Kind = "a Karpenter or eksctl manifest"
 )
 
 // tests are tried in order. One kind of file can quote another, so a test of how a
@@ -39,7 +43,9 @@ var tests = []struct {
 	{UserData, startsWith("#!", "#cloud-config")},
 	{Windows, startsWith("<powershell>", "<script>")},
 	{Bottlerocket, func(data []byte) bool { return userdata.BottlerocketText(data) != nil }},
+	{TerraformJSON, isTerraformJSON},
 	{Template, cfntemplate.Is},
+	{Manifests, isManifests},
 	{AWSReply, func(data []byte) bool { _, wrapped, _ := userdata.FromAWSJSON(data); return wrapped }},
 	{Spec, isSpec},
 }

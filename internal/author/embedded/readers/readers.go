@@ -1,0 +1,16 @@
+// Package readers chooses the reader for a file that holds user data.
+package readers
+
+import (
+	"github.com/liftoff/liftoff/internal/author/embedded"
+	"github.com/liftoff/liftoff/internal/author/filekind"
+)
+
+// For is the reader of a kind of file, or nil if that kind is not read this way.
+func For(kind filekind.Kind) embedded.Reader { return byKind[kind] }
+
+var byKind = map[filekind.Kind]embedded.Reader{
+	filekind.TerraformJSON: nil,
+
+	filekind.Manifests: nil,
+}

@@ -1,0 +1,25 @@
+package filekind
+
+import (
+	"bytes"
+
+	"github.com/liftoff/liftoff/internal/base/lazyregexp"
+	"github.com/liftoff/liftoff/internal/base/textfile"
+)
+
+// These search the text and do not parse it, so that a damaged file still reaches its reader.
+var (
+	terraformKey = lazyregexp.New(`"(?:terraform_version|resource_changes|planned_values)"\s*:|\A\{\s*"format_version"\s*:`)
+	holderGroup  = lazyregexp.New(`(?m)(?:^[ -]*|[{,]\s*)["']?apiVersion["']?\s*:\s*["']?(?:karpenter\.k8s\.aws|eksctl\.io)/`)
+)
+
+func isTerraformJSON(data []byte) bool {
+	text := bytes.TrimSpace(textfile.Decode(data))
+	return bytes.HasPrefix(text, []byte("{")) && terraformKey().Match(text)
+}
+
+func isManifests(data []byte) bool {
+	text := textfile.Decode(data)
+	return (bytes.Contains(text, []byte("karpenter.k8s.aws/")) || bytes.Contains(text, []byte("eksctl.io/"))) &&
+		!startsWith("MIME-Version:", "Content-Type:")(text) && holderGroup().Match(text)
+}

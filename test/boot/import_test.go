@@ -70,6 +70,11 @@ func TestImportedPublishedTemplatesLeaveTheSameMachine(t *testing.T) {
 		c.template, c.keepsInit, c.rehearseFlags = withoutHup(t, c.template), false, strings.TrimSuffix(c.rehearseFlags, health)
 		t.Run(name+" without cfn-hup", c.run)
 	}
+	// As published it fails, since its cfn-hup.conf is one line.
+	t.Run("ELBStickinessSample.yaml without cfn-hup", importCase{
+		template: withoutHup(t, corpus+"ELBStickinessSample.yaml"), importFlags: "--resource EC2Instance1",
+		rehearseFlags: stubbedHTTPD + " --resource EC2Instance1", file: page, call: install, dropped: []string{"yum update|-y|aws-cfn-bootstrap"},
+	}.run)
 }
 
 // withoutHup also leaves out the command that waits for a load balancer.

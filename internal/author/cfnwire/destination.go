@@ -151,7 +151,7 @@ func (w *wiring) holders(launcher resource) []resource {
 		}
 		for _, source := range sources {
 			if old := source.UserData.Node; old != nil && !launcher.HasUserData() {
-				w.warn(rule.WireReplace, old.At, "move what it does into the spec's parts, if that is still needed", "%s gets user data of its own, and no longer runs that of %s", launcher.ID, source.ID)
+				w.warn(rule.WireReplace, old.At, replacedHint, "%s gets user data of its own, and no longer runs that of %s", launcher.ID, source.ID)
 			}
 		}
 		return []resource{launcher}
@@ -224,3 +224,5 @@ func names(resources []resource) string {
 func ofType(t *cfntemplate.Template, types ...string) []resource {
 	return slices.DeleteFunc(slices.Clone(t.Resources), func(r resource) bool { return !r.Is(types...) })
 }
+
+const replacedHint = "that is as it should be if the spec was imported from it; otherwise move what it does into the spec, as liftoff import does"

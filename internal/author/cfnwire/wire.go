@@ -175,7 +175,7 @@ func (w *wiring) setUserData(holder resource) {
 		verb = "replaced "
 		w.checkAbandonedHandles(holder, old)
 		if !isBuilt(old) {
-			w.warn(rule.WireReplace, old.At, "move what it does into the spec's parts, if that is still needed", "the user data that %s had is left out", holder.ID)
+			w.warn(rule.WireReplace, old.At, replacedHint, "the user data that %s had is left out", holder.ID)
 		}
 	}
 	w.edits = append(w.edits, edit{holder, path, w.UserData, verb + strings.Join(path, ".")})

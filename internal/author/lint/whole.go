@@ -7,7 +7,7 @@ import (
 
 // whole gathers what each script needs to know of the others, and of the files beside them.
 func (c *Checker) whole() *script.Whole {
-	whole := &script.Whole{}
+	whole := &script.Whole{Packages: map[string]bool{}, HasNodeConfig: c.NodeConfig != nil}
 	for _, s := range c.scripts {
 		whole.Add(string(s.Text))
 	}
@@ -21,7 +21,7 @@ func (c *Checker) whole() *script.Whole {
 			whole.Written = append(whole.Written, textOf(entry.Get("path")))
 		}
 		for _, name := range config.Get("packages").List() {
-			whole.Add("install " + textOf(name) + "\n")
+			whole.Packages[textOf(name)] = true
 		}
 		for _, setting := range []*yamlx.Node{config.Get("apt").Get("conf"), config.Get("apt_config")} {
 			whole.Add(textOf(setting))

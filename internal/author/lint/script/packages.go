@@ -18,7 +18,7 @@ func (c *checker) checkPackages(cmd command, looped bool) {
 	case !agrees && !c.mentions("Assume-Yes", "assumeyes", "yes |"):
 		c.report(rule.PackagePrompt, cmd.at, "add -y", "%s will ask for confirmation", cmd.name)
 	case isApt && upgrades && !c.mentions("DEBIAN_FRONTEND"):
-		c.report(rule.PackagePrompt, cmd.at, "export DEBIAN_FRONTEND=noninteractive", "an upgrade may ask about changed configuration files")
+		c.report(rule.PackagePrompt, cmd.at, "export DEBIAN_FRONTEND=noninteractive, and add "+keepConffiles, "an upgrade may ask about changed configuration files")
 	}
 	if cmd.is("apt-get") && !looped && !c.mentions("Lock::Timeout", "/var/lib/dpkg/lock", "retry") {
 		hint := "add -o DPkg::Lock::Timeout=300"

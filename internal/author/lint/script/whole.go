@@ -10,6 +10,10 @@ import (
 type Whole struct {
 	// Written has the path of each file that cloud-config or a spec writes.
 	Written []string
+	// Packages has the packages that cloud-config installs.
+	Packages map[string]bool
+	// HasNodeConfig says that the user data is for nodeadm.
+	HasNodeConfig bool
 
 	texts    []string
 	searched map[string]bool
@@ -17,6 +21,8 @@ type Whole struct {
 
 // Add takes the text of a script, a file or a setting. It must come before any check.
 func (w *Whole) Add(text string) { w.texts = append(w.texts, text) }
+
+func (w *Whole) lists(name string) bool { return w != nil && w.Packages[name] }
 
 // mentions searches once for each text, however many scripts ask.
 func (w *Whole) mentions(wanted string) bool {

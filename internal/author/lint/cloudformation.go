@@ -8,6 +8,7 @@ import (
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/author/cfntemplate"
 	"github.com/liftoff/liftoff/internal/author/lint/stack"
+	"github.com/liftoff/liftoff/internal/author/machine"
 	"github.com/liftoff/liftoff/internal/author/nodeconfig"
 	"github.com/liftoff/liftoff/internal/base/lazyregexp"
 	"github.com/liftoff/liftoff/internal/format/assets"
@@ -31,8 +32,8 @@ func CloudFormationWith(name string, data []byte, objects assets.Source, launch 
 		return findings
 	}
 	template.Assets = objects
-	return append(findings, stack.Check(template, func(userData *cfntemplate.UserData, value *cfntemplate.Value) diag.Findings {
-		return checkEvaluated(value, objects, launchIn(userData, launch), standalone)
+	return append(findings, stack.Check(template, func(userData *cfntemplate.UserData, value *cfntemplate.Value, facts machine.Facts) diag.Findings {
+		return checkEvaluated(value, objects, launchIn(userData, launch), facts, standalone)
 	})...)
 }
 
@@ -53,16 +54,16 @@ var (
 	forWindows = lazyregexp.New(`(?i)\A(?:\s|\x{feff})*(?:<(?:script|powershell|persist|runAsLocalSystem|powershellArguments|detach)>|version:.*\s+tasks:)`)
 )
 
-func checkEvaluated(value *cfntemplate.Value, objects assets.Source, launch nodeconfig.Launch, standalone bool) diag.Findings {
+func checkEvaluated(value *cfntemplate.Value, objects assets.Source, launch nodeconfig.Launch, facts machine.Facts, standalone bool) diag.Findings {
 	locate := yamlx.InFile(evaluated)
-	findings := UserDataWith(value.Data, objects, locate, launch)
+	findings := UserDataOn(value.Data, objects, locate, launch, facts)
 	if forWindows().Match(value.Data) {
 		findings = slices.DeleteFunc(findings, func(f diag.Finding) bool { return !IsAboutASecret(f) && f.Rule != rule.TooLarge.ID })
 	} else if standalone {
 		findings = append(findings, Standalone(value.Data, locate)...)
 	}
 	if value.IsOpen() {
-		findings = append(withoutGuesses(value, findings), checkOpenPlan(value.Data, locate)...)
+		findings = append(withoutGuesses(value, findings), checkOpenPlan(value.Data, locate, facts)...)
 	}
 	for i := range findings {
 		f := &findings[i]
@@ -89,7 +90,7 @@ func citeTemplate(text string, value *cfntemplate.Value) string {
 }
 
 // checkOpenPlan stands in for UserDataFor, which takes a placeholder in a plan for damage.
-func checkOpenPlan(data []byte, locate yamlx.Locator) diag.Findings {
+func checkOpenPlan(data []byte, locate yamlx.Locator, facts machine.Facts) diag.Findings {
 	document, _ := mime.Read(data)
 	i := slices.IndexFunc(document.Parts, userdata.IsPlan)
 	if i < 0 {
@@ -101,7 +102,7 @@ func checkOpenPlan(data []byte, locate yamlx.Locator) diag.Findings {
 	if err != nil {
 		return diag.Findings{rule.InvalidPlan.At(at, "build it again from its spec", "%v", err)}
 	}
-	var c Checker
+	c := Checker{Machine: facts}
 	for _, step := range p.Steps {
 		c.AddStep(step, func(int, int) diag.Position { return at })
 	}

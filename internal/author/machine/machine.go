@@ -69,3 +69,28 @@ func OfFamily(family string) Distribution {
 	}
 	return ""
 }
+
+// OfHTTPTokens reads a value of HttpTokens.
+func OfHTTPTokens(value string) Tokens {
+	if tokens := Tokens(value); tokens == TokensOptional || tokens == TokensRequired {
+		return tokens
+	}
+	return ""
+}
+
+// Common is what holds for each of several machines.
+func Common(each ...Facts) (common Facts) {
+	for i, facts := range each {
+		if i == 0 {
+			common = facts
+		}
+		if facts.Distribution != common.Distribution {
+			common.Distribution = ""
+		}
+		if facts.Tokens != common.Tokens {
+			common.Tokens = ""
+		}
+		common.ByDefault = common.Distribution != "" && (common.ByDefault || facts.ByDefault)
+	}
+	return common
+}

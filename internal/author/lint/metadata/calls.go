@@ -157,6 +157,9 @@ func (c *checker) findOtherCallers() {
 func (c *checker) checkCall(found call) {
 	if h := c.holders[found.Resource]; h != nil && h != found.within {
 		c.mayRun[h.ID], h.onLinux = true, h.onLinux || found.boot != nil
+		if found.boot != nil {
+			h.machines = append(h.machines, c.machine)
+		}
 	}
 	own := c.evaluator.IsOwnStack(found.Stack)
 	if !own {

@@ -8,6 +8,7 @@ import (
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/author/cfntemplate"
 	"github.com/liftoff/liftoff/internal/author/lint/script"
+	"github.com/liftoff/liftoff/internal/author/machine"
 	"github.com/liftoff/liftoff/internal/format/initmeta"
 	"github.com/liftoff/liftoff/internal/format/mustache"
 	"github.com/liftoff/liftoff/internal/format/ref"
@@ -34,7 +35,7 @@ func (c *checker) checkTexts(h *holder, v *variant, config *initmeta.Config, rea
 	for _, command := range config.Commands {
 		for _, key := range []string{"test", "command"} {
 			if text, locate := v.program(command.Node.Get(key)); text != nil && isNew(text) {
-				c.checkShell(command, key == "test", script.Script{Text: text.Data, Locate: locate}, v.reached[config])
+				c.checkShell(command, key == "test", script.Script{Text: text.Data, Locate: locate, Machine: machine.Common(h.machines...)}, v.reached[config])
 				c.checkCallsIn(h, v, string(text.Data), locate)
 				if command.Env == nil {
 					c.checkSubstituted(text)

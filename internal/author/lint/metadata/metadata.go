@@ -9,6 +9,7 @@ import (
 
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/author/cfntemplate"
+	"github.com/liftoff/liftoff/internal/author/machine"
 	"github.com/liftoff/liftoff/internal/base/wording"
 	"github.com/liftoff/liftoff/internal/format/initmeta"
 	"github.com/liftoff/liftoff/internal/format/rule"
@@ -29,6 +30,7 @@ type Boot struct {
 	UserData *cfntemplate.UserData
 	Value    *cfntemplate.Value
 	Parts    []mime.Part
+	Machine  machine.Facts
 	// Unseen says that it may run commands which are not in the Parts.
 	Unseen bool
 	// Aside says that it is not being checked. It counts only for which metadata is run.
@@ -57,6 +59,7 @@ func Check(template *cfntemplate.Template, evaluator *cfntemplate.Evaluator, boo
 		}
 	}
 	for _, b := range boots {
+		c.machine = b.Machine
 		c.checkBoot(b)
 	}
 	if len(holders) > 0 {
@@ -86,6 +89,8 @@ type checker struct {
 	mayRun  map[string]bool
 	// concerned has the resources that a boot which is not Aside runs or stands beside.
 	concerned map[string]bool
+	// machine is that of the boot that is being read.
+	machine machine.Facts
 	// hasUserData, hasUnseen and hasWindows each speak of some user data in the template.
 	hasUserData, hasUnseen, hasWindows bool
 
@@ -99,6 +104,8 @@ type holder struct {
 	variants []*variant
 	// onLinux says that the shell of some user data runs it.
 	onLinux bool
+	// machines has what is known of each instance whose user data runs it.
+	machines []machine.Facts
 	// allowed has the rules that the plans of those user data accept.
 	allowed []string
 }

@@ -230,9 +230,8 @@ func (r *commandRun) call(call invocation) {
 }
 
 func (r *commandRun) enter(function string, around circumstances) {
-	const most = 10_000
 	last, called := r.read[function]
-	if called && (around != circumstances{} || last == around) || len(r.read) > most {
+	if called && (around != circumstances{} || last == around) {
 		return
 	}
 	r.read[function] = around

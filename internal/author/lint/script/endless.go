@@ -139,7 +139,7 @@ func endlessnessOfPython(cmd command) endlessness {
 
 // endlessnessOfContainer takes a container for a server only if it has a port or a restart policy.
 func endlessnessOfContainer(cmd command) endlessness {
-	hidden := slices.ContainsFunc(cmd.args, func(arg string) bool { return arg == ref.Unknown })
+	hidden := slices.ContainsFunc(cmd.args, func(arg string) bool { return ref.Starts(arg) && !strings.ContainsAny(arg, ":/") })
 	if hidden || cmd.hasPrefix("--detach") || slices.ContainsFunc(cmd.args, func(arg string) bool { return shell.HasLetter(arg, "d") }) {
 		return ends
 	}

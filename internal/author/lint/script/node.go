@@ -9,6 +9,7 @@ import (
 	"github.com/liftoff/liftoff/internal/author/nodeconfig"
 	"github.com/liftoff/liftoff/internal/format/rule"
 	"github.com/liftoff/liftoff/internal/format/selfsignal"
+	"github.com/liftoff/liftoff/internal/format/shell"
 )
 
 // BootstrapPath is the script that joins an Amazon Linux 2 node.
@@ -19,6 +20,8 @@ type nodeWalk struct {
 	*checker
 	detached       map[string]bool
 	startedKubelet bool
+	// ownNames are the variables that hold the name of this instance.
+	ownNames map[string]bool
 }
 
 // surroundings is what encloses a command.
@@ -29,7 +32,7 @@ type surroundings struct {
 
 func (c *checker) checkNode(file *syntax.File) {
 	if c.BeforeJoin || strings.Contains(c.text, BootstrapPath) || strings.Contains(c.text, "nodeadm") {
-		(&nodeWalk{checker: c, detached: detachedIn(file)}).walk(file, surroundings{})
+		(&nodeWalk{checker: c, detached: detachedIn(file), ownNames: map[string]bool{"HOSTNAME": true}}).walk(file, surroundings{})
 	}
 }
 
@@ -42,6 +45,11 @@ func (w *nodeWalk) walk(root syntax.Node, around surroundings) {
 		switch node := node.(type) {
 		case *syntax.Stmt:
 			return !node.Background
+		case *syntax.Assign:
+			if node.Name != nil && node.Value != nil {
+				w.ownNames[node.Name.Value] = w.namesThisNode(node.Value)
+			}
+			return true
 		case *syntax.CallExpr:
 			w.checkCall(node, around)
 			return true
@@ -88,6 +96,46 @@ func asksAboutNodes(cmd command) bool {
 	})
 }
 
+// needsOwnNode reports a kubectl that fails unless this instance has joined.
+func (w *nodeWalk) needsOwnNode(cmd command, call *syntax.CallExpr) bool {
+	if !cmd.is("kubectl") || cmd.hasPrefix("--ignore-not-found") || !slices.ContainsFunc(call.Args, w.namesThisNode) {
+		return false
+	}
+	aboutNode := cmd.has("node", "nodes", "no") || cmd.hasPrefix("node/", "nodes/")
+	return cmd.has("cordon", "uncordon", "drain") || aboutNode && cmd.has("label", "annotate", "taint", "patch", "describe", "get", "wait")
+}
+
+// namesThisNode reports a word that is made from the instance's host name or id.
+func (w *nodeWalk) namesThisNode(word *syntax.Word) bool {
+	if text := shell.Text(word); strings.Contains(text, "=") && !strings.Contains(text, "hostname=") {
+		return false // It is the value of a label.
+	}
+	for _, part := range shell.Pieces(word) {
+		switch part := part.(type) {
+		case *syntax.ParamExp:
+			if w.ownNames[shell.PlainName(part)] {
+				return true
+			}
+		case *syntax.CmdSubst:
+			if len(part.Stmts) == 1 && printsOwnName(part.Stmts[0]) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func printsOwnName(statement *syntax.Stmt) bool {
+	if pipeline, is := statement.Cmd.(*syntax.BinaryCmd); is {
+		statement = pipeline.X
+	}
+	cmd := commandOf(statement.Cmd)
+	return cmd.is("hostname") || cmd.is("uname") && cmd.has("-n") || cmd.is("ec2-metadata") && cmd.has("-h", "-i") ||
+		slices.ContainsFunc(cmd.args, func(arg string) bool {
+			return strings.HasSuffix(arg, "hostname") || strings.HasSuffix(arg, "instance-id")
+		})
+}
+
 func (w *nodeWalk) checkCall(call *syntax.CallExpr, around surroundings) {
 	const afterJoin = "move it to a systemd unit of its own, started with --no-block, or use the check node_ready"
 	cmd := commandOf(call)
@@ -102,6 +150,16 @@ func (w *nodeWalk) checkCall(call *syntax.CallExpr, around surroundings) {
 	case cmd.is("systemctl") && cmd.has("start", "restart", "--now") && cmd.has("kubelet", "kubelet.service"):
 		w.startedKubelet = true
 	case !w.BeforeJoin || w.startedKubelet || cmd.detached:
+	case w.needsOwnNode(cmd, call):
+		r := rule.WaitsForKubelet
+		if around.conditional || around.looped && !around.poll.deciding[call] {
+			r = r.AsWarning()
+		}
+		hint := afterJoin
+		if cmd.has("label", "taint") {
+			hint = "give it to kubelet as --node-labels or --register-with-taints, or in a spec under eks"
+		}
+		w.report(r, cmd.at, hint, "this node does not exist until kubelet starts, which is only after this script has ended")
 	case probesKubelet(cmd) && around.poll.deciding[call]:
 		w.report(rule.WaitsForKubelet, cmd.at, afterJoin, "this waits for kubelet, which starts only after this script has ended")
 	case around.looped && (probesKubelet(cmd) || asksAboutNodes(cmd)), asksAboutNodes(cmd) && cmd.has("wait"):

@@ -20,6 +20,8 @@ type setting struct {
 	waited   bool
 	loops    int
 	poll     poll
+	// untilSuccess says that the poll goes on while its condition fails.
+	untilSuccess bool
 }
 
 // visit looks at each command, knowing whether the script waits for it.
@@ -37,7 +39,7 @@ func (c *checker) visit(root syntax.Node, s setting) {
 		case isLoop(node):
 			if inner.loops++; inner.loops <= maxPolls {
 				if found := pollOf(node); found.deciding != nil {
-					inner.poll = found
+					inner.poll, inner.untilSuccess = found, awaitsSuccess(node)
 				}
 			}
 			c.visit(node, inner)
@@ -48,7 +50,9 @@ func (c *checker) visit(root syntax.Node, s setting) {
 			cmd = command{name: "test", args: wordsIn(test), at: test.Pos()}
 		}
 		if s.waited && !cmd.detached && c.underCloudInit() {
-			c.checkWait(cmd, s.units, s.poll, node)
+			if !c.checkWaitForECS(cmd, s.units, s.untilSuccess && s.poll.deciding[node]) {
+				c.checkWait(cmd, s.units, s.poll, node)
+			}
 		}
 		if !cmd.detached { // It may be set for later.
 			c.checkReboot(cmd)
@@ -57,6 +61,11 @@ func (c *checker) visit(root syntax.Node, s setting) {
 		c.checkInline(cmd, s)
 		return true
 	})
+}
+
+func awaitsSuccess(node syntax.Node) bool {
+	loop, isWhile := node.(*syntax.WhileClause)
+	return isWhile && len(loop.Cond) == 1 && loop.Until != loop.Cond[0].Negated
 }
 
 // unitsIn adds the units that here-documents write to those known.
@@ -94,7 +103,7 @@ func (c *checker) checkWait(cmd command, units map[string]string, loop poll, nod
 		cmd.is("cloud-init") && cmd.has("status") && loop.awaitsDone && loop.deciding[node],
 		cmd.is("[", "test") && mentionsEnd && loop.deciding[node]:
 		c.report(rule.WaitsForCloudInit, cmd.at, asStep, "this waits for cloud-init, which is waiting for this script")
-	case cmd.is("systemctl") && !cmd.has("--no-block") && cmd.has("start", "restart", "reload-or-restart", "--now") && !cmd.has("disable", "mask"):
+	case startsUnits(cmd):
 		for _, name := range cmd.args {
 			if strings.HasPrefix(name, "-") || slices.Contains([]string{"start", "restart", "reload-or-restart", "enable"}, name) {
 				continue
@@ -109,6 +118,11 @@ func (c *checker) checkWait(cmd command, units map[string]string, loop poll, nod
 			}
 		}
 	}
+}
+
+// startsUnits reports a command that waits until the units that it names have started.
+func startsUnits(cmd command) bool {
+	return cmd.is("systemctl") && !cmd.has("--no-block") && cmd.has("start", "restart", "reload-or-restart", "--now") && !cmd.has("disable", "mask")
 }
 
 func followsCloudInit(unit string, units map[string]string, seen map[string]bool) bool {

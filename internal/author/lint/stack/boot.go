@@ -7,6 +7,7 @@ import (
 
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/author/cfntemplate"
+	"github.com/liftoff/liftoff/internal/author/machine"
 	"github.com/liftoff/liftoff/internal/base/lazyregexp"
 	"github.com/liftoff/liftoff/internal/base/wording"
 	"github.com/liftoff/liftoff/internal/format/plan"
@@ -19,6 +20,7 @@ import (
 type boot struct {
 	*cfntemplate.UserData
 
+	machine  machine.Facts
 	variants []*variant
 	// present says that there is user data, and reports that it tells someone how the boot went.
 	present, reports bool

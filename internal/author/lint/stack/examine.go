@@ -38,14 +38,14 @@ func (c *checker) examine(judge Judge) (boots []*boot) {
 	}
 	size := 0
 	for _, userData := range c.template.UserData() {
-		b := &boot{UserData: userData}
+		b := &boot{UserData: userData, machine: c.machineOf(userData)}
 		for _, value := range c.evaluator.UserData(userData) {
 			v := &variant{Value: value}
 			if size += len(v.Data); size > maxExamined && len(v.Data) > 0 {
 				v.Value = &cfntemplate.Value{Gap: &cfntemplate.Gap{At: v.At, What: fmt.Sprintf("user data past the first %d MiB", maxExamined>>20)}}
 			}
 			if b.variants = append(b.variants, v); !v.Absent && v.Gap == nil && !v.startsUnknown() {
-				jobs <- func() { v.read(userData, judge, c.template.Assets) }
+				jobs <- func() { v.read(b, judge, c.template.Assets) }
 			}
 		}
 		boots = append(boots, b)
@@ -57,9 +57,9 @@ func (c *checker) examine(judge Judge) (boots []*boot) {
 
 func (v *variant) startsUnknown() bool { return ref.Starts(string(v.Data)) }
 
-func (v *variant) read(userData *cfntemplate.UserData, judge Judge, objects assets.Source) {
+func (v *variant) read(b *boot, judge Judge, objects assets.Source) {
 	document, _ := mime.Read(v.Data)                   // The judge reports what is past a limit.
 	document.Parts, _ = objects.Expand(document.Parts) // And an object that is missing.
-	v.findings, v.calls, v.parts = judge(userData, v.Value), signalflow.Calls(v.Data, v.Locate), document.Parts
+	v.findings, v.calls, v.parts = judge(b.UserData, v.Value, b.machine), signalflow.Calls(v.Data, v.Locate), document.Parts
 	v.calls = append(v.calls, bottlerocketCalls(v.Value)...)
 }

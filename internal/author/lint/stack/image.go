@@ -44,19 +44,29 @@ func (c *checker) stockImage(launcher *cfntemplate.Resource) (sure stockness, pa
 }
 
 // publicParameter is the name below /aws/service/ that an ImageId is read from in every case, or else empty.
-func publicParameter(e *cfntemplate.Evaluator, t *cfntemplate.Template, owner *cfntemplate.Resource, image *yamlx.Node, defaults bool) (name string) {
+func publicParameter(e *cfntemplate.Evaluator, t *cfntemplate.Template, owner *cfntemplate.Resource, image *yamlx.Node, defaults bool) string {
+	names := publicParameters(e, t, owner, image, defaults)
+	if names == nil {
+		return ""
+	}
+	return names[len(names)-1]
+}
+
+// publicParameters has the name for each case, and is nil if any case has none.
+func publicParameters(e *cfntemplate.Evaluator, t *cfntemplate.Template, owner *cfntemplate.Resource, image *yamlx.Node, defaults bool) (names []string) {
 	for _, value := range e.Text(owner, image) {
-		text := string(value.Data)
+		name, text := "", string(value.Data)
 		if parameter := t.Parameters[e.Name(text)]; defaults && strings.HasPrefix(parameter.Type, "AWS::SSM::Parameter::Value") {
 			name = cfntemplate.Literal(parameter.Default)
 		} else {
 			_, name, _ = strings.Cut(strings.TrimSuffix(e.Restore(text), "}}"), "resolve:ssm:")
 		}
 		if !strings.HasPrefix(name, "/aws/service/") {
-			return ""
+			return nil
 		}
+		names = append(names, name)
 	}
-	return name
+	return names
 }
 
 func (c *checker) checkAgent(d deployment) {

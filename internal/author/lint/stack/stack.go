@@ -9,13 +9,14 @@ import (
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/author/cfntemplate"
 	"github.com/liftoff/liftoff/internal/author/lint/metadata"
+	"github.com/liftoff/liftoff/internal/author/machine"
 	"github.com/liftoff/liftoff/internal/format/rule"
 	"github.com/liftoff/liftoff/internal/format/userdata"
 	"github.com/liftoff/liftoff/mime"
 )
 
 // Judge checks one user data by itself, in one case. Several calls may run at once.
-type Judge func(*cfntemplate.UserData, *cfntemplate.Value) diag.Findings
+type Judge func(*cfntemplate.UserData, *cfntemplate.Value, machine.Facts) diag.Findings
 
 // Check evaluates each user data, has it judged, and adds this package's findings.
 func Check(template *cfntemplate.Template, judge Judge) diag.Findings {
@@ -51,7 +52,7 @@ func Check(template *cfntemplate.Template, judge Judge) diag.Findings {
 // CheckWiredInit makes the checks of Init metadata that concern the user data of these resources.
 func CheckWiredInit(template *cfntemplate.Template, holders []string) diag.Findings {
 	c := newChecker(template)
-	boots := c.examine(func(*cfntemplate.UserData, *cfntemplate.Value) diag.Findings { return nil })
+	boots := c.examine(func(*cfntemplate.UserData, *cfntemplate.Value, machine.Facts) diag.Findings { return nil })
 	c.checkMetadata(boots, func(b *boot) bool { return !slices.Contains(holders, b.Owner.ID) })
 	return c.finish()
 }
@@ -59,7 +60,7 @@ func CheckWiredInit(template *cfntemplate.Template, holders []string) diag.Findi
 // InitNotRun gives the place of the Init metadata that nothing in the template runs, by logical id.
 func InitNotRun(template *cfntemplate.Template) map[string]diag.Position {
 	c := newChecker(template)
-	boots := c.examine(func(*cfntemplate.UserData, *cfntemplate.Value) diag.Findings { return nil })
+	boots := c.examine(func(*cfntemplate.UserData, *cfntemplate.Value, machine.Facts) diag.Findings { return nil })
 	return c.checkMetadata(boots, func(*boot) bool { return false }).NotRun
 }
 
@@ -71,7 +72,7 @@ func (c *checker) checkMetadata(boots []*boot, isAside func(*boot) bool) metadat
 			unseen := v.Gap != nil || v.startsUnknown() || slices.ContainsFunc(v.parts, func(part mime.Part) bool {
 				return userdata.IsInclude(part) || hasInsertedLines(part.Body)
 			})
-			cases = append(cases, metadata.Boot{UserData: b.UserData, Value: v.Value, Parts: v.parts, Unseen: unseen, Aside: isAside(b)})
+			cases = append(cases, metadata.Boot{UserData: b.UserData, Machine: b.machine, Value: v.Value, Parts: v.parts, Unseen: unseen, Aside: isAside(b)})
 		}
 	}
 	result := metadata.Check(c.template, c.evaluator, cases)

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/liftoff/liftoff/diag"
+	"github.com/liftoff/liftoff/internal/author/machine"
 	"github.com/liftoff/liftoff/internal/author/nodeconfig"
 	"github.com/liftoff/liftoff/internal/format/assets"
 	"github.com/liftoff/liftoff/internal/format/ccdoc"
@@ -26,12 +27,17 @@ func UserDataFor(data []byte, locate yamlx.Locator, launch nodeconfig.Launch) di
 
 // UserDataWith is [UserDataFor] that also checks what a stub has among the objects.
 func UserDataWith(data []byte, objects assets.Source, locate yamlx.Locator, launch nodeconfig.Launch) diag.Findings {
+	return UserDataOn(data, objects, locate, launch, machine.Facts{})
+}
+
+// UserDataOn is [UserDataWith] for an instance of which something is known.
+func UserDataOn(data []byte, objects assets.Source, locate yamlx.Locator, launch nodeconfig.Launch, facts machine.Facts) diag.Findings {
 	document, err := mime.Read(data)
 	if err != nil {
 		return diag.Findings{rule.InputLimit.At(locate(1, 0), "keep large content out of user data", "%v", err)}
 	}
 	whole := userdata.Unwrap(data)
-	u := userData{locate: locate, checker: Checker{Launch: launch}, findings: checkSizeFor(data, whole, launch, locate)}
+	u := userData{locate: locate, checker: Checker{Launch: launch, Machine: facts}, findings: checkSizeFor(data, whole, launch, locate)}
 	if userdata.IsBottlerocket(whole.Text) {
 		return append(u.findings, checkBottlerocket(whole, launch, locate)...)
 	}

@@ -98,8 +98,7 @@ func TestNeverEnds(t *testing.T) {
 		},
 		"warning": {
 			serve, "npm run start\ntouch a", "node /srv/server.js", "docker run -p 80:80 nginx", "docker compose -f a.yaml up",
-			"while true; do date; sleep 5; done", "if [ -e a ]; then sleep infinity; fi\ntouch a", "python -m flask run", "ping shop.example",
-			"su shop -c '" + serve + "'",
+			"while true; do date; sleep 5; done", "if [ -e a ]; then sleep infinity; fi\ntouch a", "python -m flask run",
 		},
 		silent: {
 			serve + " &", "nohup " + serve + " >log 2>&1 &", "(cd /srv && " + serve + ") &", "cd /srv && " + serve + " &", "setsid -f " + serve,
@@ -108,7 +107,7 @@ func TestNeverEnds(t *testing.T) {
 			"tail -f log | grep -m1 ready", "grep -q ready <(tail -f log)", "tail --pid=$p -f log", "tail -n 5 log", "nginx", "gunicorn -D app:app",
 			"docker run -dp 80:80 nginx", "docker run -itd -p 80:80 nginx", "docker run --rm shop migrate", "docker run $flags -p 80:80 nginx",
 			"docker compose up -d", "docker compose up --wait", "pm2 start app.js", "npm install", "node migrate.js", "java -jar tool.jar",
-			"python3 -m pip install uvicorn", "uvicorn --version", "jupyter notebook --generate-config", "jupyter lab build", "ping -c 1 shop.example",
+			"python3 -m pip install uvicorn", "uvicorn --version", "jupyter notebook --generate-config", "jupyter lab build",
 			"while true; do test -e a && break; done", "while :; do date; done &", "f() { exit; }\nwhile :; do f; done",
 			"cat >/etc/systemd/system/a.service <<E\nExecStart=" + serve + "\nE",
 		},

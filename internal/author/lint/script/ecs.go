@@ -12,7 +12,7 @@ const ecsUnit = "ecs.service"
 
 // ecsFollowsCloudInit is false where the user data replaces the unit, or edits that order out of it.
 func (c *checker) ecsFollowsCloudInit(units map[string]string) bool {
-	return !strings.Contains(units[ecsUnit], "ExecStart=") && !c.mentionedAnywhere("cloud-final")
+	return !strings.Contains(units[ecsUnit], "ExecStart=") && !c.mentionedAnywhere("cloud-final", "system/"+ecsUnit+"\n", "system/"+ecsUnit+" ")
 }
 
 // checkWaitForECS reports whether a command waits for the ECS agent. polled says that it is repeated until it succeeds.

@@ -92,8 +92,6 @@ func endlessnessOf(cmd command) endlessness {
 		return endlessIf((cmd.hasLetter("fF") || cmd.hasPrefix("--follow")) && first != "" && !cmd.hasPrefix("--pid"), endless)
 	case "journalctl":
 		return endlessIf(cmd.has("-f", "-fu", "-ef", "-xef", "--follow"), endless)
-	case "ping":
-		return endlessIf(first != "" && !cmd.hasLetter("cw") && !cmd.mayHideOptions() && !ref.In(first), likelyEndless)
 	case "nginx":
 		return endlessIf(cmd.hasPrefix("daemon off") && !cmd.hasLetter("tTs"), endless)
 	case "httpd", "apache", "apachectl", "apache2ctl":

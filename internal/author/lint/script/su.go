@@ -41,7 +41,8 @@ func userOfIdleShell(call invocation) string {
 				operands = append(operands, args[0])
 			}
 		}
-		if _, splits := shell.Parameter(call.node.Args[len(call.node.Args)-1]); len(operands) == 1 && (!splits || call.has("-", "-l")) {
+		last, splits := shell.Parameter(call.node.Args[len(call.node.Args)-1])
+		if len(operands) == 1 && shell.PlainName(last) != "@" && (!splits || call.has("-", "-l")) {
 			return operands[0]
 		}
 	case call.is("sudo") && (call.hasLetter("is") || call.has("--login", "--shell")):

@@ -104,7 +104,9 @@ func (b *builder) buildFiles(files []File) []byte {
 		add, finish = b.addTOML, b.finishBottlerocket
 	}
 	for _, file := range files {
-		add(input{name: path.Base(slashed(file.Name)), data: file.Data, locate: yamlx.InFile(file.Name)})
+		if isProviderPart(file.Name) || !b.refusesUnrendered(file.Name, file.Data, yamlx.InFile(file.Name)) {
+			add(input{name: path.Base(slashed(file.Name)), data: file.Data, locate: yamlx.InFile(file.Name)})
+		}
 	}
 	return finish()
 }

@@ -42,6 +42,9 @@ func (b *builder) addSpecPart(path string, part spec.Part) {
 			return
 		}
 		in.name, in.data, in.locate = name, data, yamlx.InFile(b.folder.shownName(name))
+		if b.refusesUnrendered(name, data, in.locate) {
+			return
+		}
 	}
 	if b.spec.EKS.IsBottlerocket() {
 		b.addTOML(in)

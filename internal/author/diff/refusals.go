@@ -22,7 +22,7 @@ func (t *templates) addRefusals() {
 		}
 		told := func(change ResourceChange) bool { return slices.Contains(change.Effects, effect) }
 		if found && effect.Update == Fails && !slices.ContainsFunc(t.Resources, told) {
-			t.Resources = append(t.Resources, ResourceChange{printable.Line(r.ID), r.Type, Changed, []Case{}, []Effect{effect}})
+			t.Resources = append(t.Resources, ResourceChange{printable.Line(r.ID), r.Type, Changed, []Case{}, []Effect{effect}, ""})
 			t.Outcome = Different
 		}
 	}

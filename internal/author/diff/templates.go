@@ -13,7 +13,8 @@ import (
 	"github.com/liftoff/liftoff/internal/format/ref"
 )
 
-// TemplateResult is the change set for the user data and the Init metadata of two CloudFormation templates.
+// TemplateResult is the change set for the user data and the Init metadata of two CloudFormation templates,
+// or for the user data in a Terraform plan or two manifests.
 type TemplateResult struct {
 	Outcome   Outcome          `json:"outcome"`
 	Resources []ResourceChange `json:"resources"`
@@ -31,6 +32,8 @@ type ResourceChange struct {
 	// Cases is empty then, and where the user data cannot be evaluated.
 	Cases   []Case   `json:"cases"`
 	Effects []Effect `json:"effects"`
+	// Note says why the changes in a plan or a manifest are not shown.
+	Note string `json:"note,omitempty"`
 }
 
 // Case is the change set under some conditions. Its sizes leave out what is known only at deploy time.
@@ -123,7 +126,7 @@ func (t *templates) skipNewDefaults(value *cfntemplate.Value, changes string) {
 }
 
 func (t *templates) add(u *cfntemplate.UserData, action Action, cases []Case, effects []Effect) {
-	t.Resources = append(t.Resources, ResourceChange{printable.Line(u.Owner.ID), u.Owner.Type, action, append([]Case{}, cases...), effects})
+	t.Resources = append(t.Resources, ResourceChange{printable.Line(u.Owner.ID), u.Owner.Type, action, append([]Case{}, cases...), effects, ""})
 	if len(cases) == 0 || slices.ContainsFunc(cases, func(c Case) bool { return c.Outcome == Different }) {
 		t.Outcome = Different
 	} else if t.Outcome == Identical {

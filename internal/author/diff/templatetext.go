@@ -14,6 +14,9 @@ func (r TemplateResult) Text(colour bool) string {
 	for _, resource := range r.Resources {
 		sign := signs[resource.Action]
 		fmt.Fprintf(&out, "%s (%s)\n", paint(signColours[sign], sign+" "+resource.LogicalID), resource.Resource)
+		if resource.Note != "" {
+			fmt.Fprintf(&out, "  %s\n", resource.Note)
+		}
 		for _, c := range resource.Cases {
 			if c.When != "" {
 				fmt.Fprintf(&out, "  %s\n", paint(bold, "When "+c.When))
@@ -21,7 +24,7 @@ func (r TemplateResult) Text(colour bool) string {
 			result := Result{Outcome: c.Outcome, OldBytes: c.OldBytes, NewBytes: c.NewBytes, Changes: c.Changes, Omitted: c.Omitted}
 			out.WriteString(indented(result.changesText(paint) + result.summary() + "\n\n"))
 		}
-		if resource.Action == Changed && len(resource.Cases) == 0 && resource.Effects[0].Update != Fails {
+		if resource.Action == Changed && len(resource.Cases) == 0 && resource.Note == "" && resource.Effects[0].Update != Fails {
 			out.WriteString("  Its user data is written differently, and cannot be evaluated. If the bytes differ:\n")
 		}
 		out.WriteString(effectsText(resource.Effects, paint))

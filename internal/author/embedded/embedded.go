@@ -25,6 +25,10 @@ type UserData struct {
 	Locate yamlx.Locator
 	// Before is the value that a plan replaces, or nil if there is none.
 	Before *Value
+	// Type is that of a Terraform resource, or empty.
+	Type string
+	// Added, Removed and Replaced say what a plan does to the resource as a whole.
+	Added, Removed, Replaced bool
 
 	// Launch is zero unless the user data is known to be for an EKS node.
 	Launch nodeconfig.Launch
@@ -46,6 +50,8 @@ type Value struct {
 	// Unknown says why there is no Data, in words that follow "it is", such as
 	// "known only after apply". It is empty if Data is known.
 	Unknown string
+	// Digest is the hash that is stored in place of Data, if any.
+	Digest string
 	// Sensitive says that no part of Data may be shown.
 	Sensitive bool
 	// Absent says that there is no user data, as after a plan that destroys it.

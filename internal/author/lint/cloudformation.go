@@ -70,12 +70,12 @@ func checkEvaluated(value *cfntemplate.Value, objects assets.Source, launch node
 		if f.Rule == rule.TooLarge.ID && value.KnownBytes() > mime.MaxSize {
 			f.Severity = diag.Error // Nothing compresses it on the way.
 		}
-		f.Position, f.Message, f.Hint = value.Locate(f.Line, f.Column), citeTemplate(f.Message, value), citeTemplate(f.Hint, value)
+		f.Position, f.Message, f.Hint = value.Locate(f.Line, f.Column), citeTemplate(f.Message, value.Locate), citeTemplate(f.Hint, value.Locate)
 	}
 	return findings
 }
 
-func citeTemplate(text string, value *cfntemplate.Value) string {
+func citeTemplate(text string, locate yamlx.Locator) string {
 	if !strings.Contains(text, "line ") && !strings.Contains(text, evaluated) {
 		return text
 	}
@@ -83,9 +83,9 @@ func citeTemplate(text string, value *cfntemplate.Value) string {
 		match := citedPlace().FindStringSubmatch(cited)
 		line, _ := strconv.Atoi(match[1] + match[2])
 		if match[1] != "" {
-			return value.Locate(line, 0).String()
+			return locate(line, 0).String()
 		}
-		return "line " + strconv.Itoa(value.Locate(line, 0).Line)
+		return "line " + strconv.Itoa(locate(line, 0).Line)
 	})
 }
 

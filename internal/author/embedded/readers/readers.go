@@ -3,6 +3,7 @@ package readers
 
 import (
 	"github.com/liftoff/liftoff/internal/author/embedded"
+	"github.com/liftoff/liftoff/internal/author/embedded/terraform"
 	"github.com/liftoff/liftoff/internal/author/filekind"
 )
 
@@ -10,7 +11,7 @@ import (
 func For(kind filekind.Kind) embedded.Reader { return byKind[kind] }
 
 var byKind = map[filekind.Kind]embedded.Reader{
-	filekind.TerraformJSON: nil,
+	filekind.TerraformJSON: terraform.Read,
 
 	filekind.Manifests: nil,
 }

@@ -6,6 +6,7 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
+	"github.com/liftoff/liftoff/internal/author/machine"
 	"github.com/liftoff/liftoff/internal/author/nodeconfig"
 	"github.com/liftoff/liftoff/internal/format/rule"
 	"github.com/liftoff/liftoff/internal/format/selfsignal"
@@ -172,7 +173,7 @@ func (w *nodeWalk) checkCall(call *syntax.CallExpr, around surroundings) {
 func (w *nodeWalk) checkBootstrap(cmd command, around surroundings) {
 	if w.BeforeJoin && !around.conditional {
 		w.report(rule.AL2Bootstrap, cmd.at, "remove the call, and move its settings to the NodeConfig", "bootstrap.sh only fails on Amazon Linux 2023, where nodeadm joins the node")
-	} else {
+	} else if image := w.Machine.Distribution; image != machine.AmazonLinux2 && image != machine.Ubuntu {
 		w.report(rule.AL2Bootstrap.AsWarning(), cmd.at, "on Amazon Linux 2023, give a NodeConfig instead", "bootstrap.sh works only on Amazon Linux 2")
 	}
 	if i := slices.Index(cmd.args, "--kubelet-extra-args"); i >= 0 && i+1 < len(cmd.args) {

@@ -56,6 +56,9 @@ func (r *reader) readLeaf(l leaf, depth int) {
 	}
 	l.typeLine = cmp.Or(l.typeLine, l.Line)
 	l.resolveType()
+	if l.Type == typePlain && !r.customTypes {
+		l.findLateMarker()
+	}
 	switch {
 	case l.unreadable:
 		l.Dropped = true
@@ -216,7 +219,11 @@ func (l *leaf) checkShebang() {
 		l.Body = textfile.UnixLines(l.Body)
 	}
 	if shebang, _, _ := bytes.Cut(l.Body, []byte("\n")); bytes.HasPrefix(shebang, []byte("#!")) && bytes.ContainsRune(shebang, '\r') {
-		l.report(problem(diag.Error, RuleCarriageReturn, l.Line, "save it with LF line ends", "the #! line ends in a bare carriage return, so the script cannot run"))
+		cause := "the #! line ends in a bare carriage return"
+		if textfile.EndsLinesWithCR(l.Body) {
+			cause = "the lines end in a carriage return (CR) alone, which makes them all one #! line"
+		}
+		l.report(problem(diag.Error, RuleCarriageReturn, l.Line, "save it with LF line ends", "%s, so the script cannot run", cause))
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/liftoff/liftoff/diag"
+	"github.com/liftoff/liftoff/internal/base/lazyregexp"
 	"github.com/liftoff/liftoff/internal/base/wording"
 	"github.com/liftoff/liftoff/internal/format/partenc"
 )
@@ -37,7 +38,9 @@ func (r *reader) readEntity(e entity, depth int) {
 			r.readEntity(parseEntity(part.text, part.line), depth+1)
 		}
 	}
-	r.checkOutside(s.epilogue)
+	if !r.checkOutside(s.epilogue) {
+		r.checkAppended(s.epilogue)
+	}
 }
 
 func boundaryHint(body []byte) string {
@@ -50,12 +53,31 @@ func boundaryHint(body []byte) string {
 }
 
 // checkOutside tells a stranded part from the usual remark for mail readers.
-func (r *reader) checkOutside(outside span) {
+func (r *reader) checkOutside(outside span) (stranded bool) {
 	number := outside.line
 	for line := range bytes.Lines(outside.text) {
 		if markerType(line) != "" || hasPrefixFold(line, "content-type:") {
 			r.report(problem(diag.Error, RuleTextOutsideParts, number, "check the boundary line above it: only the last one ends in --",
 				"this stands outside every part, so cloud-init silently ignores it"))
+			return true
+		}
+		number++
+	}
+	return false
+}
+
+// remark matches what a person or a mailer may leave below an archive: a comment, a rule, a repeated
+// boundary, the end of a here-document, or a sentence. No command starts with a capitalised word and a space.
+var remark = lazyregexp.New(`^(?:#|--|[^\pL]*$|[A-Z_]+$|\p{Lu}\pL*[,.:]?(?: |$))`)
+
+// checkAppended finds commands below the closing boundary, where a tool that takes user data for a script adds them.
+func (r *reader) checkAppended(epilogue span) {
+	number := epilogue.line
+	for line := range bytes.Lines(epilogue.text) {
+		if line = bytes.TrimSpace(line); !remark().Match(line) {
+			r.report(problem(diag.Warning, RuleTextOutsideParts, number,
+				"move it into a script part; in the CDK, use MultipartUserData with a default part, to which constructs then add their commands",
+				"this comes after the archive's closing boundary, so cloud-init silently ignores it"))
 			return
 		}
 		number++

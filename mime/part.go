@@ -91,14 +91,17 @@ func CleanName(name string) string {
 	}, name)
 }
 
-const boothookMarker = "#cloud-boothook"
+const (
+	boothookMarker = "#cloud-boothook"
+	configMarker   = "#cloud-config"
+)
 
 // markers has each marker before any that is a prefix of it.
 var markers = [...]struct{ prefix, mediaType string }{
 	{"#!", TypeScript},
 	{"#cloud-config-archive", typeArchive},
 	{"#cloud-config-jsonp", TypeJSONPatch},
-	{"#cloud-config", TypeCloudConfig},
+	{configMarker, TypeCloudConfig},
 	{boothookMarker, TypeBoothook},
 	{"#include-once", TypeIncludeOnce},
 	{"#include", TypeInclude},

@@ -9,8 +9,30 @@ import (
 	"unicode/utf8"
 
 	"github.com/liftoff/liftoff/diag"
+	"github.com/liftoff/liftoff/internal/base/textfile"
 	"github.com/liftoff/liftoff/internal/base/wording"
 )
+
+// findLateMarker reads cloud-config that has only --- and comments above its marker, as YAML's own tools leave it.
+func (l *leaf) findLateMarker() {
+	for rest := l.Body; len(rest) > 0; {
+		line, after := cutLine(rest)
+		text := bytes.TrimSpace(bytes.TrimPrefix(line, []byte("---")))
+		switch {
+		case bytes.EqualFold(text, []byte(configMarker)):
+			l.drop(problem(diag.Error, RuleNoMarker, l.Line, "make "+configMarker+" the first line", "--- or a comment comes before %s, so cloud-init ignores it", configMarker).repaired())
+			l.Type = TypeCloudConfig
+			l.skip(rest[bytes.IndexByte(rest, '#'):])
+			return
+		case markerType(text) != "" || bytes.Contains(bytes.ToLower(text), []byte("jinja")):
+			// It may be meant as something else, such as a template with a faulty header.
+			return
+		case len(text) > 0 && text[0] != '#' && !bytes.HasPrefix(text, []byte("%YAML")):
+			return
+		}
+		rest = after
+	}
+}
 
 // checkUnhandled tells a mistake from a part that is meant for another reader.
 func (l *leaf) checkUnhandled(customTypes bool) {
@@ -72,6 +94,12 @@ func stem(mediaType string) string {
 
 func markerHint(body []byte) string {
 	first, _ := cutLine(trimLeadingSpace(body))
+	if textfile.EndsLinesWithCR(body) {
+		return "save it with LF line ends: its lines end in a carriage return (CR) alone"
+	}
+	if plain := bytes.ReplaceAll(first, []byte(textfile.NoBreakSpace), []byte(" ")); markerType(plain) != "" {
+		return "the first line has a no-break space (U+00A0): replace it with a plain one"
+	}
 	var prefixes []string
 	for _, marker := range markers[1:] {
 		prefixes = append(prefixes, marker.prefix)

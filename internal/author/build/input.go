@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
+	"maps"
 	"path"
 	"slices"
 
@@ -11,6 +12,7 @@ import (
 	"github.com/liftoff/liftoff/internal/base/textfile"
 	"github.com/liftoff/liftoff/internal/format/ccdoc"
 	"github.com/liftoff/liftoff/internal/format/ccsubset"
+	"github.com/liftoff/liftoff/internal/format/ec2launch"
 	"github.com/liftoff/liftoff/internal/format/plan"
 	"github.com/liftoff/liftoff/internal/format/rule"
 	"github.com/liftoff/liftoff/internal/format/selfsignal"
@@ -41,6 +43,14 @@ type piece struct {
 }
 
 func (b *builder) addInput(in input) {
+	if (in.mediaType == "" || slices.Contains(slices.Collect(maps.Values(partTypes)), in.mediaType)) && ec2launch.Is(in.data) {
+		b.fail(rule.WindowsUserData, in.locate(1, 0), "give it to the instance as it is, and check it with liftoff lint", "this is user data for Windows, which liftoff does not compose")
+		return
+	}
+	if len(bytes.TrimSpace(textfile.Decode(in.data))) == 0 {
+		b.report(rule.EmptyPart.AsWarning().At(in.locate(1, 0), "check whatever wrote it, or remove it", "the file is empty"))
+		return
+	}
 	document, err := in.read()
 	if err != nil {
 		b.fail(rule.InputLimit, in.locate(1, 0), downloadHint, "%v", err)

@@ -7,10 +7,13 @@ import (
 	"slices"
 
 	"github.com/liftoff/liftoff/diag"
+	"github.com/liftoff/liftoff/internal/author/lint/windows"
 	"github.com/liftoff/liftoff/internal/author/machine"
 	"github.com/liftoff/liftoff/internal/author/nodeconfig"
+	"github.com/liftoff/liftoff/internal/base/textfile"
 	"github.com/liftoff/liftoff/internal/format/assets"
 	"github.com/liftoff/liftoff/internal/format/ccdoc"
+	"github.com/liftoff/liftoff/internal/format/ec2launch"
 	"github.com/liftoff/liftoff/internal/format/plan"
 	"github.com/liftoff/liftoff/internal/format/rule"
 	"github.com/liftoff/liftoff/internal/format/selfsignal"
@@ -32,6 +35,12 @@ func UserDataWith(data []byte, objects assets.Source, locate yamlx.Locator, laun
 
 // UserDataOn is [UserDataWith] for an instance of which something is known.
 func UserDataOn(data []byte, objects assets.Source, locate yamlx.Locator, launch nodeconfig.Launch, facts machine.Facts) diag.Findings {
+	if ec2launch.Is(data) {
+		return checkWindows(data, locate)
+	}
+	if isEmpty(data) {
+		return diag.Findings{emptyUserData(locate(1, 0))}
+	}
 	document, err := mime.Read(data)
 	if err != nil {
 		return diag.Findings{rule.InputLimit.At(locate(1, 0), "keep large content out of user data", "%v", err)}
@@ -43,9 +52,6 @@ func UserDataOn(data []byte, objects assets.Source, locate yamlx.Locator, launch
 	}
 	if document.Parts, err = objects.Expand(document.Parts); err != nil {
 		u.findings = append(u.findings, rule.UnreadableFile.At(locate(1, 0), "name the folder that the same build wrote", "%v", err))
-	}
-	if len(document.Parts) == 0 && len(document.Problems) == 0 {
-		u.findings = append(u.findings, rule.EmptyPart.At(locate(1, 0), "check whatever wrote it", "the user data is empty"))
 	}
 	for _, problem := range document.Problems {
 		if isHarmlessOnNode(problem, document.Parts, launch) {
@@ -73,6 +79,30 @@ func UserDataOn(data []byte, objects assets.Source, locate yamlx.Locator, launch
 	u.checker.Merged, replaced = ccdoc.MergeAsCloudInit(u.configs...)
 	findings := slices.Concat(u.findings, replaced, u.checker.Findings(false))
 	return slices.DeleteFunc(findings, func(f diag.Finding) bool { return u.plan != nil && slices.Contains(u.plan.Allow, f.Rule) })
+}
+
+func checkWindows(data []byte, locate yamlx.Locator) diag.Findings {
+	text, findings := windows.Check(data, locate)
+	for _, secret := range findSecrets(text, locate) {
+		if secret.Rule != rule.AccessKey.ID {
+			secret.Hint = windows.SecretHint
+		}
+		findings = append(findings, secret)
+	}
+	return findings
+}
+
+func isEmpty(data []byte) bool {
+	return len(bytes.TrimSpace(textfile.Decode(userdata.Unwrap(data).Text))) == 0
+}
+
+// emptyUserData warns of a file, which is usually a failed render. In a template it is a way to say "none".
+func emptyUserData(at diag.Position) diag.Finding {
+	empty := rule.EmptyPart.AsWarning()
+	if at.File == evaluated {
+		empty = rule.EmptyPart
+	}
+	return empty.At(at, "check whatever wrote it", "the user data is empty")
 }
 
 type userData struct {

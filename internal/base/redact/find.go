@@ -40,8 +40,10 @@ const (
 	// literal is a value that no shell or template will replace, and no path.
 	literal = `['"]?[^\s'"$` + "`" + `{(<%/*][^\s'"$` + "`" + `{(]{3,}['"]?(?:[\s;,]|$)`
 	// word is the same where its place leaves no doubt, so it may be short.
-	word  = `[^\s'"$` + "`" + `{(<%|-][^\s'"$` + "`" + `|]*['"]?`
-	login = `[\w.-]+:[^\s'"$]+['"]?`
+	word = `[^\s'"$` + "`" + `{(<%|-][^\s'"$` + "`" + `|]*['"]?`
+	// quoted is a string of PowerShell or cmd that starts with no variable or placeholder, and has none of PowerShell's.
+	quoted = `(?:'[^\s'$%<{][^']*'|"[^\s"$%<{!][^"$]*")`
+	login  = `[\w.-]+:[^\s'"$]+['"]?`
 )
 
 var patterns = []pattern{
@@ -51,6 +53,10 @@ var patterns = []pattern{
 	{URLPassword, []string{"://"}, lazyregexp.New(`://[^\s/:@'"]+:[^\s/@'"${<*]+@`)},
 	{LoginPassword, []string{"chpasswd"}, lazyregexp.New(`['" ]` + login + `\s*\|\s*(?:sudo )?chpasswd\s*(?:$|[;&#])|chpasswd\s*<<<\s*['"]?` + login + `\s*(?:$|[;&#])`)},
 	{LoginPassword, []string{"--stdin"}, lazyregexp.New(`\becho\s+(?:-\w+\s+)?['"]?` + word + `\s*\|\s*(?:sudo )?passwd\s[^|;&]*--stdin|\bpasswd\s[^|;&]*--stdin[^|;&]*<<<\s*['"]?` + word + `(?:[\s;]|$)`)},
+	{LoginPassword, []string{"net user", "net.exe user"}, lazyregexp.New(`(?i)(?:^|[>;&|(]|/c)\s*net(?:\.exe)? user(?: +/add)? +(?:"[^"]+"|[^\s"/]+) +(?:` + quoted + `|[^\s'"$%!*/(<>|&#;][^\s$%]*(?:\s|$))`)},
+	{LoginPassword, []string{"setpassword"}, lazyregexp.New(`(?i)\bSetPassword(?:\(|["'],)\s*` + quoted + `\s*\)`)},
+	{Password, []string{"-asplaintext"}, lazyregexp.New(`(?i)ConvertTo-SecureString(?:\s+-(?:String|AsPlainText|Force))*\s+` + quoted + `|` + quoted + `\s*\|\s*ConvertTo-SecureString`)},
+	{Password, []string{"password"}, lazyregexp.New(`(?i)^\s*\$(?:env:)?\w*password\s*=\s*` + quoted + `\s*$`)},
 	{Password, []string{"pass", "_pwd", "secret", "token", "api_key"},
 		lazyregexp.New(`(?i)(?:^|[\s"']|--)[\w-]*(?:password|passwd|passphrase|secret|token|api_key|_pass|_pwd)=` + literal)},
 }

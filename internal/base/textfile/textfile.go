@@ -9,6 +9,18 @@ import (
 	"golang.org/x/text/transform"
 )
 
+// NoBreakSpace looks like a space, and comes with text that is pasted from a web page or a document.
+const NoBreakSpace = "\u00a0"
+
+// NoBreakHint goes with any finding about one.
+const NoBreakHint = "replace each no-break space in the file with a plain one; they come with text pasted from a web page"
+
+// EndsLinesWithCR reports whether text has several lines, and no line end but CR alone.
+func EndsLinesWithCR(text []byte) bool {
+	text = bytes.TrimSpace(text)
+	return bytes.ContainsRune(text, '\r') && !bytes.ContainsRune(text, '\n')
+}
+
 // Clean is Decode and then UnixLines.
 func Clean(data []byte) []byte { return UnixLines(Decode(data)) }
 

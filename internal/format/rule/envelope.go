@@ -2,12 +2,12 @@ package rule
 
 // The rules about how user data is packed.
 var (
-	NoMarker            = envelope.error("no-marker", "The first line does not say what the text is, so cloud-init drops it. `# cloud-config`, with a space, is no marker.")
+	NoMarker            = envelope.error("no-marker", "The first line does not say what the text is, so cloud-init drops it. `# cloud-config`, with a space, is no marker, and nor is one below `---` or a comment.")
 	NoShebang           = envelope.error("no-shebang", "A script or boothook has no `#!` line, so it cannot run.")
 	TextBeforeShebang   = envelope.error("text-before-shebang", "White space or a misspelt boothook marker comes before `#!`, so the script cannot run.")
 	ByteOrderMark       = envelope.error("byte-order-mark", "A byte order mark, or UTF-16, hides the first line from cloud-init.")
 	NotUTF8             = envelope.error("not-utf8", "The text is not UTF-8, so cloud-init drops the part or gives up.")
-	CarriageReturn      = envelope.error("carriage-return", "A script keeps carriage returns: cloud-init removes them only if the first line ends in CRLF.")
+	CarriageReturn      = envelope.error("carriage-return", "A script keeps carriage returns: cloud-init removes them only if the first line ends in CRLF, and never where lines end in CR alone.")
 	NonASCIIPart        = envelope.error("non-ascii-part", "cloud-init drops or garbles non-ASCII text in a MIME part that is not base64 or quoted-printable.")
 	NonASCIIComment     = envelope.note("non-ascii-comment", "The same garbling, but only in comments.")
 	Base64UserData      = envelope.warning("base64-user-data", "The user data is base64. That is right for the API, and wrong for a tool that encodes it again.")
@@ -33,7 +33,11 @@ var (
 	LaunchIndex         = envelope.warning("launch-index", "A part is silently skipped on every instance but one of a launch.")
 	IgnoredMergeType    = envelope.warning("ignored-merge-type", "cloud-init ignores a merge header that is in another letter case, or on a gzip part.")
 	RunOrder            = envelope.warning("run-order", "Scripts run in the order of their file names, not of their parts, and `runcmd` is one of those names. A build puts includes and JSON patches after the merged cloud-config.")
-	EmptyPart           = envelope.note("empty-part", "A part is empty or has only comments. Nothing is lost, though cloud-init may warn.")
+	EmptyPart           = envelope.note("empty-part", "A part is empty or has only comments. Nothing is lost, though cloud-init may warn. A whole file that is empty gets a warning, since it is usually a failed render.")
+	NoBreakSpace        = envelope.error("no-break-space", "A no-break space, as pasted from a web page, stands where YAML or the shell needs a plain one.")
+	WindowsTag          = envelope.error("windows-tag", "In [Windows user data](#windows), a tag such as `<powershell>` is unclosed, misspelt or repeated, or commands stand outside the tags.")
+	WindowsTask         = envelope.warning("windows-task", "A task for EC2Launch is unknown or repeated, or an input of it is missing or has a value that it does not take.")
+	WindowsUserData     = envelope.error("windows-user-data", "A build is given user data for Windows, which liftoff checks and does not compose.")
 	TooLarge            = envelope.error("too-large", "The user data is over the 16,384 bytes that EC2 takes.")
 	InputLimit          = envelope.error("input-limit", "The input is past a [limit of size or nesting](spec.md#limits).")
 )

@@ -47,6 +47,11 @@ func (l Limits) Parse(text []byte, locate Locator) (*Node, diag.Findings) {
 		return nil, b.findings
 	}
 	documents, err := parseDocuments(text)
+	if isOneValue := len(documents) == 1 && documents[0].Content[0].Kind == yaml.ScalarNode; err != nil || isOneValue {
+		if finding, isCause := blameNoBreakSpace(text, locate); isCause {
+			return nil, diag.Findings{finding}
+		}
+	}
 	switch {
 	case err != nil:
 		return nil, diag.Findings{syntaxFinding(text, err, locate)}

@@ -12,6 +12,7 @@ import (
 	"gopkg.in/yaml.v3"
 
 	"github.com/liftoff/liftoff/diag"
+	"github.com/liftoff/liftoff/internal/base/textfile"
 	"github.com/liftoff/liftoff/internal/format/rule"
 )
 
@@ -41,6 +42,11 @@ func syntaxFinding(text []byte, err error, locate Locator) diag.Finding {
 	if strings.HasPrefix(problem, "unknown anchor") {
 		// The name may be a password that starts with *.
 		problem = "an alias names an unknown anchor"
+	}
+	if textfile.EndsLinesWithCR(text) {
+		// YAML takes these for line ends, and counts lines by them.
+		text = bytes.ReplaceAll(text, []byte("\r"), []byte("\n"))
+		problem += " (the lines of this file end in CR alone)"
 	}
 	number, line := firstBadLine(text)
 	indent := line[:len(line)-len(bytes.TrimLeft(line, " \t"))]

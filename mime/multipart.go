@@ -66,21 +66,31 @@ func (r *reader) checkOutside(outside span) (stranded bool) {
 	return false
 }
 
-// remark matches what a person or a mailer may leave below an archive: a comment, a rule, a repeated
-// boundary, the end of a here-document, or a sentence. No command starts with a capitalised word and a space.
-var remark = lazyregexp.New(`^(?:#|--|[^\pL]*$|[A-Z_]+$|\p{Lu}\pL*[,.:]?(?: |$))`)
+var (
+	// remark matches what a person or a mailer may leave below an archive: a comment, a repeated boundary,
+	// punctuation, the end of a here-document, or a sentence. No command starts with a capitalised word.
+	remark = lazyregexp.New(`^(?:#|--|[^\pL]*$|[A-Z_]+$|\p{Lu}\pL*[,.:]?(?: |$)|exit(?: 0)?$)`)
+	// command matches what only a command has: an assignment, a path to run, an option, a redirection or a pipe.
+	command = lazyregexp.New(`^(?:\w+=|\.?/\w)|^[\w.-]+ (?:.* )?(?:--?[a-z]|[>|]|&&)`)
+)
 
 // checkAppended finds commands below the closing boundary, where a tool that takes user data for a script adds them.
 func (r *reader) checkAppended(epilogue span) {
-	number := epilogue.line
+	first, number := 0, epilogue.line
+	severity := diag.Warning
 	for line := range bytes.Lines(epilogue.text) {
 		if line = bytes.TrimSpace(line); !remark().Match(line) {
-			r.report(problem(diag.Warning, RuleTextOutsideParts, number,
-				"move it into a script part; in the CDK, use MultipartUserData with a default part, to which constructs then add their commands",
-				"this comes after the archive's closing boundary, so cloud-init silently ignores it"))
-			return
+			first = cmp.Or(first, number)
+			if command().Match(line) {
+				severity = diag.Error
+				break
+			}
 		}
 		number++
+	}
+	if first > 0 {
+		r.report(problem(severity, RuleTextOutsideParts, first, "move it into a script part; the CDK does so for a MultipartUserData that has a default part",
+			"this comes after the archive's closing boundary, so cloud-init silently ignores it"))
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/liftoff/liftoff/diag"
+	"github.com/liftoff/liftoff/internal/base/lazyregexp"
 	"github.com/liftoff/liftoff/internal/base/textfile"
 	"github.com/liftoff/liftoff/internal/base/wording"
 )
@@ -92,6 +93,8 @@ func stem(mediaType string) string {
 	return strings.TrimPrefix(subtype, "x-")
 }
 
+var cmdlet = lazyregexp.New(`(?m)^\s*(?:(?:Get|Set|New|Install|Invoke|Write|Start|Import)-[A-Z]\w+\s|\$ErrorActionPreference\b)`)
+
 func markerHint(body []byte) string {
 	first, _ := cutLine(trimLeadingSpace(body))
 	if textfile.EndsLinesWithCR(body) {
@@ -111,6 +114,9 @@ func markerHint(body []byte) string {
 		if markerType(line) != "" {
 			return fmt.Sprintf("remove what comes before %.40q", bytes.TrimSpace(line))
 		}
+	}
+	if cmdlet().Match(body) {
+		return "if it is for Windows, put it between <powershell> and </powershell>"
 	}
 	return "start a script with a line such as #!/bin/sh, and cloud-config with #cloud-config"
 }

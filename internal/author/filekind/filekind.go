@@ -12,6 +12,7 @@ import (
 	"github.com/liftoff/liftoff/internal/author/spec"
 	"github.com/liftoff/liftoff/internal/base/textfile"
 	"github.com/liftoff/liftoff/internal/base/wording"
+	"github.com/liftoff/liftoff/internal/format/ec2launch"
 	"github.com/liftoff/liftoff/internal/format/userdata"
 	"github.com/liftoff/liftoff/internal/format/yamlx"
 	"github.com/liftoff/liftoff/mime"
@@ -41,7 +42,7 @@ var tests = []struct {
 	matches func(data []byte) bool
 }{
 	{UserData, startsWith("#!", "#cloud-config")},
-	{Windows, startsWith("<powershell>", "<script>")},
+	{Windows, ec2launch.Is},
 	{Bottlerocket, func(data []byte) bool { return userdata.BottlerocketText(data) != nil }},
 	{TerraformJSON, isTerraformJSON},
 	{Template, cfntemplate.Is},

@@ -48,18 +48,12 @@ func launchIn(userData *cfntemplate.UserData, given nodeconfig.Launch) nodeconfi
 // place, so they work in the user data's own lines, which are then mapped to the template's.
 const evaluated = "liftoffuserdata"
 
-var (
-	citedPlace = lazyregexp.New(evaluated + `:(\d+)(?::\d+)?|\bline (\d+)\b`)
-	// forWindows matches the tags of EC2Launch, and the YAML of its second version.
-	forWindows = lazyregexp.New(`(?i)\A(?:\s|\x{feff})*(?:<(?:script|powershell|persist|runAsLocalSystem|powershellArguments|detach)>|version:.*\s+tasks:)`)
-)
+var citedPlace = lazyregexp.New(evaluated + `:(\d+)(?::\d+)?|\bline (\d+)\b`)
 
 func checkEvaluated(value *cfntemplate.Value, objects assets.Source, launch nodeconfig.Launch, facts machine.Facts, standalone bool) diag.Findings {
 	locate := yamlx.InFile(evaluated)
 	findings := UserDataOn(value.Data, objects, locate, launch, facts)
-	if forWindows().Match(value.Data) {
-		findings = slices.DeleteFunc(findings, func(f diag.Finding) bool { return !IsAboutASecret(f) && f.Rule != rule.TooLarge.ID })
-	} else if standalone {
+	if standalone {
 		findings = append(findings, Standalone(value.Data, locate)...)
 	}
 	if value.IsOpen() {

@@ -26,6 +26,7 @@ const (
 
 // Script is the text between two tags, or the content of an executeScript task.
 type Script struct {
+	// Shell is empty for the command line of an executeProgram task.
 	Shell Shell
 	Text  string
 	// LineAt locates a line of Text, counted from 1.

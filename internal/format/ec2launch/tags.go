@@ -88,7 +88,10 @@ func (r *reader) readTags(text string, locate yamlx.Locator) {
 		before := c.take(match[1])
 		at, name := locate(c.line, 0), wording.Closest(written, knownTags)
 		switch {
-		case name == "" || isComment(before[strings.LastIndexByte(before, '\n')+1:]):
+		case isComment(before[strings.LastIndexByte(before, '\n')+1:]):
+			comment, _, _ := strings.Cut(c.rest, "\n")
+			c.take(len(comment))
+		case name == "":
 		case !strings.EqualFold(name, written):
 			sound = false
 			r.report(r.tagRule(name), at, "write <"+name+"> and </"+name+">", "EC2Launch does not know the tag <%s>", written)

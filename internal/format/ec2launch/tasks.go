@@ -119,5 +119,12 @@ func (r *reader) readInputs(task, given *yamlx.Node, inputs []input) {
 		if kind, content := entry.Get("type"), entry.Get("content"); kind != nil && content != nil {
 			r.Scripts = append(r.Scripts, Script{shellOfType[strings.ToLower(kind.Text)], content.Text, content.LineAt})
 		}
+		if program := entry.Get("path"); program != nil {
+			words := []string{program.Text}
+			for _, argument := range entry.Get("arguments").List() {
+				words = append(words, argument.Text)
+			}
+			r.Scripts = append(r.Scripts, Script{Text: strings.Join(words, " "), LineAt: program.LineAt})
+		}
 	}
 }

@@ -137,7 +137,11 @@ func (d *decoder) decodeStruct(path string, node *Node, into reflect.Value) {
 		if path != "" {
 			message += " in " + path
 		}
-		d.findings = append(d.findings, rule.UnknownKey.At(pair.Key.At, wording.Hint(key, keys), "%s", message))
+		hint := wording.Hint(key, keys)
+		if strings.Contains(key, textfile.NoBreakSpace) {
+			hint = textfile.NoBreakHint
+		}
+		d.findings = append(d.findings, rule.UnknownKey.At(pair.Key.At, hint, "%s", message))
 	}
 }
 

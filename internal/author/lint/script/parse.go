@@ -7,6 +7,7 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
+	"github.com/liftoff/liftoff/internal/base/wording"
 	"github.com/liftoff/liftoff/internal/format/rule"
 	"github.com/liftoff/liftoff/internal/format/shell"
 )
@@ -26,7 +27,9 @@ func (c *checker) readShebang() bool {
 		return false
 	}
 	program, arguments := path.Base(shebang[0]), strings.Fields(strings.Join(shebang[1:], ""))
-	switch {
+	switch marker := wording.Closest(program, []string{"cloud-config", "cloud-boothook"}); {
+	case marker != "" && !strings.Contains(shebang[0], "bin/"):
+		c.report(rule.BadShebang, syntax.Pos{}, "write the first line as #"+marker+", without the !", "#! makes this a script, and there is no program %s to run it", program)
 	case !path.IsAbs(shebang[0]) && !strings.Contains(shebang[0], "bin/"):
 		c.report(rule.BadShebang, syntax.Pos{}, "give the whole path, such as #!/bin/bash", "the #! line does not name its program by an absolute path")
 	case program == "env" && len(arguments) > 1 && !strings.HasPrefix(arguments[0], "-S"),

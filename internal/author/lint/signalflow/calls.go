@@ -4,6 +4,8 @@ import (
 	"strings"
 
 	"github.com/liftoff/liftoff/diag"
+	"github.com/liftoff/liftoff/internal/author/lint/windows"
+	"github.com/liftoff/liftoff/internal/format/ec2launch"
 	"github.com/liftoff/liftoff/internal/format/selfsignal"
 	"github.com/liftoff/liftoff/internal/format/userdata"
 	"github.com/liftoff/liftoff/internal/format/yamlx"
@@ -24,21 +26,28 @@ type Call struct {
 // Calls finds the signals in user data of any form, be it one script. It leaves
 // out the agent's own, which is in the plan.
 func Calls(userData []byte, locate yamlx.Locator) (calls []Call) {
+	if ec2launch.Is(userData) {
+		return located(windows.Commands(userData), locate)
+	}
 	document, err := mime.Read(userData)
 	if err != nil {
 		return nil
 	}
 	for _, part := range document.Parts {
-		within, text := userdata.Within(part, locate), string(part.Body)
 		commands := selfsignal.Commands([]mime.Part{part})
-		if part.Dropped && (strings.Contains(text, "<script>") || strings.Contains(text, "<powershell>")) {
-			commands = windowsCommands(text)
+		if text := string(part.Body); part.Dropped && (strings.Contains(text, "<script>") || strings.Contains(text, "<powershell>")) {
+			commands = windows.Commands(part.Body)
 		}
-		for _, c := range commands {
-			call := Call{At: within(c.Line, 0), Stack: literal(c.Stack), Resource: literal(c.Resource), Handle: literal(c.Handle), ID: literal(c.ID)}
-			call.Uncertain = call.Resource == "" && call.Handle == ""
-			calls = append(calls, call)
-		}
+		calls = append(calls, located(commands, userdata.Within(part, locate))...)
+	}
+	return calls
+}
+
+func located(commands []selfsignal.Command, locate yamlx.Locator) (calls []Call) {
+	for _, c := range commands {
+		call := Call{At: locate(c.Line, 0), Stack: literal(c.Stack), Resource: literal(c.Resource), Handle: literal(c.Handle), ID: literal(c.ID)}
+		call.Uncertain = call.Resource == "" && call.Handle == ""
+		calls = append(calls, call)
 	}
 	return calls
 }
@@ -49,25 +58,4 @@ func literal(text string) string {
 		return ""
 	}
 	return text
-}
-
-// windowsCommands reads by the line, since neither cmd nor PowerShell is parsed.
-func windowsCommands(text string) (commands []selfsignal.Command) {
-	for i, line := range strings.Split(text, "\n") {
-		_, arguments, found := strings.Cut(line, "cfn-signal")
-		if !found {
-			continue
-		}
-		words := []string{"cfn-signal"}
-		for word := range strings.FieldsSeq(strings.TrimLeft(strings.TrimPrefix(arguments, ".exe"), `"'`)) {
-			if strings.ContainsAny(word, "$%`^(){}<>;&|") {
-				word = unknown
-			}
-			words = append(words, strings.Trim(word, `"'`))
-		}
-		if sent, signals := selfsignal.Read(words, false); signals {
-			commands = append(commands, selfsignal.Command{Call: selfsignal.Call{Line: i + 1}, Signal: sent})
-		}
-	}
-	return commands
 }

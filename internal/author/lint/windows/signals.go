@@ -21,6 +21,7 @@ var (
 	otherShell   = lazyregexp.New(`(?i)\b(?:cmd|powershell|pwsh|bash)(?:\.exe)?["']?\s|--%`)
 	comment      = lazyregexp.New(`(?i)^\s*(?:#|::|@?rem\s)`)
 	word         = lazyregexp.New(`(?:"[^"]*"|'[^']*'|[^\s;&|])+|[;&|]`)
+	unquote      = strings.NewReplacer(`"`, "", "'", "")
 )
 
 // call is a mention of cfn-signal outside a comment.
@@ -32,7 +33,7 @@ type call struct {
 	direct bool
 }
 
-// Commands finds the signals in what [ec2launch.Is] accepts. Their lines are those of the user data.
+// Commands finds the signals in user data for Windows. Their lines are those of the user data.
 func Commands(data []byte) (commands []selfsignal.Command) {
 	document, _ := ec2launch.Read(data, yamlx.InFile(""))
 	for _, script := range document.Scripts {
@@ -66,11 +67,16 @@ func calls(script ec2launch.Script) iter.Seq[call] {
 			before := line[:at[0]]
 			c := call{line: number, words: []string{"cfn-signal"}}
 			c.direct = within == "" && commandStart().MatchString(before) && !otherShell().MatchString(line) && quotesPair(line[:at[1]])
-			for _, w := range word().FindAllString(line[at[1]:], -1) {
+			arguments := line[at[1]:]
+			if !c.direct {
+				// They may all be in one string, as Start-Process takes them.
+				arguments = unquote.Replace(arguments)
+			}
+			for _, w := range word().FindAllString(arguments, -1) {
 				if strings.Contains(";&|}", w) || w[0] == '#' {
 					break
 				}
-				c.words = append(c.words, strings.NewReplacer(`"`, "", "'", "").Replace(w))
+				c.words = append(c.words, unquote.Replace(w))
 			}
 			if !yield(c) {
 				return
@@ -127,32 +133,34 @@ var statuses = map[ec2launch.Shell]struct {
 	own     string
 	foreign map[string]string
 }{
-	ec2launch.Cmd: {"%ERRORLEVEL%", map[string]string{"$?": "plain text", "$lastexitcode": "plain text"}},
+	ec2launch.Cmd: {"%ERRORLEVEL%", map[string]string{"$?": "left as it is", "$lastexitcode": "left as it is"}},
 	ec2launch.PowerShell: {"$LASTEXITCODE", map[string]string{
-		"$?": "True or False", "%errorlevel%": "plain text", "!errorlevel!": "plain text",
+		"$?": "True or False", "%errorlevel%": "left as it is", "!errorlevel!": "left as it is",
 	}},
 }
 
-// checkStatuses finds an exit code that is no number, which cfn-signal refuses.
+// checkStatuses finds an outcome that cfn-signal refuses: an exit code must be a number, and success exactly true or false.
 func checkStatuses(script ec2launch.Script) (findings diag.Findings) {
 	status := statuses[script.Shell]
 	for c := range calls(script) {
-		given := exitCode(c.words)
-		if meaning := status.foreign[strings.ToLower(given)]; meaning != "" && c.direct {
-			findings = append(findings, rule.SignalWrongStatus.At(script.LineAt(c.line), "write -e "+status.own,
-				"in %s, %s is %s and no exit status, so cfn-signal refuses it and sends nothing", script.Shell, given, meaning))
+		for _, given := range []string{option(c.words, "-e", "exit-code"), option(c.words, "-s", "success")} {
+			if meaning := status.foreign[strings.ToLower(given)]; meaning != "" && c.direct {
+				findings = append(findings, rule.SignalWrongStatus.At(script.LineAt(c.line), "write -e "+status.own,
+					"in %s, %s is no exit status: it is %s, so cfn-signal refuses it and sends nothing", script.Shell, given, meaning))
+			}
 		}
 	}
 	return findings
 }
 
-func exitCode(words []string) (value string) {
+// option is the last value that one of cfn-signal's options is given.
+func option(words []string, short, long string) (value string) {
 	for i, w := range words {
 		name, joined, isJoined := strings.Cut(w, "=")
-		switch isLong := strings.HasPrefix(name, "--") && selfsignal.FlagName(name[2:]) == "exit-code"; {
+		switch isLong := strings.HasPrefix(name, "--") && selfsignal.FlagName(name[2:]) == long; {
 		case isLong && isJoined:
 			value = joined
-		case (isLong || w == "-e") && i+1 < len(words):
+		case (isLong || w == short) && i+1 < len(words):
 			value = words[i+1]
 		}
 	}

@@ -207,7 +207,7 @@ var examples = []example{
 		input: `Resources:
   Nodes: {Type: "AWS::EKS::Nodegroup", Properties: {LaunchTemplate: {Id: !Ref Launch}}}
   Launch: {Type: "AWS::EC2::LaunchTemplate", Properties: {LaunchTemplateData: {UserData: !Base64 "#!/bin/sh\ndate"}}}`,
-		options: Options{Resource: "Nodes"}, want: []string{"target: eks-managed", "to signal nobody"}, not: []string{"agent"},
+		options: Options{Resource: "Nodes"}, want: []string{"target: eks-managed", "signals nobody"}, not: []string{"agent"},
 	},
 	{
 		name:  "a signal that stays",

@@ -174,7 +174,7 @@ func (m *importer) checkLines() (lines []string) {
 
 func (m *importer) signalText(t targets) string {
 	if !t.any() {
-		return "# The agent is to signal nobody. Unless a script signals, have the stack wait for the boot with:\n# signal: {discover: true}\n"
+		return "# This spec signals nobody. Unless a script signals, have the stack wait for the boot with:\n# signal: {discover: true}\n"
 	}
 	var lines []string
 	if t.resource != "" {

@@ -1,14 +1,10 @@
 package nodeconfig
 
 import (
-	"errors"
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
-
-	"github.com/pelletier/go-toml/v2"
 
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/base/wording"
@@ -27,14 +23,14 @@ func Check(document *yamlx.Node) diag.Findings {
 		}
 	}
 	kubelet := spec.Get("kubelet")
-	return slices.Concat(findings, checkKubelet(kubelet), checkCommandLine(kubelet.Get("flags")), checkExpression(kubelet.Get("maxPodsExpression")),
+	return slices.Concat(findings, checkKubelet(kubelet), checkSettings(kubelet.Get("config")), checkCommandLine(kubelet.Get("flags")), checkExpression(kubelet.Get("maxPodsExpression")),
 		checkContainerd(spec.Get("containerd").Get("config")))
 }
 
 // CheckKubeletField checks one entry of the kubelet's config.
 func CheckKubeletField(key, value *yamlx.Node) diag.Findings {
-	config := documentField().keys["spec"].keys["kubelet"].keys["config"]
-	return checkValue(&yamlx.Node{Kind: yamlx.Mapping, Pairs: []yamlx.Pair{{Key: key, Value: value}}}, config, kubeletConfigPath)
+	findings := checkValue(&yamlx.Node{Kind: yamlx.Mapping, Pairs: []yamlx.Pair{{Key: key, Value: value}}}, kubeletConfigField(), kubeletConfigPath)
+	return append(findings, CheckSetting(key.Text, value)...)
 }
 
 func checkValue(node *yamlx.Node, f field, path string) diag.Findings {
@@ -127,35 +123,4 @@ func unknownKey(key *yamlx.Node, parent field, path string) diag.Findings {
 		broken.Severity = diag.Warning
 	}
 	return diag.Findings{broken.At(key.At, hint, "%s silently drops the unknown key %q", reader, yamlx.Join(path, key.Text))}
-}
-
-func checkContainerd(config *yamlx.Node) diag.Findings {
-	if ref.In(textOf(config)) {
-		return nil
-	}
-	_, err := ReadTOML([]byte(textOf(config)))
-	if err == nil {
-		return nil
-	}
-	at := config.At
-	if mistake, located := errors.AsType[*toml.DecodeError](err); located && config.Literal {
-		line, _ := mistake.Position()
-		at.Line, at.Column = at.Line+line, 0
-	}
-	return diag.Findings{rule.InvalidNodeConfig.At(at, "containerd's settings are TOML, not YAML", "containerd cannot read its config: %s", strings.TrimPrefix(err.Error(), "toml: "))}
-}
-
-// Table is a TOML table, whose keys are the user's.
-type Table = map[string]any
-
-// maxTOML is there because the library's time grows with the square of a table's keys.
-const maxTOML = 128 << 10
-
-// ReadTOML reads a document with the library that nodeadm uses.
-func ReadTOML(text []byte) (Table, error) {
-	table := Table{}
-	if len(text) > maxTOML {
-		return table, fmt.Errorf("it is larger than the %d KiB that liftoff reads", maxTOML>>10)
-	}
-	return table, toml.Unmarshal(text, &table)
 }

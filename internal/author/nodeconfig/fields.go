@@ -71,6 +71,8 @@ var documentField = sync.OnceValue(func() field {
 	})
 })
 
+func kubeletConfigField() field { return documentField().keys["spec"].keys["kubelet"].keys["config"] }
+
 // firstRelease has the first AMI release that knows a recent path, or path=choice.
 var firstRelease = map[string]string{
 	"spec.instance.localStorage.strategy=RAID10":     "v20250228",

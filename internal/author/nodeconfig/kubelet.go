@@ -13,22 +13,6 @@ import (
 	"github.com/liftoff/liftoff/internal/format/yamlx"
 )
 
-// flagUses gives the value of each use of a flag. nodeadm joins the entries with
-// spaces, so one may hold several flags, or only the value of the one before.
-func flagUses(flags *yamlx.Node, name string) []*yamlx.Node {
-	var uses []*yamlx.Node
-	previous := ""
-	for _, entry := range flags.List() {
-		for word := range strings.FieldsSeq(strings.NewReplacer(`"`, "", "'", "", `\`, "").Replace(textOf(entry))) {
-			if value, joined := strings.CutPrefix(word, name+"="); joined || previous == name {
-				uses = append(uses, yamlx.String(value, entry.At))
-			}
-			previous = word
-		}
-	}
-	return uses
-}
-
 func commaList(text string) []string {
 	return strings.FieldsFunc(text, func(r rune) bool { return r == ',' })
 }
@@ -59,12 +43,12 @@ func taintLists(kubelet *yamlx.Node) []taintList {
 		}
 		lists = append(lists, list)
 	}
-	for _, use := range flagUses(kubelet.Get("flags"), "--register-with-taints") {
-		list := taintList{isFlag: true, at: use.At}
-		for _, entry := range commaList(use.Text) {
+	for _, use := range flagUses(kubelet.Get("flags"), "register-with-taints") {
+		list := taintList{isFlag: true, at: use.at}
+		for _, entry := range commaList(use.value) {
 			pair, effect, hasEffect := strings.Cut(entry, ":")
 			if key, value, _ := strings.Cut(pair, "="); hasEffect || !ref.In(entry) {
-				list.taints = append(list.taints, taint{key, value, effect, use.At})
+				list.taints = append(list.taints, taint{key, value, effect, use.at})
 			}
 		}
 		lists = append(lists, list)
@@ -73,13 +57,13 @@ func taintLists(kubelet *yamlx.Node) []taintList {
 }
 
 func checkKubelet(kubelet *yamlx.Node) diag.Findings {
-	var findings diag.Findings
-	for _, use := range flagUses(kubelet.Get("flags"), "--node-labels") {
-		for _, entry := range commaList(use.Text) {
+	findings := checkFlags(kubelet.Get("flags"))
+	for _, use := range flagUses(kubelet.Get("flags"), "node-labels") {
+		for _, entry := range commaList(use.value) {
 			key, value, hasValue := strings.Cut(entry, "=")
-			found := CheckLabel(key, value, use.At)
+			found := CheckLabel(key, value, use.at)
 			if found == nil && !hasValue && !ref.In(entry) {
-				found = diag.Findings{rule.InvalidLabel.At(use.At, "write "+key+"= for an empty one", "the label %q has no value", key)}
+				found = diag.Findings{rule.InvalidLabel.At(use.at, "write "+key+"= for an empty one", "the label %q has no value", key)}
 			}
 			findings = append(findings, found...)
 		}
@@ -135,8 +119,15 @@ func checkExpression(expression *yamlx.Node) diag.Findings {
 	return nil
 }
 
-// CheckFlags checks the labels and taints in a kubelet command line.
+// CheckFlags checks a kubelet command line.
 func CheckFlags(line string, at diag.Position) diag.Findings {
 	flags := &yamlx.Node{Kind: yamlx.Sequence, Items: []*yamlx.Node{yamlx.String(line, at)}}
-	return checkKubelet(&yamlx.Node{Kind: yamlx.Mapping, Pairs: []yamlx.Pair{{Key: yamlx.String("flags", at), Value: flags}}})
+	kubelet := &yamlx.Node{Kind: yamlx.Mapping, Pairs: []yamlx.Pair{{Key: yamlx.String("flags", at), Value: flags}}}
+	return append(checkKubelet(kubelet), checkKubeletWhole(kubelet)...)
+}
+
+func checkKubeletWhole(kubelet *yamlx.Node) diag.Findings {
+	// Each document's own check has reported a flag that cannot be read.
+	settings, _ := settingsOf(kubelet.Get("config"), readFlags(kubelet.Get("flags")))
+	return CheckTogether(settings)
 }

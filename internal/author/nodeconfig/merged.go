@@ -13,7 +13,8 @@ import (
 // merged is nil if there is no NodeConfig, and home is where to report what is absent.
 func CheckMerged(merged *yamlx.Node, launch Launch, home diag.Position) diag.Findings {
 	spec := merged.Get("spec")
-	return slices.Concat(checkRequired(spec.Get("cluster"), launch, home), checkErasedTaints(spec.Get("kubelet"), launch), checkPlatformSettings(spec, launch))
+	return slices.Concat(checkRequired(spec.Get("cluster"), launch, home), checkErasedTaints(spec.Get("kubelet"), launch), checkPlatformSettings(spec, launch),
+		checkKubeletWhole(spec.Get("kubelet")), checkMirrors(spec.Get("containerd").Get("config")))
 }
 
 func checkRequired(cluster *yamlx.Node, launch Launch, at diag.Position) diag.Findings {

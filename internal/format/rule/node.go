@@ -2,7 +2,8 @@ package rule
 
 // The rules about EKS nodes.
 var (
-	InvalidNodeConfig   = node.error("invalid-node-config", "A NodeConfig lacks its `apiVersion` or `kind`, or has a value of the wrong type, an unknown choice, a kubelet argument that is no flag, or broken containerd TOML. A warning for a faulty `maxPodsExpression`.")
+	InvalidNodeConfig   = node.error("invalid-node-config", "A NodeConfig lacks its `apiVersion` or `kind`, or has a value of the wrong type, an unknown choice, a kubelet argument that is no flag, or broken containerd TOML. So too an unknown eviction signal, a quantity such as `1GB`, a low threshold for collecting images that is not below the high one, and registry `mirrors`. A warning for a faulty `maxPodsExpression`, and for a setting that needs another which is not given.")
+	UnknownKubeletFlag  = node.error("unknown-kubelet-flag", "kubelet exits on a flag that is misspelt, was removed, or exists only as a field of its config. A warning where that depends on the cluster's version.")
 	UnknownNodeKey      = node.error("unknown-node-key", "nodeadm and kubelet silently drop a key that is misspelt, in the wrong case or wrongly indented. A warning where it may only be newer than liftoff.")
 	LaterDocument       = node.error("later-document", "nodeadm reads the first YAML document of a part, and silently drops the rest.")
 	MissingCluster      = node.error("missing-cluster", "Nothing gives the cluster's name, endpoint, certificate or service CIDR. EKS adds them only to a managed group whose launch template names no image. With no target, a warning when only some are given.")
@@ -22,6 +23,6 @@ var (
 	HiddenNodeConfig    = node.error("hidden-node-config", "nodeadm silently loses a NodeConfig in a nested archive or a gzip part, or after a boundary that is not the declared one.")
 	RefusedByTarget     = node.error("refused-by-target", "A managed group whose launch template names no image takes only uncompressed MIME, or simple TOML. Karpenter takes only text, and mistakes any bare YAML mapping for a NodeConfig.")
 	LostInRewrite       = node.error("lost-in-rewrite", "Karpenter keeps only each part's `Content-Type`, and makes `--//` the boundary: encodings, file names and merge rules are lost. A warning for a managed group, which also rewrites the archive.")
-	InvalidBottlerocket = node.error("invalid-bottlerocket", "Bottlerocket refuses the whole document for broken TOML, a table such as `[settings.kubernetes]` given twice, or a misspelt or mistyped setting.")
+	InvalidBottlerocket = node.error("invalid-bottlerocket", "Bottlerocket refuses the whole document for broken TOML, a table such as `[settings.kubernetes]` given twice, a misspelt or mistyped setting, a sysctl whose value is not text, or a faulty bootstrap container. So does its kubelet for a faulty signal, quantity or threshold.")
 	BottlerocketInMIME  = node.error("bottlerocket-in-mime", "Bottlerocket's settings are in a MIME archive. It takes one TOML document and nothing else.")
 )

@@ -26,19 +26,6 @@ type Node struct {
 	Stack, Resource plan.Value
 }
 
-// kubeletSettings has Bottlerocket's name for each field of the kubelet's config that it offers.
-var kubeletSettings = map[string]string{
-	"allowedUnsafeSysctls": "allowed-unsafe-sysctls", "clusterDNS": "cluster-dns-ip", "clusterDomain": "cluster-domain",
-	"containerLogMaxFiles": "container-log-max-files", "containerLogMaxSize": "container-log-max-size",
-	"cpuManagerPolicy": "cpu-manager-policy", "topologyManagerPolicy": "topology-manager-policy", "topologyManagerScope": "topology-manager-scope",
-	"evictionHard": "eviction-hard", "evictionSoft": "eviction-soft", "evictionSoftGracePeriod": "eviction-soft-grace-period",
-	"evictionMaxPodGracePeriod": "eviction-max-pod-grace-period", "kubeReserved": "kube-reserved", "systemReserved": "system-reserved",
-	"imageGCHighThresholdPercent": "image-gc-high-threshold-percent", "imageGCLowThresholdPercent": "image-gc-low-threshold-percent",
-	"kubeAPIQPS": "kube-api-qps", "kubeAPIBurst": "kube-api-burst", "registryPullQPS": "registry-qps", "registryBurst": "registry-burst",
-	"maxPods": "max-pods", "podPidsLimit": "pod-pids-limit",
-	"shutdownGracePeriod": "shutdown-grace-period", "shutdownGracePeriodCriticalPods": "shutdown-grace-period-for-critical-pods",
-}
-
 const tomlPartHint = "remove it, or give Bottlerocket's own setting in a TOML file under parts"
 
 // TOML is the whole user data of a Bottlerocket node. It signals if the spec or a part says so.
@@ -54,6 +41,7 @@ func (s Settings) TOML(positions yamlx.Positions, node Node) (userData []byte, s
 	}
 	w.setCluster()
 	w.setKubelet()
+	w.checkKubeletWhole()
 	w.setLocalStorage()
 	if proxy := w.nodeProxy(); proxy.IsSet() {
 		https, _, direct := proxy.Settings()
@@ -118,7 +106,7 @@ func (w *writer) setCluster() {
 func (w *writer) setKubelet() {
 	if config := w.Kubelet.Config; config != nil {
 		for _, pair := range config.Pairs {
-			name, offered := kubeletSettings[pair.Key.Text]
+			name, offered := nodeconfig.BottlerocketNames[pair.Key.Text]
 			if !offered {
 				w.fail(rule.UnsupportedOnNode, pair.Key.At, tomlPartHint, "liftoff knows no Bottlerocket setting for the kubelet's %q", pair.Key.Text)
 				continue
@@ -144,6 +132,15 @@ func (w *writer) setKubelet() {
 	for _, key := range slices.Sorted(maps.Keys(taints)) {
 		w.setKubernetes(textList(w.at("taints"), taints[key]...), "node-taints", key)
 	}
+}
+
+// checkKubeletWhole holds the spec's settings and the parts' against each other.
+func (w *writer) checkKubeletWhole() {
+	settings := map[string]*yamlx.Node{}
+	for field, name := range nodeconfig.BottlerocketNames {
+		settings[field] = w.root.Get("settings").Get("kubernetes").Get(name)
+	}
+	w.findings = append(w.findings, nodeconfig.CheckTogether(settings)...)
 }
 
 // withTextQuantities makes text even of cpu: 1.

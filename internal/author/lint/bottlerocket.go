@@ -40,19 +40,27 @@ func Read(userData []byte) (mime.Document, error) {
 
 // BottlerocketPart checks TOML that is yet to be merged with more.
 func BottlerocketPart(text []byte, locate yamlx.Locator) diag.Findings {
-	return checkBottlerocket(userdata.Payload{Text: text}, nodeconfig.Launch{}, locate)
+	return (&bottlerocket{locate: locate}).check(userdata.Payload{Text: text})
 }
 
 type bottlerocket struct {
-	text     string
-	launch   nodeconfig.Launch
-	locate   yamlx.Locator
+	text   string
+	launch nodeconfig.Launch
+	locate yamlx.Locator
+	// kubelet has the settings that go to kubelet, by the names in its config.
+	kubelet  map[string]*yamlx.Node
 	findings diag.Findings
 }
 
 func checkBottlerocket(whole userdata.Payload, launch nodeconfig.Launch, locate yamlx.Locator) diag.Findings {
-	text := textfile.Clean(whole.Text)
-	b := bottlerocket{text: string(text), launch: launch, locate: locate}
+	b := bottlerocket{launch: launch, locate: locate}
+	b.check(whole)
+	return append(b.findings, asBottlerockets(nodeconfig.CheckTogether(b.kubelet))...)
+}
+
+func (b *bottlerocket) check(whole userdata.Payload) diag.Findings {
+	text, launch, locate := textfile.Clean(whole.Text), b.launch, b.locate
+	b.text = string(text)
 	b.findings = slices.Concat(checkCompression(whole, launch, locate(1, 0)), findSecrets(text, locate))
 	if !utf8.Valid(whole.Text) {
 		b.add(rule.InvalidBottlerocket.At(locate(1, 0), "save it as UTF-8", "Bottlerocket reads only UTF-8"))
@@ -63,7 +71,8 @@ func checkBottlerocket(whole userdata.Payload, launch nodeconfig.Launch, locate 
 		if mistake, located := errors.AsType[*toml.DecodeError](err); located {
 			at = locate(mistake.Position())
 		}
-		return append(b.findings, rule.InvalidBottlerocket.At(at, "give each table and key once, and put text in quotes", "Bottlerocket cannot read this TOML: %s", strings.TrimPrefix(err.Error(), "toml: ")))
+		b.refuse(at, "give each table and key once, and put text in quotes", "Bottlerocket cannot read this TOML: %s", strings.TrimPrefix(err.Error(), "toml: "))
+		return b.findings
 	}
 	if at := quotedHeader().FindIndex(text); at != nil && launch.Rewriter() == "EKS" {
 		b.add(rule.RefusedByTarget.At(locate(textfile.LineAt(text, at[0]), 0), "write the quoted key inside the table", "EKS refuses a quoted key in a table's header"))
@@ -74,6 +83,9 @@ func checkBottlerocket(whole userdata.Payload, launch nodeconfig.Launch, locate 
 	b.checkCluster(kubernetes)
 	b.checkLabels(kubernetes)
 	b.checkTaints(kubernetes)
+	b.checkKubelet(kubernetes)
+	b.checkSysctls(settings)
+	b.checkContainers(settings)
 	return b.findings
 }
 

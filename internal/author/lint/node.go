@@ -7,6 +7,7 @@ import (
 
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/author/lint/script"
+	"github.com/liftoff/liftoff/internal/author/machine"
 	"github.com/liftoff/liftoff/internal/author/nodeconfig"
 	"github.com/liftoff/liftoff/internal/base/lazyregexp"
 	"github.com/liftoff/liftoff/internal/format/rule"
@@ -41,11 +42,21 @@ func (u *userData) addNode(whole userdata.Payload, all []mime.Part) {
 	}
 	merged, findings := nodeconfig.Merge(documents...)
 	u.checker.NodeConfig, u.checker.Node = merged, len(documents) > 0 || launch.Rewriter() != "" && !mentioned(script.BootstrapPath)
+	image := u.checker.Machine
+	isKnown := launch.IsNode() && image.Distribution != "" && !image.ByDefault
+	if isKnown {
+		u.checker.Node = image.Distribution == machine.AmazonLinux2023
+	}
+	onAL2 := isKnown && image.Distribution == machine.AmazonLinux2
+	if i := slices.IndexFunc(all, isNodeConfig); onAL2 && i >= 0 {
+		findings = append(findings, rule.AL2Bootstrap.AsWarning().At(u.locate(all[i].Line, 0), "use Amazon Linux 2023, or give these settings to "+script.BootstrapPath,
+			"the image is Amazon Linux 2, which ignores a NodeConfig"))
+	}
 	joinsByScript := len(documents) == 0 && mentioned(script.BootstrapPath, "nodeadm init")
 	if !joinsByScript && !slices.Contains(documents, nil) {
 		findings = append(findings, nodeconfig.CheckMerged(merged, launch, u.locate(1, 0))...)
 	}
-	e := envelope{whole: whole, parts: all, launch: launch, locate: u.locate}
+	e := envelope{whole: whole, parts: all, launch: launch, onAL2: onAL2, locate: u.locate}
 	u.findings = slices.Concat(u.findings, findings, e.check())
 }
 
@@ -56,6 +67,8 @@ func isHarmlessOnNode(problem mime.Problem, parts []mime.Part, launch nodeconfig
 	switch onlyNodeConfig := len(parts) > 0 && !slices.ContainsFunc(parts, func(p mime.Part) bool { return !isNodeConfig(p) }); {
 	case launch.Target == nodeconfig.Karpenter && isRule(mime.RuleNoMIMEVersion, mime.RuleDuplicateName, mime.RuleUnusableName, mime.RuleCarriageReturn):
 		return true
+	case launch.ByEksctl && launch.Target == nodeconfig.SelfManaged && isRule(mime.RuleNonASCII, mime.RuleNonASCIIComment):
+		return true // eksctl may well send these commands as cloud-config.
 	case onlyNodeConfig && isRule(mime.RuleNoMIMEVersion, mime.RuleBase64UserData, mime.RuleByteOrderMark):
 		return true
 	case problem.Part < 0 || problem.Part >= len(parts):

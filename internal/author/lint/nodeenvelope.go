@@ -45,6 +45,8 @@ type envelope struct {
 	whole  userdata.Payload
 	parts  []mime.Part
 	launch nodeconfig.Launch
+	// onAL2 says that the image is Amazon Linux 2, for which Karpenter keeps each part's headers.
+	onAL2  bool
 	locate yamlx.Locator
 }
 
@@ -86,6 +88,12 @@ func (e envelope) checkBare() diag.Findings {
 		return diag.Findings{rule.RefusedByTarget.At(at, rebuild, "a managed group takes only a MIME archive, unless its launch template names an image")}
 	}
 	if len(e.parts) == 1 && isNodeConfig(e.parts[0]) && e.parts[0].DeclaredType == "" {
+		return nil
+	}
+	if e.launch.Target == nodeconfig.Karpenter && e.onAL2 {
+		if len(e.parts) == 1 && e.parts[0].Type == mime.TypeCloudConfig {
+			return diag.Findings{rule.RefusedByTarget.At(at, rebuild, "Karpenter labels whatever is not an archive a shell script, so cloud-init never reads this cloud-config")}
+		}
 		return nil
 	}
 	if root, _ := yamlx.Parse(e.whole.Text, e.locate); e.launch.Target == nodeconfig.Karpenter && root != nil && root.Kind == yamlx.Mapping {
@@ -133,7 +141,7 @@ func findSwallowed(body []byte, locate yamlx.Locator) diag.Findings {
 
 func (e envelope) checkRewrite(strict []strictPart) diag.Findings {
 	platform, broken, loses := e.launch.Rewriter(), rule.LostInRewrite, "drops"
-	if platform == "" {
+	if platform == "" || platform == "Karpenter" && e.onAL2 {
 		return nil
 	}
 	if platform == "EKS" {

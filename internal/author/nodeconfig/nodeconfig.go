@@ -25,6 +25,8 @@ type Launch struct {
 	Target string
 	// CustomImage says that a managed group's launch template names an image.
 	CustomImage bool
+	// ByEksctl says that eksctl adds whatever else the node needs to join.
+	ByEksctl bool
 }
 
 // IsNode reports whether the target is known to launch a node.
@@ -53,7 +55,7 @@ func (l Launch) Reserve() int {
 }
 
 // NeedsCluster reports whether the user data has to hold the whole bootstrap.
-func (l Launch) NeedsCluster() bool { return l.IsNode() && l.Rewriter() == "" }
+func (l Launch) NeedsCluster() bool { return l.IsNode() && l.Rewriter() == "" && !l.ByEksctl }
 
 func isNull(node *yamlx.Node) bool { return node == nil || node.Type() == yamlx.Null }
 

@@ -135,6 +135,7 @@ func TestCheckMerged(t *testing.T) {
 func FuzzParse(f *testing.F) {
 	f.Add(head + "spec: {kubelet: {flags: ['--node-labels=a=b --register-with-taints=a:NoExecute'], config: {n: 1e3}}, containerd: {config: a=1}}\n---\n")
 	f.Add(head + "spec: {cluster: {name: a, cidr: 10.0.0.0/8, apiServerEndpoint: a, certificateAuthority: YQ==}}\n")
+	f.Add(head + "spec: {kubelet: {flags: [--eviction-soft, memory.available<1GB, --image-gc-low-threshold=90], config: {kubeReserved: {cpu: 1m}}}}\n")
 	f.Fuzz(func(t *testing.T, text string) {
 		document, findings := Parse([]byte(text), yamlx.InFile("f"))
 		if document == nil && !findings.HasErrors() {

@@ -3,6 +3,7 @@ package readers
 
 import (
 	"github.com/liftoff/liftoff/internal/author/embedded"
+	"github.com/liftoff/liftoff/internal/author/embedded/manifests"
 	"github.com/liftoff/liftoff/internal/author/embedded/terraform"
 	"github.com/liftoff/liftoff/internal/author/filekind"
 )
@@ -13,5 +14,5 @@ func For(kind filekind.Kind) embedded.Reader { return byKind[kind] }
 var byKind = map[filekind.Kind]embedded.Reader{
 	filekind.TerraformJSON: terraform.Read,
 
-	filekind.Manifests: nil,
+	filekind.Manifests: manifests.Read,
 }

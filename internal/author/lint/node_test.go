@@ -102,7 +102,7 @@ func TestNodeMistakes(t *testing.T) {
 		{"closed too early", strings.Replace(archive(scriptPart("true"), nodePart(nodeHead)), "true\n\n--B", "true\n--B--", 1), managed, "text-outside-parts"},
 
 		{"no dashes", flags("max-pods=3"), managed, "invalid-node-config"},
-		{"value apart", flags("--v, '2', --a b"), managed, ""},
+		{"value apart", flags("--v, '2', --v b"), managed, ""},
 		{"line break", flags(`"--v=2\nA=b"`), managed, "invalid-node-config"},
 		{"expression", joining + "  kubelet: {maxPodsExpression: 'max_pods < 30 ? int(default_enis * 1e1) : 30'}\n", anywhere, "needs-recent-ami."},
 		{"unknown variable", joining + "  kubelet: {maxPodsExpression: enis * 2}\n", anywhere, "invalid-node-config? needs-recent-ami."},

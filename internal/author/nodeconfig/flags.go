@@ -44,6 +44,9 @@ const goneFlags = `
 	iptables-drop-bit iptables-masquerade-bit keep-terminated-pod-volumes log-backtrace-at log-dir log-file log-file-max-size logtostderr
 	master-service-namespace network-plugin network-plugin-mtu non-masquerade-cidr one-output skip-headers skip-log-headers stderrthreshold`
 
+// shortName is the length up to which a name is near some flag by chance.
+const shortName = 3
+
 // leavingFlags has the first kubelet without each flag that a cluster's version may still have.
 var leavingFlags = map[string]string{"cloud-config": "1.34", "register-schedulable": "1.34", "pod-infra-container-image": "1.35"}
 
@@ -105,7 +108,7 @@ func checkFlagName(use flagUse) diag.Findings {
 	case slices.Contains(strings.Fields(goneFlags), use.name):
 		return finding(rule.UnknownKubeletFlag, "remove it", "the flag %s was removed from kubelet, which exits on it")
 	}
-	if meant := wording.Closest(use.name, known); meant != "" {
+	if meant := wording.Closest(use.name, known); meant != "" && len(use.name) > shortName {
 		return finding(rule.UnknownKubeletFlag, "did you mean --"+meant+"?", absent)
 	}
 	for _, field := range kubeletConfigField().names() {

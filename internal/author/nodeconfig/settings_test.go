@@ -93,6 +93,9 @@ func TestNodeSettings(t *testing.T) {
 // kubelet runs the real one, which --help and --version end once it has read its flags.
 func kubelet(t *testing.T, args ...string) (output string, accepted bool) {
 	t.Helper()
+	if testing.Short() {
+		t.Skip("the real kubelet is slow to start")
+	}
 	home, _ := os.UserHomeDir()
 	program := filepath.Join(cmp.Or(os.Getenv("XDG_CACHE_HOME"), filepath.Join(home, ".cache")), "liftoff", "tools", "kubernetes", "bin", "kubelet")
 	if _, err := os.Stat(program); err != nil {

@@ -89,6 +89,7 @@ func (r *reader) commandsOf(group *yamlx.Node, family string) (commands []*yamlx
 	case !r.isText(override, overrideKey):
 	case nodeConfigKey().MatchString(override.Text):
 		return commands, override
+	case onlyHole().MatchString(override.Text):
 	case family == eks.AL2023:
 		broken := rule.InvalidNodeConfig
 		if strings.Contains(override.Text, script.BootstrapPath) {

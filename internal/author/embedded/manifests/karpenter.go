@@ -69,6 +69,11 @@ func (r *reader) readNodeClass(object *yamlx.Node) {
 		u.Image = cmp.Or(u.Image, textOf(term.Get("alias")))
 	}
 	u.Family = familyOf(cmp.Or(textOf(spec.Get("amiFamily")), u.Image))
+	if onlyHole().MatchString(text.Text) {
+		u.Unknown = unrendered
+		r.add(u)
+		return
+	}
 	if !r.suitsFamily(text, u.Family) {
 		return
 	}

@@ -27,7 +27,6 @@ var (
 	documentLimits = yamlx.Limits{Bytes: 2 << 20, Nodes: yamlx.MaxNodes, ExpandedBytes: yamlx.MaxExpandedBytes, Hint: limitHint}
 
 	documentMarker = lazyregexp.New(`(?m)^---(?:[ \t]|$)`)
-	helmAction     = lazyregexp.New(`\{\{[^}\n]*(?:\.Values\b|\.Release\.|\.Chart\.|\binclude ")|(?m:^\{\{)`)
 )
 
 // Read is an [embedded.Reader]. It names each user data after its node class or node group.
@@ -70,6 +69,8 @@ type reader struct {
 	source *yamlx.Source
 	// uses counts the user data of each name.
 	uses map[string]int
+	// variables are those that the current document has outside its user data.
+	variables map[string]bool
 	// size is the bytes read so far, with each use of an alias in full.
 	size     int
 	found    []embedded.UserData
@@ -82,12 +83,17 @@ func (r *reader) readDocument(document []byte, locate yamlx.Locator) {
 		parse = documentLimits.ParseJSON
 	}
 	root, findings := parse(document, locate)
-	// A script may have braces of its own, so a document that parses must name the chart's values.
-	if at := helmAction().FindIndex(document); at != nil && (root == nil || bytes.Contains(document, []byte(".Values"))) {
-		r.add(embedded.UserData{Name: "chart", At: locate(textfile.LineAt(document, at[0]), 0), Value: embedded.Value{Unknown: "in a Helm template: lint the output of helm template"}})
+	if at := templateSyntax(document, root, findings); at != nil {
+		if mentionsUserData(document) {
+			r.add(embedded.UserData{Name: textOf(root.Get("metadata").Get("name")), At: locate(textfile.LineAt(document, at[0]), 0), Value: embedded.Value{Unknown: unrendered}})
+		}
 		return
 	}
-	r.findings = append(r.findings, findings...)
+	if r.findings = append(r.findings, findings...); root == nil {
+		return
+	}
+	r.variables = map[string]bool{}
+	variablesOutside(root, r.variables)
 	for node := range root.All() {
 		r.size += 1 + len(node.Text)
 	}
@@ -110,7 +116,7 @@ func (r *reader) readObject(object *yamlx.Node) {
 
 // add numbers a name that is taken, so that --resource can choose each user data.
 func (r *reader) add(u embedded.UserData) {
-	u.Name = cmp.Or(u.Name, "unnamed")
+	u.Name, u.Data = cmp.Or(u.Name, "userData"), fillVariables(u.Data, r.variables)
 	if r.uses[u.Name]++; r.uses[u.Name] > 1 {
 		u.Name = fmt.Sprintf("%s#%d", u.Name, r.uses[u.Name])
 	}

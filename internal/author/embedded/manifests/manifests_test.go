@@ -7,6 +7,7 @@ import (
 
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/author/embedded"
+	"github.com/liftoff/liftoff/internal/format/ref"
 )
 
 const (
@@ -54,7 +55,11 @@ func TestRead(t *testing.T) {
 		{"a: [\n---\n" + nodeClass + runsTrue + "--- # next\n" + nodeClass + runsTrue, "web karpenter required; web#2 karpenter required"},
 		{"a: b\n---\n" + nodeClass + "\tuserData: a\n---\n" + nodeClass + runsTrue, "web karpenter required; invalid-yaml@7"},
 		{"{\n\t\"kind\": \"List\", \"items\": [" + item + "]}", "j karpenter required"},
-		{nodeClass + "  role: {{ .Values.role }}\n", "chart in a Helm template: lint the output of helm template"},
+		{nodeClass + "  role: {{ .Role }}\n", ""},
+		{nodeClass + "  role: {{ .Role }}\n" + runsTrue, "userData " + unrendered},
+		{nodeClass + "  userData: |\n    {{ .Values.script | indent 4 }}\n", "web " + unrendered},
+		{nodeClass + "  %{ if a }\n" + runsTrue + "  %{ endif }\n", "userData " + unrendered},
+		{nodeClass + "  userData: |\n    ${indent(4, script)}\n", "web karpenter required " + unrendered},
 		{nodeClass + "  userData: ctr inspect -f '{{.ID}}'\n", "web karpenter required"},
 
 		{group("desiredCapacity: 1"), ""},
@@ -100,6 +105,15 @@ func TestPositions(t *testing.T) {
 			if got := found[0].Position(place(string(found[0].Data))); got != want {
 				t.Errorf("%q: want %v, got %v", saved, want, got)
 			}
+		}
+	}
+}
+
+func TestVariablesAreUnknownOnlyInATemplate(t *testing.T) {
+	const script = "echo $ROLE ${zone} $${HOME} $other"
+	for role, want := range map[string]string{"nodes": script, "$ROLE": "echo " + ref.Unknown + " " + ref.Unknown + " ${HOME} $other"} {
+		if found, _ := Read("f", []byte(nodeClass+"  role: "+role+"\n  userData: "+script)); len(found) != 1 || string(found[0].Data) != want {
+			t.Errorf("with the role %s: want %q, got %+v", role, want, found)
 		}
 	}
 }

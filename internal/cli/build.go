@@ -13,6 +13,7 @@ import (
 
 	"github.com/liftoff/liftoff/internal/author/build"
 	"github.com/liftoff/liftoff/internal/author/cfnvalue"
+	"github.com/liftoff/liftoff/internal/author/embedded/readers"
 	"github.com/liftoff/liftoff/internal/author/filekind"
 	"github.com/liftoff/liftoff/internal/author/spec"
 )
@@ -146,6 +147,11 @@ func (f *buildFlags) check(cmd *cobra.Command, args []string) error {
 // buildInputs builds one spec, or any number of plain files, for writing to output.
 func buildInputs(files []build.File, options build.Options, unfilled build.Unfilled, output string) (build.Result, error) {
 	i := slices.IndexFunc(files, func(file build.File) bool { return filekind.Of(file.Data) == filekind.Spec })
+	for _, file := range files {
+		if kind := filekind.Of(file.Data); readers.For(kind) != nil {
+			return build.Result{}, usageErrorf("%s is %s, which lint, inspect, diff and rehearse take by itself: build from a spec or from scripts", file.Name, kind)
+		}
+	}
 	if i < 0 {
 		return build.Files(files, options, unfilled), nil
 	}
@@ -163,9 +169,15 @@ func buildInputs(files []build.File, options build.Options, unfilled build.Unfil
 
 // buildSpec takes a spec from [loadSpec].
 func buildSpec(s *spec.Spec, options build.Options, unfilled build.Unfilled, output string) (build.Result, error) {
+	built, _, err := buildSpecReading(s, options, unfilled, output)
+	return built, err
+}
+
+// buildSpecReading also names the files and folders that the build read.
+func buildSpecReading(s *spec.Spec, options build.Options, unfilled build.Unfilled, output string) (_ build.Result, read []string, _ error) {
 	folder, err := os.OpenRoot(s.Root)
 	if err != nil {
-		return build.Result{}, fmt.Errorf("cannot open the spec's folder: %w", err)
+		return build.Result{}, nil, fmt.Errorf("cannot open the spec's folder: %w", err)
 	}
 	watched := &watchedFolder{FS: folder.FS()}
 	for _, base := range s.Bases {
@@ -176,8 +188,11 @@ func buildSpec(s *spec.Spec, options build.Options, unfilled build.Unfilled, out
 	if len(built.Objects) == 0 {
 		defer folder.Close()
 	}
-	if built.Findings.HasErrors() {
-		return built, nil
+	for _, name := range watched.read {
+		read = append(read, filepath.Join(s.Root, name))
 	}
-	return built, watched.refuseOutput(output)
+	if built.Findings.HasErrors() {
+		return built, read, nil
+	}
+	return built, read, watched.refuseOutput(output)
 }

@@ -23,22 +23,28 @@ import (
 // printFindings shows each finding with its line, which comes from the files that
 // were read already or else from the disk.
 func printFindings(out io.Writer, findings diag.Findings, read []build.File) {
+	printFindingsAbout(out, findings, read, nil)
+}
+
+func printFindingsAbout(out io.Writer, findings diag.Findings, read []build.File, subjects lint.Subjects) {
+	known := map[string][]byte{}
+	for _, file := range slices.Backward(read) {
+		known[file.Name] = file.Data
+	}
 	cache := map[string][]string{}
 	lines := func(name string) []string {
 		if _, cached := cache[name]; !cached {
-			cache[name] = sourceLines(name, read)
+			cache[name] = sourceLines(name, known)
 		}
 		return cache[name]
 	}
-	fmt.Fprint(out, render.Text{Lines: lines, Colour: wantsColour(out)}.Render(lint.Sort(findings)))
+	fmt.Fprint(out, render.Text{Lines: lines, Subjects: subjects, Colour: wantsColour(out)}.Render(lint.Sort(findings)))
 }
 
 // sourceLines is nil for encoded user data, whose findings count decoded lines.
-func sourceLines(name string, read []build.File) []string {
-	var data []byte
-	if i := slices.IndexFunc(read, func(f build.File) bool { return f.Name == name }); i >= 0 {
-		data = read[i].Data
-	} else if info, err := os.Stat(name); err == nil && info.Mode().IsRegular() && info.Size() <= mime.MaxInput {
+func sourceLines(name string, known map[string][]byte) []string {
+	data, wasRead := known[name]
+	if info, err := os.Stat(name); !wasRead && err == nil && info.Mode().IsRegular() && info.Size() <= mime.MaxInput {
 		data, _ = os.ReadFile(name) // Without it there is only no excerpt.
 	}
 	text := textfile.Decode(data)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/author/build"
+	"github.com/liftoff/liftoff/internal/author/embedded/readers"
 	"github.com/liftoff/liftoff/internal/author/filekind"
 	"github.com/liftoff/liftoff/internal/author/inspect"
 	"github.com/liftoff/liftoff/internal/author/nodeconfig"
@@ -21,11 +22,12 @@ import (
 )
 
 type inspectFlags struct {
-	json    bool
-	unpack  string
-	set     valueFlags
-	options build.Options
-	objects assets.Source
+	json     bool
+	unpack   string
+	resource string
+	set      valueFlags
+	options  build.Options
+	objects  assets.Source
 	// launch is known once the input has been read.
 	launch nodeconfig.Launch
 	// inTemplate is the size of a spec's user data there, or zero.
@@ -41,7 +43,9 @@ func newInspectCommand() *cobra.Command {
 dropped, the merged cloud-config, the plan and the size budget.
 
 FILE is user data in any encoding, the JSON that the AWS CLI prints, or a spec,
-which is built first. - is standard input.
+which is built first. It may also be the output of terraform show -json, a Karpenter
+EC2NodeClass or an eksctl config, where --resource picks among several user data.
+- is standard input.
 
 --unpack writes a spec and files that build back to the same meaning.`,
 		Example: `  liftoff inspect user-data
@@ -53,6 +57,7 @@ which is built first. - is standard input.
 	f := cmd.Flags()
 	f.BoolVar(&flags.json, "json", false, "print the report as JSON")
 	f.StringVar(&flags.unpack, "unpack", "", "write "+inspect.SpecName+" and its files into `DIR`, which must be new or empty")
+	f.StringVar(&flags.resource, "resource", "", "the address or `NAME` whose user data to take from a plan or a manifest")
 	flags.set.register(cmd)
 	baseDirFlag(cmd, &flags.options.BaseDir)
 	launchFlags(cmd, &flags.options)
@@ -107,6 +112,14 @@ func (f *inspectFlags) userData(cmd *cobra.Command, name string) (input build.Fi
 		return input, nil, usageErrorf("%s is a CloudFormation template: lint, diff and import take those, and inspect takes one user data or spec", input.Name)
 	case kind != filekind.Spec && len(f.set.given)+len(f.set.files) > 0:
 		return input, nil, usageErrorf("--set fills a spec's refs, and %s is user data", input.Name)
+	case readers.For(kind) != nil:
+		u, err := chooseEmbedded(cmd, input, readers.For(kind), f.resource)
+		if u.Launch.Target != "" {
+			f.launch = u.Launch
+		}
+		return build.File{Name: u.Name, Data: u.Data}, nil, err
+	case f.resource != "":
+		return input, nil, usageErrorf("--resource picks from a plan or a manifest, and %s is %s", input.Name, kind)
 	case kind != filekind.Spec:
 		return input, nil, nil
 	}

@@ -1,22 +1,20 @@
 package cli
 
 import (
-	"bytes"
+	"maps"
+	"os"
 	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/author/build"
-	"github.com/liftoff/liftoff/internal/author/filekind"
 	"github.com/liftoff/liftoff/internal/author/lint"
 	"github.com/liftoff/liftoff/internal/author/lint/render"
 	"github.com/liftoff/liftoff/internal/author/nodeconfig"
-	"github.com/liftoff/liftoff/internal/base/textfile"
+	"github.com/liftoff/liftoff/internal/base/printable"
+	"github.com/liftoff/liftoff/internal/base/wording"
 	"github.com/liftoff/liftoff/internal/format/assets"
-	"github.com/liftoff/liftoff/internal/format/rule"
-	"github.com/liftoff/liftoff/internal/format/yamlx"
-	"github.com/liftoff/liftoff/mime"
 )
 
 type lintFlags struct {
@@ -29,19 +27,25 @@ type lintFlags struct {
 func newLintCommand() *cobra.Command {
 	flags := lintFlags{options: build.Options{MayDefer: true}}
 	cmd := &cobra.Command{
-		Use:   "lint FILE...",
-		Short: "Check specs, user data or CloudFormation templates for what will go wrong at boot",
+		Use:   "lint PATH...",
+		Short: "Check user data, wherever it lives, for what will go wrong at boot",
 		Long: `Check each file by itself. A spec is checked as build would check it, with its refs
 left unfilled. A CloudFormation template has each user data checked, and its signals
-matched with what waits for them. Anything else is checked as the user data that it is,
-so what build would repair is an error here. - is standard input.
+matched with what waits for them. User data is also found in the output of
+terraform show -json, a Karpenter EC2NodeClass and an eksctl config. Anything else is
+checked as the user data that it is, so what build would repair is an error here.
+- is standard input.
+
+Of a folder, each file that holds user data is checked, unless .gitignore excludes it.
+Of the CDK's cdk.out, each template is.
 
 Exits 1 if there is an error, or with --strict a warning.`,
-		Example: `  liftoff lint web.yaml install.sh
-  liftoff lint stack.yaml cdk.out/Web.template.json
+		Example: `  liftoff lint .
+  liftoff lint web.yaml install.sh stack.yaml cdk.out
+  terraform show -json tfplan | liftoff lint -
   aws ec2 describe-instance-attribute --instance-id i-0123456789abcdef0 --attribute userData | liftoff lint -
   liftoff lint --target eks-managed --custom-image node.mime
-  liftoff lint --format sarif web.yaml > liftoff.sarif`,
+  liftoff lint --format sarif . > liftoff.sarif`,
 		Args: cobra.MinimumNArgs(1),
 		RunE: action(flags.run),
 	}
@@ -63,20 +67,19 @@ func (f *lintFlags) run(cmd *cobra.Command, args []string) error {
 	if f.options.CustomImage && f.options.Target != nodeconfig.Managed {
 		return usageErrorf("--custom-image needs --target %s", nodeconfig.Managed)
 	}
-	var files []build.File
-	findings := diag.Findings{}
+	var results []linted
 	for _, name := range args {
-		read, problems := readBuildInputs(cmd.InOrStdin(), []string{name})
-		kind := filekind.Of(read[0].Data)
-		if !problems.HasErrors() {
-			problems = append(problems, f.check(read[0], kind)...)
+		if info, err := os.Stat(name); name != "-" && err == nil && info.IsDir() {
+			found, checked := f.lintFolder(name)
+			if results = append(results, found...); f.format == "text" && checked > 0 {
+				cmd.PrintErrf("%s: checked %s\n", printable.Line(name), wording.Count(checked, "file"))
+			}
+			continue
 		}
-		if kind == filekind.Template {
-			read[0].Data = withoutLongLines(read[0].Data)
-		}
-		files, findings = append(files, read...), append(findings, problems...)
+		file, problems := prepareInput(readBuildInput(cmd.InOrStdin(), name))
+		results = append(results, f.lintFile(lintInput{File: file}, problems))
 	}
-	findings = lint.Sort(findings)
+	findings, files, subjects := gather(results)
 
 	var err error
 	switch f.format {
@@ -85,9 +88,9 @@ func (f *lintFlags) run(cmd *cobra.Command, args []string) error {
 			Findings diag.Findings `json:"findings"`
 		}{findings})
 	case "sarif":
-		err = printJSON(cmd.OutOrStdout(), render.SARIF(findings))
+		err = printJSON(cmd.OutOrStdout(), render.SARIF(findings, subjects))
 	default:
-		if printFindings(cmd.OutOrStdout(), findings, files); len(findings) > 0 {
+		if printFindingsAbout(cmd.OutOrStdout(), findings, files, subjects); len(findings) > 0 {
 			cmd.PrintErrln(render.Summary(findings))
 		}
 	}
@@ -98,42 +101,20 @@ func (f *lintFlags) run(cmd *cobra.Command, args []string) error {
 	return err
 }
 
-// withoutLongLines gives up the excerpts of a minified template, since each would
-// mean searching all of it for secrets.
-func withoutLongLines(data []byte) []byte {
-	lines := bytes.Split(textfile.Decode(data), []byte("\n"))
-	for i, line := range lines {
-		if len(line) > mime.MaxSize {
-			lines[i] = nil
+// gather puts the results in one list. Two specs that share a part give its findings once.
+func gather(results []linted) (findings diag.Findings, files []build.File, subjects lint.Subjects) {
+	findings, subjects = diag.Findings{}, lint.Subjects{}
+	seen := map[diag.Finding]bool{}
+	for _, result := range results {
+		for _, finding := range result.findings {
+			if !seen[finding] {
+				seen[finding], findings = true, append(findings, finding)
+			}
 		}
-	}
-	return bytes.Join(lines, []byte("\n"))
-}
-
-func (f *lintFlags) check(file build.File, kind filekind.Kind) (findings diag.Findings) {
-	launch := f.options.Launch()
-	switch kind {
-	case filekind.Spec:
-		return f.checkSpec(file)
-	case filekind.Template:
-		findings = lint.CloudFormationWith(file.Name, file.Data, f.objects, launch, f.options.Standalone)
-	default:
-		findings = lint.UserDataWith(file.Data, f.objects, yamlx.InFile(file.Name), launch)
-		if f.options.Standalone {
-			findings = append(findings, lint.Standalone(file.Data, yamlx.InFile(file.Name))...)
+		if len(result.findings) > 0 {
+			files = append(files, result.file)
 		}
+		maps.Copy(subjects, result.subjects)
 	}
-	return slices.DeleteFunc(findings, func(finding diag.Finding) bool { return slices.Contains(f.options.Allow, finding.Rule) })
-}
-
-func (f *lintFlags) checkSpec(file build.File) diag.Findings {
-	var built build.Result
-	s, err := loadSpec(file, f.options.BaseDir)
-	if err == nil {
-		built, err = buildSpec(s, f.options, build.Leave, "-")
-	}
-	if err != nil {
-		return diag.Findings{rule.UnreadableFile.At(diag.Position{File: file.Name}, "", "%v", err)}
-	}
-	return built.Findings
+	return lint.Sort(findings), files, subjects
 }

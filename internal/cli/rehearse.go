@@ -70,7 +70,7 @@ Exits 0 for SUCCESS, and 1 for FAILURE or a hook that fails under --update.`,
 	f.StringVar(&flags.image, "image", container.Debian12, "the `IMAGE`: debian:12, debian:13, al2023-like, eks-like, a root folder or a tar")
 	f.BoolVar(&config.Standalone, "standalone", false, "disable cloud-init, so that the agent runs the stages")
 	f.BoolVar(&config.Online, "online", false, "give the guest outbound access, through slirp4netns")
-	f.StringVar(&flags.resource, "resource", "", "the logical `ID` whose user data a template boots, or that plain files are built to signal")
+	f.StringVar(&flags.resource, "resource", "", "the logical `ID` whose user data a template boots, its address or name in a plan or manifest, or the ID that plain files are built to signal")
 	flags.set.register(cmd)
 	baseDirFlag(cmd, &flags.baseDir)
 	f.StringArrayVar((*[]string)(&flags.secrets), "secret", nil, "put a secret in the stand-in stores, as `NAME=VALUE` (repeatable)")

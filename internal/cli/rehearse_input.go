@@ -11,6 +11,7 @@ import (
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/author/build"
 	"github.com/liftoff/liftoff/internal/author/cfntemplate"
+	"github.com/liftoff/liftoff/internal/author/embedded/readers"
 	"github.com/liftoff/liftoff/internal/author/filekind"
 	"github.com/liftoff/liftoff/internal/author/spec"
 	"github.com/liftoff/liftoff/internal/base/textfile"
@@ -34,7 +35,7 @@ func (f *rehearseFlags) readInput(cmd *cobra.Command, args []string) error {
 	}
 	if err == nil && !findings.HasErrors() {
 		var own diag.Findings
-		own, err = f.makeUserData(files, newer, options)
+		own, err = f.makeUserData(cmd, files, newer, options)
 		findings = append(own, findings...)
 	}
 	f.findings = findings
@@ -68,7 +69,7 @@ func (f *rehearseFlags) evaluate(template, newer *cfntemplate.Template, options 
 	return nil
 }
 
-func (f *rehearseFlags) makeUserData(files []build.File, newer *cfntemplate.Template, options build.Options) (findings diag.Findings, err error) {
+func (f *rehearseFlags) makeUserData(cmd *cobra.Command, files []build.File, newer *cfntemplate.Template, options build.Options) (findings diag.Findings, err error) {
 	first := files[0]
 	switch alone, kind := len(files) == 1, filekind.Of(first.Data); {
 	case alone && kind == filekind.Template:
@@ -77,6 +78,13 @@ func (f *rehearseFlags) makeUserData(files []build.File, newer *cfntemplate.Temp
 			return findings, nil
 		}
 		return findings, f.evaluate(template, newer, options)
+	case alone && readers.For(kind) != nil:
+		if len(options.Set) > 0 {
+			return nil, usageErrorf("--set fills a spec's refs or a template's parameters, and %s is %s", first.Name, kind)
+		}
+		u, err := chooseEmbedded(cmd, first, readers.For(kind), f.resource)
+		f.config.UserData = u.Data
+		return nil, err
 	case alone && kind == filekind.Spec:
 		s, err := loadSpec(first, options.BaseDir)
 		if err != nil {

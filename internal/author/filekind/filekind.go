@@ -4,17 +4,14 @@ package filekind
 
 import (
 	"bytes"
-	"reflect"
 	"slices"
 	"strings"
 
 	"github.com/liftoff/liftoff/internal/author/cfntemplate"
-	"github.com/liftoff/liftoff/internal/author/spec"
 	"github.com/liftoff/liftoff/internal/base/textfile"
 	"github.com/liftoff/liftoff/internal/base/wording"
 	"github.com/liftoff/liftoff/internal/format/ec2launch"
 	"github.com/liftoff/liftoff/internal/format/userdata"
-	"github.com/liftoff/liftoff/internal/format/yamlx"
 	"github.com/liftoff/liftoff/mime"
 )
 
@@ -84,20 +81,16 @@ func isSpec(data []byte) bool {
 	if err != nil || len(single.Parts) != 1 || single.Parts[0].Type != unmarked && single.Parts[0].Type != mime.TypeNodeConfig {
 		return false
 	}
-	var specKeys []string
-	for _, field := range yamlx.Fields(reflect.TypeFor[spec.Spec]()) {
-		specKeys = append(specKeys, field.Key)
-	}
 	for line := range bytes.Lines(textfile.Clean(data)) {
 		key, _, isEntry := strings.Cut(string(line), ":")
 		nested := strings.HasPrefix(key, " ") || strings.HasPrefix(key, "\t")
 		key = strings.ToLower(strings.Trim(key, "{\"' \t"))
 		if isEntry && !nested {
-			key = wording.Closest(key, specKeys)
+			key = wording.Closest(key, specKeys())
 		}
 		// The other keys also occur in cloud-config that has lost its marker.
 		telling := key == "version" || key == "parts" || !nested && key != "ssh_authorized_keys"
-		if isEntry && telling && slices.Contains(specKeys, key) {
+		if isEntry && telling && slices.Contains(specKeys(), key) {
 			return true
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/liftoff/liftoff/diag"
+	"github.com/liftoff/liftoff/internal/author/lint"
 	"github.com/liftoff/liftoff/internal/format/rule"
 )
 
@@ -56,10 +57,16 @@ type sarifLocation struct {
 			StartColumn int `json:"startColumn,omitempty"`
 		} `json:"region"`
 	} `json:"physicalLocation"`
+	Logical []sarifLogicalLocation `json:"logicalLocations,omitempty"`
+}
+
+type sarifLogicalLocation struct {
+	Name string `json:"fullyQualifiedName"`
+	Kind string `json:"kind"`
 }
 
 // SARIF is findings as a log of one run. SARIF's levels are liftoff's severities.
-func SARIF(findings diag.Findings) SARIFLog {
+func SARIF(findings diag.Findings, subjects lint.Subjects) SARIFLog {
 	run := sarifRun{ColumnKind: "unicodeCodePoints", Results: []sarifResult{}}
 	run.Tool.Driver.Name = "liftoff"
 	for _, r := range rule.Desk() {
@@ -73,6 +80,9 @@ func SARIF(findings diag.Findings) SARIFLog {
 			var location sarifLocation
 			location.Physical.Artifact.URI = fileURI(f.File)
 			location.Physical.Region.StartLine, location.Physical.Region.StartColumn = max(f.Line, 1), f.Column
+			if name := subjects[f].Name; name != "" {
+				location.Logical = []sarifLogicalLocation{{name, "resource"}}
+			}
 			result.Locations = []sarifLocation{location}
 		}
 		run.Results = append(run.Results, result)

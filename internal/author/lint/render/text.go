@@ -22,8 +22,10 @@ const beforeCaret, afterCaret = 40, 60
 // Text writes findings as compilers do, each with the line that it is about.
 type Text struct {
 	// Lines returns a file's lines, or nil if they cannot be shown.
-	Lines  func(file string) []string
-	Colour bool
+	Lines func(file string) []string
+	// Subjects may be nil.
+	Subjects lint.Subjects
+	Colour   bool
 }
 
 // Render gives all the findings, each ending in a newline.
@@ -31,7 +33,8 @@ func (t Text) Render(findings diag.Findings) string {
 	secretLines := map[diag.Position]bool{}
 	for _, f := range findings {
 		if lint.IsAboutASecret(f) {
-			secretLines[diag.Position{File: f.File, Line: f.Line}] = true
+			at, _ := t.source(f)
+			secretLines[diag.Position{File: at.File, Line: at.Line}] = true
 		}
 	}
 	blocks := map[string][]bool{}
@@ -42,12 +45,12 @@ func (t Text) Render(findings diag.Findings) string {
 		}
 		colour := map[diag.Severity]string{diag.Error: red, diag.Warning: yellow, diag.Note: cyan}[f.Severity]
 		fmt.Fprintf(&out, "%s %s %s\n", t.paint(colour, string(f.Severity)+":"), printable.Line(f.Message), t.paint(faint, "["+f.Rule+"]"))
-		if lines := t.Lines(f.File); f.Line >= 1 && f.Line <= len(lines) && !secretLines[diag.Position{File: f.File, Line: f.Line}] {
-			if blocks[f.File] == nil {
-				blocks[f.File] = redact.Blocks(lines)
+		if at, lines := t.source(f); at.Line >= 1 && at.Line <= len(lines) && !secretLines[diag.Position{File: at.File, Line: at.Line}] {
+			if blocks[at.File] == nil {
+				blocks[at.File] = redact.Blocks(lines)
 			}
-			if !blocks[f.File][f.Line-1] {
-				out.WriteString(t.excerpt(lines[f.Line-1], f.Position, colour))
+			if !blocks[at.File][at.Line-1] {
+				out.WriteString(t.excerpt(lines[at.Line-1], at, colour))
 			}
 		}
 		if f.Hint != "" {
@@ -55,6 +58,14 @@ func (t Text) Render(findings diag.Findings) string {
 		}
 	}
 	return out.String()
+}
+
+// source is the text that a finding's excerpt comes from, and its place there.
+func (t Text) source(f diag.Finding) (diag.Position, []string) {
+	if subject := t.Subjects[f]; subject.Apart {
+		return diag.Position{File: f.Position.String() + subject.Name, Line: subject.Line, Column: subject.Column}, subject.Lines
+	}
+	return f.Position, t.Lines(f.File)
 }
 
 func (t Text) excerpt(line string, at diag.Position, colour string) string {

@@ -1,6 +1,7 @@
 package lint
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -8,6 +9,7 @@ import (
 
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/author/embedded"
+	"github.com/liftoff/liftoff/internal/author/machine"
 	"github.com/liftoff/liftoff/internal/author/nodeconfig"
 	"github.com/liftoff/liftoff/internal/base/textfile"
 	"github.com/liftoff/liftoff/internal/format/assets"
@@ -45,7 +47,10 @@ func Embedded(u embedded.UserData, objects assets.Source, launch nodeconfig.Laun
 		launch = u.Launch
 	}
 	locate := yamlx.InFile(evaluated)
-	findings := UserDataWith(u.Data, objects, locate, launch)
+	findings := UserDataOn(u.Data, objects, locate, launch, machine.Facts{
+		Distribution: cmp.Or(machine.OfParameter(u.Image), machine.OfFamily(u.Image), machine.OfFamily(u.Family)),
+		Tokens:       machine.OfHTTPTokens(string(u.Tokens)),
+	})
 	if standalone {
 		findings = append(findings, Standalone(u.Data, locate)...)
 	}

@@ -119,6 +119,7 @@ func (b *builder) finish() []byte {
 	b.checker.Launch, b.checker.Node, b.checker.Planned = b.launch, b.isNode(), p.Version > 0
 	b.report(b.checker.Findings(b.isStrict(p))...)
 	b.checkAllowed()
+	b.checkSecretsUsed()
 	b.checkNodeHasAgent(p)
 	if len(parts) == 0 {
 		parts = []mime.Part{{Type: mime.TypeCloudConfig, Body: []byte("#cloud-config\n{}\n")}}

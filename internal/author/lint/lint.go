@@ -154,7 +154,7 @@ func (c *Checker) noteUnit(name string, content []byte) {
 // Findings ends the gathering. strict says that the composer has the exit status
 // of each runcmd and bootcmd entry checked.
 func (c *Checker) Findings(strict bool) diag.Findings {
-	findings := slices.Concat(c.findings, c.findEarlyOwners(), c.findKeysWithoutUser(), c.findLateProxy(), c.findNoBreakSpaces(), c.findUndone())
+	findings := slices.Concat(c.findings, c.findEarlyOwners(), c.findEarlyHomes(), c.findMisusedHelpers(), c.findKeysWithoutUser(), c.findLateProxy(), c.findNoBreakSpaces(), c.findUndone())
 	whole := c.whole()
 	for _, s := range c.scripts {
 		s.Machine, s.Whole = c.Machine, whole

@@ -2,6 +2,7 @@ package spec
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/liftoff/liftoff/internal/base/textfile"
@@ -14,6 +15,13 @@ func (s *Spec) checkAsWritten(data []byte) {
 	s.refuseEmptyKeys("signal", s.Positions.Node("signal"))
 	if s.Positions.Has("extends") && s.Extends == "" {
 		s.fail(rule.InvalidValue, s.Positions.At("extends"), "name a spec, or remove the key", "extends is empty")
+	}
+
+	for _, path := range []string{"env", "eks.labels", "eks.kubelet.config", "eks.containerd.base_runtime_spec"} {
+		s.refuseWholeRef(path)
+	}
+	for i := range s.Steps {
+		s.refuseWholeRef(fmt.Sprintf("steps[%d].env", i))
 	}
 
 	lines := strings.Split(string(textfile.Clean(data)), "\n")
@@ -32,6 +40,22 @@ func (s *Spec) checkAsWritten(data []byte) {
 		if strings.HasPrefix(strings.TrimSpace(step.Run), "#") {
 			refuseFolded(fmt.Sprintf("steps[%d].run", i))
 		}
+	}
+}
+
+// refuseWholeRef keeps a reference in place of a mapping from becoming its one entry.
+func (s *Spec) refuseWholeRef(path string) {
+	node := s.Positions.Node(path)
+	if node == nil || len(node.Pairs) != 1 {
+		return
+	}
+	key, value := node.Pairs[0].Key.Text, node.Pairs[0].Value
+	if strings.HasPrefix(key, "Fn::") || slices.Contains([]string{"ref", "sub", "Ref"}, key) && value.Kind == yamlx.Scalar && value.Tag == "" {
+		hint := "write out each entry"
+		if strings.HasSuffix(path, "env") || path == "eks.labels" {
+			hint += fmt.Sprintf(", as in NAME: {ref: VALUE}; for one that is really called %s, write its value as {sub: TEXT}", key)
+		}
+		s.fail(rule.InvalidValue, node.At, hint, "%s cannot be a reference as a whole: this would be one entry, called %q", path, key)
 	}
 }
 

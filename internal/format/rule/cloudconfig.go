@@ -19,6 +19,7 @@ var (
 	CommandNotText      = cloudConfig.error("command-not-text", "YAML reads a `runcmd` or `bootcmd` entry such as `echo a: b` as a mapping, and `true` as a boolean. cloud-init then runs no entry at all.")
 	RetypedValue        = cloudConfig.warning("retyped-value", "YAML 1.1 changes a value without quotes: `22:22` becomes 1342, `1.10` becomes 1.1, and in a command's arguments `0644` becomes 420 and `yes` becomes True.")
 	OwnerNotYetCreated  = cloudConfig.error("owner-not-yet-created", "`write_files` runs before `users`, `groups` and `packages`. An owner that the same user data creates does not exist yet, so that file and all after it fail.")
+	HomeNotYetCreated   = cloudConfig.warning("home-not-yet-created", "`write_files` puts a file in the home of a user who is created later. Root then owns that home, and the user cannot write there.")
 	UnknownOwner        = cloudConfig.warning("unknown-owner", "A file's owner is not a standard account, and nothing in the user data creates it in time. Unless the image has it, that file and all after it fail.")
 	NoDefaultUser       = cloudConfig.warning("no-default-user", "Top-level `ssh_authorized_keys` are for the image's default user, and a `users` list without `default` does not create that user.")
 	ReplacedKey         = cloudConfig.error("replaced-key", "A later part silently replaces a whole top-level key of an earlier one.")

@@ -27,6 +27,7 @@ var (
 	ExistingPlan      = spec.error("existing-plan", "An input already has a plan. It is carried over unless it conflicts with this build's.")
 	WindowsScript     = spec.warning("windows-script", "A script under `files` is copied with CRLF or a byte order mark, and Linux cannot run it so.")
 	UnrenderedSecret  = spec.warning("unrendered-secret", "A file has `${NAME}` for a secret, but is not [rendered](files.md#rendering) or its entry does not name that secret, so that text stays as it is.")
+	UnusedSecret      = spec.warning("unused-secret", "No step or file names a secret, so it is never fetched. A step gets only those that its own `secrets` lists, and a part gets none.")
 	UnsupportedOnNode = spec.error("unsupported-on-node", "The spec has something that its [family of node](eks.md#bottlerocket) cannot take.")
 	JoinUnchecked     = spec.warning("join-unchecked", "A node signals without the check `node_ready` or `node_registered`, so SUCCESS does not mean that it has joined.")
 	UnwritablePart    = spec.error("unwritable-part", "A part cannot be written so that cloud-init reads it back unchanged.")

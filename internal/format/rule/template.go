@@ -15,8 +15,15 @@ var (
 	SignalLiteralStack     = template.warning("signal-literal-stack", "A signal spells out its stack's name, so a stack of any other name never gets it. The CDK deploys under the name that it writes, so its templates pass.")
 	SignalHandleAsResource = template.error("signal-handle-as-resource", "A wait handle is given as `--resource`, or something else as the handle's URL. A warning where `--resource` names a wait condition that has a handle.")
 	DeadlineOutlastsWait   = template.warning("deadline-outlasts-wait", "CloudFormation stops waiting before the plan's deadline, so a boot that hangs is rolled back with no cause and no report. Likewise a launch hook, which heartbeats hold for at most 100 times its `HeartbeatTimeout`.")
+	WaitTooShort           = template.warning("wait-too-short", "CloudFormation waits less than a minute for an instance to boot and signal.")
 	NoCreationPolicy       = template.note("no-creation-policy", "An instance or group has user data and no `CreationPolicy`, so the stack completes whether or not the boot works.")
 	LauncherNotAwaited     = template.note("launcher-not-awaited", "A fleet, group or instance shares its user data with another, and the stack does not wait for it. Its failed boots go unnoticed, and any signal that it sends may be meant for the other.")
+)
+
+// The rules about the options of AWS's helpers, which hold outside a template too.
+var (
+	SignalBadOption = Signals.error("signal-bad-option", "`cfn-signal` refuses or misreads its options, such as `-resource` with one dash, or `-s` and `-r`, which mean stack and resource only to `cfn-init`. A warning where the call may not be reached, or may still send.")
+	MissingRegion   = Signals.warning("missing-region", "`cfn-signal` or `cfn-init` names a stack and no `--region`, so AWS's own looks in us-east-1. liftoff's finds the region, so user data that has a plan or names liftoff passes.")
 )
 
 // The rules about what surrounds an instance in a template. Wiring applies them too.

@@ -69,9 +69,7 @@ func (s *search) script(text string) []Command {
 
 // writtenFile takes a script or a unit to be written so that it runs.
 func (s *search) writtenFile(text string) (found []Command) {
-	if s.goal == inits {
-		defer func() { found = asGuarded(found) }()
-	}
+	defer func() { found = asGuarded(found) }()
 	if strings.HasPrefix(text, "#!") {
 		return s.script(text)
 	}
@@ -107,6 +105,7 @@ func (s *search) shellAfter(text string, failure bool) (found []Command) {
 	case inits:
 		guarded = guardedIn(file)
 	case sendings:
+		guarded = guardedIn(file)
 		maps.Copy(s.failed, failedStatuses(file, text, failure))
 	}
 	// Twice, since a function or a trap may use a variable that is set below it.

@@ -30,7 +30,7 @@ type Command struct {
 	Call
 	Signal
 	Words []string
-	// Guarded says of a run of cfn-init that it may not be reached, or that its failure is expected.
+	// Guarded says that it may not be reached, or that its failure is expected.
 	Guarded bool
 }
 

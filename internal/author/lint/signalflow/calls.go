@@ -35,6 +35,11 @@ func Calls(userData []byte, locate yamlx.Locator) (calls []Call) {
 	}
 	for _, part := range document.Parts {
 		commands := selfsignal.Commands([]mime.Part{part})
+		for i, command := range commands {
+			if command.Misuse().Problem != "" { // That has its own finding, and hides what is meant.
+				commands[i].Signal = selfsignal.Signal{}
+			}
+		}
 		if text := string(part.Body); part.Dropped && (strings.Contains(text, "<script>") || strings.Contains(text, "<powershell>")) {
 			commands = windows.Commands(part.Body)
 		}

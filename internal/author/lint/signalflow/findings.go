@@ -20,6 +20,9 @@ const (
 	anEarlyTrap    = "the command before trap"
 )
 
+// TimesOut ends the message about a signal that is never sent. A caller that knows of no wait takes it off.
+const TimesOut = ", and the stack waits for its timeout"
+
 // outcome is how one path went wrong.
 type outcome struct {
 	state
@@ -138,7 +141,7 @@ func (t *tracer) silences() (findings diag.Findings) {
 		if o.need == installsProgram && t.reportsFailure {
 			return // Without the program there is no way to signal.
 		}
-		finding := rule.SignalUnreachableOnFailure.At(t.Locate(at), t.silenceHint(o), format+", and the stack waits for its timeout", args...)
+		finding := rule.SignalUnreachableOnFailure.At(t.Locate(at), t.silenceHint(o), format+TimesOut, args...)
 		if o.need == givesArgument && t.reportsFailure {
 			finding.Severity = diag.Warning
 		}

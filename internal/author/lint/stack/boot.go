@@ -72,7 +72,7 @@ func (c *checker) checkCase(b *boot, value *variant) (allowed []string) {
 	if value.NotBase64 {
 		c.report(rule.UserDataNotBase64, value.At, "put it under Fn::Base64", "the user data of %s is not base64", b.Owner.ID)
 	}
-	c.findings = append(c.findings, value.findings...)
+	c.findings = append(c.findings, c.withoutIdleTimeouts(b, value)...)
 	for _, call := range value.calls {
 		c.checkSignal(b, signal{Call: call})
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/liftoff/liftoff/internal/base/textfile"
 	"github.com/liftoff/liftoff/internal/format/initmeta"
 	"github.com/liftoff/liftoff/internal/format/yamlx"
+	"github.com/liftoff/liftoff/mime"
 )
 
 // sdkCall is the call's name in the SDKs, which differs from the IAM action.
@@ -68,7 +69,7 @@ func (c *checker) checkInit(b *boot) {
 		if !mentionsSending(init) {
 			continue
 		}
-		calls := c.initCalls(holder, init)
+		calls := c.initCalls(b, holder, init)
 		for _, call := range calls {
 			c.checkSignal(b, signal{Call: call})
 		}
@@ -78,13 +79,18 @@ func (c *checker) checkInit(b *boot) {
 	}
 }
 
-func (c *checker) initCalls(holder *cfntemplate.Resource, init *yamlx.Node) (calls []signalflow.Call) {
+func (c *checker) initCalls(b *boot, holder *cfntemplate.Resource, init *yamlx.Node) (calls []signalflow.Call) {
+	hasAgent := slices.ContainsFunc(b.variants, func(v *variant) bool {
+		return slices.ContainsFunc(v.parts, func(part mime.Part) bool { return signalflow.MentionsAgent(part.Body) })
+	})
 	search := func(config *yamlx.Node, section, key string) {
 		for _, entries := range cfntemplate.Find(config, section) {
 			for _, entry := range entries.Pairs {
 				if node := entry.Value.Get(key); mentionsSending(node) {
 					for _, value := range c.evaluator.Text(holder, node) {
-						calls = append(calls, callsIn(value, key == "command")...)
+						script, locate := asScript(value, key == "command")
+						calls = append(calls, signalflow.Calls(script, locate)...)
+						c.checkInitOptions(script, locate, hasAgent)
 					}
 				}
 			}
@@ -97,11 +103,22 @@ func (c *checker) initCalls(holder *cfntemplate.Resource, init *yamlx.Node) (cal
 	return calls
 }
 
-func callsIn(value *cfntemplate.Value, isCommand bool) []signalflow.Call {
+func asScript(value *cfntemplate.Value, isCommand bool) ([]byte, yamlx.Locator) {
 	if !isCommand {
-		return signalflow.Calls(value.Data, value.Locate)
+		return value.Data, value.Locate
 	}
-	return signalflow.Calls(append([]byte("#!/bin/sh\n"), value.Data...), func(line, column int) diag.Position { return value.Locate(line-1, column) })
+	return append([]byte("#!/bin/sh\n"), value.Data...), func(line, column int) diag.Position { return value.Locate(line-1, column) }
+}
+
+// checkInitOptions only warns, since the config may not be run, or its command may be for Windows.
+func (c *checker) checkInitOptions(script []byte, locate yamlx.Locator, hasAgent bool) {
+	if !bytes.HasPrefix(script, []byte("#!")) {
+		return
+	}
+	for _, finding := range signalflow.CheckOptions(script, locate, hasAgent) {
+		finding.Severity = diag.Warning
+		c.findings = append(c.findings, finding)
+	}
 }
 
 // findOtherSenders allows for a function, an SSM document or the like that signals:

@@ -1,6 +1,7 @@
 package stack
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"time"
@@ -43,6 +44,7 @@ func (c *checker) signalsUnseen(b *boot) {
 
 func (c *checker) checkSignal(b *boot, s signal) {
 	b.reports = true
+	c.noteAwaitedBoot(b, cmp.Or(s.Resource, c.evaluator.Name(s.Handle)))
 	if s.Stack != "" && !ref.In(s.Stack) && !c.fromCDK {
 		c.report(rule.SignalLiteralStack, s.At, s.fix("--stack ${AWS::StackId}, under Fn::Sub", `stack: {ref: "AWS::StackId"}`),
 			"this signals the stack %q, whatever stack the instance is in", s.Stack)
@@ -172,6 +174,7 @@ func (c *checker) deliver(s signal, id string) {
 		if wait.Kind == cfntemplate.OnRollingUpdate && s.deadline+cfntemplate.Headroom > time.Hour {
 			hint = "lower signal.timeout in the spec: PauseTime is at most PT1H"
 		}
+		c.outlasted[wait.TimeoutAt] = true
 		c.report(rule.DeadlineOutlastsWait, wait.TimeoutAt, hint, "the %s of %s gives up after %s, and the agent's deadline is %s",
 			wait.Kind, id, plan.Duration(wait.Timeout), plan.Duration(s.deadline))
 	}

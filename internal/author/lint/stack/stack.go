@@ -84,7 +84,7 @@ func newChecker(template *cfntemplate.Template) *checker {
 	c := &checker{
 		template: template, evaluator: template.Evaluator(cfntemplate.Inputs{}), defaults: template.Evaluator(cfntemplate.Inputs{Defaults: true}),
 		fromCDK: template.IsFromCDK(), byType: map[string][]*cfntemplate.Resource{}, rights: map[*cfntemplate.Resource]cfntemplate.Rights{},
-		signalled: map[string]bool{}, launchedWith: map[string][]*boot{},
+		signalled: map[string]bool{}, awaitsBoot: map[string]bool{}, outlasted: map[diag.Position]bool{}, launchedWith: map[string][]*boot{},
 	}
 	for _, r := range template.Resources {
 		c.byType[r.Type] = append(c.byType[r.Type], r)
@@ -121,7 +121,10 @@ type checker struct {
 
 	// These are by logical id.
 	signalled    map[string]bool
+	awaitsBoot   map[string]bool
 	launchedWith map[string][]*boot
+	// outlasted has the place of each timeout that a plan's deadline is found to outlast.
+	outlasted map[diag.Position]bool
 	// These say that some signal may go to any wait condition, or to anything at all.
 	anyCondition, anyWaiter bool
 

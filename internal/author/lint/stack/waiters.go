@@ -3,8 +3,13 @@ package stack
 import (
 	"fmt"
 	"slices"
+	"strings"
+	"time"
 
+	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/author/cfntemplate"
+	"github.com/liftoff/liftoff/internal/author/lint/signalflow"
+	"github.com/liftoff/liftoff/internal/format/plan"
 	"github.com/liftoff/liftoff/internal/format/rule"
 )
 
@@ -13,6 +18,7 @@ func (c *checker) checkWaiter(r *cfntemplate.Resource) {
 		return
 	}
 	waits, boots := c.template.WaitsOn(r.ID), c.launchedWith[r.ID]
+	c.checkPatience(r, waits)
 	switch {
 	case len(waits) == 0:
 		if r.Get("CreationPolicy") == nil && slices.ContainsFunc(boots, func(b *boot) bool { return b.present && !b.reports }) {
@@ -29,6 +35,51 @@ func (c *checker) checkWaiter(r *cfntemplate.Resource) {
 		hint := fmt.Sprintf("run cfn-signal -e $? --stack ${AWS::StackId} --resource %s --region ${AWS::Region}, or build with signal.resource: %[1]s", r.ID)
 		c.report(rule.NeverSignalled, waits[0].At, hint, "the %s of %s waits for a signal, and nothing in the template sends it", waits[0].Kind, r.ID)
 	}
+}
+
+// shortestBoot is less than it is safe to allow for a launch, a boot and a signal.
+const shortestBoot = time.Minute
+
+// checkPatience leaves out a wait that has been held against a plan's deadline.
+func (c *checker) checkPatience(r *cfntemplate.Resource, waits []cfntemplate.Wait) {
+	for _, wait := range waits {
+		if wait.Optional || wait.Timeout == 0 || wait.Timeout >= shortestBoot || c.outlasted[wait.TimeoutAt] {
+			continue
+		}
+		if r.Is(cfntemplate.WaitCondition) && !c.awaitsBoot[r.ID] {
+			continue
+		}
+		hint := "set " + wait.TimeoutKey + ": PT15M, which is 15 minutes"
+		if wait.Kind == cfntemplate.OnHandle {
+			hint = "set " + wait.TimeoutKey + ": 900, since it counts seconds"
+		}
+		c.report(rule.WaitTooShort, wait.TimeoutAt, hint, "the %s of %s gives up after %s, which is too soon for an instance to boot and signal", wait.Kind, r.ID, plan.Duration(wait.Timeout))
+	}
+}
+
+// noteAwaitedBoot marks the wait conditions that a signal to an id counts towards. It leaves
+// them out if a launcher waits too, since their clocks may then start after the boot.
+func (c *checker) noteAwaitedBoot(b *boot, id string) {
+	if slices.ContainsFunc(b.Launchers, func(r *cfntemplate.Resource) bool { return len(c.template.WaitsOn(r.ID)) > 0 }) {
+		return
+	}
+	if target := c.template.Resource(id); target != nil {
+		c.awaitsBoot[id] = true
+		for _, condition := range target.Conditions {
+			c.awaitsBoot[condition.ID] = true
+		}
+	}
+}
+
+// withoutIdleTimeouts gives a user data's own findings, which promise a timeout only if something waits for it.
+func (c *checker) withoutIdleTimeouts(b *boot, value *variant) diag.Findings {
+	promises := func(f diag.Finding) bool { return strings.Contains(f.Message, signalflow.TimesOut) }
+	if slices.ContainsFunc(value.findings, promises) && len(c.template.Waiters(b.UserData, value.Value)) == 0 {
+		for i, f := range value.findings {
+			value.findings[i].Message = strings.Replace(f.Message, signalflow.TimesOut, "", 1)
+		}
+	}
+	return value.findings
 }
 
 // checkSharers looks for launchers that are left out where another of the same user data waits, or could.

@@ -133,7 +133,7 @@ func readFlags(words []string, first int, wraps bool) (s Signal, signals bool) {
 		switch name {
 		case "-h", "--help", "--version":
 			return s, false
-		case "--mark-unhealthy":
+		case "--mark-unhealthy", "-v": // cfn-init's -v is often copied here by mistake, and has no value.
 			continue
 		case "-e", "--exit-code":
 			exit, s.OutcomeAt = OfExitCode(value), at

@@ -42,7 +42,7 @@ func TestEveryKeyReachesThePlan(t *testing.T) {
   KEY: {ssm: /prod/api-key, version: 3}
 steps:
   - {name: app, url: "https://example.com/app.sh", sha256: SUM, retries: 3, reboot: true}
-  - {name: migrate, run: x, timeout: 5m, secrets: [DB], user: app, env: {A: 1}, needs: []}
+  - {name: migrate, run: x, timeout: 5m, secrets: [DB, KEY], user: app, env: {A: 1}, needs: []}
   - {name: warm, run: y, needs: [app]}
 checks: [{unit: nginx.service}, {http: "http://127.0.0.1/healthz"}, {tcp: "127.0.0.1:80", timeout: 1m}, {command: z}]
 signal: {handle: "https://example.com/h", lifecycle_hook: launching, discover: true, mark_unhealthy: true, timeout: 15m}
@@ -56,7 +56,7 @@ allow: [module-warning]
 		Secrets: map[string]plan.Secret{"DB": {SecretsManager: text("prod/db"), Key: "password"}, "KEY": {SSM: text("/prod/api-key"), Version: text("3")}},
 		Steps: []plan.Step{
 			{Name: "app", URL: text("https://example.com/app.sh"), SHA256: text(digest), Retries: 3, Reboot: true},
-			{Name: "migrate", Run: "x", Timeout: plan.Duration(5 * time.Minute), Secrets: []string{"DB"}, User: "app", Env: map[string]plan.Value{"A": text("1")}, Needs: []string{}},
+			{Name: "migrate", Run: "x", Timeout: plan.Duration(5 * time.Minute), Secrets: []string{"DB", "KEY"}, User: "app", Env: map[string]plan.Value{"A": text("1")}, Needs: []string{}},
 			{Name: "warm", Run: "y", Needs: []string{"app"}},
 		},
 		Checks: []plan.Check{{Unit: "nginx.service"}, {HTTP: text("http://127.0.0.1/healthz")}, {TCP: text("127.0.0.1:80"), Timeout: plan.Duration(time.Minute)}, {Command: "z"}},

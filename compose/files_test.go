@@ -116,6 +116,6 @@ func TestMistakesInFilesKeysAndTargetGroups(t *testing.T) {
 		group:                                                              "",
 		group + "\nsignal: {lifecycle_hook: launching}":                    "error: target_group can never hold beside a launch hook",
 	} {
-		expectFinding(t, filesFolder, oneSecret+body, want)
+		expectFinding(t, filesFolder, oneSecret+body+"\nallow: [unused-secret]", want)
 	}
 }

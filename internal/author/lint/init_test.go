@@ -24,7 +24,7 @@ func lintInit(init, userData string) diag.Findings {
 
 func TestInitMistakesAreErrorsOnlyWhereABootMeetsThem(t *testing.T) {
 	const (
-		top, call = "#!/bin/bash -e\n", "cfn-init -s ${AWS::StackId} -r Box"
+		top, call = "#!/bin/bash -e\n", "cfn-init --region eu-west-1 -s ${AWS::StackId} -r Box"
 		broken    = `{"config": {"files": {"/a": {}}}}`
 		sets      = `{"configSets": {"good": "a", "bad": "b"}, "a": {}, "b": {"files": {"/a": {}}}}`
 	)
@@ -33,7 +33,7 @@ func TestInitMistakesAreErrorsOnlyWhereABootMeetsThem(t *testing.T) {
 		{broken, top + "(\n" + call + " || exit 1\n)", "error init-invalid"},
 		{broken, top + call + " || true", "warning init-invalid"},
 		{broken, top + "if [ -f /a ]; then " + call + "; fi", "warning init-invalid"},
-		{broken, top + "cfn-init -s other -r Box", "warning init-invalid"},
+		{broken, top + "cfn-init --region eu-west-1 -s other -r Box", "warning init-invalid"},
 		{broken, top + "true", "warning init-not-run, warning init-invalid"},
 		{sets, top + call + " -c good", "warning init-invalid"},
 		{sets, top + call + " -c good,bad", "error init-invalid"},
@@ -44,7 +44,7 @@ func TestInitMistakesAreErrorsOnlyWhereABootMeetsThem(t *testing.T) {
 		{`{"config": {"commands": {"a": {"command": "if x", "ignoreErrors": true}}}}`, top + call, "warning shell-syntax"},
 		{`{"config": {"commands": {"a": {"command": "x", "test": "if x"}}}}`, top + call, "warning shell-syntax"},
 		{`{"config": {}}`, top + call + "x", "error init-not-found"},
-		{`{"config": {}}`, top + "cfn-init -s other -r Theirs", "warning init-not-found"},
+		{`{"config": {}}`, top + "cfn-init --region eu-west-1 -s other -r Theirs", "warning init-not-found"},
 		{`{"config": {}}`, top + "cfn-init -v", "warning init-not-found"},
 		{`{"config": {}}`, top + call + " -c default, other", "error init-not-found"},
 		{`{"config": {}}`, top + call + " -c default, other, third || true", "warning init-not-found"},
@@ -78,7 +78,7 @@ func TestInitFindingsInJSONHaveTheirOwnLinesAndColumns(t *testing.T) {
 	findings := lintInit(`{"config": {"commands": {"a": {"command": {"Fn::Join": ["", [
 "set -e; echo ", {"Ref": "P"},
 "\nyum install jq"]]},
-"Cwd": "/"}}}}`, "#!/bin/sh\ncfn-init -s ${AWS::StackId} -r Box")
+"Cwd": "/"}}}}`, "#!/bin/sh\ncfn-init --region eu-west-1 -s ${AWS::StackId} -r Box")
 	if len(findings) != 2 || findings[0].Position.String() != "t.json:4:4" || findings[1].Position.String() != "t.json:5:1" || !strings.Contains(findings[1].Hint, "did you mean") {
 		t.Errorf("got\n%v", findings)
 	}

@@ -114,7 +114,7 @@ func TestNodeMistakes(t *testing.T) {
 		{"while it runs", beside("while systemctl is-active kubelet; do sleep 1; done"), anywhere, ""},
 		{"background", beside("(until pgrep kubelet; do sleep 1; done) &"), anywhere, ""},
 		{"own init", beside("nodeadm init\nuntil pgrep kubelet; do sleep 1; done"), anywhere, "nodeadm-in-script?"},
-		{"signal", beside("/opt/aws/bin/cfn-signal -e 0 --stack s --resource r"), anywhere, "signal-before-join?"},
+		{"signal", beside("/opt/aws/bin/cfn-signal -e 0 --stack s --resource r --region eu-west-1"), anywhere, "signal-before-join?"},
 
 		{"taint flag", flags("'--register-with-taints=a=b:NoSchedule'"), karpenter, "erased-taints"},
 		{"taint flag, managed", flags("'--register-with-taints=a=b:NoSchedule'"), managed, "erased-taints?"},

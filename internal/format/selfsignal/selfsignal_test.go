@@ -111,5 +111,10 @@ func FuzzCallsIn(f *testing.F) {
 				t.Errorf("line %d is outside the script", call.Line)
 			}
 		}
+		for _, command := range selfsignal.CommandsIn([]byte(script)) {
+			if misuse := command.Misuse(); (misuse.Problem == "") != (misuse.Fix == "") || misuse.Problem != "" && command.LacksRegion() {
+				t.Errorf("%q: %+v", command.Words, misuse)
+			}
+		}
 	})
 }

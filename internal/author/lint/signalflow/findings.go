@@ -235,6 +235,9 @@ func (t *tracer) lossHint(o outcome) string {
 	case inDeclaration:
 		return "declare the variable first, and assign it on a line of its own"
 	case inTested:
+		if !o.options.Errexit {
+			return "a function or subshell has the status of its last command: join its commands with &&"
+		}
 		return "set -e does not hold inside a function or subshell that if, || or && tests: run it alone, or join its commands with &&"
 	case leftOfAnd:
 		if o.options.Errexit {

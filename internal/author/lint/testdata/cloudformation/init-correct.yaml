@@ -38,7 +38,7 @@ Resources:
                 [reload]
                 triggers=post.update
                 path=Resources.Template.Metadata.AWS::CloudFormation::Init.base
-                action=/opt/aws/bin/cfn-init -s ${AWS::StackId} -r ByHook && cfn-init -s ${AWS::StackId} -r Template -c update
+                action=/opt/aws/bin/cfn-init --region ${AWS::Region} -s ${AWS::StackId} -r ByHook && cfn-init -s ${AWS::StackId} -r Template -c update
           commands:
             01_probe:
               test: curl -s http://localhost/ | grep -q ok
@@ -62,9 +62,9 @@ Resources:
             init=/opt/aws/bin/cfn-init
             retry() { "$@" || "$@"; }
             retry $init -vs ${AWS::StackName} -r Template --region ${AWS::Region} &&
-              cfn-init -s ${OtherStack} -r Theirs &&
-              cfn-init -s ${AWS::StackId} -r Shared
-            cfn-signal -e $? --stack ${AWS::StackName} --resource Group
+              cfn-init --region ${AWS::Region} -s ${OtherStack} -r Theirs &&
+              cfn-init --region ${AWS::Region} -s ${AWS::StackId} -r Shared
+            cfn-signal --region ${AWS::Region} -e $? --stack ${AWS::StackName} --resource Group
   Shared:
     Type: AWS::SNS::Topic
     Metadata: &init
@@ -92,7 +92,7 @@ Resources:
             [first]
             triggers=post.add
             path=Resources.ByWrittenHook.Metadata
-            action=cfn-init -s ${AWS::StackId} -r ByWrittenHook
+            action=cfn-init --region ${AWS::Region} -s ${AWS::StackId} -r ByWrittenHook
             END
   ByEncodedFile:
     Type: AWS::EC2::LaunchTemplate

@@ -34,7 +34,7 @@ Resources:
                 - - "[gone]"
                   - triggers=post.update
                   - path=Resources.LaunchConfig.Metadata # want init-hook
-                  - !Sub action=cfn-init -s ${AWS::StackId} -r Entries -c nope # want init-not-found
+                  - !Sub action=cfn-init --region ${AWS::Region} -s ${AWS::StackId} -r Entries -c nope # want init-not-found
                   - "[key]"
                   - triggers=post.update
                   - path=Resources.Entries.Metadata.AWS::CloudFormation::Init.instal # want init-hook
@@ -66,13 +66,13 @@ Resources:
         UserData:
           Fn::Base64: !Sub |
             #!/bin/bash -e
-            cfn-init -s ${AWS::StackId} -r Entries
-            cfn-init -s ${AWS::StackId} -r Entries -c install # want init-not-found
-            cfn-init -s ${AWS::StackId} -r Bare # want init-not-found
-            cfn-init -s ${AWS::StackId} -r ${Bare} # want init-not-found
+            cfn-init --region ${AWS::Region} -s ${AWS::StackId} -r Entries
+            cfn-init --region ${AWS::Region} -s ${AWS::StackId} -r Entries -c install # want init-not-found
+            cfn-init --region ${AWS::Region} -s ${AWS::StackId} -r Bare # want init-not-found
+            cfn-init --region ${AWS::Region} -s ${AWS::StackId} -r ${Bare} # want init-not-found
             sudo liftoff cfn-init --stack=${AWS::StackName} --res=Missing # want init-not-found
-            cfn-init -s ${AWS::StackId} -r NoConfig
-            cfn-init -s ${AWS::StackId} -r Unlisted
+            cfn-init --region ${AWS::Region} -s ${AWS::StackId} -r NoConfig
+            cfn-init --region ${AWS::Region} -s ${AWS::StackId} -r Unlisted
   Unlisted:
     Type: AWS::EC2::LaunchTemplate
     Metadata:
@@ -101,7 +101,7 @@ Resources:
                 [reload]
                 triggers=post.update
                 path=Resources.OnlyItsOwnHook.Metadata
-                action=cfn-init -s ${AWS::StackId} -r OnlyItsOwnHook
+                action=cfn-init --region ${AWS::Region} -s ${AWS::StackId} -r OnlyItsOwnHook
     Properties:
       LaunchTemplateData:
         UserData:

@@ -7,4 +7,4 @@ Resources:
       UserData:
         Fn::Base64: !Sub |
           #!/bin/sh
-          cfn-signal -e 1 --stack ${AWS::StackId} --resource GateA --reason ${GateB}
+          cfn-signal --region ${AWS::Region} -e 1 --stack ${AWS::StackId} --resource GateA --reason ${GateB}

@@ -10,14 +10,14 @@ Resources:
       UserData:
         Fn::Base64: !Sub |
           #!/bin/bash
-          cfn-signal -e 1 --stack ${AWS::StackName} --resource Slient # want signal-unknown-resource
-          cfn-signal -e 1 --stack ${AWS::StackName} --resource Template # want signal-not-awaited
-          cfn-signal -e 1 --stack ${AWS::StackName} --resource Plain # want signal-not-awaited
-          cfn-signal -e 1 --stack ${AWS::StackName} --resource ${Physical} # want signal-unknown-resource
-          cfn-signal -e 1 --stack prod --resource ByOther # want signal-literal-stack
-          cfn-signal -e 1 --stack ${Parent} --resource Elsewhere
-          cfn-signal -e 1 --stack ${AWS::StackId} --resource Handle # want signal-handle-as-resource
-          cfn-signal -e 1 --stack ${AWS::StackId} --resource ${Handle} # want signal-handle-as-resource
+          cfn-signal --region ${AWS::Region} -e 1 --stack ${AWS::StackName} --resource Slient # want signal-unknown-resource
+          cfn-signal --region ${AWS::Region} -e 1 --stack ${AWS::StackName} --resource Template # want signal-not-awaited
+          cfn-signal --region ${AWS::Region} -e 1 --stack ${AWS::StackName} --resource Plain # want signal-not-awaited
+          cfn-signal --region ${AWS::Region} -e 1 --stack ${AWS::StackName} --resource ${Physical} # want signal-unknown-resource
+          cfn-signal --region ${AWS::Region} -e 1 --stack prod --resource ByOther # want signal-literal-stack
+          cfn-signal --region ${AWS::Region} -e 1 --stack ${Parent} --resource Elsewhere
+          cfn-signal --region ${AWS::Region} -e 1 --stack ${AWS::StackId} --resource Handle # want signal-handle-as-resource
+          cfn-signal --region ${AWS::Region} -e 1 --stack ${AWS::StackId} --resource ${Handle} # want signal-handle-as-resource
           cfn-signal -e 1 '${Condition}' # want signal-handle-as-resource
           cfn-signal -e 1 '${Handle}'
           cfn-signal -e 1 '${Unused}' # want signal-not-awaited
@@ -53,8 +53,8 @@ Resources:
       AWS::CloudFormation::Init: # want init-not-run
         config:
           commands:
-            done: {command: !Sub "cfn-signal --stack ${AWS::StackId} --resource ByInit"}
-            typo: {command: !Sub "cfn-signal --stack ${AWS::StackId} --resource Nope"} # want signal-unknown-resource
+            done: {command: !Sub "cfn-signal --region ${AWS::Region} --stack ${AWS::StackId} --resource ByInit"}
+            typo: {command: !Sub "cfn-signal --region ${AWS::Region} --stack ${AWS::StackId} --resource Nope"} # want signal-unknown-resource
   ByDocument: {Type: "AWS::EC2::Instance", CreationPolicy: {ResourceSignal: {}}}
   Document:
     Type: AWS::SSM::Document

@@ -52,4 +52,5 @@ ensure curl-7.81 curl=7.81
 ensure moto moto flask flask-cors
 ensure kubernetes kubernetes-server etcd
 ensure terraform terraform opentofu
+ensure terraform-providers terraform-provider-aws=6.46.0 terraform-provider-cloudinit=2.4.0
 exit $status

@@ -26,6 +26,8 @@ type diffFlags struct {
 	set     valueFlags
 	options build.Options
 	json    bool
+	// resource names one user data in a file that holds several.
+	resource string
 	// refs has the names that either spec refers to.
 	refs []string
 	// objects are those of --assets-dir, and built those of either spec.
@@ -35,7 +37,7 @@ type diffFlags struct {
 func newDiffCommand() *cobra.Command {
 	var flags diffFlags
 	cmd := &cobra.Command{
-		Use:   "diff OLD NEW",
+		Use:   "diff {OLD NEW | PLAN}",
 		Short: "Show what differs in user data, and what that does to running instances",
 		Long: `Show what differs in user data, and what that does to running instances.
 
@@ -45,14 +47,19 @@ or a spec, which is built first. - is standard input. Secrets are shown as ***.
 Two CloudFormation templates are compared by the user data and the Init metadata of
 each resource, with what cfn-hup will apply in place.
 
+PLAN is the output of terraform show -json, which has both sides. Two states, or two
+Karpenter or eksctl manifests, are compared by the name of each user data.
+
 Exits 0 if the bytes are the same, 1 if not, and 2 if a side cannot be read or built.`,
 		Example: `  liftoff diff user-data web.yaml --set AWS::StackId=web
+  terraform show -json plan.out | liftoff diff -
   git show HEAD:stack.yaml | liftoff diff - stack.yaml
   aws ec2 describe-instance-attribute --instance-id i-0abc --attribute userData | liftoff diff - user-data`,
 		RunE: action(flags.run),
 	}
 	f := cmd.Flags()
 	f.BoolVar(&flags.json, "json", false, "print JSON")
+	f.StringVar(&flags.resource, "resource", "", "compare only the user data of this `NAME` in a plan, state or manifest")
 	flags.set.register(cmd)
 	baseDirFlag(cmd, &flags.options.BaseDir)
 	launchFlags(cmd, &flags.options)
@@ -71,7 +78,14 @@ func (f *diffFlags) run(cmd *cobra.Command, args []string) error {
 			return cannotCompare(name, fmt.Errorf("%w\n  hint: %s", withoutPath(err), unreadableInputHint(name, err)))
 		}
 	}
-	if filekind.Of(files[0].Data) == filekind.Template || filekind.Of(files[1].Data) == filekind.Template {
+	switch {
+	case len(args) == 1:
+		return f.comparePlan(cmd, files[0])
+	case holdsUserData(files[0]) && holdsUserData(files[1]):
+		return f.compareHolders(cmd, files)
+	case f.resource != "" && !slices.ContainsFunc(files[:], holdsUserData):
+		return usageErrorf("--resource is for a Terraform plan or state, or a manifest, and neither side is one")
+	case filekind.Of(files[0].Data) == filekind.Template || filekind.Of(files[1].Data) == filekind.Template:
 		return f.compareTemplates(cmd, files)
 	}
 	var sides [2]diff.UserData
@@ -156,9 +170,9 @@ func (f *diffFlags) print(cmd *cobra.Command, result interface{ Text(colour bool
 
 func (f *diffFlags) check(cmd *cobra.Command, args []string) error {
 	switch {
-	case len(args) != 2:
+	case len(args) == 0 || len(args) > 2:
 		return usageErrorf("name two files: the old user data or spec, and the new")
-	case args[0] == "-" && args[1] == "-":
+	case len(args) == 2 && args[0] == "-" && args[1] == "-":
 		return usageErrorf("standard input can be read only once")
 	}
 	return f.set.into(cmd, &f.options)
@@ -172,6 +186,9 @@ func cannotCompare(name string, err error) error {
 // userData is what an instance would get. One layer of base64 is only how user data
 // travels, and the AWS CLI's JSON has had its layer already.
 func (f *diffFlags) userData(cmd *cobra.Command, name string, file build.File) ([]byte, error) {
+	if holdsUserData(file) {
+		return f.chosenUserData(cmd, file)
+	}
 	if len(file.Data) > mime.MaxInput {
 		return file.Data, nil // To be refused for its size.
 	}

@@ -1,3 +1,3 @@
-// Package terraform tests the provider under real Terraform and OpenTofu, which
-// install it from a local mirror and use no network.
+// Package terraform tests the provider, and the reading of plans, state and templates, under
+// real Terraform and OpenTofu. They install each provider from a local mirror and use no network.
 package terraform

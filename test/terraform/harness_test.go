@@ -28,6 +28,11 @@ func buildMirror(t *testing.T) string {
 	if err != nil {
 		t.Fatalf("%v\n%s", err, out)
 	}
+	return settingsFor(t, mirror)
+}
+
+func settingsFor(t *testing.T, mirror string) string {
+	t.Helper()
 	settings := filepath.Join(t.TempDir(), "mirror.tfrc")
 	must(t, os.WriteFile(settings, fmt.Appendf(nil, "provider_installation {\n  filesystem_mirror {\n    path = %q\n  }\n}\n", mirror), 0o644))
 	return settings
@@ -35,8 +40,13 @@ func buildMirror(t *testing.T) string {
 
 func findTool(t *testing.T, name string) string {
 	t.Helper()
+	return findInstalled(t, "terraform/bin/"+name)
+}
+
+func findInstalled(t *testing.T, name string) string {
+	t.Helper()
 	home, _ := os.UserHomeDir()
-	path := filepath.Join(cmp.Or(os.Getenv("XDG_CACHE_HOME"), filepath.Join(home, ".cache")), "liftoff", "tools", "terraform", "bin", name)
+	path := filepath.Join(cmp.Or(os.Getenv("XDG_CACHE_HOME"), filepath.Join(home, ".cache")), "liftoff", "tools", name)
 	if _, err := os.Stat(path); err != nil {
 		guesttest.Skip(t, name+" is not installed: run scripts/install-tools.sh with micromamba on the PATH")
 	}
@@ -88,12 +98,17 @@ func (m module) write(name, text string) {
 // liftoff runs the CLI in the module's folder.
 func (m module) liftoff(args ...string) []byte {
 	m.t.Helper()
+	return m.liftoffExits(0, args...)
+}
+
+func (m module) liftoffExits(status int, args ...string) []byte {
+	m.t.Helper()
 	var stderr strings.Builder
 	cmd := exec.CommandContext(m.t.Context(), guesttest.Binary(m.t), args...)
 	cmd.Dir, cmd.Env, cmd.Stderr = m.dir, m.env, &stderr
 	out, err := cmd.Output()
-	if err != nil {
-		m.t.Fatalf("liftoff %s: %v\n%s", args, err, &stderr)
+	if cmd.ProcessState == nil || cmd.ProcessState.ExitCode() != status {
+		m.t.Fatalf("liftoff %s: want status %d, got %v\n%s%s", args, status, err, out, &stderr)
 	}
 	return out
 }

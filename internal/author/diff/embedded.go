@@ -22,16 +22,22 @@ func CompareFiles(before, after []embedded.UserData) (TemplateResult, error) {
 	var changes []embedded.UserData
 	for _, u := range after {
 		if !u.Removed {
-			u.Before, u.Added, u.Replaced, kept[u.Name] = old[u.Name], false, false, true
+			u.Before, u.Added, kept[u.Name] = old[u.Name], old[u.Name] == nil, true
 			changes = append(changes, u)
 		}
 	}
 	for _, u := range before {
 		if !u.Removed && !kept[u.Name] {
-			changes = append(changes, embedded.UserData{Name: u.Name, Type: u.Type, Before: old[u.Name], Value: embedded.Value{Absent: true}})
+			changes = append(changes, embedded.UserData{Name: u.Name, Type: u.Type, Before: old[u.Name], Value: embedded.Value{Absent: true}, Removed: true})
 		}
 	}
-	return compareEach(changes, func(embedded.UserData) Effect {
+	return compareEach(changes, func(u embedded.UserData) Effect {
+		switch {
+		case u.Added:
+			return Effect{Update: Create, Summary: "is only in the new file"}
+		case u.Removed:
+			return Effect{Update: Delete, Summary: "is only in the old file"}
+		}
 		return Effect{Update: Unknown, Summary: "differs between the two files", Detail: "They do not say how the change is applied."}
 	})
 }
@@ -123,7 +129,7 @@ func plannedEffect(u embedded.UserData) Effect {
 	case u.Added:
 		return Effect{Update: Create, Summary: "is created"}
 	case u.Removed:
-		return Effect{Update: Delete, Summary: "leaves the state"}
+		return Effect{Update: Delete, Summary: "is destroyed, unless a removed block keeps it"}
 	case u.Replaced && isInstance:
 		return Effect{Update: Replace, Summary: "is replaced", Detail: "The new instance runs the new user data."}
 	case u.Replaced:

@@ -22,10 +22,10 @@ const (
 // Is reports whether a file is a template, which only its name can tell.
 // Other tools use .tpl too, so one that cloud-init renders is not.
 func Is(name string, data []byte) bool {
-	return onlyTerraforms(name) || strings.EqualFold(path.Ext(name), ".tpl") && !jinjaHeader().Match(textfile.Decode(data))
+	return strings.EqualFold(path.Ext(name), ".tftpl") || hasSharedEnding(name) && !jinjaHeader().Match(textfile.Decode(data))
 }
 
-func onlyTerraforms(name string) bool { return strings.EqualFold(path.Ext(name), ".tftpl") }
+func hasSharedEnding(name string) bool { return strings.EqualFold(path.Ext(name), ".tpl") }
 
 // FirstTag is the line of the first thing that rendering would change, or 0 if there is none.
 func FirstTag(data []byte) int {
@@ -126,7 +126,7 @@ func (p *parser) keep(end int) {
 
 func (p *parser) refuse(offset int, hint, why string) diag.Findings {
 	f := rule.InvalidTerraformTemplate.At(p.position(offset), hint, "Terraform cannot render the file: %s", why)
-	if !onlyTerraforms(p.name) {
+	if hasSharedEnding(p.name) {
 		f.Severity, f.Hint = diag.Warning, hint+"; if the file is not for Terraform, give it another ending than .tpl"
 	}
 	return diag.Findings{f}

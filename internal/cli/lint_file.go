@@ -11,6 +11,7 @@ import (
 	"github.com/liftoff/liftoff/internal/author/embedded/readers"
 	"github.com/liftoff/liftoff/internal/author/filekind"
 	"github.com/liftoff/liftoff/internal/author/lint"
+	"github.com/liftoff/liftoff/internal/author/tftemplate"
 	"github.com/liftoff/liftoff/internal/base/textfile"
 	"github.com/liftoff/liftoff/internal/format/rule"
 	"github.com/liftoff/liftoff/internal/format/yamlx"
@@ -68,6 +69,8 @@ func (f *lintFlags) check(input lintInput, kind filekind.Kind, result *linted) (
 	case kind == filekind.Template:
 		findings = lint.CloudFormationWith(input.Name, input.Data, f.objects, launch, f.options.Standalone)
 		rewordForCDK(findings, input, result.subjects)
+	case input.rendered || tftemplate.Is(input.Name, input.Data):
+		findings = lint.TerraformTemplate(input.Name, input.Data, launch, f.options.Standalone)
 	default:
 		findings = lint.UserDataWith(input.Data, f.objects, yamlx.InFile(input.Name), launch)
 		if f.options.Standalone {

@@ -9,7 +9,6 @@ import (
 	"github.com/liftoff/liftoff/internal/author/tftemplate"
 	"github.com/liftoff/liftoff/internal/format/ref"
 	"github.com/liftoff/liftoff/internal/format/rule"
-	"github.com/liftoff/liftoff/internal/format/userdata"
 	"github.com/liftoff/liftoff/internal/format/yamlx"
 	"github.com/liftoff/liftoff/mime"
 )
@@ -49,21 +48,6 @@ func TerraformTemplate(name string, data []byte, launch nodeconfig.Launch, stand
 		}
 	}
 	return findings
-}
-
-// IsUserDataTemplate reports whether a file is a template that yields user data.
-// Most .tpl files yield something else, such as a policy or a Helm chart.
-func IsUserDataTemplate(name string, data []byte) bool {
-	if !tftemplate.Is(name, data) {
-		return false
-	}
-	if template, _ := tftemplate.Parse(name, data); template != nil {
-		data = template.Fullest().Data
-	}
-	document, _ := mime.Read(data)
-	return userdata.IsBottlerocket(data) || slices.ContainsFunc(document.Parts, func(part mime.Part) bool {
-		return !part.Dropped || part.Type == mime.TypeNodeConfig
-	})
 }
 
 const planHint = "lint the plan, from terraform show -json"

@@ -9,8 +9,14 @@ import (
 	"github.com/liftoff/liftoff/internal/format/rule"
 )
 
-// checkVariables looks for secrets in env, whether written there or given with --set.
+// checkVariables tells the checker their names, and looks for secrets in env, whether written there or given with --set.
 func (b *builder) checkVariables() {
+	named := b.spec.Plan
+	named.Steps = nil
+	for _, step := range b.spec.Steps {
+		named.Steps = append(named.Steps, step.Step)
+	}
+	b.checker.AddPlan(named)
 	plan.WalkValues(&b.spec, func(path string, value *plan.Value) {
 		if _, name, isVariable := strings.Cut("."+path, ".env."); isVariable && value.Ref == "" {
 			b.checker.AddVariable(name, value.Text, b.spec.Positions.At(path))

@@ -97,6 +97,7 @@ func checkOpenPlan(data []byte, locate yamlx.Locator, facts machine.Facts) diag.
 		return diag.Findings{rule.InvalidPlan.At(at, "build it again from its spec", "%v", err)}
 	}
 	c := Checker{Machine: facts}
+	c.AddPlan(p)
 	for _, step := range p.Steps {
 		c.AddStep(step, func(int, int) diag.Position { return at })
 	}

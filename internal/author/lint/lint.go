@@ -45,8 +45,11 @@ type Checker struct {
 
 	configs []*yamlx.Node
 	scripts []script.Script
+	// dropped are the scripts written to a folder that cloud-init runs.
+	dropped []script.Script
 	// units has the text of each systemd unit that the user data writes.
 	units          map[string]string
+	provided       script.Provided
 	copied         []copiedFile
 	owned          []ownedFile
 	authorizedKeys *diag.Position
@@ -105,6 +108,7 @@ func (c *Checker) addTree(config ccdoc.Config, text []byte, locate yamlx.Locator
 	}
 	for _, entry := range root.Get("write_files").List() {
 		c.addWrittenFile(entry)
+		c.noteWrittenEntry(entry)
 		if content := entry.Get("content"); content != nil {
 			c.findings = append(c.findings, findSettings([]byte(content.Text), func(line, _ int) diag.Position { return content.LineAt(line) })...)
 		}
@@ -122,6 +126,9 @@ func (c *Checker) AddStep(step plan.Step, locate yamlx.Locator) {
 	c.findings = append(c.findings, findSecrets(text, locate)...)
 }
 
+// AddPlan takes the plan for the names of its variables. Its steps are added one by one.
+func (c *Checker) AddPlan(p plan.Plan) { c.provided.AddPlan(p) }
+
 // AddVariable takes one entry of a spec's env.
 func (c *Checker) AddVariable(name, value string, at diag.Position) {
 	c.findings = append(c.findings, findSecrets([]byte(name+"='"+value+"'"), func(int, int) diag.Position { return at })...)
@@ -131,6 +138,7 @@ func (c *Checker) AddVariable(name, value string, at diag.Position) {
 func (c *Checker) AddFile(file ccdoc.File, locate yamlx.Locator) {
 	c.noteUnit(file.Path, file.Content)
 	if !bytes.Contains(file.Content, []byte{0}) {
+		c.noteWritten(file.Path, file.Content, locate)
 		c.copied = append(c.copied, copiedFile{file, locate})
 		c.findings = append(c.findings, findSecrets(file.Content, locate)...)
 		c.findings = append(c.findings, findSettings(file.Content, locate)...)
@@ -156,8 +164,9 @@ func (c *Checker) noteUnit(name string, content []byte) {
 func (c *Checker) Findings(strict bool) diag.Findings {
 	findings := slices.Concat(c.findings, c.findEarlyOwners(), c.findEarlyHomes(), c.findMisusedHelpers(), c.findKeysWithoutUser(), c.findLateProxy(), c.findNoBreakSpaces(), c.findUndone())
 	whole := c.whole()
-	for _, s := range c.scripts {
-		s.Machine, s.Whole = c.Machine, whole
+	c.shareVariables()
+	for _, s := range slices.Concat(c.scripts, c.dropped) {
+		s.Machine, s.Whole, s.Provided = c.Machine, whole, &c.provided
 		s.EntriesChecked, s.Planned, s.Units, s.BeforeJoin = strict, c.Planned, c.units, c.Node
 		findings = append(findings, script.Check(s)...)
 	}

@@ -44,7 +44,7 @@ func TestCloudConfigMistakes(t *testing.T) {
 		file + "permissions: 420":                                      "",
 		file + "permissions: 493":                                      "",
 		file + "content: 22:22":                                        "retyped-value@4",
-		"runcmd: [[docker, run, -dp, 22:22, -p, 80:80]]":                "retyped-value@2",
+		"runcmd: [[docker, run, -dp, 22:22, -p, 80:80]]":               "retyped-value@2",
 		"runcmd: [[chmod, 0644, /a]]":                                  "retyped-value@2",
 		"runcmd: [[chmod, 644, /a]]":                                   "",
 		"bootcmd: [[ethtool, -K, eth0, gro, off]]":                     "retyped-value@2",

@@ -126,6 +126,7 @@ func (u *userData) add(part mime.Part) {
 		if u.plan = &p; err != nil {
 			u.findings = append(u.findings, rule.InvalidPlan.At(within(1, 0), "build it again from its spec", "%v", err))
 		}
+		u.checker.AddPlan(p)
 		for _, step := range p.Steps {
 			u.checker.AddStep(step, func(int, int) diag.Position { return within(bytes.Count(part.Body, []byte("\n")), 0) })
 		}

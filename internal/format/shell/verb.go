@@ -14,7 +14,7 @@ import (
 
 // Options are the shell's, at one point of a script.
 type Options struct {
-	Errexit, Errtrace, Pipefail bool
+	Errexit, Errtrace, Pipefail, Xtrace bool
 	// Relaxed is set by set +e, with which the author accepts failures.
 	Relaxed bool
 }
@@ -38,6 +38,9 @@ func (o *Options) Set(args []string) {
 		}
 		if strings.Contains(arg, "E") || named == "errtrace" {
 			o.Errtrace = on
+		}
+		if strings.Contains(arg, "x") || named == "xtrace" {
+			o.Xtrace = on
 		}
 		if named == "pipefail" {
 			o.Pipefail = on

@@ -25,17 +25,28 @@ type textKey struct {
 }
 
 // checkTexts reads a config's commands and tests, its addresses and the content of its files.
-func (c *checker) checkTexts(h *holder, v *variant, config *initmeta.Config, read map[textKey]bool) {
+func (c *checker) checkTexts(h *holder, v *variant, config *initmeta.Config, read map[textKey]bool, written *script.Provided) {
 	isNew := func(text *cfntemplate.Value) bool {
 		key := textKey{text.At, string(text.Data), v.reached[config]}
 		seen := read[key]
 		read[key] = true
 		return !seen && c.affords(text)
 	}
+	for _, file := range config.Files {
+		if len(file.Content) == 0 {
+			continue
+		}
+		if text := v.Text(file.Node.Get("content")); isNew(text) {
+			c.checkSubstituted(text)
+			c.checkContent(h, v, file)
+			content, locate := v.content(file)
+			written.AddFile(file.Name, content.Data, locate)
+		}
+	}
 	for _, command := range config.Commands {
 		for _, key := range []string{"test", "command"} {
 			if text, locate := v.program(command.Node.Get(key)); text != nil && isNew(text) {
-				c.checkShell(command, key == "test", script.Script{Text: text.Data, Locate: locate, Machine: machine.Common(h.machines...)}, v.reached[config])
+				c.checkShell(command, key == "test", script.Script{Text: text.Data, Locate: locate, Machine: machine.Common(h.machines...), Provided: written}, v.reached[config])
 				c.checkCallsIn(h, v, string(text.Data), locate)
 				if command.Env == nil {
 					c.checkSubstituted(text)
@@ -46,15 +57,6 @@ func (c *checker) checkTexts(h *holder, v *variant, config *initmeta.Config, rea
 	for _, node := range addresses(config) {
 		if text := v.Text(node); isNew(text) {
 			c.checkSubstituted(text)
-		}
-	}
-	for _, file := range config.Files {
-		if len(file.Content) == 0 {
-			continue
-		}
-		if text := v.Text(file.Node.Get("content")); isNew(text) {
-			c.checkSubstituted(text)
-			c.checkContent(h, v, file)
 		}
 	}
 }

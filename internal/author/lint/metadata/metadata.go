@@ -9,6 +9,7 @@ import (
 
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/author/cfntemplate"
+	"github.com/liftoff/liftoff/internal/author/lint/script"
 	"github.com/liftoff/liftoff/internal/author/machine"
 	"github.com/liftoff/liftoff/internal/base/wording"
 	"github.com/liftoff/liftoff/internal/format/initmeta"
@@ -171,12 +172,13 @@ func (c *checker) checkHolder(h *holder) {
 	read := map[textKey]bool{}
 	for _, v := range h.variants {
 		c.add(v.findings, v.called)
+		var written script.Provided
 		for _, config := range v.Configs {
 			c.checkOrder(config)
 			if !windows && (v.hasSets() || config.Name == initmeta.DefaultConfig) {
 				c.add(config.Findings, v.reached[config] != maybe)
 				c.checkRPMs(config)
-				c.checkTexts(h, v, config, read)
+				c.checkTexts(h, v, config, read, &written)
 			}
 		}
 		if !windows {

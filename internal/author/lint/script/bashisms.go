@@ -10,9 +10,15 @@ import (
 
 func (c *checker) checkBashisms(file *syntax.File) {
 	hint := "start the script with #!/bin/bash"
-	if c.Kind == Runcmd || c.Kind == Bootcmd {
+	switch {
+	case c.run.shell != "":
+		hint = "run it with bash in place of " + c.run.shell
+	case c.run.sourced:
+		hint = "source it from a script that starts with #!/bin/bash"
+	case c.outer != nil:
+	case c.Kind == Runcmd || c.Kind == Bootcmd:
 		hint = "move it to a script that starts with #!/bin/bash"
-	} else if c.underCFNInit() {
+	case c.underCFNInit():
 		hint = "write it as a list, [bash, -c, SCRIPT]: cfn-init heeds no #! line"
 	}
 	syntax.Walk(file, func(node syntax.Node) bool {

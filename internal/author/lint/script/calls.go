@@ -66,7 +66,8 @@ type commandRun struct {
 	mayHaveLeft bool
 }
 
-func runOf(file *syntax.File) *commandRun {
+// runOf takes the circumstances of the command that runs the script, if another script does.
+func runOf(file *syntax.File, around circumstances) *commandRun {
 	r := &commandRun{functions: map[string]*syntax.Stmt{}, values: map[string]string{}, read: map[string]circumstances{}}
 	var declared []string
 	for node := range syntax.Preorder(file) {
@@ -79,7 +80,7 @@ func runOf(file *syntax.File) *commandRun {
 			r.assign(node)
 		}
 	}
-	r.list(file.Stmts, circumstances{})
+	r.list(file.Stmts, around)
 	for _, name := range declared { // A trap or a wrapper may call the rest.
 		if _, called := r.read[name]; !called {
 			r.enter(name, circumstances{guarded: true, unawaited: true, fed: true})

@@ -1,10 +1,7 @@
 package script
 
-import "mvdan.cc/sh/v3/syntax"
-
 // checkCommands applies the rules about particular programs.
-func (c *checker) checkCommands(file *syntax.File) {
-	run := runOf(file)
+func (c *checker) checkCommands(run *commandRun) {
 	c.checkDistribution(run)
 	c.checkConffiles(run)
 	for _, call := range run.calls {

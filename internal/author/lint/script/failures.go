@@ -12,8 +12,7 @@ import (
 )
 
 func (c command) canFail() bool {
-	// The boothook writes that file before any script runs.
-	sourcesEnv := c.is(".", "source") && c.has("/etc/liftoff/env")
+	sourcesEnv := c.is(".", "source") && c.has(envFile)
 	return c.at.IsValid() && !shell.Harmless(c.name) && !shell.Asks(c.name, c.args) && !sourcesEnv
 }
 
@@ -39,6 +38,8 @@ type flow struct {
 	*checker
 	options   shell.Options
 	functions []*syntax.Stmt
+	// trapsErrors says that a trap on ERR notices what errexit would.
+	trapsErrors bool
 }
 
 // reportUnchecked leaves a command that comes before a signal to the signal's rules.
@@ -82,9 +83,9 @@ func (f *flow) statement(statement *syntax.Stmt, noticed bool) {
 	case *syntax.Block:
 		f.list(node.Stmts, noticed)
 	case *syntax.Subshell:
-		outer := f.options
-		f.list(node.Stmts, noticed || outer.Errexit)
-		f.options = outer
+		outer, trapped := f.options, f.trapsErrors
+		f.list(node.Stmts, noticed || outer.Errexit || trapped)
+		f.options, f.trapsErrors = outer, trapped
 	case *syntax.IfClause:
 		for branch := node; branch != nil; branch = branch.Else {
 			f.list(branch.Then, noticed)
@@ -136,8 +137,8 @@ func (f *flow) call(call *syntax.CallExpr, noticed bool) {
 	case cmd.is("set"):
 		f.options.Set(cmd.args)
 	case cmd.is("trap") && cmd.has("ERR"):
-		f.options.Errexit = true
-	case cmd.canFail() && !noticed && !f.options.Errexit && !f.options.Relaxed:
+		f.trapsErrors = true
+	case cmd.canFail() && !noticed && !f.options.Errexit && !f.trapsErrors && !f.options.Relaxed:
 		hint := "put set -e at the top of the script"
 		switch {
 		case f.signal.Signals:
@@ -161,7 +162,7 @@ func (f *flow) binary(node *syntax.BinaryCmd, noticed bool) {
 		// The right side is how the author handles the left.
 	case syntax.AndStmt:
 		if jumps := commandOf(node.Y.Cmd).is("break", "continue", "return", "exit"); left.canFail() && !noticed && !jumps && !f.options.Relaxed {
-			f.reportUnchecked(rule.UncheckedCommand, left.at, "put the commands on lines of their own, under set -e", "if %s fails, the script goes on: set -e does not stop left of &&", left.shown())
+			f.reportLeftOfAnd(left)
 		}
 		f.statement(node.X, true)
 		f.statement(node.Y, noticed)
@@ -175,6 +176,21 @@ func (f *flow) binary(node *syntax.BinaryCmd, noticed bool) {
 		}
 		f.statement(node.Y, noticed)
 	}
+}
+
+func (f *flow) reportLeftOfAnd(left command) {
+	hint, outcome := "put the commands on lines of their own", "the script goes on: set -e does not stop left of &&"
+	switch {
+	case f.options.Errexit:
+	case f.trapsErrors:
+		outcome = "the script goes on: a trap on ERR does not run left of &&"
+	default:
+		hint, outcome = "end the line with || exit 1", "the lines after this one run and nothing reports it"
+		if f.signal.Signals {
+			hint = "check its status, and signal FAILURE if it fails"
+		}
+	}
+	f.reportUnchecked(rule.UncheckedCommand, left.at, hint, "if %s fails, %s", left.shown(), outcome)
 }
 
 func (f *flow) checkCurl(cmd command, outputUsed bool) {

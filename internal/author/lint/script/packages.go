@@ -33,7 +33,7 @@ func (c *checker) checkPackages(cmd command, looped bool) {
 func (c *checker) mentions(texts ...string) bool {
 	return slices.ContainsFunc(texts, func(text string) bool {
 		if _, searched := c.mentioned[text]; !searched {
-			c.mentioned[text] = strings.Contains(c.text, text) || strings.Contains(strings.Join(c.Env, "\n"), text)
+			c.mentioned[text] = strings.Contains(c.text, text) || strings.Contains(strings.Join(c.Env, "\n"), text) || c.outer != nil && c.outer.mentions(text)
 		}
 		return c.mentioned[text]
 	})

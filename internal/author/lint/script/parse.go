@@ -8,12 +8,13 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/liftoff/liftoff/internal/base/wording"
+	"github.com/liftoff/liftoff/internal/format/ref"
 	"github.com/liftoff/liftoff/internal/format/rule"
 	"github.com/liftoff/liftoff/internal/format/shell"
 )
 
-// readShebang reports whether the script is shell.
-func (c *checker) readShebang() bool {
+// readKind reports whether the script is shell, and sets how it starts.
+func (c *checker) readKind() bool {
 	switch c.Kind {
 	case Runcmd, Bootcmd, InitCommand, LateInitCommand:
 		c.posix = true
@@ -22,6 +23,10 @@ func (c *checker) readShebang() bool {
 		c.options = shell.Options{Errexit: true, Pipefail: true}
 		return true
 	}
+	return c.readShebang()
+}
+
+func (c *checker) readShebang() bool {
 	shebang := shell.ReadShebang(c.text)
 	if shebang == nil {
 		return false
@@ -45,7 +50,7 @@ func (c *checker) readShebang() bool {
 func (c *checker) parse(text string) (file *syntax.File, parsed bool) {
 	file, err := shell.ParseUntilExit(text)
 	mistake, isMistake := errors.AsType[syntax.ParseError](err)
-	if !isMistake {
+	if !isMistake || c.isFilledIn() {
 		return file, err == nil
 	}
 	doubtful := rule.ShellSyntax.AsWarning()
@@ -57,7 +62,7 @@ func (c *checker) parse(text string) (file *syntax.File, parsed bool) {
 		}
 	}
 	broken := rule.ShellSyntax
-	if bashMayAccept(mistake, text, offset) {
+	if bashMayAccept(mistake, text, offset) || c.outer != nil && (strings.Contains(text, ref.Unknown) || c.run.tolerated) {
 		broken = doubtful
 	}
 	c.report(broken, mistake.Pos, "check the quotes, brackets and keywords at or before this place", "the shell cannot parse this: %s", mistake.Text)

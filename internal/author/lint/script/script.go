@@ -60,33 +60,53 @@ type Script struct {
 	Machine machine.Facts
 	// Whole is the rest of the user data, which may install a command or set its options. It may be nil.
 	Whole *Whole
+	// Provided has the files that it may run and the variables that it may read. It may be nil.
+	Provided *Provided
 }
 
-// Check finds the mistakes in a script.
+// Check finds the mistakes in a script, and in those that it runs.
 func Check(s Script) diag.Findings {
-	c := checker{Script: s, text: string(s.Text), first: map[string]int{}, more: map[string]int{}, mentioned: map[string]bool{}}
-	if !c.readShebang() {
-		return c.findings
+	if s.Provided == nil {
+		s.Provided = &Provided{}
 	}
-	if file, parsed := c.parse(c.text); parsed {
-		c.checkBashisms(file)
-		c.visit(file, setting{units: c.unitsIn(file), detached: detachedIn(file), waited: true})
-		c.checkSignal(file.Stmts)
+	c := newChecker(s)
+	if c.readKind() {
+		c.examine(setting{waited: true})
+	}
+	return c.total()
+}
+
+func newChecker(s Script) *checker {
+	return &checker{Script: s, text: string(s.Text), mentioned: map[string]bool{}, tally: &tally{first: map[string]int{}, more: map[string]int{}}}
+}
+
+// examine applies every rule. around is what surrounds the command that runs the script.
+func (c *checker) examine(around setting) {
+	file, parsed := c.parse(c.text)
+	if !parsed {
+		return
+	}
+	c.commands = runOf(file, c.run.circumstances)
+	c.scope, c.runs, c.maySignal = scopeOf(file), c.runsIn(file), maySignal(file)
+	c.Units = c.unitsIn(file)
+	around.units, around.detached = c.Units, detachedIn(file)
+	c.checkBashisms(file)
+	c.visit(file, around)
+	c.checkSignal(file.Stmts)
+	if c.answersForItself() && !c.judgedOutside() {
 		c.checkFailures(file.Stmts)
-		c.checkNode(file)
-		c.checkCommands(file)
 	}
-	for id, count := range c.more {
-		c.findings[c.first[id]].Message += fmt.Sprintf(" (and %d more in this script)", count)
-	}
-	return c.findings
+	c.checkNode(file)
+	c.checkCommands(c.commands)
+	c.checkVariables(file)
+	c.checkOptions(file)
 }
 
 // checkSignal leaves out what runs under a plan: there the agent signals, and a
 // script that does so too is refused whatever it sends. It cannot follow a list
 // to which the composer is yet to add checks, nor cfn-init, which stops at a failure.
 func (c *checker) checkSignal(statements []*syntax.Stmt) {
-	if c.Planned || c.EntriesChecked && len(c.EntryLines) > 0 || !c.underCloudInit() || c.underCFNInit() {
+	if c.Planned || c.EntriesChecked && len(c.EntryLines) > 0 || !c.underCloudInit() || c.underCFNInit() || !c.signalsAlone() {
 		return
 	}
 	c.signal = signalflow.Check(signalflow.Script{Text: c.text, Statements: statements, Options: c.options, POSIX: c.posix, Locate: c.locate})
@@ -103,18 +123,40 @@ type checker struct {
 	signal signalflow.Result
 	// mentioned remembers searches of text.
 	mentioned map[string]bool
-	// inline has the place of each sh -c that is being read, outermost first.
-	inline []syntax.Pos
+	maySignal bool
+	scope     *scope
+	commands  *commandRun
+	// runs has the scripts that it runs, by the place of their command.
+	runs map[syntax.Pos]run
 
+	// outer is the script that runs this one, if any, and run is how.
+	outer *checker
+	run   run
+	depth int
+	// detached says that no script around it waits for it.
+	detached bool
+
+	*tally
+}
+
+// tally has the findings of one file, with those of the scripts that stand inside it.
+type tally struct {
 	findings diag.Findings
 	// first is the index of each rule's finding, and more counts those left out.
 	first, more map[string]int
 }
 
+func (t *tally) total() diag.Findings {
+	for id, count := range t.more {
+		t.findings[t.first[id]].Message += fmt.Sprintf(" (and %d more in this script)", count)
+	}
+	return t.findings
+}
+
 // report keeps one finding of a rule, since one fix usually mends them all.
 func (c *checker) report(r rule.Rule, at syntax.Pos, hint, format string, args ...any) {
-	if len(c.inline) > 0 {
-		at = c.inline[0]
+	if c.detached && c.run.isFile && r.ID == rule.RebootInScript.ID {
+		return // A watchdog does so long after the boot.
 	}
 	if i, reported := c.first[r.ID]; reported {
 		c.more[r.ID]++
@@ -135,7 +177,9 @@ func (c *checker) locate(at syntax.Pos) diag.Position {
 
 // underCloudInit reports whether cloud-init waits for the script.
 func (c *checker) underCloudInit() bool {
-	return c.Kind != StepFile && c.Kind != StepRun && c.Kind != LateInitCommand
+	return !c.isStep() && c.Kind != LateInitCommand && !c.detached
 }
+
+func (c *checker) isStep() bool { return c.Kind == StepFile || c.Kind == StepRun }
 
 func (c *checker) underCFNInit() bool { return c.Kind == InitCommand || c.Kind == LateInitCommand }

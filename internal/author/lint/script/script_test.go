@@ -162,7 +162,7 @@ func checkPositions(t interface{ Fatalf(string, ...any) }, text string) {
 }
 
 func TestAnyWordsAreSurvived(t *testing.T) {
-	word := rapid.SampledFrom(strings.Split("sudo,-u,env,curl,apt-get,install,set,-o,systemctl,start,export,a=$(b),$(,),{,},f(),|,&&,||,&,\n,<<E,E,>,if,then,fi,',$?,!,exit", ","))
+	word := rapid.SampledFrom(strings.Split("sudo,-u,env,curl,apt-get,install,set,-o,systemctl,start,export,a=$(b),$(,),{,},f(),|,&&,||,&,\n,<<E,E,>,if,then,fi,',$?,!,exit,sh,-c,-x,cat,tee,a,./a,su,<,<<<,$HOME,[", ","))
 	rapid.Check(t, func(t *rapid.T) { checkPositions(t, strings.Join(rapid.SliceOf(word).Draw(t, "words"), " ")) })
 	checkPositions(t, strings.Repeat("$(", 1<<20))
 }

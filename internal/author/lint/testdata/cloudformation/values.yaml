@@ -15,7 +15,7 @@ Resources:
               echo ${Token} # want secret-in-user-data
               echo {{resolve:secretsmanager:${Name}:SecretString:key}} # want secret-in-user-data
               echo {{resolve:ssm-secure:/key}} # want secret-in-user-data
-              echo {{resolve:ssm:/plain}} ${!HOME} ${Flag}
+              echo {{resolve:ssm:/plain}} ${!HOME} ${Flag} # want unset-variable
               echo ${HOME} # want unknown-reference
               echo ${Name:-x} # want unknown-reference
               DB_PASSWORD=${Name}
@@ -92,7 +92,7 @@ Resources:
       UserData: !Base64 |
         #!/bin/bash
         Token=$1
-        echo "${Token} ${HOME}"
+        echo "${Token} ${HOME}" # want unset-variable
         echo "${Name}" # want unsubstituted-reference
   ForgotSubInJoin:
     Type: AWS::AutoScaling::LaunchConfiguration

@@ -64,6 +64,7 @@ func (c *checker) runsIn(file *syntax.File) map[syntax.Pos]run {
 	for _, call := range c.commands.calls {
 		if found, runs := f.found[call.at]; runs {
 			found.circumstances = call.circumstances
+			found.unawaited = call.unawaited || call.isBehind("timeout")
 			f.found[call.at] = found
 		}
 	}

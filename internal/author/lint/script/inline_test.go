@@ -24,6 +24,7 @@ func TestScriptsWithinScripts(t *testing.T) {
 	expect(t, Script{}, strictly, map[string]string{
 		write + broken + "chmod +x /a.sh\n/a.sh":                   "shell-syntax@5",
 		write + broken + "sudo -u app bash -e /a.sh\nsh /a.sh":     "shell-syntax@5",
+		write + broken + "su - app -c /a.sh\nrm /a.sh":             "shell-syntax@5",
 		write + broken + ". /a.sh":                                 "shell-syntax@5",
 		write + broken + "bash </a.sh":                             "shell-syntax@5",
 		"cd /opt\ncat <<E >a\n" + broken + "/opt/a":                "shell-syntax@6",

@@ -35,14 +35,12 @@ const loginShell = "bash"
 type runFinder struct {
 	*checker
 	folder string
-	// written has nil for a file whose content is no longer known.
-	written map[string]*source
-	found   map[syntax.Pos]run
+	found  map[syntax.Pos]run
 }
 
 // runsIn finds the runs by the place of their command.
 func (c *checker) runsIn(file *syntax.File) map[syntax.Pos]run {
-	f := runFinder{checker: c, folder: "/", written: map[string]*source{}, found: map[syntax.Pos]run{}}
+	f := runFinder{checker: c, folder: "/", found: map[syntax.Pos]run{}}
 	if c.outer != nil {
 		f.folder = ref.Unknown
 	}
@@ -95,7 +93,7 @@ func (f *runFinder) statement(statement *syntax.Stmt, piped *source) {
 
 // noteOperands follows what a command does to the files that it names.
 func (f *runFinder) noteOperands(cmd command, call *syntax.CallExpr, input *source) {
-	if cmd.is("chmod", "chown", "chgrp", "cat", "ls", "echo", "[", "test") {
+	if cmd.is("chmod", "chown", "chgrp", "rm", "cat", "ls", "echo", "[", "test") {
 		return
 	}
 	for _, word := range call.Args[len(call.Args)-len(cmd.args):] {
@@ -208,8 +206,10 @@ func (f *runFinder) sourceOf(passage shell.Passage, start syntax.Pos) *source {
 func (f *runFinder) file(word *syntax.Word) *source { return f.fileAt(f.pathOf(word)) }
 
 func (f *runFinder) fileAt(name string) *source {
-	if content, touched := f.written[name]; touched {
-		return content
+	for script := f.checker; script != nil; script = script.outer {
+		if content, touched := script.written[name]; touched {
+			return content
+		}
 	}
 	return f.Provided.files[name]
 }

@@ -77,7 +77,10 @@ func Check(s Script) diag.Findings {
 }
 
 func newChecker(s Script) *checker {
-	return &checker{Script: s, text: string(s.Text), mentioned: map[string]bool{}, tally: &tally{first: map[string]int{}, more: map[string]int{}}}
+	return &checker{
+		Script: s, text: string(s.Text), mentioned: map[string]bool{}, written: map[string]*source{},
+		tally: &tally{first: map[string]int{}, more: map[string]int{}},
+	}
 }
 
 // examine applies every rule. around is what surrounds the command that runs the script.
@@ -128,6 +131,8 @@ type checker struct {
 	commands  *commandRun
 	// runs has the scripts that it runs, by the place of their command.
 	runs map[syntax.Pos]run
+	// written has the files that it writes, with nil for one whose content is not known.
+	written map[string]*source
 
 	// outer is the script that runs this one, if any, and run is how.
 	outer *checker

@@ -12,7 +12,7 @@ Resources:
             - ""
             - - "#!/bin/bash\n# fingerprint: 0123456789abcdef\n(\n  set +e\n  /opt/aws/bin/cfn-init -v --region "
               - Ref: AWS::Region
-              - " --stack Web --resource Server -c default\n  /opt/aws/bin/cfn-signal -e $? --stack Web --resource Server\n  cat /var/log/cfn-init.log >&2\n)"
+              - " --stack Web --resource Server -c default\n  /opt/aws/bin/cfn-signal -e $? --region eu-west-1 --stack Web --resource Server\n  cat /var/log/cfn-init.log >&2\n)"
     Metadata:
       aws:cdk:path: Web/Server/Resource
       AWS::CloudFormation::Init:

@@ -79,7 +79,7 @@ Resources:
           Fn::Base64: !Sub |
             #cloud-config
             runcmd:
-              - [cfn-init, --stack, "${AWS::StackId}", --resource, ByRuncmd]
+              - [cfn-init, --stack, "${AWS::StackId}", --resource, ByRuncmd, --region, eu-west-1]
   ByWrittenHook:
     Type: AWS::EC2::LaunchTemplate
     Metadata: *init
@@ -114,7 +114,7 @@ Resources:
         UserData:
           Fn::Base64: |
             #!/bin/bash -e
-            cfn-init -s "$(cat /etc/stack)" -r "$(cat /etc/resource)"
+            cfn-init -s "$(cat /etc/stack)" -r "$(cat /etc/resource)" --region eu-west-1
   Windows:
     Type: AWS::EC2::LaunchTemplate
     Metadata:

@@ -79,3 +79,18 @@ func FuzzBottlerocketPart(f *testing.F) {
 		}
 	})
 }
+
+func TestBottlerocketKubeletSettingsAreCheckedTogether(t *testing.T) {
+	folder := fstest.MapFS{"own.toml": {Data: []byte("[settings.kubernetes]\nimage-gc-high-threshold-percent = 70\n")}}
+	for config, says := range map[string]string{
+		"imageGCLowThresholdPercent: 50":                              "",
+		"imageGCLowThresholdPercent: 75":                              "75, is not below the high one, 70",
+		"imageGCLowThresholdPercent: 50, kubeReserved: {memory: 1GB}": "write 1Gi",
+	} {
+		spec := "target: karpenter\nparts: [own.toml]\neks: {family: bottlerocket, kubelet: {config: {" + config + "}}}"
+		_, findings := compose.Spec(specFile(spec), folder, compose.Options{})
+		if (len(findings) == 0) != (says == "") || !strings.Contains(findings.String(), says) {
+			t.Errorf("%s: want %q, got\n%s", config, says, findings)
+		}
+	}
+}

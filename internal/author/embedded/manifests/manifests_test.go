@@ -110,8 +110,8 @@ func TestPositions(t *testing.T) {
 }
 
 func TestVariablesAreUnknownOnlyInATemplate(t *testing.T) {
-	const script = "echo $ROLE ${zone} $${HOME} $other"
-	for role, want := range map[string]string{"nodes": script, "$ROLE": "echo " + ref.Unknown + " " + ref.Unknown + " ${HOME} $other"} {
+	const script = "echo $ROLE ${zone} $${HOME} $other; a=1; echo ${a}"
+	for role, want := range map[string]string{"nodes": script, "$ROLE": "echo " + ref.Unknown + " " + ref.Unknown + " ${HOME} $other; a=1; echo ${a}"} {
 		if found, _ := Read("f", []byte(nodeClass+"  role: "+role+"\n  userData: "+script)); len(found) != 1 || string(found[0].Data) != want {
 			t.Errorf("with the role %s: want %q, got %+v", role, want, found)
 		}

@@ -22,6 +22,7 @@ var (
 	// maybeTemplate counts only in a document that is not YAML.
 	maybeTemplate = lazyregexp.New(`\{\{|\{%|(?m)^[ \t]*\$\{|[\[{,][^\n]*\$\{`)
 	onlyHole      = lazyregexp.New(`\A\s*(?:\$\{.*\}|\$\w+|\{\{.*\}\})\s*\z`)
+	assignment    = lazyregexp.New(`(?m)(?:^|[ \t;])(\w+)=`)
 	variable      = lazyregexp.New(`\$?\$\{[^{}\n]*\}|\$[A-Za-z_]\w*`)
 )
 
@@ -58,11 +59,16 @@ func fillVariables(text []byte, outside map[string]bool) []byte {
 	if len(outside) == 0 {
 		return text
 	}
+	// A variable that the script sets is the shell's own.
+	own := map[string]bool{}
+	for _, match := range assignment().FindAllSubmatch(text, -1) {
+		own[string(match[1])] = true
+	}
 	return variable().ReplaceAllFunc(text, func(found []byte) []byte {
-		switch {
+		switch name := strings.Trim(string(found), "${}"); {
 		case bytes.HasPrefix(found, []byte("$$")):
 			return found[1:]
-		case found[1] == '{' || outside[string(found[1:])]:
+		case outside[name], found[1] == '{' && !own[name]:
 			return []byte(ref.Unknown)
 		}
 		return found

@@ -20,9 +20,10 @@ func (v verdicts) hold(t *testing.T, r rule.Rule, s Script) {
 			findings, _ := check(s, "#!/bin/bash\n"+text+"\n")
 			got := silent
 			for _, f := range findings {
-				if f.Rule == r.ID {
+				switch f.Rule {
+				case r.ID:
 					got = string(f.Severity)
-				} else if f.Rule == rule.ShellSyntax.ID {
+				case rule.ShellSyntax.ID:
 					t.Errorf("%q: %s", text, f)
 				}
 			}
@@ -178,7 +179,7 @@ func TestKubectlBeforeJoin(t *testing.T) {
 
 func BenchmarkCommandRules(b *testing.B) {
 	const lines = "f() { f; curl $u; }\nf\necho a >/etc/issue\napt-get -y upgrade\n"
-	for size, count := range map[string]int{"1k": 1_000, "10k": 10_000} {
+	for size, count := range map[string]int{"100": 100, "1k": 1_000} {
 		b.Run(size, func(b *testing.B) {
 			for b.Loop() {
 				check(Script{Machine: machine.Facts{Distribution: machine.Ubuntu}}, "#!/bin/bash\n"+strings.Repeat(lines, count))

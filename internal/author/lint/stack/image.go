@@ -55,7 +55,8 @@ func publicParameter(e *cfntemplate.Evaluator, t *cfntemplate.Template, owner *c
 // publicParameters has the name for each case, and is nil if any case has none.
 func publicParameters(e *cfntemplate.Evaluator, t *cfntemplate.Template, owner *cfntemplate.Resource, image *yamlx.Node, defaults bool) (names []string) {
 	for _, value := range e.Text(owner, image) {
-		name, text := "", string(value.Data)
+		var name string
+		text := string(value.Data)
 		if parameter := t.Parameters[e.Name(text)]; defaults && strings.HasPrefix(parameter.Type, "AWS::SSM::Parameter::Value") {
 			name = cfntemplate.Literal(parameter.Default)
 		} else {

@@ -110,6 +110,7 @@ func (c *checker) checkShell(command initmeta.Command, isTest bool, s script.Scr
 	if s.Kind, s.Env = script.LateInitCommand, command.Env; sure == inScript {
 		s.Kind = script.InitCommand
 	}
+	s.Whole = &c.whole
 	// A placeholder that starts a line may bring any shell with it.
 	inserts := slices.ContainsFunc(strings.Split(string(s.Text), "\n"), ref.Starts)
 	// A test's failure is an answer, and ignoreErrors accepts one.

@@ -53,6 +53,7 @@ type Result struct {
 func Check(template *cfntemplate.Template, evaluator *cfntemplate.Evaluator, boots []Boot) Result {
 	c := checker{template: template, evaluator: evaluator, fromCDK: template.IsFromCDK(), holders: map[string]*holder{}, mayRun: map[string]bool{}, concerned: map[string]bool{}}
 	c.NotRun = map[string]diag.Position{}
+	c.whole.Add(string(template.Text))
 	var holders []*holder
 	for _, r := range template.Resources {
 		if h := c.read(r); h != nil {
@@ -90,6 +91,8 @@ type checker struct {
 	mayRun  map[string]bool
 	// concerned has the resources that a boot which is not Aside runs or stands beside.
 	concerned map[string]bool
+	// whole has the text of the template, any part of which may prepare for a command.
+	whole script.Whole
 	// machine is that of the boot that is being read.
 	machine machine.Facts
 	// hasUserData, hasUnseen and hasWindows each speak of some user data in the template.

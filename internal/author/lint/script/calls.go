@@ -224,6 +224,8 @@ func (r *commandRun) call(call invocation) {
 		r.enter(call.name, call.circumstances)
 		return
 	}
+	inBackground := call.isBehind("sudo") && command{args: call.wrappers()}.has("-b", "--background")
+	call.unawaited = call.unawaited || call.detached || inBackground || call.isBehind("timeout")
 	r.calls = append(r.calls, call)
 	if call.is("exit", "return") && (len(call.args) == 0 || call.has("0")) {
 		r.mayHaveLeft = true

@@ -177,6 +177,21 @@ func TestKubectlBeforeJoin(t *testing.T) {
 	verdicts{silent: {label}}.hold(t, rule.WaitsForKubelet, Script{})
 }
 
+func TestCommandsInScriptsWithinScripts(t *testing.T) {
+	const written = "cat >/opt/serve.sh <<'E'\n#!/bin/bash\nnpm start\nE\n"
+	verdicts{
+		"warning": {"su shop -c 'npm start'", "su - shop <<E\nnpm start\nE", written + "bash /opt/serve.sh"},
+		silent:    {written, written + "nohup /opt/serve.sh &", written + "systemd-run /opt/serve.sh", "sudo -b sh -c 'npm start'", "setsid -f sh -c 'while :; do date; done'"},
+	}.hold(t, rule.NeverEnds, Script{})
+	verdicts{"error": {"sh -c 'yum install -y jq'"}, silent: {"sh -c 'yum install -y jq' || true"}}.hold(t, rule.WrongDistribution, Script{Machine: machine.Facts{Distribution: machine.Debian}})
+	verdicts{"warning": {"sh -c 'su shop; id'"}}.hold(t, rule.SuWithoutCommand, Script{})
+}
+
+func TestBootstrapIsRightOnAnImageThatHasIt(t *testing.T) {
+	verdicts{silent: {BootstrapPath + " shop"}}.hold(t, rule.AL2Bootstrap, Script{Machine: machine.Facts{Distribution: machine.AmazonLinux2}})
+	verdicts{"warning": {BootstrapPath + " shop"}}.hold(t, rule.AL2Bootstrap, Script{})
+}
+
 func BenchmarkCommandRules(b *testing.B) {
 	const lines = "f() { f; curl $u; }\nf\necho a >/etc/issue\napt-get -y upgrade\n"
 	for size, count := range map[string]int{"100": 100, "1k": 1_000} {

@@ -36,7 +36,7 @@ func (c *checker) checkEndless(run *commandRun) {
 	}
 	for i, call := range run.calls {
 		how := endlessnessOf(call.command)
-		if how == ends || call.unawaited || call.detached || call.isBehind("timeout") || call.isBehind("sudo") && (command{args: call.wrappers()}).has("-b", "--background") {
+		if how == ends || call.unawaited {
 			continue
 		}
 		// As the last command it does serve, and may be all that its author wants. A step has a timeout.

@@ -157,8 +157,12 @@ func (b *builder) checkSyntax(part mime.Part, locate yamlx.Locator) {
 	}
 }
 
-// checkLineEnds only warns, since a Unix script may hold a CR on purpose, as in a here-document.
+// checkLineEnds only warns of CRLF, since a Unix script may hold a CR on purpose, as in a here-document.
+// With no other line end, nothing of it runs.
 func (b *builder) checkLineEnds(script []byte, locate yamlx.Locator) {
+	if textfile.EndsLinesWithCR(script) {
+		b.report(rule.CarriageReturn.At(locate(1, 0), "save it with LF line ends", "the lines end in a carriage return (CR) alone, which makes them all one line, so the script cannot run"))
+	}
 	if offset := bytes.Index(script, []byte("\r\n")); offset >= 0 {
 		b.report(rule.CarriageReturn.AsWarning().At(locate(textfile.LineAt(script, offset), 0), "save it with LF line ends throughout",
 			"this line ends in CRLF and the first does not, so the carriage return stays in the script"))

@@ -13,6 +13,7 @@ import (
 	"github.com/liftoff/liftoff/internal/base/textfile"
 	"github.com/liftoff/liftoff/internal/format/assets"
 	"github.com/liftoff/liftoff/internal/format/ccdoc"
+	"github.com/liftoff/liftoff/internal/format/ec2launch"
 	"github.com/liftoff/liftoff/internal/format/partenc"
 	"github.com/liftoff/liftoff/internal/format/plan"
 	"github.com/liftoff/liftoff/internal/format/ref"
@@ -45,6 +46,10 @@ func DescribeWith(file string, userData []byte, objects assets.Source, unfilled 
 	}}
 	d.listParts()
 	d.measure(userData, sent)
+	if ec2launch.Is(userData) {
+		d.describeWindows(userData)
+		return d.Report, nil
+	}
 	config, err := d.mergeConfigs()
 	if err != nil {
 		return Report{}, err

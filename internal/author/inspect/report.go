@@ -77,6 +77,6 @@ const (
 	stageNodeadm = "nodeadm"
 	stageSteps   = "steps"
 	stageChecks  = "checks"
-	// stageBoot is the only one on Bottlerocket.
+	// stageBoot is the only one on Bottlerocket and Windows.
 	stageBoot = "boot"
 )

@@ -12,10 +12,12 @@ import (
 	"github.com/liftoff/liftoff/internal/format/rule"
 	"github.com/liftoff/liftoff/internal/format/shell"
 	"github.com/liftoff/liftoff/internal/format/yamlx"
-	"github.com/liftoff/liftoff/mime"
 )
 
-// findNoBreakSpaces gives the first of each script and config that is taken for a plain space and is none.
+// maxSearched bounds the scripts that are parsed a second time, for the sake of one space.
+const maxSearched = 128 << 10
+
+// findNoBreakSpaces gives, for each script and config, the first that stands where a plain space is needed.
 func (c *Checker) findNoBreakSpaces() (findings diag.Findings) {
 	for _, root := range c.configs {
 		if node := yamlx.FirstMisspaced(root); node != nil {
@@ -30,12 +32,16 @@ func (c *Checker) findNoBreakSpaces() (findings diag.Findings) {
 
 func findNoBreakSpace(s script.Script) diag.Findings {
 	text := string(s.Text)
-	if !strings.Contains(text, textfile.NoBreakSpace) || len(text) > 8*mime.MaxSize {
+	if !strings.Contains(text, textfile.NoBreakSpace) || len(text) > maxSearched {
 		return nil
 	}
 	if shebang := shell.ReadShebang(text); shebang != nil {
 		if first, _, _ := strings.Cut(text, "\n"); strings.Contains(first, textfile.NoBreakSpace) {
-			return diag.Findings{rule.NoBreakSpace.At(s.Locate(1, 0), textfile.NoBreakHint, "the #! line has a no-break space (U+00A0), which becomes part of a name, so the script cannot run")}
+			broken := rule.NoBreakSpace
+			if s.Kind != script.Part && s.Kind != script.Boothook && s.Kind != script.StepFile {
+				broken = broken.AsWarning() // It may be given to a shell, which skips the line.
+			}
+			return diag.Findings{broken.At(s.Locate(1, 0), textfile.NoBreakHint, "the #! line has a no-break space (U+00A0), which becomes part of a name, so the script cannot run")}
 		}
 		if program, _ := shebang.Interpreter(); !shell.IsParsed(program) {
 			return nil

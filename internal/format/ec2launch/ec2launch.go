@@ -38,6 +38,8 @@ type Document struct {
 	// Text is all of it, as UTF-8 with Unix line ends.
 	Text    []byte
 	Scripts []Script
+	// Tasks names the known tasks, in order. The form with tags has none.
+	Tasks []string
 	// Passwords are where a task gives one in the clear.
 	Passwords []diag.Position
 }

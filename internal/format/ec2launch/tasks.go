@@ -83,7 +83,7 @@ func (r *reader) readTasks(locate yamlx.Locator) {
 			r.report(rule.WindowsTask, name.At, "give all its inputs to the first", "%s comes a second time, and EC2Launch takes each task once", name.Text)
 			fallthrough
 		default:
-			seen[name.Text] = true
+			seen[name.Text], r.Tasks = true, append(r.Tasks, name.Text)
 			r.readInputs(name, task.Get("inputs"), inputs)
 		}
 	}

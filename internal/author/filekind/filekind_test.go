@@ -16,11 +16,13 @@ var examples = map[filekind.Kind][]string{
 		"", "echo hi\n", "#!/bin/sh\ncat <<E\nResources:\nversion: 1\nE\n", "\n#Cloud-Config\nversion: 1\n", "ssh_authorized_keys: []\n", "name: web\n",
 		"Content-Type: text/cloud-config\n\nversion: 1\n",
 	},
-	filekind.Windows:      {"<powershell>\nversion: 1\nResources:\n</powershell>\n", "\n<SCRIPT>dir</SCRIPT>\n"},
-	filekind.Bottlerocket: {settings, "settings.motd = '''\nResources:\nversion: 1\n'''\n"},
-	filekind.Template:     {"Resources:\n  A: {}\n", "version: 1\nResources:\n", `{"Resources": {`},
-	filekind.AWSReply:     {`{"InstanceId": "i-1", "UserData": {"Value": "IyEK"}}`, `"IyEK"`, `{"LaunchTemplateVersions": []}`},
-	filekind.Spec:         {"version: 1\n", "# web\nverison: 1\n", `{"version": 1}`, "parts:\n- content: |\n    MIME-Version: 1.0\n    Resources:\n"}, //nolint:misspell // The slip is the case.
+	filekind.Windows:       {"<powershell>\nversion: 1\nResources:\n</powershell>\n", "\n<SCRIPT>dir</SCRIPT>\n"},
+	filekind.Bottlerocket:  {settings, "settings.motd = '''\nResources:\nversion: 1\n'''\n"},
+	filekind.Template:      {"Resources:\n  A: {}\n", "version: 1\nResources:\n", `{"Resources": {`},
+	filekind.AWSReply:      {`{"InstanceId": "i-1", "UserData": {"Value": "IyEK"}}`, `"IyEK"`, `{"LaunchTemplateVersions": []}`},
+	filekind.TerraformJSON: {`{"format_version": "1.0"}`, `{"version": 4, "terraform_version": "1.9.0", "outputs": {"a": {"Resources": {}}}}`},
+	filekind.Manifests:     {nodeClass, "kind: List\nitems:\n- apiVersion: karpenter.k8s.aws/v1\n", `{"kind": "ClusterConfig", "apiVersion": "eksctl.io/v1alpha5"}`},
+	filekind.Spec:          {"version: 1\n", "# web\nverison: 1\n", `{"version": 1}`, "parts:\n- content: |\n    MIME-Version: 1.0\n    Resources:\n"}, //nolint:misspell // The slip is the case.
 }
 
 func TestOf(t *testing.T) {

@@ -5,6 +5,7 @@ import (
 	"path"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strings"
 	"sync"
 
@@ -30,9 +31,9 @@ var (
 	nodeSettings = lazyregexp.New(`(?m)^\[?settings\.(?:kubernetes|ecs|kernel|host-containers|bootstrap-containers)\b`)
 
 	plainName      = lazyregexp.New(`(?:^|/)user[-_]?data(?:\.(?:sh|txt|ya?ml|mime|ps1|toml|b64|gz))?(?:\.(?:tf)?tpl)?$`)
-	suggestiveName = lazyregexp.New(`(?:user[-_]?data|cloud[-_]?init)[^/]*$|(?:^|/)(?:user[-_]?data|cloud[-_]?init)/[^/]*$|\.(?:tf)?tpl$`)
+	suggestiveName = lazyregexp.New(`(?:user[-_]?data|cloud[-_]?init)[^/]*$|(?:^|/)(?:user[-_]?data|cloud[-_]?init)/[^/]*$`)
 	specName       = lazyregexp.New(`(?:^|[/.])liftoff\.ya?ml$`)
-	specVersion    = lazyregexp.New(`(?m)^(?:version: *["']?1["']? *(?:#.*)?$|extends:)`)
+	specVersion    = lazyregexp.New(`(?m)^(?:version: *["']?1["']? *(?:#.*)?$|extends:.*\.ya?ml)`)
 	topKey         = lazyregexp.New(`(?m)^([\w-]+):`)
 
 	documentEndings = []string{".yaml", ".yml", ".json", ".template", ".toml"}
@@ -56,8 +57,10 @@ func Holds(name string, data []byte) bool {
 		return true
 	case archiveStart().Match(text):
 		return userDataPart().Match(text)
-	case startsWith("#!", "<script>", "<persist>")(text):
-		return suggestiveName().MatchString(name) && isScriptName(name) && (text[0] == '#' || !strings.HasSuffix(name, ".tpl"))
+	case startsWith("#!")(text):
+		return suggestiveName().MatchString(name) && isScriptName(name) || hasEnding(name, ".tpl", ".tftpl")
+	case startsWith("<script>", "<persist>")(text): // So may a web page.
+		return suggestiveName().MatchString(name) && isScriptName(name)
 	case hasEnding(name, documentEndings...):
 		return documentHolds(name, text)
 	}
@@ -100,13 +103,13 @@ func isSurelySpec(text []byte) bool {
 	}
 	var ours, others int
 	for _, match := range topKey().FindAllSubmatch(text, mostKeys) {
-		if wording.Closest(string(match[1]), specKeys()) != "" {
+		if key := string(match[1]); slices.Contains(specKeys(), key) {
 			ours++
-		} else {
+		} else if wording.Closest(key, specKeys()) == "" {
 			others++
 		}
 	}
-	return ours >= 2 && ours > 2*others
+	return ours >= 2 && ours > others
 }
 
 var (

@@ -68,13 +68,13 @@ var unread = []struct {
 	},
 }
 
-var kubernetesObject = lazyregexp.New(`(?m)^apiVersion: *\S`)
+var kubernetesObject = lazyregexp.New(`\A(?:\s*(?:#.*|---)\n)*\s*(?:kind: .*\n)?apiVersion: *\S`)
 
 // UnreadKind names a file that is of no use as it stands. Unlike [Of], it also goes by the file's name.
 func UnreadKind(name string, data []byte) (kind Unread, found bool) {
 	name, text := "/"+strings.ToLower(filepath.ToSlash(name)), textfile.Clean(data)
 	for _, u := range unread {
-		if hasEnding(name, u.endings...) {
+		if hasEnding(name, u.endings...) && (!hasEnding(name, ".json") || Of(data) != Template) {
 			return u.Unread, true
 		}
 	}

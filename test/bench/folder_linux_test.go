@@ -1,4 +1,4 @@
-package bench_test
+package bench
 
 import (
 	"fmt"
@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/liftoff/liftoff/internal/testkit/guesttest"
 )
 
 // project is a folder in which every file holds user data, of the kinds in turn, with a .gitignore for each ten.
@@ -43,7 +45,7 @@ func project(b *testing.B, files int) string {
 func BenchmarkLintFolder(b *testing.B) {
 	for _, files := range []int{1000, 10_000} {
 		b.Run(fmt.Sprint(files, "-files"), func(b *testing.B) {
-			liftoff, root := BINARY, project(b, files)
+			liftoff, root := guesttest.Binary(b), project(b, files)
 			var times []time.Duration
 			for b.Loop() {
 				times = append(times, timed(b, nil, liftoff, "lint", root))

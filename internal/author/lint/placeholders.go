@@ -63,7 +63,7 @@ var aboutForm = []string{
 }
 
 // aboutAbsence are the rules for something missing, which a placeholder may bring.
-var aboutAbsence = []string{rule.MissingCluster.ID, rule.ModuleNotRun.ID, rule.ScriptNotRun.ID, rule.PowerStateCancelled.ID}
+var aboutAbsence = []string{rule.MissingCluster.ID, rule.ModuleNotRun.ID, rule.ScriptNotRun.ID, rule.PowerStateCancelled.ID, rule.UnsetVariable.ID}
 
 var aboutNodeScripts = []string{rule.AL2Bootstrap.ID, rule.WaitsForKubelet.ID, rule.NodeadmInScript.ID, rule.SignalBeforeJoin.ID}
 

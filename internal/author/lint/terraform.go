@@ -93,6 +93,9 @@ func checkRendering(r *tftemplate.Rendering, launch nodeconfig.Launch, standalon
 		case rule.NotEvaluated.ID:
 			f.Hint = planHint
 		case mime.RuleNoMarker:
+			if ref.Starts(string(r.Data)) {
+				continue
+			}
 			f.Severity = diag.Warning
 			f.Hint += "; a part of a cloudinit_config needs no marker if it has a content_type"
 		case rule.TooLarge.ID:

@@ -73,7 +73,7 @@ func calls(script ec2launch.Script) iter.Seq[call] {
 				arguments = unquote.Replace(arguments)
 			}
 			for _, w := range word().FindAllString(arguments, -1) {
-				if strings.Contains(";&|}", w) || w[0] == '#' {
+				if strings.ContainsAny(w[:1], ";&|}#") {
 					break
 				}
 				c.words = append(c.words, unquote.Replace(w))

@@ -19,6 +19,7 @@ func TestPlanAndState(t *testing.T) {
 	settings := settingsFor(t, findInstalled(t, "terraform-providers/plugins"))
 	for _, name := range []string{"terraform", "tofu"} {
 		t.Run(name, func(t *testing.T) {
+			t.Parallel()
 			m := tool{findTool(t, name), settings}.open(t, "testdata/fleet")
 			m.write("terraform.tfstate", m.read("before.json"))
 			m.run(0, "plan", "-refresh=false", "-out=plan")

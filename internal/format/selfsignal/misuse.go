@@ -61,7 +61,7 @@ func (c Command) misuseOfFlag(word, name, value string) Misuse {
 		return Misuse{
 			Problem: fmt.Sprintf("cfn-signal reads %s as %s with the value %q", written, name, written[2:]),
 			Fix:     "write -" + written + ", with two dashes",
-			MaySend: strings.Contains("ird", name[1:]) && written != "-resource" && (joined || c.Resource == ""),
+			MaySend: slices.Contains([]string{"-i", "-r", "-d"}, name) && written != "-resource" && (joined || c.Resource == ""),
 		}
 	case isLong && !slices.Contains(FlagNames, name[2:]), !isLong && !strings.Contains(shortFlags, name[1:]):
 		fix := "the usual options are --exit-code, --stack, --resource and --region"

@@ -42,8 +42,8 @@ type lintInput struct {
 func (f *lintFlags) lintFile(input lintInput, problems diag.Findings) linted {
 	result := linted{file: input.File, findings: problems, subjects: lint.Subjects{}}
 	kind := filekind.Of(input.Data)
-	if !problems.HasErrors() {
-		result.findings = append(problems, f.check(input, kind, &result)...)
+	if len(problems) == 0 {
+		result.findings = f.check(input, kind, &result)
 	}
 	switch {
 	case len(result.findings) == 0, kind == filekind.TerraformJSON: // Any line of a plan may have a secret.

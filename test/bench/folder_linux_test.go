@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -41,16 +42,25 @@ func project(b *testing.B, files int) string {
 	return root
 }
 
+func childrensCPU(b *testing.B) time.Duration {
+	b.Helper()
+	var usage syscall.Rusage
+	must(b, syscall.Getrusage(syscall.RUSAGE_CHILDREN, &usage))
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+}
+
 // BenchmarkLintFolder times the whole command.
 func BenchmarkLintFolder(b *testing.B) {
 	for _, files := range []int{1000, 10_000} {
 		b.Run(fmt.Sprint(files, "-files"), func(b *testing.B) {
 			liftoff, root := guesttest.Binary(b), project(b, files)
 			var times []time.Duration
+			before := childrensCPU(b)
 			for b.Loop() {
 				times = append(times, timed(b, nil, liftoff, "lint", root))
 			}
 			b.ReportMetric(medianMilliseconds(times), "median-ms")
+			b.ReportMetric((childrensCPU(b)-before).Seconds()*1000/float64(len(times)), "cpu-ms")
 		})
 	}
 }

@@ -20,7 +20,7 @@ measure() {
 }
 measure Signal 300
 measure Desk 30
-measure 'Template|Refusal' 3
+measure 'Template|Refusal|LintFolder' 3
 measure Assets 1
 measure 'CFNInit|IdleCFNHup' 100
 measure Verify 21

@@ -17,6 +17,8 @@ type circumstances struct {
 	guarded, tolerated bool
 	// unawaited says that the script may go on before it ends, and fed that its input is a pipe or a file.
 	unawaited, fed bool
+	// inBackground says that the script does not wait for it at all, as it does under timeout or in a pipeline.
+	inBackground bool
 }
 
 // invocation is a simple command in its circumstances.
@@ -27,6 +29,8 @@ type invocation struct {
 	node *syntax.CallExpr
 	// outputs are the files that it is redirected to.
 	outputs []string
+	// silenced says that its standard output goes to /dev/null.
+	silenced bool
 }
 
 // operands are the arguments that are no options. The values of options are among them.
@@ -54,6 +58,10 @@ func (i invocation) isBehind(wrapper string) bool {
 // commandRun is a script's commands in the order in which they run. A function's come where it is called.
 type commandRun struct {
 	calls []invocation
+	// surest has the circumstances of each call, by its place. A function's may come to run in several.
+	surest map[syntax.Pos]circumstances
+	// lastFallbackToken is the place of the last request for a metadata token that is made only on some condition.
+	lastFallbackToken syntax.Pos
 	// loops are the while and until loops that the script waits for.
 	loops     []*syntax.WhileClause
 	functions map[string]*syntax.Stmt
@@ -84,6 +92,13 @@ func runOf(file *syntax.File, around circumstances) *commandRun {
 	for _, name := range declared { // A trap or a wrapper may call the rest.
 		if _, called := r.read[name]; !called {
 			r.enter(name, circumstances{guarded: true, unawaited: true, fed: true})
+		}
+	}
+	r.surest = make(map[syntax.Pos]circumstances, len(r.calls))
+	for _, call := range r.calls { // A function is read again only for surer ones.
+		r.surest[call.at] = call.circumstances
+		if call.guarded && asksForToken(call.command) {
+			r.lastFallbackToken = call.at
 		}
 	}
 	return r
@@ -122,13 +137,16 @@ func (r *commandRun) statement(statement *syntax.Stmt, around circumstances) {
 	around.guarded = around.guarded || r.mayHaveLeft
 	around.tolerated = around.tolerated || statement.Negated
 	around.unawaited = around.unawaited || statement.Background
+	around.inBackground = around.inBackground || statement.Background
 	var outputs []string
+	silenced := false
 	for _, redirect := range statement.Redirs {
 		r.substitutions(redirect, around)
 		if strings.HasPrefix(redirect.Op.String(), "<") {
 			around.fed = true
 		} else {
 			outputs = append(outputs, r.expand(redirect.Word))
+			silenced = silenced || outputs[len(outputs)-1] == "/dev/null" && (redirect.N == nil || redirect.N.Value == "1")
 		}
 	}
 	branch, condition := around, around
@@ -137,7 +155,7 @@ func (r *commandRun) statement(statement *syntax.Stmt, around circumstances) {
 	case nil, *syntax.FuncDecl, *syntax.CoprocClause:
 	case *syntax.CallExpr:
 		r.substitutions(node, around)
-		r.call(invocation{command: commandOf(node), circumstances: around, node: node, outputs: outputs})
+		r.call(invocation{command: commandOf(node), circumstances: around, node: node, outputs: outputs, silenced: silenced})
 	case *syntax.BinaryCmd:
 		r.binary(node, around)
 	case *syntax.IfClause:
@@ -224,8 +242,8 @@ func (r *commandRun) call(call invocation) {
 		r.enter(call.name, call.circumstances)
 		return
 	}
-	inBackground := call.isBehind("sudo") && command{args: call.wrappers()}.has("-b", "--background")
-	call.unawaited = call.unawaited || call.detached || inBackground || call.isBehind("timeout")
+	call.inBackground = call.inBackground || call.isBehind("sudo") && command{args: call.wrappers()}.has("-b", "--background")
+	call.unawaited = call.unawaited || call.detached || call.inBackground || call.isBehind("timeout")
 	r.calls = append(r.calls, call)
 	if call.is("exit", "return") && (len(call.args) == 0 || call.has("0")) {
 		r.mayHaveLeft = true

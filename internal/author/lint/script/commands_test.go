@@ -66,7 +66,7 @@ func TestMetadataWithoutToken(t *testing.T) {
 			"curl " + id, "a=$(wget -qO- " + id + ")", "export A=`curl -s 169.254.169.254/latest/user-data`", "curl -o $out " + id,
 			"u=" + base + "\ncurl $u/dynamic/instance-identity/document | jq .region", "get() { curl " + base + "/meta-data/$1; }\nget mac",
 			"t=$(" + token + ")\ncurl " + id, "curl 'http://[fd00:ec2::254]/latest/meta-data/'", "cat >a <<E\n$(curl " + id + ")\nE",
-			"curl -H 'Accept: text/plain' " + id,
+			"curl -H 'Accept: text/plain' " + id, "a=$(curl " + id + " 2>/dev/null)", "until curl -sf " + id + " >/dev/null; do sleep 1; done",
 		},
 		"warning": {"a=$(curl " + id + " || hostname)", "if [ -e a ]; then curl " + id + "; fi"},
 		silent: {
@@ -76,6 +76,8 @@ func TestMetadataWithoutToken(t *testing.T) {
 			"h=\"-H X-aws-ec2-metadata-token:$t\"\ncurl $h " + id, "curl() { command curl -H \"$h\" \"$@\"; }\ncurl " + id,
 			"t=$(" + token + ")\nif [ -z \"$t\" ]; then curl " + id + "; fi", "curl -w '%{http_code}' " + id,
 			"curl http://169.254.169.254/metadata/v1/id", "curl http://169.254.169.254/openstack/latest/meta_data.json",
+			"until curl -s " + id + " >/dev/null; do sleep 1; done", "curl -so /dev/null " + id,
+			"a=$(curl -s " + id + ")\nif [ -z \"$a\" ]; then t=$(" + token + "); fi",
 			"echo curl " + id, "ec2-metadata -i", "cat >notes <<'E'\n$(curl " + id + ")\nE",
 		},
 	}.hold(t, rule.MetadataWithoutToken, Script{Machine: machine.Facts{Tokens: machine.TokensRequired}})
@@ -149,12 +151,19 @@ func TestChangedConffiles(t *testing.T) {
 	verdicts{silent: {quiet + "upgrade"}}.hold(t, rule.PackagePrompt, Script{Whole: whole})
 }
 
+// detachesItself starts the script again in the background, and lets cloud-init go on.
+const detachesItself = "if [ -z \"$1\" ]; then nohup \"$0\" again & exit 0; fi\n"
+
 func TestWaitsForECS(t *testing.T) {
 	const probe = "curl -fs http://localhost:51678/v1/metadata"
 	verdicts{
-		"error":   {"systemctl restart ecs", "sudo service ecs start", "until " + probe + "; do sleep 1; done", "while ! systemctl is-active ecs; do sleep 1; done"},
-		"warning": {"timeout 5 systemctl start ecs", "systemctl is-active ecs && systemctl restart ecs"},
+		"error": {"systemctl restart ecs", "systemctl start ecs | ts", "up() { systemctl start ecs; }\nup", "sudo service ecs start", "until " + probe + "; do sleep 1; done", "while ! systemctl is-active ecs; do sleep 1; done"},
+		"warning": {
+			"timeout 5 systemctl start ecs", "systemctl is-active ecs && systemctl restart ecs",
+			"if command -v systemctl; then systemctl start --no-block ecs; else service ecs start; fi", detachesItself + "systemctl start ecs",
+		},
 		silent: {
+			"up() { systemctl start ecs; }\nmain() { up; }\nmain &", "sudo -b systemctl start ecs", "systemctl start --job-mode=ignore-dependencies ecs",
 			"systemctl enable ecs", "systemctl start --no-block ecs", "systemctl try-restart ecs", "systemctl stop ecs", "systemctl restart ecs &", "start ecs",
 			"sed -i /After=cloud-final.service/d /usr/lib/systemd/system/ecs.service\nsystemctl start ecs",
 			"cat >/etc/systemd/system/ecs.service <<E\nExecStart=/bin/agent\nE\nsystemctl start ecs",
@@ -168,8 +177,9 @@ func TestKubectlBeforeJoin(t *testing.T) {
 	const label = "kubectl label node $(hostname) a=b"
 	verdicts{
 		"error":   {label, "kubectl taint nodes $HOSTNAME a:NoSchedule", "export N=$(hostname | tr A-Z a-z)\nkubectl uncordon $N", "until " + label + "; do sleep 1; done"},
-		"warning": {label + " || true", "for i in 1 2; do " + label + "; done"},
+		"warning": {label + " || true", detachesItself + label, "for i in 1 2; do " + label + "; done"},
 		silent: {
+			"sudo -b " + label, "f() { " + label + "; }\n(sleep 60; f) &",
 			"kubectl get nodes", "kubectl label node other a=b", "kubectl label node $other seen-by=$(hostname)", "kubectl create configmap $(hostname)",
 			"kubectl delete node $(hostname)", "(sleep 60; " + label + ") &", "systemd-run " + label, "systemctl start kubelet\n" + label,
 		},
@@ -185,6 +195,17 @@ func TestCommandsInScriptsWithinScripts(t *testing.T) {
 	}.hold(t, rule.NeverEnds, Script{})
 	verdicts{"error": {"sh -c 'yum install -y jq'"}, silent: {"sh -c 'yum install -y jq' || true"}}.hold(t, rule.WrongDistribution, Script{Machine: machine.Facts{Distribution: machine.Debian}})
 	verdicts{"warning": {"sh -c 'su shop; id'"}}.hold(t, rule.SuWithoutCommand, Script{})
+}
+
+func TestAWrittenScriptIsRefusedOnlyIfItRunsAsWritten(t *testing.T) {
+	const written = "#!/bin/bash\ncat >/opt/a.sh <<'E'\n#!/bin/bash\nport=<PORT>\nE\n"
+	for rest, refused := range map[string]bool{
+		"/opt/a.sh": true, "sed -i 's/<PORT>/80/' /opt/*.sh\n/opt/a.sh": false, "if [ -e a ]; then /opt/a.sh; fi": false,
+	} {
+		if findings, got := check(Script{}, written+rest+"\n"); findings.HasErrors() != refused || !strings.Contains(got, rule.ShellSyntax.ID) {
+			t.Errorf("%q: got\n%s", rest, findings)
+		}
+	}
 }
 
 func TestBootstrapIsRightOnAnImageThatHasIt(t *testing.T) {

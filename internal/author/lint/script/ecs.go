@@ -22,6 +22,10 @@ func (c *checker) checkWaitForECS(cmd command, units map[string]string, polled b
 	probes := names && cmd.is("systemctl") && cmd.has("is-active") || cmd.is("curl", "wget") && slices.ContainsFunc(cmd.args, func(arg string) bool {
 		return strings.Contains(arg, "localhost:51678") || strings.Contains(arg, "127.0.0.1:51678")
 	})
+	around := c.commands.surest[cmd.at]
+	if starts && (around.inBackground || cmd.has("--job-mode=ignore-dependencies", "ignore-dependencies")) {
+		return true
+	}
 	if !starts && (!probes || !polled) || !c.ecsFollowsCloudInit(units) {
 		return false
 	}
@@ -30,7 +34,7 @@ func (c *checker) checkWaitForECS(cmd command, units map[string]string, polled b
 		hint = "move it to a step, which runs after cloud-init"
 	}
 	// The start may have a limit, or be only for an agent that is running. A probe may be of one that Docker runs.
-	if starts && c.mentions("timeout ", "is-active") || probes && c.mentionedAnywhere("amazon-ecs-agent") {
+	if around.guarded || starts && c.mentions("timeout ", "is-active") || probes && c.mentionedAnywhere("amazon-ecs-agent") {
 		r = r.AsWarning()
 	}
 	c.report(r, cmd.at, hint, "%s starts only after cloud-init, which is waiting for this script", ecsUnit)

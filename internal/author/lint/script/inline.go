@@ -108,3 +108,10 @@ func detachedIn(file *syntax.File) map[string]bool {
 	}
 	return detached
 }
+
+// mayNotRunAsWritten reports an inner script that the boot may do without, or a file that an edit
+// may reach through a pattern, a variable or another part.
+func (c *checker) mayNotRunAsWritten() bool {
+	const edit = "sed -i"
+	return c.run.tolerated || c.run.guarded || c.run.isFile && (c.outer.mentions(edit) || c.Whole.mentions(edit))
+}

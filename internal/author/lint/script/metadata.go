@@ -25,11 +25,24 @@ func (c *checker) checkMetadataCall(call invocation, run *commandRun) {
 	switch {
 	case !slices.ContainsFunc(request.args, readsMetadata), maySendToken(request):
 	case request.is("curl") && slices.ContainsFunc(request.args, func(arg string) bool { return strings.Contains(arg, "_code}") }): // It asks whether a token is needed.
+	case onlyConnects(request, call):
+	case run.lastFallbackToken.After(call.at): // It turns to a token when this fails.
 	case (call.guarded || call.tolerated) && c.mentions("api/token"): // It is one of two ways.
 	case c.mentionedAnywhere("curlrc", "wgetrc", "alias "+call.name+"=", "--http-tokens optional"):
 	default:
 		c.reportMissingToken(call)
 	}
+}
+
+// onlyConnects reports a curl that discards the answer, and so succeeds on a 401 too.
+func onlyConnects(request command, call invocation) bool {
+	discards := request.has("/dev/null") || call.silenced
+	return request.is("curl") && discards && !request.hasLetter("f") && !request.hasPrefix("--fail")
+}
+
+// asksForToken reports a request for an IMDSv2 token.
+func asksForToken(cmd command) bool {
+	return slices.ContainsFunc(cmd.args, func(arg string) bool { return strings.HasSuffix(arg, "api/token") })
 }
 
 func readsMetadata(arg string) bool {

@@ -150,10 +150,10 @@ func (w *nodeWalk) checkCall(call *syntax.CallExpr, around surroundings) {
 		w.report(rule.NodeadmInScript, cmd.at, "write a drop-in to /etc/eks/nodeadm.d/ instead", "an EKS image runs nodeadm init by itself, before and after the scripts")
 	case cmd.is("systemctl") && cmd.has("start", "restart", "--now") && cmd.has("kubelet", "kubelet.service"):
 		w.startedKubelet = true
-	case !w.BeforeJoin || w.startedKubelet || cmd.detached:
+	case !w.BeforeJoin || w.startedKubelet || cmd.detached || w.commands.surest[cmd.at].inBackground:
 	case w.needsOwnNode(cmd, call):
 		r := rule.WaitsForKubelet
-		if around.conditional || around.looped && !around.poll.deciding[call] {
+		if around.conditional || w.commands.surest[cmd.at].guarded && !around.looped || around.looped && !around.poll.deciding[call] {
 			r = r.AsWarning()
 		}
 		hint := afterJoin

@@ -62,7 +62,7 @@ func (c *checker) parse(text string) (file *syntax.File, parsed bool) {
 		}
 	}
 	broken := rule.ShellSyntax
-	if bashMayAccept(mistake, text, offset) || c.outer != nil && (strings.Contains(text, ref.Unknown) || c.run.tolerated) {
+	if bashMayAccept(mistake, text, offset) || c.outer != nil && (strings.Contains(text, ref.Unknown) || c.mayNotRunAsWritten()) {
 		broken = doubtful
 	}
 	c.report(broken, mistake.Pos, "check the quotes, brackets and keywords at or before this place", "the shell cannot parse this: %s", mistake.Text)

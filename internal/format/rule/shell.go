@@ -5,7 +5,7 @@ var (
 	ShellSyntax       = Shell.error("shell-syntax", "The shell cannot parse the script, and stops when it reaches the mistake. Text after a top-level `exit` is not read. A script that is written and then run, a `sh -c` argument and a here-document fed to a shell get this rule and the others too. A warning where bash may accept it, as with a here-document that runs to the end.")
 	BadShebang        = Shell.error("bad-shebang", "The `#!` line cannot work: Linux searches no PATH for its program, and passes all that follows as one argument.")
 	Bashism           = Shell.warning("bashism", "A script for `/bin/sh`, which includes `runcmd` and `bootcmd`, uses something that only bash has. It works on Amazon Linux, and breaks on Debian and Ubuntu.")
-	WaitsForCloudInit = Shell.error("waits-for-cloud-init", "cloud-init waits for its scripts, so one that waits for cloud-init, or starts a unit ordered after it, hangs for ever.")
+	WaitsForCloudInit = Shell.error("waits-for-cloud-init", "cloud-init waits for its scripts, so one that waits for cloud-init, or starts a unit ordered after it, hangs for ever. A warning where a start of `ecs` may not be reached, or has a limit.")
 	EarlyUnitStart    = Shell.warning("early-unit-start", "A boothook or `bootcmd` waits for a unit to start. On Debian and Ubuntu ordinary units start only after that stage, so it hangs.")
 	RebootInScript    = Shell.warning("reboot-in-script", "A script reboots or powers off. cloud-init never runs the rest, and the next boot reports success. The agent makes it a FAILURE.")
 	UncheckedCommand  = Shell.warning("unchecked-command", "A command can fail and the script still succeed: there is no `set -e`, or it stands left of `&&`, or `export` or `local` hides its status.")

@@ -61,7 +61,7 @@ func (f *diffFlags) found(cmd *cobra.Command, file build.File, read embedded.Rea
 	// Such user data can still be compared, and the change may be what mends it.
 	findings = slices.DeleteFunc(findings, func(finding diag.Finding) bool { return finding.Rule == rule.UserDataNotBase64.ID })
 	if findings.HasErrors() {
-		printFindings(cmd.ErrOrStderr(), findings, nil)
+		printFindingsAround(cmd, findings, file)
 		return nil, exitWith(exitUsage)
 	}
 	if f.resource == "" {

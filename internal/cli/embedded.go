@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/author/build"
 	"github.com/liftoff/liftoff/internal/author/embedded"
 )
@@ -12,8 +13,7 @@ import (
 // chooseEmbedded takes one user data out of a plan or a manifest, for a command that shows what it holds.
 func chooseEmbedded(cmd *cobra.Command, file build.File, read embedded.Reader, resource string) (embedded.UserData, error) {
 	all, findings := read(file.Name, file.Data)
-	// With no excerpt, since any line of a plan may have a secret.
-	if printFindings(cmd.ErrOrStderr(), findings, []build.File{{Name: file.Name}}); findings.HasErrors() && len(all) == 0 {
+	if printFindingsAround(cmd, findings, file); findings.HasErrors() && len(all) == 0 {
 		return embedded.UserData{}, exitWith(exitFailed)
 	}
 	u, err := embedded.Choose(all, resource)
@@ -28,4 +28,9 @@ func chooseEmbedded(cmd *cobra.Command, file build.File, read embedded.Reader, r
 		return u, fmt.Errorf("the user data of %s is sensitive, and %s would show it: write it to a file yourself, and give that", u.Name, cmd.Name())
 	}
 	return u, nil
+}
+
+// printFindingsAround shows a reader's findings with no excerpt, since any line of a plan may have a secret.
+func printFindingsAround(cmd *cobra.Command, findings diag.Findings, file build.File) {
+	printFindings(cmd.ErrOrStderr(), findings, []build.File{{Name: file.Name}})
 }

@@ -10,12 +10,17 @@ import (
 // These search the text and do not parse it, so that a damaged file still reaches its reader.
 var (
 	terraformKey = lazyregexp.New(`"(?:terraform_version|resource_changes|planned_values)"\s*:|\A\{\s*"format_version"\s*:`)
-	holderGroup  = lazyregexp.New(`(?m)(?:^[ -]*|[{,]\s*)["']?apiVersion["']?\s*:\s*["']?(?:karpenter\.k8s\.aws|eksctl\.io)/`)
+	// terraformLine is the JSON below the output of a wrapper, such as a CI action.
+	terraformLine = lazyregexp.New(`\n\{"format_version":"[\d.]+","terraform_version":`)
+	holderGroup   = lazyregexp.New(`(?m)(?:^[ -]*|[{,]\s*)["']?apiVersion["']?\s*:\s*["']?(?:karpenter\.k8s\.aws|eksctl\.io)/`)
 )
 
 func isTerraformJSON(data []byte) bool {
 	text := bytes.TrimSpace(textfile.Decode(data))
-	return bytes.HasPrefix(text, []byte("{")) && terraformKey().Match(text)
+	if bytes.HasPrefix(text, []byte("{")) {
+		return terraformKey().Match(text)
+	}
+	return terraformLine().Match(text) && !startsWith("MIME-Version:", "Content-Type:")(text)
 }
 
 func isManifests(data []byte) bool {

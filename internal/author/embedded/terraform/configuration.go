@@ -19,14 +19,21 @@ type declaration struct {
 	forNodeGroup bool
 }
 
+// variable is an input, of which a plan has the value in one place and the declaration in another.
+type variable struct {
+	Value     json.RawMessage `json:"value"`
+	Sensitive bool            `json:"sensitive"`
+}
+
 type module struct {
-	Resources []declaration `json:"resources"`
+	Variables map[string]variable `json:"variables"`
+	Resources []declaration       `json:"resources"`
 	Calls     map[string]struct {
 		Module module `json:"module"`
 	} `json:"module_calls"`
 }
 
-func readConfiguration(text json.RawMessage) configuration {
+func readConfiguration(text json.RawMessage) (configuration, map[string]variable) {
 	var parsed struct {
 		Root module `json:"root_module"`
 	}
@@ -34,7 +41,7 @@ func readConfiguration(text json.RawMessage) configuration {
 	_ = json.Unmarshal(text, &parsed)
 	c := configuration{}
 	c.add("", parsed.Root)
-	return c
+	return c, parsed.Root.Variables
 }
 
 // maxAddress keeps deep modules from costing the square of their depth.

@@ -3,6 +3,7 @@
 package terraform
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"strings"
@@ -18,8 +19,9 @@ import (
 const MaxBytes = 64 << 20
 
 const (
-	showHint   = "write it again with terraform show -json"
-	targetHint = "plan fewer resources at once, with -target"
+	showHint    = "write it again with terraform show -json"
+	wrapperHint = "keep only the JSON; with the action setup-terraform, set terraform_wrapper: false"
+	targetHint  = "plan fewer resources at once, with -target"
 )
 
 var resourceLimits = yamlx.Limits{Bytes: 8 << 20, Nodes: yamlx.MaxNodes, ExpandedBytes: 16 << 20, Hint: "keep large content out of user data"}
@@ -47,7 +49,9 @@ type file struct {
 	// changes are those of a plan, and stored the resources of state, or of the state that a plan starts from.
 	changes, stored []*resource
 	configuration   configuration
-	findings        diag.Findings
+	// variables are the values of the root module's inputs, and declared their declarations.
+	variables, declared map[string]variable
+	findings            diag.Findings
 }
 
 func read(name string, data []byte) *file {
@@ -64,6 +68,8 @@ func read(name string, data []byte) *file {
 	err := json.Unmarshal(f.text, &head)
 	major, _, _ := strings.Cut(head.Format, ".")
 	switch mistake, broken := errors.AsType[*json.SyntaxError](err); {
+	case broken && !bytes.HasPrefix(bytes.TrimSpace(f.text), []byte("{")):
+		f.findings = diag.Findings{rule.InvalidJSON.At(f.at, wrapperHint, "other output comes before Terraform's JSON")}
 	case broken:
 		f.findings = diag.Findings{rule.InvalidJSON.At(f.advance(max(int(mistake.Offset)-1, 0)), showHint, "invalid JSON: %v", mistake)}
 	case err != nil, major != "" && major != "0" && major != "1", head.Version != 0 && head.Version != 4:
@@ -87,7 +93,9 @@ func (f *file) topLevel(key string) {
 	case "resources":
 		f.items(func() { f.stored = append(f.stored, f.takeResource(fromStateFile)...) })
 	case "configuration":
-		f.configuration = readConfiguration(f.take())
+		f.configuration, f.declared = readConfiguration(f.take())
+	case "variables":
+		_ = json.Unmarshal(f.take(), &f.variables) // As in the configuration, what does not fit is left out.
 	case "encrypted_data":
 		f.findings = append(f.findings, rule.UnreadableFile.At(f.advance(f.next()), "give the output of tofu show -json", "the state is encrypted"))
 		f.take()
@@ -151,25 +159,6 @@ func (f *file) userData() ([]embedded.UserData, diag.Findings) {
 			all = append(all, u)
 		}
 	}
-	spreadSensitivity(all)
+	spreadSensitivity(all, f.secrets())
 	return all, f.findings
-}
-
-// spreadSensitivity marks each copy of a sensitive value. Terraform loses the mark on the
-// way through a cloudinit_config, so what launches with the result would otherwise be shown.
-func spreadSensitivity(all []embedded.UserData) {
-	sensitive := map[string]bool{}
-	for _, u := range all {
-		if u.Sensitive && len(u.Data) > 0 {
-			sensitive[string(u.Data)] = true
-		}
-	}
-	for i := range all {
-		u := &all[i]
-		u.Sensitive = u.Sensitive || sensitive[string(u.Data)]
-		// The old value most likely has the same secret as the new.
-		if u.Before != nil {
-			u.Before.Sensitive = u.Before.Sensitive || u.Sensitive || sensitive[string(u.Before.Data)]
-		}
-	}
 }

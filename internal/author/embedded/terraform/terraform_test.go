@@ -1,6 +1,9 @@
 package terraform
 
 import (
+	"bytes"
+	"compress/gzip"
+	"encoding/base64"
 	"fmt"
 	"reflect"
 	"strings"
@@ -66,6 +69,13 @@ var cases = map[string]struct{ file, want string }{
 		plan(`, "prior_state": `+state, change("aws_launch_template.a", `"after": {"user_data": "IyE="}`)),
 		"aws_launch_template.a: #! (sensitive)\nmodule.a.module.b.data.cloudinit_config.c: #! (sensitive)\n",
 	},
+	"a sensitive variable whose mark was lost": {
+		plan(`, "variables": {"db": {"value": {"keys": ["swordfish"]}}, "env": {"value": "prod"}, "name": {"value": "website"}},
+			"configuration": {"root_module": {"variables": {"db": {"sensitive": true}, "env": {"sensitive": true}, "name": {}}}}`,
+			change("aws_instance.a", `"after": {"user_data": "#!a swordfish"}`),
+			change("aws_instance.b", `"before": {"user_data": "#!b swordfish"}, "after": {"user_data": "#!b prod website"}`)),
+		"aws_instance.a: #!a swordfish (sensitive)\naws_instance.b: #!b swordfish (sensitive) -> #!b prod website\n",
+	},
 	"state": {state, "module.a.module.b.data.cloudinit_config.c: #! (sensitive)\naws_instance.a: #!stored\n"},
 	"a state file": {
 		`{"version": 4, "resources": [{"module": "module.m", "mode": "managed", "type": "aws_instance", "name": "a", "instances": [
@@ -92,6 +102,18 @@ func TestRead(t *testing.T) {
 		if again, _ := Read("p.json", []byte(saved)); !reflect.DeepEqual(again, all) {
 			t.Errorf("%s: as PowerShell saves it, got %+v", name, again)
 		}
+	}
+}
+
+func TestCompressedCopyIsSensitive(t *testing.T) {
+	var packed bytes.Buffer
+	w := gzip.NewWriter(&packed)
+	_, _ = w.Write([]byte("#!"))
+	_ = w.Close()
+	all, _ := Read("p.json", []byte(plan(`, "prior_state": `+state,
+		change("aws_launch_template.a", `"after": {"user_data": "`+base64.StdEncoding.EncodeToString(packed.Bytes())+`"}`))))
+	if !all[0].Sensitive {
+		t.Errorf("got %+v", all[0])
 	}
 }
 

@@ -59,7 +59,8 @@ func (f *diffFlags) printEach(cmd *cobra.Command, what string, result diff.Templ
 func (f *diffFlags) found(cmd *cobra.Command, file build.File, read embedded.Reader) ([]embedded.UserData, error) {
 	all, findings := read(file.Name, file.Data)
 	// Such user data can still be compared, and the change may be what mends it.
-	findings = slices.DeleteFunc(findings, func(finding diag.Finding) bool { return finding.Rule == rule.UserDataNotBase64.ID })
+	readWhole := []string{rule.UserDataNotBase64.ID, rule.InvalidNodeConfig.ID, rule.AgentMissing.ID}
+	findings = slices.DeleteFunc(findings, func(finding diag.Finding) bool { return slices.Contains(readWhole, finding.Rule) })
 	if findings.HasErrors() {
 		printFindingsAround(cmd, findings, file)
 		return nil, exitWith(exitUsage)

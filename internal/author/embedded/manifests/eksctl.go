@@ -91,7 +91,7 @@ func (r *reader) commandsOf(group *yamlx.Node, family string) (commands []*yamlx
 		return commands, override
 	case onlyHole().MatchString(override.Text):
 	case family == eks.AL2023:
-		broken := rule.InvalidNodeConfig
+		broken := rule.RefusedByTarget
 		if strings.Contains(override.Text, script.BootstrapPath) {
 			broken = rule.AL2Bootstrap
 		}

@@ -68,7 +68,7 @@ func TestRead(t *testing.T) {
 		{cluster + "nodeGroups: [{name: b, amiFamily: UbuntuPro2204, preBootstrapCommands: [a]}]\n", "b eks-self-managed ubuntu required"},
 		{group("preBootstrapCommands: [a], amiFamily: WindowsServer2022CoreContainer"), "a windows required"},
 		{group("preBootstrapCommands: [a], amiFamily: Bottlerocket"), "unsupported-on-node@4"},
-		{group("overrideBootstrapCommand: a, amiFamily: AmazonLinux2023"), "invalid-node-config@4"},
+		{group("overrideBootstrapCommand: a, amiFamily: AmazonLinux2023"), "refused-by-target@4"},
 		{group("preBootstrapCommand: [a]"), "unknown-node-key@4"},
 		{group("preBootstrapCommands: a"), "invalid-value@4"},
 		{group("preBootstrapCommands: [echo a: b]"), "invalid-value@4"},

@@ -53,7 +53,7 @@ func TestWrongDistribution(t *testing.T) {
 		},
 	}.hold(t, rule.WrongDistribution, on(machine.AmazonLinux2023))
 	verdicts{"error": {"dnf install -y jq"}, silent: {"amazon-linux-extras enable a", "yum install -y dnf\ndnf makecache"}}.hold(t, rule.WrongDistribution, on(machine.AmazonLinux2))
-	verdicts{"error": {"yum install -y jq"}, silent: {"apt-get update"}}.hold(t, rule.WrongDistribution, on(machine.Ubuntu))
+	verdicts{"error": {"yum install -y jq"}, silent: {"apt-get update", "apt-get install -y yum-utils\nyum-config-manager"}}.hold(t, rule.WrongDistribution, on(machine.Ubuntu))
 	verdicts{silent: {"yum install -y jq", "apt-get update"}}.hold(t, rule.WrongDistribution, Script{})
 	verdicts{"warning": {"amazon-linux-extras enable a"}}.hold(t, rule.WrongDistribution, Script{Whole: &Whole{HasNodeConfig: true}})
 }
@@ -109,6 +109,7 @@ func TestNeverEnds(t *testing.T) {
 			"unused() { " + serve + "; }", "su shop -c '" + serve + " &'", "su shop -c '" + serve + "' &", "timeout 5 sh -c '" + serve + "'",
 			"tail -f log | grep -m1 ready", "grep -q ready <(tail -f log)", "tail --pid=$p -f log", "tail -n 5 log", "nginx", "gunicorn -D app:app",
 			"docker run -dp 80:80 nginx", "docker run -itd -p 80:80 nginx", "docker run --rm shop migrate", "docker run $flags -p 80:80 nginx",
+			"httpd -t -DFOREGROUND\ntouch a", "reboot\nsleep infinity\ntouch a",
 			"docker compose up -d", "docker compose up --wait", "pm2 start app.js", "npm install", "node migrate.js", "java -jar tool.jar",
 			"python3 -m pip install uvicorn", "uvicorn --version", "jupyter notebook --generate-config", "jupyter lab build",
 			"while true; do test -e a && break; done", "while :; do date; done &", "f() { exit; }\nwhile :; do f; done",

@@ -46,6 +46,7 @@ func (c *checker) checkDistribution(run *commandRun) {
 				named[arg] = true
 			}
 		case !call.is(tools.lacks...), call.guarded, call.tolerated, call.has("--version"), named[call.name], c.Whole.lists(call.name):
+		case call.is("yum-config-manager") && named["yum-utils"]:
 		case c.mentionedAnywhere("install "+call.name+"\n", "install -y "+call.name+"\n", "alias "+call.name+"=", "/usr/local/bin/"+call.name):
 		default:
 			r, where := rule.WrongDistribution, string(distribution)

@@ -36,6 +36,9 @@ func (c *checker) checkEndless(run *commandRun) {
 	}
 	for i, call := range run.calls {
 		how := endlessnessOf(call.command)
+		if i > 0 && call.is("sleep") && takesMachineDown(run.calls[i-1].command) {
+			continue // It keeps the rest from running while the machine goes down.
+		}
 		if how == ends || call.unawaited {
 			continue
 		}
@@ -95,7 +98,7 @@ func endlessnessOf(cmd command) endlessness {
 	case "nginx":
 		return endlessIf(cmd.hasPrefix("daemon off") && !cmd.hasLetter("tTs"), endless)
 	case "httpd", "apache", "apachectl", "apache2ctl":
-		return endlessIf(cmd.has("-DFOREGROUND", "FOREGROUND"), endless)
+		return endlessIf(cmd.has("-DFOREGROUND", "FOREGROUND") && !cmd.has("-t", "-S", "-M", "configtest"), endless)
 	case "php":
 		return endlessIf(cmd.has("-S") || first == "artisan" && second == "serve", endless)
 	case "uvicorn", "hypercorn", "daphne", "waitress-serve":

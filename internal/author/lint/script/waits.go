@@ -142,10 +142,14 @@ func followsCloudInit(unit string, units map[string]string, seen map[string]bool
 	return false
 }
 
-func (c *checker) checkReboot(cmd command) {
+func takesMachineDown(cmd command) bool {
 	delayed := slices.ContainsFunc(cmd.args, func(arg string) bool { return arg != "+0" && (strings.ContainsAny(arg, "+:123456789") || ref.In(arg)) })
-	if cmd.is("reboot", "poweroff", "halt") || cmd.is("systemctl") && cmd.has("reboot", "poweroff", "halt", "kexec") ||
-		cmd.is("shutdown") && cmd.has("now", "+0", "0") && (!delayed || cmd.has("now")) || cmd.is("init", "telinit") && cmd.has("0", "6") {
+	return cmd.is("reboot", "poweroff", "halt") || cmd.is("systemctl") && cmd.has("reboot", "poweroff", "halt", "kexec") ||
+		cmd.is("shutdown") && cmd.has("now", "+0", "0") && (!delayed || cmd.has("now")) || cmd.is("init", "telinit") && cmd.has("0", "6")
+}
+
+func (c *checker) checkReboot(cmd command) {
+	if takesMachineDown(cmd) {
 		c.report(rule.RebootInScript, cmd.at, "use power_state in cloud-config, or a step with reboot: true", "this takes the machine down in mid-boot, and the boot does not resume")
 	}
 }

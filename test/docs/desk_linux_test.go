@@ -191,6 +191,8 @@ func (d *desk) outputOf(command string) string {
 	switch {
 	case strings.HasPrefix(command, "aws ec2 describe-instance-attribute "):
 		return fmt.Sprintf(`{"InstanceId": "i-0abc", "UserData": {"Value": %q}}`, base64.StdEncoding.EncodeToString([]byte(d.read("user-data"))))
+	case strings.HasPrefix(command, "terraform show -json "):
+		return d.read("plan.json")
 	case command == "git show HEAD:stack.yaml":
 		return d.read("deployed.yaml")
 	}

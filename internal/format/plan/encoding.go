@@ -33,6 +33,12 @@ func Cut(body []byte) (before, encoded, after []byte) {
 	return before, encoded, after
 }
 
+// LineDigest is the SHA-256 of that line with its line end, as grep gives it to sha256sum.
+func LineDigest(body []byte) string {
+	_, encoded, _ := Cut(body)
+	return Digest(fmt.Appendf(nil, "%s%s\n", marker, encoded))
+}
+
 // Line is the number of that line.
 func Line(body []byte) int {
 	before, _, _ := Cut(body)

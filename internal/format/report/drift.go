@@ -31,6 +31,7 @@ type Drift struct {
 	Version  int         `json:"version"`
 	Status   DriftStatus `json:"drift_status"`
 	Instance string      `json:"instance_id"`
+	Origin   Origin      `json:"origin,omitzero"`
 	// Cause says why a machine is NotChecked.
 	Cause     string    `json:"cause,omitempty"`
 	CheckedAt time.Time `json:"checked_at,omitzero"`

@@ -30,6 +30,7 @@ type Hook struct {
 type Hooks struct {
 	Version  int    `json:"version"`
 	Instance string `json:"instance_id"`
+	Origin   Origin `json:"origin,omitzero"`
 	Hooks    []Hook `json:"hooks"`
 }
 

@@ -35,6 +35,7 @@ type Report struct {
 	Notes   []string `json:"notes,omitempty"`
 
 	Instance string `json:"instance_id"`
+	Origin   Origin `json:"origin,omitzero"`
 	// Adopted marks an instance that was already running when liftoff came.
 	// It never gets a verdict.
 	Adopted   bool      `json:"adopted,omitempty"`

@@ -26,6 +26,11 @@ type InstanceConfig struct {
 	// Resource is the logical id in those tags; default: the stack's first resource.
 	Resource string
 
+	// Image, Type and Zone each have a default.
+	Image, Type, Zone string
+	// LaunchTemplate is an id. It and the version become the aws:ec2launchtemplate tags.
+	LaunchTemplate, LaunchTemplateVersion string
+
 	Tags           map[string]string
 	TagsInMetadata bool // off by default, as on EC2
 	Role           *Role
@@ -50,11 +55,14 @@ func (c *Cloud) Launch(config InstanceConfig) *Instance {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	config.ID = cmp.Or(config.ID, fmt.Sprintf("i-0%016x", 0x123456789abcdef0+uint64(len(c.instances))))
+	config.Image = cmp.Or(config.Image, "ami-0123456789abcdef0")
+	config.Type = cmp.Or(config.Type, "t3.micro")
+	config.Zone = cmp.Or(config.Zone, c.region+"a")
 	config.UserData = slices.Clone(config.UserData)
 	config.Tags = launchTags(config)
 
 	instance := &Instance{cloud: c, config: config, tokens: map[string]time.Time{}}
-	instance.document = c.identityDocument(config.ID)
+	instance.document = c.identityDocument(config)
 	instance.signature = c.signDocument(instance.document)
 	if role := config.Role; role != nil {
 		instance.credentials = c.issueCredentials(c.arn("sts", "", "assumed-role/"+role.Name+"/"+config.ID), *role, true)
@@ -80,6 +88,10 @@ func launchTags(config InstanceConfig) map[string]string {
 	}
 	if config.Group != nil {
 		tags["aws:autoscaling:groupName"] = config.Group.Name
+	}
+	if config.LaunchTemplate != "" {
+		tags["aws:ec2launchtemplate:id"] = config.LaunchTemplate
+		tags["aws:ec2launchtemplate:version"] = cmp.Or(config.LaunchTemplateVersion, "1")
 	}
 	maps.Copy(tags, config.Tags)
 	return tags
@@ -112,7 +124,7 @@ func (i *Instance) ServeHTTP(w http.ResponseWriter, r *http.Request) { i.cloud.s
 
 // identityDocument is spaced as EC2 spaces it, so that a client that decodes and
 // encodes it again no longer matches the signature.
-func (c *Cloud) identityDocument(id string) string {
+func (c *Cloud) identityDocument(config InstanceConfig) string {
 	return fmt.Sprintf(`{
   "accountId" : %q,
   "architecture" : "x86_64",
@@ -120,16 +132,16 @@ func (c *Cloud) identityDocument(id string) string {
   "billingProducts" : null,
   "devpayProductCodes" : null,
   "marketplaceProductCodes" : null,
-  "imageId" : "ami-0123456789abcdef0",
+  "imageId" : %q,
   "instanceId" : %q,
-  "instanceType" : "t3.micro",
+  "instanceType" : %q,
   "kernelId" : null,
   "pendingTime" : %q,
   "privateIp" : "10.0.0.10",
   "ramdiskId" : null,
   "region" : %q,
   "version" : "2017-09-30"
-}`, c.account, c.region+"a", id, time.Now().UTC().Format(time.RFC3339), c.region)
+}`, c.account, config.Zone, config.Image, config.ID, config.Type, time.Now().UTC().Format(time.RFC3339), c.region)
 }
 
 // signDocument returns a MAC that is as long as EC2's RSA signature.

@@ -39,6 +39,8 @@ type Reader struct {
 	Instance string
 	// Since leaves out what was stored earlier.
 	Since time.Time
+	// Keep, if set, chooses among the instances by the origin in their latest report.
+	Keep func(report.Origin) bool
 	// Drift reads the results of liftoff verify in place of all else.
 	Drift bool
 
@@ -64,6 +66,8 @@ type Contents struct {
 	Hooks []StoredHooks
 	// Drifts has the latest of each instance, by id. Only a Reader with Drift fills it.
 	Drifts []StoredDrift
+	// Others counts the instances that Reader.Keep refused.
+	Others int
 	// Notes say what was left out.
 	Notes []string
 }
@@ -96,11 +100,13 @@ func (r *Reader) Read(ctx context.Context) (Contents, error) {
 			latest[item.Instance] = item.Stored
 		}
 	}
+	found := len(latest)
+	maps.DeleteFunc(latest, func(_ string, s Stored) bool { return r.Keep != nil && !r.Keep(s.Origin) })
 	reports := slices.SortedFunc(maps.Values(latest), func(a, b Stored) int {
 		return cmp.Or(a.StoredAt.Compare(b.StoredAt), cmp.Compare(a.Instance, b.Instance))
 	})
 	byID := slices.SortedFunc(maps.Values(drifts), func(a, b StoredDrift) int { return cmp.Compare(a.Instance, b.Instance) })
-	return Contents{Reports: reports, Hooks: latestHooks(hooks), Drifts: byID, Notes: append(notes, firstFew(skipped)...)}, nil
+	return Contents{Reports: reports, Hooks: latestHooks(hooks), Drifts: byID, Others: found - len(latest), Notes: append(notes, firstFew(skipped)...)}, nil
 }
 
 func firstFew(skipped []string) []string {

@@ -3,6 +3,9 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-# Inlining adds half a megabyte to what each instance downloads. Only the loops in base, such as the packer's, repay that.
-module=github.com/liftoff/liftoff
-CGO_ENABLED=0 exec go build -trimpath -ldflags='-s -w' -gcflags="$module/...=-l" -gcflags="$module/internal/base/...=" "$@" ./cmd/liftoff
+# Inlining adds a tenth to what each instance downloads, so it is kept only where the tight loops are.
+inlining=(-gcflags=all=-l)
+for packages in std github.com/klauspost/... github.com/liftoff/liftoff/internal/base/...; do
+	inlining+=("-gcflags=$packages=")
+done
+CGO_ENABLED=0 exec go build -trimpath -ldflags='-s -w' "${inlining[@]}" "$@" ./cmd/liftoff

@@ -1,15 +1,16 @@
-// Package provider offers the composer to Terraform and OpenTofu, as the data
-// source liftoff_user_data.
+// Package provider offers liftoff to Terraform and OpenTofu. A function and the data
+// source liftoff_user_data build user data, and the resource liftoff_boot waits for it to boot.
 package provider
 
 import (
 	"context"
+	"time"
 
 	"github.com/hashicorp/terraform-plugin-framework/datasource"
 	"github.com/hashicorp/terraform-plugin-framework/provider"
-	"github.com/hashicorp/terraform-plugin-framework/provider/schema"
 	"github.com/hashicorp/terraform-plugin-framework/providerserver"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
+	"github.com/hashicorp/terraform-plugin-framework/tfsdk"
 )
 
 // address is under a reserved domain, so that nobody can publish another provider there.
@@ -27,12 +28,26 @@ func (liftoff) Metadata(_ context.Context, _ provider.MetadataRequest, response 
 }
 
 func (liftoff) Schema(_ context.Context, _ provider.SchemaRequest, response *provider.SchemaResponse) {
-	response.Schema = schema.Schema{Description: "Composes and checks EC2 user data. It takes no settings and uses no network."}
+	response.Schema = awsSchema()
 }
 
-func (liftoff) Configure(context.Context, provider.ConfigureRequest, *provider.ConfigureResponse) {}
+// apply is what the resources of one run share.
+type apply struct {
+	// began stands for the start of the apply. Terraform starts the provider anew for it, even
+	// straight after a plan, and configures it first of all, while a resource's turn
+	// may come long after its instances have reported.
+	began time.Time
+	// settings is read only by a wait, so that building user data needs no credentials.
+	settings tfsdk.Config
+}
 
-func (liftoff) Resources(context.Context) []func() resource.Resource { return nil }
+func (liftoff) Configure(_ context.Context, request provider.ConfigureRequest, response *provider.ConfigureResponse) {
+	response.ResourceData = apply{began: time.Now(), settings: request.Config}
+}
+
+func (liftoff) Resources(context.Context) []func() resource.Resource {
+	return []func() resource.Resource{func() resource.Resource { return &boot{} }}
+}
 
 func (liftoff) DataSources(context.Context) []func() datasource.DataSource {
 	return []func() datasource.DataSource{func() datasource.DataSource { return userData{} }}

@@ -127,6 +127,8 @@ func TestSchemaRefusesWhatBuildDoes(t *testing.T) {
 		"report: {s3: bucket}", "report: {s3: 's3://${Bucket}/a'}", "report: {log_group: a b}", "proxy: {https: 'proxy:3128'}", "assets: bucket",
 		"agent: latest", "agent: {url: 'https://a/b'}", "agent: {arm64: {sha256: SUM}}",
 		"target: karpenter\neks: {max_pods: 0}", "target: karpenter\neks: {labels: {a: b c}}",
+		"target: karpenter\neks: {after_join: [{}]}", "target: karpenter\neks: {after_join: [{file: a.sh, content: b}]}",
+		"target: karpenter\neks: {registries: {a/b: {mirrors: ['https://a']}}}", "target: karpenter\neks: {registries: {a: {mirrors: [b]}}}",
 	} {
 		if findings, err := verdicts(t, body); err == nil || !findings.HasErrors() {
 			t.Errorf("%s: the schema refuses it: %t, and build: %t", body, err != nil, findings.HasErrors())
@@ -144,6 +146,7 @@ func TestSchemaTakesWhatBuildDoes(t *testing.T) {
 		"files: [{url: 's3://a/b.tgz', sha256: SUM, path: /a, extract: true}, {source: a.sh, path: /b, extract: false, mode: 755}]",
 		"ssh_authorized_keys: [{file: keys}, {ref: K}, 'no-pty " + schemaKey + " a b']",
 		"checks: [{tcp: '[::1]:80'}, {http: 'http://a:80?b'}, {unit: a@b.service, node_ready: false}, {target_group: {ref: T}}]",
+		"target: karpenter\neks: {after_join: [a.sh, {file: a.sh}], registries: {'*': {mirrors: ['http://a:5000/v2/b', {ref: M}]}}}",
 		"signal: {stack: web, discover: true}\nreport: {s3: 's3://a', log_group: /a/b}\nproxy: {https: 'http://u:p@a:3128'}",
 	} {
 		if findings, err := verdicts(t, body); err != nil || findings.HasErrors() {

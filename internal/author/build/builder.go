@@ -38,6 +38,8 @@ type builder struct {
 	configs []ccdoc.Origin
 	// nodeConfigs are for nodeadm, and tomlParts for Bottlerocket.
 	nodeConfigs, tomlParts []*yamlx.Node
+	// deferredFiles hold values that CloudFormation fills.
+	deferredFiles []ccdoc.File
 	// strict is the choice that was made for user data that liftoff built before.
 	strict *bool
 	// selfSignals are the calls of cfn-signal and its like.
@@ -84,6 +86,8 @@ func (b *builder) buildSpec() []byte {
 	if b.spec.EKS.IsBottlerocket() {
 		return b.finishBottlerocket()
 	}
+	b.addRegistries()
+	b.addAfterJoin()
 	return b.finish()
 }
 
@@ -115,7 +119,7 @@ func (b *builder) finish() []byte {
 	node := b.nodeConfigPart()
 	p, parts := b.planPart()
 	b.outcome.Plan = p
-	parts = slices.Concat(parts, node, b.configPart(p), b.deferredKeysPart(), b.numberedParts())
+	parts = slices.Concat(parts, node, b.configPart(p), b.deferredKeysPart(), b.deferredFilesPart(), b.numberedParts())
 	b.checker.Launch, b.checker.Node, b.checker.Planned = b.launch, b.isNode(), p.Version > 0
 	b.report(b.checker.Findings(b.isStrict(p))...)
 	b.checkAllowed()

@@ -47,6 +47,9 @@ func (b *builder) configPart(p plan.Plan) []mime.Part {
 	if len(b.spec.SSHAuthorizedKeys) > 0 {
 		keys = append(keys, "ssh_authorized_keys") // Those that are refs may be in a part of their own.
 	}
+	if len(b.deferredFiles) > 0 {
+		keys = append(keys, "write_files")
+	}
 	b.checkUnmerged(keys)
 	if b.options.Standalone {
 		settings, refused := ccsubset.Read(merged.Tree())

@@ -131,6 +131,9 @@ func assumedLength(r spec.Ref) int {
 	return 256
 }
 
+// appendingConfig starts a cloud-config whose lists the instance adds to those of the merged one.
+const appendingConfig = "#cloud-config\nmerge_how: list(append)+dict(no_replace,recurse_list)+str()\n"
+
 // deferredKeysPart adds the public keys that CloudFormation fills, or is nothing.
 //
 // cloud-init takes no !!binary for a key. A block scalar takes any one line as it
@@ -146,7 +149,7 @@ func (b *builder) deferredKeysPart() []mime.Part {
 	if items.Len() == 0 {
 		return nil
 	}
-	const head = "#cloud-config\nmerge_how: list(append)+dict(no_replace,recurse_list)+str()\nssh_authorized_keys:\n"
+	const head = appendingConfig + "ssh_authorized_keys:\n"
 	part := mime.Part{Type: mime.TypeCloudConfig, Body: []byte(b.marks.base64(head + items.String()))}
 	b.shares = append(b.shares, share{"the public keys that are refs", part})
 	return []mime.Part{part}

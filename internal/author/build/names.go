@@ -18,8 +18,7 @@ func (b *builder) numberedParts() []mime.Part {
 	var scripts, boothooks int
 	parts := make([]mime.Part, len(b.pieces))
 	for i, p := range b.pieces {
-		stem := cmp.Or(mime.CleanName(p.stem), "part")
-		stem = stem[:min(len(stem), maxStem)]
+		stem := shortName(p.stem)
 		switch {
 		case p.RenderedType() == mime.TypeBoothook:
 			boothooks++
@@ -36,7 +35,13 @@ func (b *builder) numberedParts() []mime.Part {
 	return parts
 }
 
-// withoutNumber undoes that naming, so that building built user data changes nothing.
+// shortName is safe as a file's name and as a word of shell.
+func shortName(stem string) string {
+	stem = cmp.Or(mime.CleanName(stem), "part")
+	return stem[:min(len(stem), maxStem)]
+}
+
+// withoutNumber undoes the numbering, so that building built user data changes nothing.
 func withoutNumber(name string) string {
 	number, stem, _ := strings.Cut(name, "-")
 	if stem != "" && len(number) >= 2 && strings.Trim(number, "0123456789") == "" {

@@ -72,6 +72,9 @@ func (b *builder) nodeConfigPart() []mime.Part {
 	merged, findings := nodeconfig.Merge(b.nodeConfigs...)
 	b.checker.NodeConfig = merged
 	b.report(slices.Concat(findings, nodeconfig.CheckMerged(merged, b.launch, home))...)
+	if len(b.spec.EKS.Registries) > 0 {
+		b.report(nodeconfig.CheckHostsAreRead(merged)...)
+	}
 	body, err := yamlx.Write(b.marks.encodeScalars(merged))
 	if err != nil {
 		b.fail(rule.UnwritablePart, home, "", "%v", err)

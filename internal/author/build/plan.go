@@ -59,6 +59,7 @@ func (b *builder) planPart() (plan.Plan, []mime.Part) {
 	b.refuseSelfSignals()
 	p.Sources, p.Node = sources, p.Node || b.isNode()
 	b.checkJoinIsAwaited(p)
+	b.awaitAfterJoin(&p)
 	p.Signal.Timeout = cmp.Or(p.Signal.Timeout, plan.Duration(plan.DefaultTimeout))
 	p.Version = p.LowestVersion()
 	for _, problem := range p.Validate() {
@@ -102,28 +103,37 @@ func (b *builder) loadSteps(p *plan.Plan) (unread []string) {
 // readScript reports why, if it returns "".
 func (b *builder) readScript(specPath, written string) string {
 	name, data, ok := b.folder.readNamed(specPath, written)
-	text := textfile.Decode(data)
-	trimmed := bytes.TrimLeftFunc(text, unicode.IsSpace)
-	script := textfile.UnixLines(trimmed)
-	switch {
-	case !ok:
-	case len(script) == 0:
-		b.fail(rule.InvalidPlan, b.spec.Positions.At(specPath), "write the script, or remove the step", "%q is empty", name)
-	case !utf8.Valid(script):
-		b.fail(rule.NotUTF8, b.spec.Positions.At(specPath), "save it as UTF-8", "%q is not UTF-8 text", name)
-	case bytes.ContainsRune(script, 0) && !bytes.HasPrefix(script, []byte("#!")):
-		b.fail(rule.NotUTF8, b.spec.Positions.At(specPath), "save it as UTF-8", "%q holds NUL bytes, as UTF-16, UTF-32 and binary files do", name)
-	default:
-		linesAbove := textfile.LineAt(text, len(text)-len(trimmed)) - 1
-		locate := func(line, column int) diag.Position {
-			return diag.Position{File: b.folder.shownName(name), Line: linesAbove + line, Column: column}
-		}
-		b.checkLineEnds(script, locate)
+	if !ok {
+		return ""
+	}
+	script, locate := b.cleanScript(specPath, input{name: name, data: data, locate: yamlx.InFile(b.folder.shownName(name))}, rule.InvalidPlan, "step")
+	if script != nil {
 		b.noteSelfSignals(selfsignal.CallsIn(script), locate)
 		b.checker.AddStep(plan.Step{Script: string(script)}, locate)
-		return string(script)
 	}
-	return ""
+	return string(script)
+}
+
+// cleanScript undoes how a script was saved. It reports why, if it returns nil:
+// an empty one breaks ifEmpty, and the hint calls what names it the holder.
+func (b *builder) cleanScript(specPath string, in input, ifEmpty rule.Rule, holder string) ([]byte, yamlx.Locator) {
+	text := textfile.Decode(in.data)
+	trimmed := bytes.TrimLeftFunc(text, unicode.IsSpace)
+	script := textfile.UnixLines(trimmed)
+	switch at := b.spec.Positions.At(specPath); {
+	case len(script) == 0:
+		b.fail(ifEmpty, at, "write the script, or remove the "+holder, "%q is empty", in.name)
+	case !utf8.Valid(script):
+		b.fail(rule.NotUTF8, at, "save it as UTF-8", "%q is not UTF-8 text", in.name)
+	case bytes.ContainsRune(script, 0) && !bytes.HasPrefix(script, []byte("#!")):
+		b.fail(rule.NotUTF8, at, "save it as UTF-8", "%q holds NUL bytes, as UTF-16, UTF-32 and binary files do", in.name)
+	default:
+		linesAbove := textfile.LineAt(text, len(text)-len(trimmed)) - 1
+		locate := func(line, column int) diag.Position { return in.locate(linesAbove+line, column) }
+		b.checkLineEnds(script, locate)
+		return script, locate
+	}
+	return nil, nil
 }
 
 // sources names each script and boothook as its author knows it. Of two with

@@ -32,7 +32,20 @@ func (b *builder) chooseTarget() {
 	// Nothing adds to a node's user data on its way to a plain instance.
 	if b.launch.Target == EC2 && b.spec.Positions.Has("eks") {
 		b.launch.Target = nodeconfig.SelfManaged
+		if b.options.Target == "" && b.spec.Target == "" {
+			b.askForTarget()
+		}
 	}
+}
+
+// askForTarget only notes a spec that gives its cluster, which a self-managed node can boot.
+func (b *builder) askForTarget() {
+	broken := rule.NoTarget
+	if b.spec.Positions.Has("eks.cluster") {
+		broken = broken.As(diag.Note)
+	}
+	b.report(broken.At(b.spec.Positions.At("eks"), "name one: add target: eks-managed, eks-self-managed or karpenter",
+		"the spec has eks and no target, so it is built for a self-managed node, which must be given its cluster"))
 }
 
 // isRewritten reports whether the consumer takes the archive apart. It then takes

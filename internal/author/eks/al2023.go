@@ -9,6 +9,7 @@ import (
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/author/nodeconfig"
 	"github.com/liftoff/liftoff/internal/format/plan"
+	"github.com/liftoff/liftoff/internal/format/rule"
 	"github.com/liftoff/liftoff/internal/format/yamlx"
 )
 
@@ -89,8 +90,13 @@ func (w *writer) kubeletFlags() (flags []*yamlx.Node) {
 	return flags
 }
 
-// nodeProxy keeps the cluster's own services off the proxy.
+// nodeProxy keeps the cluster's own services off the proxy, or says that it cannot.
 func (w *writer) nodeProxy() plan.Proxy {
+	mayBeRange := func(host plan.Value) bool { return host.Ref != "" || strings.Contains(host.Text, "/") }
+	if w.Proxy.IsSet() && !w.Cluster.ServiceCIDR.IsSet() && !slices.ContainsFunc(w.Proxy.NoProxy, mayBeRange) {
+		w.findings = append(w.findings, rule.ProxiedServices.At(w.proxyAt(), "add the cluster's service range, such as 10.100.0.0/16, and the VPC's to no_proxy",
+			"eks.cluster gives no service range to add to no_proxy, so the node reaches the cluster's services through the proxy"))
+	}
 	proxy := plan.Proxy{HTTPS: plan.Value{Text: text(w.Proxy.HTTPS)}, HTTP: plan.Value{Text: text(w.Proxy.HTTP)}}
 	for _, host := range append(slices.Clone(w.Proxy.NoProxy), w.Cluster.ServiceCIDR) {
 		if host.IsSet() {

@@ -39,6 +39,10 @@ func (s Settings) TOML(positions yamlx.Positions, node Node) (userData []byte, s
 			w.fail(rule.UnsupportedOnNode, w.at(path), tomlPartHint, "Bottlerocket has no %s", path)
 		}
 	}
+	if len(s.AfterJoin) > 0 {
+		w.fail(rule.UnsupportedOnNode, w.at("after_join"), "put the work in a DaemonSet or a host container, or use the family "+AL2023, "Bottlerocket has no shell to run after_join")
+	}
+	w.setMirrors()
 	w.setCluster()
 	w.setKubelet()
 	w.checkKubeletWhole()

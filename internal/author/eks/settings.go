@@ -40,6 +40,8 @@ type Settings struct {
 	LocalStorage LocalStorage          `json:"local_storage"`
 	Proxy        plan.Proxy            `json:"proxy"`
 	FeatureGates map[string]bool       `json:"feature_gates"`
+	Registries   map[string]Registry   `json:"registries"`
+	AfterJoin    []Script              `json:"after_join"`
 }
 
 // Cluster is what a node needs to find its cluster.

@@ -68,7 +68,7 @@ func treeOf(value any, at diag.Position) *yamlx.Node {
 // basic strings, and no quoted key in a table's header where it can be helped. Keys
 // are sorted, so that the result builds to itself.
 func (w *writer) appendTable(out []byte, header string, table *yamlx.Node) []byte {
-	pairs := slices.SortedFunc(slices.Values(table.Pairs), func(a, b yamlx.Pair) int { return strings.Compare(a.Key.Text, b.Key.Text) })
+	pairs := sortedPairs(table)
 	var lines []byte
 	for _, pair := range pairs {
 		if pair.Value.Kind != yamlx.Mapping {
@@ -90,6 +90,10 @@ func (w *writer) appendTable(out []byte, header string, table *yamlx.Node) []byt
 	return out
 }
 
+func sortedPairs(table *yamlx.Node) []yamlx.Pair {
+	return slices.SortedFunc(slices.Values(table.Pairs), func(a, b yamlx.Pair) int { return strings.Compare(a.Key.Text, b.Key.Text) })
+}
+
 func (w *writer) tomlValue(value *yamlx.Node) string {
 	var members []string
 	switch value.Type() {
@@ -99,7 +103,7 @@ func (w *writer) tomlValue(value *yamlx.Node) string {
 		}
 		return "[" + strings.Join(members, ", ") + "]"
 	case yamlx.Map:
-		for _, pair := range value.Pairs {
+		for _, pair := range sortedPairs(value) {
 			members = append(members, tomlKey(pair.Key.Text)+" = "+w.tomlValue(pair.Value))
 		}
 		return "{" + strings.Join(members, ", ") + "}"

@@ -29,8 +29,11 @@ func keyNode(key string, at diag.Position) *yamlx.Node {
 	return node
 }
 
-// overlay merges mappings. Any other value replaces the one before it, with a warning.
+// overlay merges mappings and appends lists of them. Any other value replaces the one before it, with a warning.
 func (w *writer) overlay(path string, earlier, later *yamlx.Node) *yamlx.Node {
+	if isTableList(earlier) && isTableList(later) {
+		return w.appendTables(path, earlier, later)
+	}
 	if earlier.Kind != yamlx.Mapping || later.Kind != yamlx.Mapping {
 		if !earlier.Equal(later) {
 			w.findings = append(w.findings, rule.OverriddenValue.At(later.At, "set it in one place", "%s overrides a different value at %s", path, earlier.At))
@@ -44,6 +47,33 @@ func (w *writer) overlay(path string, earlier, later *yamlx.Node) *yamlx.Node {
 			merged.Pairs[i].Value = w.overlay(yamlx.Join(path, pair.Key.Text), merged.Pairs[i].Value, pair.Value)
 		} else {
 			merged.Pairs = append(merged.Pairs, pair)
+		}
+	}
+	return &merged
+}
+
+func isTableList(node *yamlx.Node) bool {
+	return len(node.Items) > 0 && !slices.ContainsFunc(node.Items, func(item *yamlx.Node) bool { return item.Kind != yamlx.Mapping })
+}
+
+// appendTables adds no table twice, and merges two for one registry, which containerd's config could not hold.
+func (w *writer) appendTables(path string, earlier, later *yamlx.Node) *yamlx.Node {
+	identity := func(table *yamlx.Node) string {
+		if registry := table.Get("registry"); registry != nil {
+			return registry.Text
+		}
+		return string(table.JSON())
+	}
+	merged, places := *earlier, map[string]int{}
+	merged.Items = slices.Clone(earlier.Items)
+	for i, table := range earlier.Items {
+		places[identity(table)] = i
+	}
+	for _, table := range later.Items {
+		if i, shared := places[identity(table)]; shared {
+			merged.Items[i] = w.overlay(fmt.Sprintf("%s[%d]", path, i), merged.Items[i], table)
+		} else {
+			merged.Items = append(merged.Items, table)
 		}
 	}
 	return &merged

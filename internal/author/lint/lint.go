@@ -126,6 +126,12 @@ func (c *Checker) AddStep(step plan.Step, locate yamlx.Locator) {
 	c.findings = append(c.findings, findSecrets(text, locate)...)
 }
 
+// AddAfterJoin takes a script that runs after the kubelet has started.
+func (c *Checker) AddAfterJoin(text []byte, locate yamlx.Locator) {
+	c.scripts = append(c.scripts, script.Script{Kind: script.AfterJoin, Text: text, Locate: locate})
+	c.findings = append(c.findings, findSecrets(text, locate)...)
+}
+
 // AddPlan takes the plan for the names of its variables. Its steps are added one by one.
 func (c *Checker) AddPlan(p plan.Plan) { c.provided.AddPlan(p) }
 
@@ -167,7 +173,7 @@ func (c *Checker) Findings(strict bool) diag.Findings {
 	c.shareVariables()
 	for _, s := range slices.Concat(c.scripts, c.dropped) {
 		s.Machine, s.Whole, s.Provided = c.Machine, whole, &c.provided
-		s.EntriesChecked, s.Planned, s.Units, s.BeforeJoin = strict, c.Planned, c.units, c.Node
+		s.EntriesChecked, s.Planned, s.Units, s.BeforeJoin = strict, c.Planned, c.units, c.Node && s.Kind != script.AfterJoin
 		findings = append(findings, script.Check(s)...)
 	}
 	return findings

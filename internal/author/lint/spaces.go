@@ -38,7 +38,7 @@ func findNoBreakSpace(s script.Script) diag.Findings {
 	if shebang := shell.ReadShebang(text); shebang != nil {
 		if first, _, _ := strings.Cut(text, "\n"); strings.Contains(first, textfile.NoBreakSpace) {
 			broken := rule.NoBreakSpace
-			if s.Kind != script.Part && s.Kind != script.Boothook && s.Kind != script.StepFile {
+			if s.Kind != script.Part && s.Kind != script.Boothook && s.Kind != script.StepFile && s.Kind != script.AfterJoin {
 				broken = broken.AsWarning() // It may be given to a shell, which skips the line.
 			}
 			return diag.Findings{broken.At(s.Locate(1, 0), textfile.NoBreakHint, "the #! line has a no-break space (U+00A0), which becomes part of a name, so the script cannot run")}

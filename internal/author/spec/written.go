@@ -35,6 +35,11 @@ func (s *Spec) checkAsWritten(data []byte) {
 			refuseFolded(fmt.Sprintf("parts[%d].content", i))
 		}
 	}
+	for i, script := range s.EKS.AfterJoin {
+		if script.Content != "" {
+			refuseFolded(fmt.Sprintf("eks.after_join[%d].content", i))
+		}
+	}
 	for i, step := range s.Steps {
 		// Folding suits one long command, but not one that it turns into a comment.
 		if strings.HasPrefix(strings.TrimSpace(step.Run), "#") {

@@ -19,6 +19,7 @@ var (
 	NodeadmInScript     = node.warning("nodeadm-in-script", "The EKS images run `nodeadm init` themselves, and do not support a second run from a script.")
 	SignalBeforeJoin    = node.warning("signal-before-join", "A script signals success before kubelet has started, so the stack never hears of a failed join.")
 	LateProxy           = node.warning("late-proxy", "A script, boothook or written file sets the system's proxy. nodeadm calls the EC2 API before cloud-init runs any of them, and hangs if that needs the proxy.")
+	ProxiedServices     = node.note("proxied-services", "A node has a proxy, and neither `eks.cluster` nor `no_proxy` gives a range of addresses to reach directly.")
 	StrictMIME          = node.error("strict-mime", "nodeadm and Karpenter refuse a whole archive for what cloud-init forgives: no blank line after headers, no closing boundary, or an unquoted boundary with `/` or `=`.")
 	HiddenNodeConfig    = node.error("hidden-node-config", "nodeadm silently loses a NodeConfig in a nested archive or a gzip part, or after a boundary that is not the declared one.")
 	RefusedByTarget     = node.error("refused-by-target", "A managed group whose launch template names no image takes only uncompressed MIME, or simple TOML. Karpenter takes only text, and mistakes any bare YAML mapping for a NodeConfig.")

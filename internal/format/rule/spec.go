@@ -17,6 +17,7 @@ var (
 	SpecVersion       = spec.error("spec-version", "The spec gives no version, or one that this liftoff does not read.")
 	InvalidValue      = spec.error("invalid-value", "A key of the spec has a value that it cannot take.")
 	UnknownTarget     = spec.error("unknown-target", "There is no such target.")
+	NoTarget          = spec.warning("no-target", "A spec has `eks` and names no target, so it is built for a self-managed node. A note if it gives the cluster.")
 	UnreadableFile    = spec.error("unreadable-file", "A file is missing, unreadable or outside the spec's folder.")
 	UnfilledRef       = spec.error("unfilled-ref", "Nothing gives a `{ref: NAME}` its value.")
 	UnusedSet         = spec.error("unused-set", "Nothing refers to a name given with `--set`.")

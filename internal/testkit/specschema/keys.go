@@ -106,6 +106,12 @@ var keys = map[string]key{
 	"eks.cluster.service_cidr":          {text: "The range of its services, not of the VPC."},
 	"eks.cluster.outpost_id":            {text: "The id of a local cluster on an Outpost."},
 
+	"eks.after_join":         {text: "Scripts that run once, in this order, after the kubelet has started."},
+	"eks.after_join.file":    {text: "A script inside the spec's folder."},
+	"eks.after_join.content": {text: "The script itself, as a | block."},
+	"eks.registries":         {text: "Mirrors, by the host of the registry that they stand in for, or * for all."},
+	"eks.registries.mirrors": {text: "URLs that are tried in order, before the registry itself."},
+
 	"eks.taints":        {text: "The taints with which the node registers."},
 	"eks.taints.key":    {text: "The taint's key.", required: true},
 	"eks.taints.value":  {text: "The taint's value."},

@@ -1,6 +1,10 @@
 package specschema
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/liftoff/liftoff/internal/author/eks"
+)
 
 // matching takes text that is all the pattern, and leaves a function or a mapping alone.
 func matching(pattern string) *schema {
@@ -87,6 +91,9 @@ func rules() map[string]*schema {
 		"report.log_group": matchingAsWritten(`[\w./#-]{0,512}`),
 
 		"agent":                               matching("locked"),
+		"eks.after_join[]":                    all(filled(), oneKey([]string{"file", "content"})),
+		"eks.registries":                      {PropertyNames: &schema{Pattern: eks.RegistryPattern}},
+		"eks.registries[].mirrors[]":          url("https?"),
 		"eks.max_pods":                        {Minimum: new(1.0)},
 		"eks.local_storage.disabled_mounts[]": matching("Containerd|PodLogs|SOCI"),
 		"eks.labels[]":                        matchingAsWritten(`([A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?)?`),

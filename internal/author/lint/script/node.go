@@ -138,7 +138,7 @@ func printsOwnName(statement *syntax.Stmt) bool {
 }
 
 func (w *nodeWalk) checkCall(call *syntax.CallExpr, around surroundings) {
-	const afterJoin = "move it to a systemd unit of its own, started with --no-block, or use the check node_ready"
+	const afterJoin = "move it to eks.after_join in a spec, or to a systemd unit of its own, started with --no-block; or use the check node_ready"
 	cmd := commandOf(call)
 	sent, signals := selfsignal.Read(cmd.words(), w.mentions(`UniqueId"`, `UniqueId\"`))
 	switch {

@@ -36,6 +36,8 @@ const (
 	// LateInitCommand is one that is not seen to run then.
 	InitCommand
 	LateInitCommand
+	// AfterJoin has a #! line, and is run by a unit of its own once an EKS node's kubelet is up.
+	AfterJoin
 )
 
 // Script is one text to check. One whose #! line names no shell has no findings.
@@ -182,7 +184,7 @@ func (c *checker) locate(at syntax.Pos) diag.Position {
 
 // underCloudInit reports whether cloud-init waits for the script.
 func (c *checker) underCloudInit() bool {
-	return !c.isStep() && c.Kind != LateInitCommand && !c.detached
+	return !c.isStep() && c.Kind != LateInitCommand && c.Kind != AfterJoin && !c.detached
 }
 
 func (c *checker) isStep() bool { return c.Kind == StepFile || c.Kind == StepRun }

@@ -181,7 +181,7 @@ func TestNodeKeyMistakes(t *testing.T) {
 
 		{managed + "{proxy: {https: 'http://p'}}", "note: eks.cluster gives no service range"},
 		{managed + "{family: bottlerocket, proxy: {https: 'http://p', no_proxy: [10.100.0.0/16]}}", ""},
-		{"eks: {labels: {a: b}}", "name one: add target: eks-managed, eks-self-managed or karpenter\nspec.yaml:2:6: error"},
+		{"eks: {labels: {a: b}}", "name one: add target: eks-managed, eks-self-managed or karpenter\nspec.yaml:2:1: error"},
 		{"eks: {" + cluster + "}", "note: the spec has eks and no target"},
 		{"target: ec2\neks: {" + cluster + "}", ""},
 	} {

@@ -62,12 +62,7 @@ func printPolicy(cmd *cobra.Command, name, format string, given valueFlags, opti
 		}
 		return err
 	}
-	policy, notes := iam.For(built.Plan)
-	if built.BottlerocketSignals {
-		policy, notes = iam.ForBottlerocket()
-	} else if isOutsider {
-		policy, notes = iam.ForManagedNode(built.Plan)
-	}
+	policy, notes := iam.Launch{BottlerocketSignals: built.BottlerocketSignals, Managed: isOutsider}.Policy(built.Plan)
 	printNotes(cmd, notes)
 	return printJSON(cmd.OutOrStdout(), policy)
 }

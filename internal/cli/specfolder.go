@@ -32,7 +32,7 @@ func loadSpec(file build.File, baseDir string) (*spec.Spec, error) {
 	own, within := filepath.Dir(file.Name), "."
 	if baseDir != "" {
 		var err error
-		if within, err = pathWithin(baseDir, own); err != nil {
+		if within, err = spec.DirWithin(baseDir, own); err != nil {
 			return nil, usageErrorf("--base-dir %s does not hold %s: name the spec's folder, or one above it", baseDir, file.Name)
 		}
 	}
@@ -44,22 +44,4 @@ func loadSpec(file build.File, baseDir string) (*spec.Spec, error) {
 	s := spec.Load(file.Name, file.Data).In(root.FS(), filepath.ToSlash(within))
 	s.Root = root.Name()
 	return s, nil
-}
-
-// pathWithin leads from one folder down to another, whichever links they were named through.
-func pathWithin(outer, inner string) (string, error) {
-	for _, dir := range []*string{&outer, &inner} {
-		absolute, err := filepath.Abs(*dir)
-		if err == nil {
-			*dir, err = filepath.EvalSymlinks(absolute)
-		}
-		if err != nil {
-			return "", err
-		}
-	}
-	within, err := filepath.Rel(outer, inner)
-	if err == nil && !filepath.IsLocal(within) {
-		err = errors.New("it is outside")
-	}
-	return within, err
 }

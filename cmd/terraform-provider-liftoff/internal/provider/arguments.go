@@ -8,31 +8,41 @@ import (
 	tfdiag "github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/path"
 
-	"github.com/liftoff/liftoff/compose"
+	"github.com/liftoff/liftoff/internal/author/build"
+	"github.com/liftoff/liftoff/internal/author/spec"
 	"github.com/liftoff/liftoff/internal/format/rule"
 )
 
 func isGiven(value attr.Value) bool { return !value.IsNull() && !value.IsUnknown() }
 
+// isSpecText tells even a faulty spec from a path.
+func isSpecText(text string) bool {
+	return strings.Contains(text, ": ") || strings.ContainsAny(text, "{\n")
+}
+
 // checkArguments finds what is wrong with the block itself. It quotes no argument.
 func (c config) checkArguments(diagnostics *tfdiag.Diagnostics) {
 	refuse := func(name, summary, detail string) { diagnostics.AddAttributeError(path.Root(name), summary, detail) }
-	const oneSource = "Give exactly one of spec_file, spec and part blocks."
+	const oneSource = "Give spec_file or spec, or part blocks, or a spec with part blocks."
 	hasParts, hasSpec := len(c.Parts.Elements()) > 0, isGiven(c.Spec) || isGiven(c.SpecFile)
+	noSpec := c.Spec.IsNull() && c.SpecFile.IsNull()
+	onlyParts := hasParts && noSpec
 	switch {
-	case c.Spec.IsNull() && c.SpecFile.IsNull() && !hasParts && !c.Parts.IsUnknown():
+	case noSpec && !hasParts && !c.Parts.IsUnknown():
 		diagnostics.AddError("Nothing to build", oneSource)
 	case isGiven(c.Spec) && isGiven(c.SpecFile):
 		refuse("spec", "Two specs", oneSource)
-	case hasSpec && hasParts:
-		refuse("part", "A spec is built alone", "List these parts under the spec's own parts, as files or as {content: …}.")
-	case isGiven(c.Folder) && (hasParts || isGiven(c.SpecFile)):
+	case isGiven(c.Folder) && (onlyParts || isGiven(c.SpecFile)):
 		refuse("folder", "Only an inline spec takes a folder", "Remove it. A spec_file finds its files in its own folder.")
-	case hasParts && len(c.Values.Elements()) > 0:
+	case isGiven(c.BaseDir) && c.SpecFile.IsNull() && c.Folder.IsNull():
+		refuse("base_dir", "base_dir widens a spec's folder, and there is none", "Beside an inline spec, set folder = path.module too. Otherwise remove it.")
+	case isGiven(c.BaseDir) && c.BaseDir.ValueString() == "":
+		refuse("base_dir", "base_dir is empty", "Give it a value, or null to leave it out.")
+	case onlyParts && len(c.Values.Elements()) > 0:
 		refuse("values", "Only a spec takes values", "Remove them, and put each into its part's content, for example with templatefile.")
 	case hasSpec && isGiven(c.LifecycleHook):
 		refuse("lifecycle_hook", "A spec names its own hook", "Write signal: {lifecycle_hook: NAME} in the spec, with {ref: NAME} to take it from values.")
-	case isGiven(c.Spec) && !strings.Contains(c.Spec.ValueString(), ": ") && !strings.ContainsAny(c.Spec.ValueString(), "{\n"):
+	case isGiven(c.Spec) && c.loaded == nil && !isSpecText(c.Spec.ValueString()):
 		refuse("spec", "This is not the text of a spec", "Give a path as spec_file.")
 	case strings.Contains(c.SpecFile.ValueString(), "\n"):
 		refuse("spec_file", "This is not a path", "Give a spec's own text as spec.")
@@ -63,7 +73,7 @@ func (c config) checkOption(option textOption, diagnostics *tfdiag.Diagnostics) 
 		diagnostics.AddAttributeError(at, "Invalid timeout", "Give a length of time such as 90s or 15m.")
 		return
 	}
-	for _, finding := range compose.Check(compose.File{Data: []byte("version: 1")}, nil, s.Options) {
+	for _, finding := range build.Spec(spec.Load("", []byte("version: 1")), nil, s.Options, build.Leave).Findings {
 		if finding.Rule == rule.InvalidPlan.ID || finding.Rule == rule.UnknownTarget.ID {
 			diagnostics.AddAttributeError(at, fmt.Sprintf("Invalid %s [%s]", option.name, finding.Rule),
 				detail(hide(finding.Message, []string{text}), finding.Hint))

@@ -83,7 +83,7 @@ func TestDiagnostics(t *testing.T) {
 	}{
 		"nothing":             {config{}, "Error at : Nothing to build"},
 		"two specs":           {config{Spec: specOf(""), SpecFile: text("spec.yaml")}, "Error at spec: Two specs"},
-		"spec and parts":      {config{Spec: specOf(""), Parts: large}, "Error at part: A spec is built alone"},
+		"spec and parts":      {config{Spec: specOf(""), Parts: large}, ""},
 		"path as spec":        {config{Spec: text("./spec.yaml")}, "Error at spec: …spec_file"},
 		"spec as path":        {config{SpecFile: specOf("")}, "Error at spec_file: This is not a path"},
 		"misspelt path":       {config{SpecFile: text("spec.yml")}, `Error at spec_file: …did you mean "spec.yaml"?`},
@@ -152,7 +152,7 @@ func holdsInOrder(text string, pieces []string) (holds bool) {
 func partsBuilt(t *testing.T, blocks ...block) []mime.Part {
 	t.Helper()
 	built, diagnostics := config{Parts: partsOf(blocks...)}.build(t.Context())
-	document, err := mime.Read(built)
+	document, err := mime.Read(built.userData)
 	if err != nil || diagnostics.HasError() {
 		t.Fatal(err, show(diagnostics))
 	}
@@ -217,8 +217,8 @@ func FuzzParts(f *testing.F) {
 		c := config{Parts: partsOf(block{content, contentType, filename, mergeType}, block{content: script})}
 		built, diagnostics := c.build(t.Context())
 		again, _ := c.build(t.Context())
-		if !bytes.Equal(built, again) || built == nil && !diagnostics.HasError() && !strings.Contains(content+contentType+filename+mergeType, later) {
-			t.Errorf("built %q and then %q, with %s", built, again, show(diagnostics))
+		if !bytes.Equal(built.userData, again.userData) || built.userData == nil && !diagnostics.HasError() && !strings.Contains(content+contentType+filename+mergeType, later) {
+			t.Errorf("built %q and then %q, with %s", built.userData, again.userData, show(diagnostics))
 		}
 	})
 }

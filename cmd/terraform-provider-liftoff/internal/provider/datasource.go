@@ -2,34 +2,36 @@ package provider
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/base64"
 	"fmt"
-	"unicode/utf8"
 
 	"github.com/hashicorp/terraform-plugin-framework/datasource"
 	tfdiag "github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
+	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/mime"
 )
 
-type userData struct{}
+type userData struct{ sensitive bool }
 
 var _ datasource.DataSourceWithValidateConfig = userData{}
 
-func (userData) Metadata(_ context.Context, request datasource.MetadataRequest, response *datasource.MetadataResponse) {
+func (u userData) Metadata(_ context.Context, request datasource.MetadataRequest, response *datasource.MetadataResponse) {
 	response.TypeName = request.ProviderTypeName + "_user_data"
+	if u.sensitive {
+		response.TypeName = request.ProviderTypeName + "_sensitive_user_data"
+	}
 }
 
 // ValidateConfig is all that a plan hears from a block with an unknown argument,
 // since Terraform puts off reading that until apply.
-func (userData) ValidateConfig(ctx context.Context, request datasource.ValidateConfigRequest, response *datasource.ValidateConfigResponse) {
+func (u userData) ValidateConfig(ctx context.Context, request datasource.ValidateConfigRequest, response *datasource.ValidateConfigResponse) {
 	var c config
 	if response.Diagnostics.Append(request.Config.Get(ctx, &c)...); response.Diagnostics.HasError() {
 		return
 	}
+	c.sensitive = u.sensitive
 	_, diagnostics := c.build(ctx)
 	if request.Config.Raw.IsFullyKnown() {
 		// Reading it gives the warnings, which would otherwise show three times.
@@ -38,47 +40,39 @@ func (userData) ValidateConfig(ctx context.Context, request datasource.ValidateC
 	response.Diagnostics.Append(diagnostics...)
 }
 
-func (userData) Read(ctx context.Context, request datasource.ReadRequest, response *datasource.ReadResponse) {
+func (u userData) Read(ctx context.Context, request datasource.ReadRequest, response *datasource.ReadResponse) {
 	var c config
 	if response.Diagnostics.Append(request.Config.Get(ctx, &c)...); response.Diagnostics.HasError() {
 		return
 	}
+	c.sensitive = u.sensitive
 	built, diagnostics := c.build(ctx)
 	if response.Diagnostics.Append(diagnostics...); response.Diagnostics.HasError() {
 		return
 	}
-	c.Base64 = types.StringValue(base64.StdEncoding.EncodeToString(built))
-	c.SHA256 = types.StringValue(fmt.Sprintf("%x", sha256.Sum256(built)))
-	c.Size = types.Int64Value(int64(len(built)))
-	switch {
-	case c.Base64Encode.ValueBool():
+	if c.results = built.results(ctx, &response.Diagnostics); c.Base64Encode.ValueBool() {
 		c.Rendered = c.Base64
-	case !isGzipped(built):
-		c.Rendered = types.StringValue(string(built))
 	}
 	response.Diagnostics.Append(response.State.Set(ctx, &c)...)
 }
 
-// isGzipped relies on gzip's second byte, which no UTF-8 text has there.
-func isGzipped(built []byte) bool { return !utf8.Valid(built) }
-
-// source is a spec or a list of parts.
+// source is a spec, a list of parts, or both.
 type source interface {
-	// build gives the bytes, if all of the source is known, and the problems that are certain.
-	build(settings) ([]byte, []problem)
+	// build gives an outcome, if all of the source is known, and the problems that are certain.
+	build(settings) (outcome, []problem)
 }
 
-// build gives bytes that count only if every argument is known. Its diagnostics
+// build gives an outcome that counts only if every argument is known. Its diagnostics
 // hold whatever the unknown ones turn out to be.
-func (c config) build(ctx context.Context) ([]byte, tfdiag.Diagnostics) {
+func (c config) build(ctx context.Context) (outcome, tfdiag.Diagnostics) {
 	var diagnostics tfdiag.Diagnostics
 	c.checkArguments(&diagnostics)
 	if diagnostics.HasError() {
-		return nil, diagnostics
+		return outcome{}, diagnostics
 	}
 	source := c.source(ctx, &diagnostics)
 	if source == nil || diagnostics.HasError() {
-		return nil, diagnostics
+		return outcome{}, diagnostics
 	}
 	candidates := c.candidates()
 	built, problems := source.build(candidates[0])
@@ -87,9 +81,17 @@ func (c config) build(ctx context.Context) ([]byte, tfdiag.Diagnostics) {
 		problems = common(problems, others)
 	}
 	for _, p := range problems {
+		switch p.Severity {
+		case diag.Note:
+			built.notes = append(built.notes, p.line(c.redacts()))
+			continue
+		case diag.Warning:
+			built.warnings = append(built.warnings, p.line(c.redacts()))
+		default:
+		}
 		diagnostics.Append(p.diagnostic(c.redacts()))
 	}
-	if len(candidates) == 1 && c.Gzip.Equal(types.BoolValue(false)) && isGzipped(built) {
+	if len(candidates) == 1 && c.Gzip.Equal(types.BoolValue(false)) && isGzipped(built.userData) {
 		diagnostics.AddAttributeError(path.Root("gzip"), "The user data fits only when gzipped",
 			fmt.Sprintf("As text it is over the %d bytes that EC2 takes. Remove gzip = false, and use base64 in place of rendered.", mime.MaxSize))
 	}
@@ -98,19 +100,26 @@ func (c config) build(ctx context.Context) ([]byte, tfdiag.Diagnostics) {
 
 // source is nil if too little of it is known to say anything.
 func (c config) source(ctx context.Context, diagnostics *tfdiag.Diagnostics) source {
-	switch {
-	case c.Spec.IsUnknown() || c.SpecFile.IsUnknown():
-		return nil
-	case !c.Spec.IsNull():
-		return c.inlineSpec()
-	case !c.SpecFile.IsNull():
-		return c.specFromFile(diagnostics)
-	case c.Parts.IsUnknown():
+	if c.Spec.IsUnknown() || c.SpecFile.IsUnknown() {
 		return nil
 	}
-	var blocks []partBlock
-	diagnostics.Append(c.Parts.ElementsAs(ctx, &blocks, false)...)
-	return newPartList(blocks, diagnostics)
+	list := partList{incomplete: c.Parts.IsUnknown()}
+	if len(c.Parts.Elements()) > 0 {
+		var blocks []partBlock
+		diagnostics.Append(c.Parts.ElementsAs(ctx, &blocks, false)...)
+		list = newPartList(blocks, diagnostics)
+	}
+	switch {
+	case !c.Spec.IsNull():
+		return c.inlineSpec(list)
+	case !c.SpecFile.IsNull():
+		return c.specFromFile(list, diagnostics)
+	case c.Parts.IsUnknown():
+		return nil
+	case len(list.files) == 0 && !list.incomplete && !diagnostics.HasError():
+		diagnostics.AddAttributeError(path.Root("part"), "Every part is empty", "Check for an unset variable, or leave the block out with count = 0.")
+	}
+	return list
 }
 
-func (c config) redacts() bool { return c.Redact.ValueBool() || c.Redact.IsUnknown() }
+func (c config) redacts() bool { return c.sensitive || c.Redact.ValueBool() || c.Redact.IsUnknown() }

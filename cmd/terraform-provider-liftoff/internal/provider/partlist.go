@@ -12,6 +12,7 @@ import (
 
 	"github.com/liftoff/liftoff/compose"
 	"github.com/liftoff/liftoff/diag"
+	"github.com/liftoff/liftoff/internal/author/build"
 	"github.com/liftoff/liftoff/internal/author/lint"
 	"github.com/liftoff/liftoff/internal/format/rule"
 	"github.com/liftoff/liftoff/mime"
@@ -21,7 +22,7 @@ import (
 const hookFile = "lifecycle_hook"
 
 type partList struct {
-	files  []compose.File
+	files  []build.File
 	byFile map[string]part
 	// order has the findings about the order of the scripts.
 	order diag.Findings
@@ -29,10 +30,10 @@ type partList struct {
 	incomplete bool
 }
 
-func newPartList(blocks []partBlock, diagnostics *tfdiag.Diagnostics) source {
+func newPartList(blocks []partBlock, diagnostics *tfdiag.Diagnostics) partList {
 	if len(blocks) > mime.MaxParts {
 		diagnostics.AddError("Too many parts", fmt.Sprintf("User data may have %d at most.", mime.MaxParts))
-		return nil
+		return partList{}
 	}
 	list := partList{byFile: map[string]part{}}
 	var parts []part
@@ -51,44 +52,48 @@ func newPartList(blocks []partBlock, diagnostics *tfdiag.Diagnostics) source {
 			parts, list.byFile[p.file.Name] = append(parts, p), p
 		}
 	}
-	if len(parts) == 0 && !list.incomplete {
-		diagnostics.AddAttributeError(path.Root("part"), "Every part is empty", "Check for an unset variable, or leave the block out with count = 0.")
-	}
 	if !list.incomplete {
 		parts, list.order = inRunOrder(parts)
 	}
 	for _, p := range parts {
-		list.files = append(list.files, p.file)
+		list.files = append(list.files, build.File(p.file))
 	}
 	return list
 }
 
-func (l partList) build(chosen settings) ([]byte, []problem) {
+func (l partList) build(chosen settings) (outcome, []problem) {
 	files := l.files
 	if chosen.lifecycleHook != "" {
 		hook, findings := hookUserData(chosen.lifecycleHook)
 		if findings.HasErrors() {
 			findings[0].Message = hide(findings[0].Message, []string{chosen.lifecycleHook})
-			return nil, []problem{{findings[0], path.Root(hookFile)}}
+			return outcome{}, []problem{{findings[0], path.Root(hookFile)}}
 		}
-		files = append([]compose.File{{Name: hookFile, Data: hook}}, files...)
+		files = append([]build.File{{Name: hookFile, Data: hook}}, files...)
 	}
-	built, findings := compose.Files(files, chosen.Options)
-	for _, finding := range l.order {
-		if !slices.Contains(chosen.Allow, finding.Rule) {
-			findings = append(findings, finding)
-		}
-	}
+	chosen.Confined = true
+	built := build.Files(files, chosen.Options, build.Refuse)
 	var problems []problem
-	for _, finding := range lint.Sort(findings) {
+	for _, finding := range l.withOrder(built.Findings, chosen) {
 		if !l.isOurDoing(finding) {
 			problems = append(problems, l.locate(finding))
 		}
 	}
 	if l.incomplete {
-		built = nil
+		return outcome{}, problems
 	}
-	return built, problems
+	o, more := newOutcome(built, chosen)
+	return o, append(problems, more...)
+}
+
+// withOrder adds the findings about the order of the blocks, and sorts.
+func (l partList) withOrder(findings diag.Findings, chosen settings) diag.Findings {
+	for _, finding := range l.order {
+		if !slices.Contains(chosen.Allow, finding.Rule) {
+			findings = append(findings, finding)
+		}
+	}
+	return lint.Sort(findings)
 }
 
 // hookUserData has only a plan that names the hook. The composer has no option

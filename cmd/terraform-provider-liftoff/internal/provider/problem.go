@@ -39,17 +39,27 @@ func common(problems, others []problem) []problem {
 	return slices.DeleteFunc(problems, func(p problem) bool { return !found[p.Finding] })
 }
 
-// diagnostic has the position in its summary, because Terraform shows only the
-// first of several warnings that share one. It knows no notes.
-func (p problem) diagnostic(redact bool) tfdiag.Diagnostic {
-	text := detail(p.Message, p.Hint)
+// words has the position in its summary, because Terraform shows only the first of several warnings that share one.
+func (p problem) words(redact bool) (summary, text string) {
+	text = detail(p.Message, p.Hint)
 	if redact {
-		text = detail(rule.Find(p.Rule).Doc, "the message is withheld, as redact is set")
+		text = detail(rule.Find(p.Rule).Doc, "the message is withheld, as it may quote something sensitive")
 	}
-	summary := fmt.Sprintf("liftoff %s [%s]", p.Severity, p.Rule)
+	summary = fmt.Sprintf("liftoff %s [%s]", p.Severity, p.Rule)
 	if p.File != "" {
 		summary = printable.Line(p.Position.String()) + ": " + summary
 	}
+	return summary, text
+}
+
+// line is an entry of notes or warnings.
+func (p problem) line(redact bool) string {
+	summary, text := p.words(redact)
+	return summary + ": " + strings.ReplaceAll(text, "\n\nHint:", "; hint:")
+}
+
+func (p problem) diagnostic(redact bool) tfdiag.Diagnostic {
+	summary, text := p.words(redact)
 	var diagnostic tfdiag.Diagnostic = tfdiag.NewWarningDiagnostic(summary, text)
 	if p.Severity == diag.Error {
 		diagnostic = tfdiag.NewErrorDiagnostic(summary, text)

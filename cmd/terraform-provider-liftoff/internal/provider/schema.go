@@ -2,6 +2,7 @@ package provider
 
 import (
 	"context"
+	"maps"
 	"strings"
 
 	"github.com/hashicorp/terraform-plugin-framework/datasource"
@@ -9,6 +10,8 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/liftoff/liftoff/compose"
+	"github.com/liftoff/liftoff/internal/author/spec"
+	"github.com/liftoff/liftoff/internal/format/yamlx"
 )
 
 // config is one liftoff_user_data block. Until it is read, any argument may be unknown.
@@ -16,6 +19,7 @@ type config struct {
 	SpecFile types.String `tfsdk:"spec_file"`
 	Spec     types.String `tfsdk:"spec"`
 	Folder   types.String `tfsdk:"folder"`
+	BaseDir  types.String `tfsdk:"base_dir"`
 	Values   types.Map    `tfsdk:"values"`
 	Parts    types.List   `tfsdk:"part"`
 
@@ -29,16 +33,20 @@ type config struct {
 	Timeout       types.String `tfsdk:"timeout"`
 	AgentURL      types.String `tfsdk:"agent_url"`
 	AgentSHA256   types.String `tfsdk:"agent_sha256"`
+	AssetsURL     types.String `tfsdk:"assets_url"`
 	Redact        types.Bool   `tfsdk:"redact"`
 
 	Gzip         types.Bool   `tfsdk:"gzip"`
 	Base64Encode types.Bool   `tfsdk:"base64_encode"`
 	Boundary     types.String `tfsdk:"boundary"`
 
-	Rendered types.String `tfsdk:"rendered"`
-	Base64   types.String `tfsdk:"base64"`
-	SHA256   types.String `tfsdk:"sha256"`
-	Size     types.Int64  `tfsdk:"size"`
+	results
+
+	// sensitive is true of liftoff_sensitive_user_data.
+	sensitive bool
+	// loaded stands for Spec in a call of the function, and has the placed values in it already.
+	loaded *spec.Spec
+	placed map[string]*yamlx.Node
 }
 
 type partBlock struct {
@@ -48,16 +56,16 @@ type partBlock struct {
 	MergeType   types.String `tfsdk:"merge_type"`
 }
 
-func (userData) Schema(_ context.Context, _ datasource.SchemaRequest, response *datasource.SchemaResponse) {
+func (u userData) Schema(_ context.Context, _ datasource.SchemaRequest, response *datasource.SchemaResponse) {
 	text := func(about string) schema.Attribute { return schema.StringAttribute{Optional: true, Description: about} }
 	flag := func(about string) schema.Attribute { return schema.BoolAttribute{Optional: true, Description: about} }
-	result := func(about string) schema.Attribute { return schema.StringAttribute{Computed: true, Description: about} }
 	response.Schema = schema.Schema{
-		Description: "EC2 user data, built from a liftoff spec or from part blocks and checked at plan time.",
+		Description: "EC2 user data, built from a liftoff spec or part blocks or both, and checked at plan time.",
 		Attributes: map[string]schema.Attribute{
 			"spec_file": text("The path of a spec. The files that it names come from its folder."),
 			"spec":      text("A spec's own text, as YAML or JSON."),
 			"folder":    text("Where an inline spec finds the files that it names."),
+			"base_dir":  text("A folder above the spec's own, from anywhere in which its files may come."),
 			"values":    schema.MapAttribute{ElementType: types.StringType, Optional: true, Description: "What fills each {ref: NAME} of the spec."},
 
 			"target":         text("What takes the user data: " + strings.Join(compose.Targets(), ", ") + "."),
@@ -70,16 +78,12 @@ func (userData) Schema(_ context.Context, _ datasource.SchemaRequest, response *
 			"timeout":        text("The running time after which the boot has failed, such as 15m."),
 			"agent_url":      text("The https or s3 URL from which an image without the agent gets it."),
 			"agent_sha256":   text("The digest of that file."),
+			"assets_url":     text("The s3://BUCKET/PREFIX below which scripts, files and the plan travel as objects."),
 			"redact":         flag("Quote nothing in diagnostics, as spec or a part's content holds something sensitive."),
 
 			"gzip":          flag("False refuses user data that fits only when gzipped. Otherwise it is gzipped where it must be."),
 			"base64_encode": flag("True makes rendered the same as base64, as it is in cloudinit_config."),
 			"boundary":      text("Accepted from cloudinit_config, and ignored: liftoff picks a boundary that no part holds."),
-
-			"rendered": result("The user data as text, or null if it is gzipped."),
-			"base64":   result("The user data in base64."),
-			"sha256":   result("The SHA-256 digest of the user data, in hexadecimal."),
-			"size":     schema.Int64Attribute{Computed: true, Description: "The bytes that count against EC2's limit of 16,384."},
 		},
 		Blocks: map[string]schema.Block{
 			"part": schema.ListNestedBlock{
@@ -93,4 +97,5 @@ func (userData) Schema(_ context.Context, _ datasource.SchemaRequest, response *
 			},
 		},
 	}
+	maps.Copy(response.Schema.Attributes, resultAttributes(u.sensitive))
 }

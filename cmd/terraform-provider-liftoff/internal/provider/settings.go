@@ -15,15 +15,8 @@ import (
 
 // settings are a build's options, with nothing unknown in them.
 type settings struct {
-	compose.Options
+	build.Options
 	lifecycleHook string
-}
-
-func (s settings) buildOptions() build.Options {
-	return build.Options{
-		Target: s.Target, CustomImage: s.CustomImage, Stack: s.Stack, Resource: s.Resource, Timeout: s.Timeout,
-		AgentURL: s.AgentURL, AgentSHA256: s.AgentSHA256, Standalone: s.Standalone, Allow: s.Allow,
-	}
 }
 
 type textOption struct {
@@ -44,13 +37,14 @@ func (c config) textOptions() []textOption {
 		{"timeout", c.Timeout, "30m", func(s *settings, text string) { s.Timeout, _ = time.ParseDuration(text) }},
 		{"agent_url", c.AgentURL, "s3://tools/liftoff", func(s *settings, text string) { s.AgentURL = text }},
 		{"agent_sha256", c.AgentSHA256, strings.Repeat("0", 64), func(s *settings, text string) { s.AgentSHA256 = text }},
+		{"assets_url", c.AssetsURL, "s3://assets/boot", func(s *settings, text string) { s.Assets = text }},
 	}
 }
 
 // candidates is the block's settings or, while some are unknown, the ways in
 // which they may turn out: left out or given, and for each target.
 func (c config) candidates() []settings {
-	without := settings{Options: compose.Options{CustomImage: c.CustomImage.ValueBool(), Standalone: c.Standalone.ValueBool()}}
+	without := settings{Options: build.Options{CustomImage: c.CustomImage.ValueBool(), Standalone: c.Standalone.ValueBool()}}
 	for _, element := range c.Allow.Elements() {
 		if id, isText := element.(types.String); isText && isGiven(id) {
 			without.Allow = append(without.Allow, id.ValueString())

@@ -6,6 +6,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	tfdiag "github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/path"
@@ -13,7 +15,6 @@ import (
 
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/author/build"
-	"github.com/liftoff/liftoff/internal/author/lint"
 	"github.com/liftoff/liftoff/internal/author/spec"
 	"github.com/liftoff/liftoff/internal/base/wording"
 	"github.com/liftoff/liftoff/internal/format/rule"
@@ -24,19 +25,27 @@ import (
 const inlineName = "<spec>"
 
 type specSource struct {
-	spec   *spec.Spec
-	at     path.Path
-	folder types.String
-	values values
+	spec    *spec.Spec
+	at      path.Path
+	folder  types.String
+	baseDir types.String
+	values  values
+	// blocks come after the spec's own parts.
+	blocks partList
 }
 
-func (c config) inlineSpec() source {
-	// Findings name the other files by the folder in the spec's name.
-	loaded := spec.Load(filepath.Join(c.Folder.ValueString(), inlineName), []byte(c.Spec.ValueString()))
-	return specSource{spec: loaded, at: path.Root("spec"), folder: c.Folder, values: newValues(c.Values)}
+// inlineSpecName has the folder in it, by which findings name the other files.
+func (c config) inlineSpecName() string { return filepath.Join(c.Folder.ValueString(), inlineName) }
+
+func (c config) inlineSpec(blocks partList) source {
+	loaded := c.loaded
+	if loaded == nil {
+		loaded = spec.Load(c.inlineSpecName(), []byte(c.Spec.ValueString()))
+	}
+	return specSource{loaded, path.Root("spec"), c.Folder, c.BaseDir, newValues(c.Values, c.placed), blocks}
 }
 
-func (c config) specFromFile(diagnostics *tfdiag.Diagnostics) source {
+func (c config) specFromFile(blocks partList, diagnostics *tfdiag.Diagnostics) source {
 	name, at := c.SpecFile.ValueString(), path.Root("spec_file")
 	data, err := readSpec(name)
 	if err != nil {
@@ -47,7 +56,7 @@ func (c config) specFromFile(diagnostics *tfdiag.Diagnostics) source {
 		}
 		diagnostics.AddAttributeError(at, "Cannot read the spec", detail(err.Error(), hint))
 	}
-	return specSource{spec: spec.Load(name, data), at: at, folder: types.StringValue(filepath.Dir(name)), values: newValues(c.Values)}
+	return specSource{spec.Load(name, data), at, types.StringValue(filepath.Dir(name)), c.BaseDir, newValues(c.Values, nil), blocks}
 }
 
 func readSpec(name string) ([]byte, error) {
@@ -63,46 +72,91 @@ func readSpec(name string) ([]byte, error) {
 	return os.ReadFile(name)
 }
 
-func (s specSource) build(chosen settings) ([]byte, []problem) {
+// open gives the folder that files may come from, and the spec's own within it.
+func (s specSource) open() (root *os.Root, within string, problems []problem) {
+	refuse := func(argument, hint string, err error) (*os.Root, string, []problem) {
+		return nil, "", []problem{{rule.UnreadableFile.At(diag.Position{}, hint, "%v", err), path.Root(argument)}}
+	}
+	own := s.folder.ValueString()
+	root, err := os.OpenRoot(own)
+	if err != nil {
+		return refuse("folder", "name a folder, such as path.module", err)
+	} else if !isGiven(s.baseDir) {
+		return root, ".", nil
+	}
+	root.Close()
+	if within, err = spec.DirWithin(s.baseDir.ValueString(), own); err == nil {
+		root, err = os.OpenRoot(s.baseDir.ValueString())
+	}
+	if err != nil {
+		return refuse("base_dir", `name the spec's folder or one above it, such as "${path.module}/.."`,
+			fmt.Errorf("base_dir %q does not hold the spec's folder, %q", s.baseDir.ValueString(), own))
+	}
+	return root, filepath.ToSlash(within), nil
+}
+
+func (s specSource) build(chosen settings) (outcome, []problem) {
 	var folder fs.FS
+	within := "."
 	if isGiven(s.folder) {
-		root, err := os.OpenRoot(s.folder.ValueString())
-		if err != nil {
-			finding := rule.UnreadableFile.At(diag.Position{}, "name a folder, such as path.module", "%v", err)
-			return nil, []problem{{finding, path.Root("folder")}}
+		root, dir, problems := s.open()
+		if root == nil {
+			return outcome{}, problems
 		}
 		defer root.Close()
-		folder = root.FS()
+		folder, within = root.FS(), dir
 	}
+	whole, folder := s.blocks.after(s.spec.In(folder, within), folder)
+
 	// What is found without the values can neither quote them nor be their fault.
-	valueless, options := map[diag.Finding]bool{}, chosen.buildOptions()
-	for _, finding := range build.Spec(s.spec, folder, options, build.Leave).Findings {
+	valueless, options := map[diag.Finding]bool{}, chosen.Options
+	for _, finding := range build.Spec(whole, folder, options, build.Leave).Findings {
 		valueless[finding] = true
 	}
-	options.Set = s.values.known
-	built := build.Spec(s.spec, folder, options, build.Leave)
+	options.Values = s.values.known
+	built := build.Spec(whole, folder, options, build.Leave)
 	problems := s.values.mismatches(built, s.at)
-	if len(problems) > 0 || len(s.values.later) > 0 || s.values.unnamed {
+	if len(problems) > 0 || len(s.values.later) > 0 || s.values.unnamed || s.blocks.incomplete {
 		built.UserData = nil
 	}
-	for _, finding := range lint.Sort(built.Findings) {
-		p := newProblem(finding, s.at)
-		switch {
-		case p.Rule == rule.UnusedSet.ID:
-			continue // It is among the mismatches.
-		case s.folder.IsUnknown() && (p.Rule == rule.UnreadableFile.ID || p.Rule == rule.MissingCluster.ID):
-			continue // Its files may mend it.
-		case p.Rule == rule.UnreadableFile.ID && s.folder.IsNull():
-			p.Hint = "set folder = path.module, or whichever folder holds the spec's files"
-		case !valueless[finding]:
+	for _, finding := range s.blocks.withOrder(built.Findings, chosen) {
+		p, counts := s.problem(finding, whole)
+		if !counts {
+			continue
+		}
+		if !valueless[finding] && !slices.Contains(s.blocks.order, finding) {
 			p = s.values.blame(p, built.Refs)
 		}
-		problems = append(problems, p)
+		problems = append(problems, s.values.hidePlaced(p))
 	}
+	o, more := newOutcome(built, chosen)
+	problems = append(problems, more...)
 	for i, p := range problems {
 		if p.File == s.spec.Name && filepath.Base(p.File) == inlineName {
 			problems[i].File = inlineName
 		}
 	}
-	return built.UserData, problems
+	return o, problems
+}
+
+// problem puts a finding in Terraform's terms. It does not count if something unknown may mend it.
+func (s specSource) problem(finding diag.Finding, whole *spec.Spec) (p problem, counts bool) {
+	if _, inBlock := s.blocks.byFile[blockName(finding.File)]; inBlock {
+		finding.File = blockName(finding.File)
+		return s.blocks.locate(finding), !s.blocks.isOurDoing(finding)
+	}
+	p = newProblem(finding, s.at)
+	p.Hint = strings.ReplaceAll(p.Hint, "--base-dir DIR", "base_dir")
+	aboutTheWhole := p.Rule == rule.MissingCluster.ID || p.File == whole.Name && p.Rule != rule.UnreadableFile.ID && !slices.Contains(whole.Findings, finding)
+	switch {
+	case p.Rule == rule.UnusedSet.ID:
+		return p, false // It is among the mismatches.
+	case (s.folder.IsUnknown() || s.baseDir.IsUnknown()) && (p.Rule == rule.UnreadableFile.ID || p.Rule == rule.MissingCluster.ID):
+		return p, false
+	case s.blocks.incomplete && aboutTheWhole:
+		return p, false
+	case p.Rule == rule.UnreadableFile.ID && s.folder.IsNull():
+		p.Hint = "set folder = path.module, or whichever folder holds the spec's files"
+	}
+	return p, true
 }

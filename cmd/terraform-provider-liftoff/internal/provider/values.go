@@ -13,6 +13,7 @@ import (
 	"github.com/liftoff/liftoff/internal/author/spec"
 	"github.com/liftoff/liftoff/internal/base/wording"
 	"github.com/liftoff/liftoff/internal/format/rule"
+	"github.com/liftoff/liftoff/internal/format/yamlx"
 )
 
 // values is the argument of that name. A null entry counts as none.
@@ -22,10 +23,12 @@ type values struct {
 	later []string
 	// unnamed means that not even the names are known.
 	unnamed bool
+	// placed are the numbers, lists and maps that have been put into the spec already.
+	placed map[string]*yamlx.Node
 }
 
-func newValues(argument types.Map) values {
-	v := values{known: map[string]string{}, unnamed: argument.IsUnknown()}
+func newValues(argument types.Map, placed map[string]*yamlx.Node) values {
+	v := values{known: map[string]string{}, unnamed: argument.IsUnknown(), placed: placed}
 	for name, element := range argument.Elements() {
 		if text, isText := element.(types.String); isText && isGiven(text) {
 			v.known[name] = text.ValueString()
@@ -44,7 +47,7 @@ func (v values) mismatches(built build.Result, specAt path.Path) (problems []pro
 	}
 	names, refs := v.names(), spec.Names(built.Refs)
 	for _, name := range names {
-		if !slices.Contains(refs, name) {
+		if !slices.Contains(refs, name) && v.placed[name] == nil {
 			hint := "remove it: values fill only a spec's {ref: NAME}, never ${…} in a script"
 			if meant := wording.Closest(name, refs); meant != "" {
 				hint = fmt.Sprintf("did you mean %q?", meant)
@@ -64,6 +67,20 @@ func (v values) mismatches(built build.Result, specAt path.Path) (problems []pro
 
 func (v values) names() []string {
 	return slices.Sorted(slices.Values(slices.AppendSeq(slices.Clone(v.later), maps.Keys(v.known))))
+}
+
+// hidePlaced takes the strings of lists and maps out of a problem.
+func (v values) hidePlaced(p problem) problem {
+	var texts []string
+	for _, tree := range v.placed {
+		for node := range tree.All() {
+			if node.Text != "" && !node.Plain {
+				texts = append(texts, node.Text)
+			}
+		}
+	}
+	p.Message, p.Hint = hide(p.Message, texts), hide(p.Hint, texts)
+	return p
 }
 
 // blame moves a problem that the values bring about to the one at fault, and hides them.

@@ -19,10 +19,12 @@ type statusFlags struct {
 	root       string
 	wait, json bool
 	// The rest go with --from.
-	from, instance, since, region string
-	drift                         bool
-	count                         int
-	timeout                       time.Duration
+	from, instance, since, until, region string
+	group, userData                      string
+	where, by                            []string
+	drift                                bool
+	count                                int
+	timeout                              time.Duration
 }
 
 func newStatusCommand() *cobra.Command {
@@ -39,6 +41,7 @@ Exits 0 for SUCCESS or IN_SYNC, 1 for any FAILURE or drift, and 3 while there is
 		Example: `  sudo liftoff status --wait --json
   liftoff status --from s3://boot-reports/web
   liftoff status --from /boot/web --wait --count 3
+  liftoff status --from s3://boot-reports/web --group web --by image,version
   liftoff status --from s3://boot-reports/web --drift`,
 		Args: cobra.NoArgs,
 		RunE: action(flags.run),
@@ -86,7 +89,7 @@ func (s localStatus) Text() string { return s.Report.Text() + report.HooksText("
 // conclude prints a report or an overview, and exits by its verdict.
 func (f *statusFlags) conclude(cmd *cobra.Command, shown interface{ Text() string }, verdict report.Verdict, notes []string) (err error) {
 	if f.json {
-		err = printJSON(cmd.OutOrStdout(), shown)
+		err = printStatusJSON(cmd.OutOrStdout(), shown)
 	} else {
 		_, err = io.WriteString(cmd.OutOrStdout(), shown.Text())
 		printNotes(cmd, notes)

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"encoding/json"
-	"os"
 	"strings"
 	"testing"
 	"time"
@@ -23,23 +22,24 @@ func TestStatusDriftIsAsDocumented(t *testing.T) {
 		{Kind: "file", Name: "/etc/app.conf", Status: report.Modified, Differences: []report.Difference{{Property: "mode", Expected: "0644", Actual: "0666"}}},
 		{Kind: "file", Name: "/etc/cron.d/app", Status: report.Deleted},
 	}
-	bucket.Put("web/"+id+"1.drift.json", storedDrift(id+"1", items...))
-	bucket.Put("web/"+id+"2.drift.json", storedDrift(id+"2", items...))
-	bucket.Put("web/"+id+"3.drift.json", storedDrift(id+"3"))
+	stored := time.Now().UTC()
+	bucket.PutAt(stored, "web/"+id+"1.drift.json", storedDrift(id+"1", items...))
+	bucket.PutAt(stored, "web/"+id+"2.drift.json", storedDrift(id+"2", items...))
+	bucket.PutAt(stored, "web/"+id+"3.drift.json", storedDrift(id+"3"))
 	bucket.Put("web/"+id+"1.json", storedReport(id+"1", ""))
 	bucket.PutAt(time.Now().AddDate(0, 0, -2), "web/i-old.drift.json", storedDrift("i-old", items...))
 
 	got := w.run("liftoff", "status", "--from", "s3://boot-reports/web", "--drift")
 	got.want(t, exitFailed, "1 object left out as older")
-	if manual, _ := os.ReadFile("../../docs/reports.md"); !strings.Contains(string(manual), "web --drift\n"+got.stdout+"```") {
-		t.Errorf("the manual shows something other than:\n%s", got.stdout)
-	}
+	wantInManual(t, "web --drift", strings.ReplaceAll(got.stdout, stored.Format(time.RFC3339), documentedTime.Format(time.RFC3339)))
 	for flags, want := range map[string]struct {
 		status int
 		text   string
 	}{
 		"web":                                 {0, "SUCCESS  " + id + "1"},
 		"web --drift --since 3d":              {exitFailed, "3 of 4 instances drifted"},
+		"web --drift --by image":              {exitFailed, "DRIFTED on 2 instances with image unknown"},
+		"web --drift --where zone=a":          {exitPending, "no result that matches"},
 		"web --drift --json":                  {exitFailed, `"drift_status": "DRIFTED"`},
 		"web --drift --instance i-old":        {exitFailed, "DRIFTED  i-old: 1 modified, 1 deleted"},
 		"web/" + id + "3.drift.json --drift":  {0, "Checked at"},

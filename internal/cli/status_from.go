@@ -3,12 +3,9 @@ package cli
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"log/slog"
 	"os"
-	"strconv"
-	"strings"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -21,12 +18,6 @@ import (
 	"github.com/liftoff/liftoff/internal/format/report"
 )
 
-// A store outlives deployments, so by default only its recent reports count.
-const (
-	defaultSince     = "24h"
-	defaultWaitSince = "15m"
-)
-
 func (f *statusFlags) registerStore(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringVar(&f.from, "from", "", "read a `STORE`: s3://bucket/prefix, one report's URL, /a/log/group or logs:NAME")
@@ -34,9 +25,14 @@ func (f *statusFlags) registerStore(cmd *cobra.Command) {
 	flags.StringVar(&f.instance, "instance", "", "with --from, show only the instance with this `ID`")
 	flags.StringVar(&f.since, "since", "", "with --from, leave out reports older than `AGE`: 90m, 7d, an RFC 3339 time, or all\n"+
 		"(default "+defaultSince+"; "+defaultWaitSince+" with --wait; all for one instance)")
+	flags.StringVar(&f.until, "until", "", "with --from, leave out reports newer than `AGE`; the default of --since then counts back from there")
+	flags.StringVar(&f.group, "group", "", "with --from, show the Auto Scaling group `NAME`, and its instances that have not reported")
+	flags.StringArrayVar(&f.where, "where", nil, "with --from, count only reports with `FIELD=VALUE` (repeatable); the fields are\n"+reportstore.FieldNames())
+	flags.StringVar(&f.userData, "user-data", "", "with --from, count only instances that got the built user data in `FILE`")
+	flags.StringSliceVar(&f.by, "by", nil, "with --from, keep instances apart that differ in these `FIELDS`, such as image,zone")
 	flags.IntVar(&f.count, "count", 1, "with --from, SUCCESS or IN_SYNC takes reports from `N` instances")
 	flags.DurationVar(&f.timeout, "timeout", time.Hour, "with --from and --wait, give up after this `TIME`")
-	flags.StringVar(&f.region, "region", "", "with --from, the store's `REGION` (default: as for the AWS CLI)")
+	flags.StringVar(&f.region, "region", "", "with --from, the `REGION` of the log group and of --group (default: as for the AWS CLI)")
 	cmd.MarkFlagsMutuallyExclusive("from", "root")
 }
 
@@ -45,7 +41,7 @@ func refuseWithoutFrom(cmd *cobra.Command) error {
 	if cmd.Flags().Changed("drift") {
 		return usageErrorf("--drift goes with --from; for this instance, run liftoff verify")
 	}
-	for _, name := range []string{"instance", "since", "count", "timeout", "region"} {
+	for _, name := range []string{"instance", "since", "until", "group", "where", "user-data", "by", "count", "timeout", "region"} {
 		if cmd.Flags().Changed(name) {
 			return usageErrorf("--%s goes with --from", name)
 		}
@@ -58,90 +54,48 @@ func (f *statusFlags) runOnStore(cmd *cobra.Command) error {
 	if err != nil {
 		return exitError{status: exitUsage, cause: err}
 	}
-	if reader.Client, err = deskClient(cmd, f.region, reader.From.IsLogGroup()); err != nil {
+	by, err := f.foldFields(cmd)
+	if err != nil {
+		return exitError{status: exitUsage, cause: err}
+	}
+	if reader.Client, err = deskClient(cmd, f.region, reader.From.IsLogGroup() || f.group != ""); err != nil {
 		return err
 	}
-	contents, err := f.watch(cmd.Context(), reader)
+	contents, err := f.watch(cmd.Context(), reader, newProgressLine(cmd.ErrOrStderr()))
 	if err != nil {
 		return err
 	}
-	if !reader.Since.IsZero() {
-		scope := "only reports since " + reader.Since.UTC().Format(time.RFC3339) + " count; --since changes that"
-		contents.Notes = append([]string{scope}, contents.Notes...)
+	if note := periodNote(reader); note != "" {
+		contents.Notes = append([]string{note}, contents.Notes...)
 	}
-	overview, verdict := f.summarize(contents)
+	overview, verdict := f.summarize(contents, by...)
 	return f.conclude(cmd, overview, verdict, contents.Notes)
 }
 
 // summarize returns what to show, and the verdict to wait for and to exit by.
-func (f *statusFlags) summarize(contents reportstore.Contents) (interface{ Text() string }, report.Verdict) {
+func (f *statusFlags) summarize(contents reportstore.Contents, by ...reportstore.Field) (interface{ Text() string }, report.Verdict) {
 	if !f.drift {
-		overview := reportstore.Summarize(contents, f.count)
+		overview := reportstore.Summarize(contents, f.count, by...)
 		return overview, overview.Verdict
 	}
-	overview := reportstore.SummarizeDrift(contents, f.count)
+	overview := reportstore.SummarizeDrift(contents, f.count, by...)
 	verdicts := map[report.DriftStatus]report.Verdict{report.InSync: report.Success, report.Drifted: report.Failure, report.NotChecked: report.Pending}
 	return overview, verdicts[overview.Status]
 }
 
-// reader finds the usage errors.
-func (f *statusFlags) reader(cmd *cobra.Command) (*reportstore.Reader, error) {
-	from, err := reportstore.ParseLocation(f.from)
-	single := from.IsOneReport() || f.instance != ""
-	switch {
-	case err != nil:
-		return nil, err
-	case cmd.Flags().Changed("instance") && f.instance == "":
-		return nil, errors.New("--instance is empty")
-	case cmd.Flags().Changed("since") && f.since == "":
-		return nil, errors.New("--since is empty")
-	case from.IsOneDrift() && !f.drift:
-		return nil, errors.New("that URL names a result of liftoff verify: add --drift")
-	case from.IsOneReport() && !from.IsOneDrift() && f.drift:
-		return nil, errors.New("with --drift, one result's URL ends in .drift.json")
-	case f.count < 1:
-		return nil, errors.New("--count must be 1 or more")
-	case f.count > 1 && single:
-		return nil, errors.New("--count is for a group, and this names one instance")
-	case f.timeout <= 0 || cmd.Flags().Changed("timeout") && !f.wait:
-		return nil, errors.New("--timeout takes a length of time such as 15m, and goes with --wait")
-	}
-	usual := defaultSince
-	if single {
-		usual = "all"
-	} else if f.wait {
-		usual = defaultWaitSince
-	}
-	since, err := parseSince(cmp.Or(f.since, usual), time.Now())
-	return &reportstore.Reader{From: from, Instance: f.instance, Since: since, Drift: f.drift}, err
-}
-
-func parseSince(text string, now time.Time) (time.Time, error) {
-	if strings.EqualFold(text, "all") {
-		return time.Time{}, nil
-	}
-	if at, err := time.Parse(time.RFC3339, text); err == nil {
-		return at, nil
-	}
-	if age, err := time.ParseDuration(text); err == nil && age >= 0 {
-		return now.Add(-age), nil
-	}
-	if days, err := strconv.ParseUint(strings.TrimSuffix(text, "d"), 10, 16); err == nil && strings.HasSuffix(text, "d") {
-		return now.AddDate(0, 0, -int(days)), nil
-	}
-	return time.Time{}, fmt.Errorf("--since takes an age such as 90m or 7d, a time such as 2026-01-31T09:00:00Z, or all, not %q", text)
-}
-
-func (f *statusFlags) watch(ctx context.Context, reader *reportstore.Reader) (reportstore.Contents, error) {
-	const readLimit = 2 * time.Minute
+func (f *statusFlags) watch(ctx context.Context, reader *reportstore.Reader, progress *progressLine) (reportstore.Contents, error) {
+	reader.Progress = progress.update
 	deadline, pause := time.Now().Add(f.timeout), wait.Growing(250*time.Millisecond, 2, 5*time.Second)
 	for retry := 1; ; retry++ {
-		reading, cancel := context.WithTimeout(ctx, readLimit)
-		contents, err := reader.Read(reading)
-		cancel()
+		progress.begin()
+		contents, err := reader.Read(ctx)
+		progress.end()
+		if !f.wait {
+			return contents, err
+		}
 		_, verdict := f.summarize(contents)
 		switch left := time.Until(deadline); {
-		case !f.wait || verdict != report.Pending || err != nil && !awsapi.Transient(err):
+		case verdict != report.Pending || err != nil && !awsapi.Transient(err):
 			return contents, err
 		case left <= 0:
 			contents.Notes = append(contents.Notes, "gave up waiting after "+f.timeout.String())

@@ -17,7 +17,8 @@ import (
 func atDesk(t *testing.T) (*world, *fakeaws.Bucket) {
 	t.Helper()
 	w := setup{}.start(t)
-	keys := w.CreateUser("ops", fakeaws.Permission{Action: "s3:ListBucket"}, fakeaws.Permission{Action: "s3:GetObject"}, fakeaws.Permission{Action: "logs:FilterLogEvents"})
+	keys := w.CreateUser("ops", fakeaws.Permission{Action: "s3:ListBucket"}, fakeaws.Permission{Action: "s3:GetObject"},
+		fakeaws.Permission{Action: "logs:FilterLogEvents"}, fakeaws.Permission{Action: "autoscaling:DescribeAutoScalingGroups"})
 	file := filepath.Join(t.TempDir(), "config")
 	profile := "[profile ops]\nregion = us-west-2\naws_access_key_id = " + keys.AccessKeyID + "\naws_secret_access_key = " + keys.SecretAccessKey + "\n"
 	if err := os.WriteFile(file, []byte(profile), 0o600); err != nil {
@@ -40,17 +41,16 @@ func storedReport(instance, output string) []byte {
 
 func TestStatusFromAGroupIsAsDocumented(t *testing.T) {
 	w, bucket := atDesk(t)
+	stored := time.Now().UTC().Truncate(time.Hour)
 	for id, output := range map[string]string{"1": "no route to 10.0.1.7", "2": "no route to 10.0.2.9", "3": ""} {
-		bucket.PutAt(time.Now().Truncate(time.Hour), "web/i-0aaaaaaaaaaaaaaa"+id+".json", storedReport("i-0aaaaaaaaaaaaaaa"+id, output))
+		bucket.PutAt(stored, "web/i-0aaaaaaaaaaaaaaa"+id+".json", storedReport("i-0aaaaaaaaaaaaaaa"+id, output))
 	}
 	bucket.PutAt(time.Now().AddDate(0, 0, -2), "web/i-old.json", storedReport("i-old", "\x1b[2J\u009b"))
 	bucket.Put("web/\x1b[2J.txt", nil)
 
 	got := w.run("liftoff", "status", "--from", "s3://boot-reports/web")
 	got.want(t, exitFailed, "only reports since", "1 object left out as older", `skipped web/\x1b[2J.txt`)
-	if manual, _ := os.ReadFile("../../docs/reports.md"); !strings.Contains(string(manual), "boot-reports/web\n"+got.stdout+"```") {
-		t.Errorf("the manual shows something other than:\n%s", got.stdout)
-	}
+	wantInManual(t, "boot-reports/web", strings.ReplaceAll(got.stdout, stored.Format(time.RFC3339), documentedTime.Format(time.RFC3339)))
 	for flags, want := range map[string]struct {
 		status int
 		text   string
@@ -93,14 +93,26 @@ func TestStatusFromWaits(t *testing.T) {
 func TestStatusFromRefuses(t *testing.T) {
 	w, _ := atDesk(t)
 	for flags, text := range map[string]string{
-		"--from=":                      "not a report store",
-		"--from boot-reports":          "not a report store",
-		"--from s3://":                 "s3://bucket/key",
-		"--from /a --since yesterday":  "--since takes",
-		"--from /a --count 0":          "--count",
-		"--from /a --timeout 1m":       "goes with --wait",
-		"--from /a --instance= --wait": "--instance is empty",
-		"--since 1h":                   "goes with --from",
+		"--from=":                              "not a report store",
+		"--from boot-reports":                  "not a report store",
+		"--from s3://":                         "s3://bucket/key",
+		"--from /a --since yesterday":          "--since takes",
+		"--from /a --count 0":                  "--count",
+		"--from /a --timeout 1m":               "goes with --wait",
+		"--from /a --instance= --wait":         "--instance is empty",
+		"--group web":                          "goes with --from",
+		"--from /a --group=":                   "--group is empty",
+		"--from /a --group web --instance i-1": "names one instance",
+		"--from /a --until soon":               "--until takes",
+		"--from /a --until 2h --since 1h":      "is before --since",
+		"--from /a --until 1h --wait":          "use --timeout",
+		"--from /a --where zone=":              "not FIELD=VALUE",
+		"--from /a --where colour=red":         "which has stack, group",
+		"--from /a --where user-data=web.mime": "use --user-data",
+		"--from /a --user-data missing":        "missing",
+		"--from /a --by colour":                "which has stack, group",
+		"--from /a --by=":                      "--by is empty",
+		"--since 1h":                           "goes with --from",
 	} {
 		w.run("liftoff", strings.Fields("status "+flags)...).want(t, exitUsage, text)
 	}
@@ -108,5 +120,7 @@ func TestStatusFromRefuses(t *testing.T) {
 	keys := w.CreateUser("nobody")
 	w.env = append(w.env, "AWS_PROFILE=", "AWS_ACCESS_KEY_ID="+keys.AccessKeyID, "AWS_SECRET_ACCESS_KEY="+keys.SecretAccessKey)
 	w.run("liftoff", "status", "--from", "s3://boot-reports").want(t, exitFailed, "needs s3:ListBucket")
+	w.run("liftoff", "status", "--from", "s3://boot-reports", "--group", "web").want(t, exitUsage, "pass --region")
+	w.run("liftoff", "status", "--from", "s3://boot-reports", "--group", "web", "--region", w.Region()).want(t, exitFailed, "needs autoscaling:DescribeAutoScalingGroups")
 	w.run("liftoff", "status", "--from", "/boot/web").want(t, exitUsage, "pass --region")
 }

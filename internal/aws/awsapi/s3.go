@@ -9,12 +9,12 @@ import (
 	"io"
 	"net/http"
 	"net/url"
-	"regexp"
 	"strings"
 	"time"
 
 	"github.com/aws/smithy-go/encoding/httpbinding"
 
+	"github.com/liftoff/liftoff/internal/base/lazyregexp"
 	"github.com/liftoff/liftoff/internal/format/s3url"
 )
 
@@ -141,6 +141,8 @@ func (c *Client) sendS3(ctx context.Context, call s3Call) (*answerBody, error) {
 	return client.open(request)
 }
 
+var hostLabel = lazyregexp.New(`^[a-z0-9-]{3,63}$`)
+
 func (c *Client) objectURL(ctx context.Context, object s3url.Object) (*url.URL, error) {
 	target, err := c.Endpoint(ctx, S3)
 	if err != nil {
@@ -148,7 +150,7 @@ func (c *Client) objectURL(ctx context.Context, object s3url.Object) (*url.URL, 
 	}
 	path := "/" + object.Key
 	// S3's certificate covers one label, so a dotted bucket cannot be a host.
-	if label, _ := regexp.MatchString(`^[a-z0-9-]{3,63}$`, object.Bucket); label && c.endpointOverride(S3) == "" {
+	if hostLabel().MatchString(object.Bucket) && c.endpointOverride(S3) == "" {
 		target.Host = object.Bucket + "." + target.Host
 	} else if path = strings.TrimSuffix(target.Path, "/") + "/" + object.Bucket; object.Key != "" {
 		path += "/" + object.Key

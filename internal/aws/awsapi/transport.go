@@ -26,18 +26,40 @@ type Transport struct {
 
 // RoundTrip makes a connection of its own for the request.
 func (t Transport) RoundTrip(request *http.Request) (*http.Response, error) {
-	transport := &http.Transport{
+	transport := t.base()
+	transport.DisableKeepAlives = true
+	if request.URL.Scheme == "https" {
+		transport.TLSClientConfig = currentTLS()
+	}
+	return transport.RoundTrip(request)
+}
+
+func (t Transport) base() *http.Transport {
+	return &http.Transport{
 		Proxy:                 t.Proxy,
 		DialContext:           (&net.Dialer{Timeout: cmp.Or(t.Patience, dialTimeout)}).DialContext,
 		TLSHandshakeTimeout:   cmp.Or(t.Patience, answerTimeout),
 		ResponseHeaderTimeout: cmp.Or(t.Patience, answerTimeout),
-		DisableKeepAlives:     true,
 		DisableCompression:    true,
 	}
-	if request.URL.Scheme == "https" {
-		transport.TLSClientConfig = &tls.Config{RootCAs: currentRoots(), MinVersion: tls.VersionTLS12}
+}
+
+// KeepingConnections returns a client for thousands of requests. It reads the CA bundle
+// once, and keeps up to that many connections to each host. A transport of the caller's own stays as it is.
+func (c *Client) KeepingConnections(connections int) *Client {
+	own, ok := c.config.HTTPClient.Transport.(Transport)
+	if !ok {
+		return c
 	}
-	return transport.RoundTrip(request)
+	transport := own.base()
+	transport.TLSClientConfig, transport.MaxIdleConnsPerHost, transport.IdleConnTimeout = currentTLS(), connections, answerTimeout
+	other, pooled := *c, *c.config.HTTPClient
+	pooled.Transport, other.config.HTTPClient = transport, &pooled
+	return &other
+}
+
+func currentTLS() *tls.Config {
+	return &tls.Config{RootCAs: currentRoots(), MinVersion: tls.VersionTLS12}
 }
 
 // currentRoots is nil, and so the platform's own store, where no bundle exists.

@@ -100,8 +100,3 @@ func decodeDrift(document []byte) (report.Drift, error) {
 	}
 	return d, nil
 }
-
-func newDriftItem(name string, at time.Time, document []byte) item {
-	d, err := decodeDrift(document)
-	return item{Stored: Stored{Report: report.Report{Instance: d.Instance}, StoredAt: at.UTC()}, name: name, drift: &d, skipped: err}
-}

@@ -21,6 +21,8 @@ type DriftOverview struct {
 	Groups  []DriftGroup  `json:"groups"`
 	Results []StoredDrift `json:"results"`
 	Notes   []string      `json:"notes,omitempty"`
+
+	Awaited
 }
 
 // DriftGroup is the instances that differ in the same way, in the words of the first.
@@ -32,27 +34,36 @@ type DriftGroup struct {
 	// Items has only what has drifted.
 	Items []report.DriftItem `json:"items,omitempty"`
 	// PartlyChecked counts the instances on which some item was not checked.
-	PartlyChecked int `json:"partly_checked,omitempty"`
+	PartlyChecked int    `json:"partly_checked,omitempty"`
+	Origin        Shared `json:"origin,omitempty"`
+
+	Period
 
 	// drifted counts the items, with those that were too many to store.
 	drifted int
 }
 
-// SummarizeDrift is DRIFTED if any result is, and IN_SYNC once all are and there are
-// at least as many as expected.
-func SummarizeDrift(contents Contents, expected int) DriftOverview {
-	o := DriftOverview{Status: report.NotChecked, Groups: foldDrift(contents.Drifts), Results: append([]StoredDrift{}, contents.Drifts...), Notes: contents.Notes}
+// SummarizeDrift is Summarize for drift results, where DRIFTED stands for FAILURE and IN_SYNC for SUCCESS.
+func SummarizeDrift(contents Contents, expected int, by ...Field) DriftOverview {
+	o := DriftOverview{
+		Status: report.NotChecked, Groups: foldDrift(contents.Drifts, by...), Results: append([]StoredDrift{}, contents.Drifts...),
+		Notes: contents.Notes, Awaited: contents.Awaited,
+	}
 	with := map[report.DriftStatus]int{}
 	for _, result := range o.Results {
 		with[result.Status]++
 	}
 	switch total := len(o.Results); {
+	case total == 0 && contents.Others > 0:
+		o.Cause = "there is no result that matches yet"
 	case total == 0:
 		o.Cause = "there is no result yet; liftoff verify --report sends one"
 	case with[report.Drifted] > 0:
 		o.Status, o.Cause = report.Drifted, fmt.Sprintf("%d of %s drifted", with[report.Drifted], wording.Count(total, "instance"))
 	case with[report.NotChecked] > 0:
 		o.Cause = fmt.Sprintf("%d of %s could not be checked", with[report.NotChecked], wording.Count(total, "instance"))
+	case o.cause() != "":
+		o.Cause = o.cause()
 	case total < expected:
 		o.Cause = fmt.Sprintf("%d of %d instances have reported", total, expected)
 	default:
@@ -61,22 +72,23 @@ func SummarizeDrift(contents Contents, expected int) DriftOverview {
 	return o
 }
 
-func foldDrift(results []StoredDrift) []DriftGroup {
+func foldDrift(results []StoredDrift, by ...Field) []DriftGroup {
 	type likeness struct {
-		status       report.DriftStatus
-		cause, items string
-		drifted      int
+		status               report.DriftStatus
+		cause, items, origin string
+		drifted              int
 	}
 	groups, index, general := []DriftGroup{}, map[likeness]int{}, generalizer{}
 	for _, r := range results {
-		items := r.DriftedItems()
-		key := likeness{r.Status, general.text(r.Cause), general.items(items), r.Counts.Drifted()}
+		items, shared := r.DriftedItems(), sharedBy(by, r.Origin)
+		key := likeness{r.Status, general.text(r.Cause), general.items(items), shared.key(), r.Counts.Drifted()}
 		i, seen := index[key]
 		if !seen {
 			i, index[key] = len(groups), len(groups)
-			groups = append(groups, DriftGroup{Status: r.Status, Cause: r.Cause, Items: items, drifted: max(key.drifted, len(items))})
+			groups = append(groups, DriftGroup{Status: r.Status, Cause: r.Cause, Items: items, Origin: shared, drifted: max(key.drifted, len(items))})
 		}
 		groups[i].Count++
+		groups[i].include(r.StoredAt)
 		groups[i].Instances = append(groups[i].Instances, r.Instance)
 		if r.Counts.NotChecked > 0 {
 			groups[i].PartlyChecked++
@@ -122,7 +134,9 @@ func (g generalizer) items(items []report.DriftItem) string {
 }
 
 // Text shows one instance in full, and several by how they differ.
-func (o DriftOverview) Text() string {
+func (o DriftOverview) Text() string { return o.resultsText() + o.text() }
+
+func (o DriftOverview) resultsText() string {
 	if len(o.Results) == 1 && o.Results[0].Status == o.Status {
 		text := o.Results[0].Text()
 		if at := o.Results[0].CheckedAt; !at.IsZero() {
@@ -133,7 +147,8 @@ func (o DriftOverview) Text() string {
 	var out strings.Builder
 	out.WriteString(string(o.Status) + "  " + o.Cause + "\n")
 	for _, group := range o.Groups {
-		fmt.Fprintf(&out, "\n%s on %s: %s\n", group.Status, wording.Count(group.Count, "instance"), printable.Line(someOf(group.Instances)))
+		title := fmt.Sprintf("%s on %s%s: %s", group.Status, wording.Count(group.Count, "instance"), group.Origin.label(), someOf(group.Instances))
+		out.WriteString("\n" + printable.Line(title) + "\n")
 		for _, line := range group.details() {
 			out.WriteString("  " + printable.Line(line) + "\n")
 		}
@@ -156,5 +171,5 @@ func (g DriftGroup) details() (lines []string) {
 	if g.PartlyChecked > 0 && g.Status != report.NotChecked {
 		lines = append(lines, "some items were not checked on "+wording.Count(g.PartlyChecked, "instance"))
 	}
-	return lines
+	return append(lines, g.lines()...)
 }

@@ -84,16 +84,18 @@ func TestResultsFromATimerDoNotFillARead(t *testing.T) {
 	a.publish(t, failure("i-1", "broken"))
 	a.publishDrift(t, drift("i-1", modified("/a", "mode", "0644", "0666")))
 	earlier, _ := json.Marshal(drift("i-1"))
-	for i := range 2 * maxReports {
+	few := usualLimits
+	few.items, few.bytes = 20, 20*len(earlier)
+	for i := range 2 * few.items {
 		a.group.Put(fakeaws.LogEvent{Stream: "i-1.drift", Time: time.Now().Add(time.Duration(i)*time.Millisecond - time.Hour), Message: string(earlier)})
 		a.bucket.PutAt(time.Now().Add(-time.Hour), fmt.Sprintf("web/i-gone%d.drift.json", i), earlier)
 	}
-	for store, got := range a.readBoth(t, Reader{}) {
+	for store, got := range a.readBoth(t, Reader{limits: few}) {
 		if len(got.Reports) != 1 || len(got.Notes) > 0 {
 			t.Errorf("boots in %s: %+v", store, got)
 		}
 	}
-	got, err := (&Reader{Client: a.client, From: Location{logGroup: "/boot/web"}, Drift: true}).Read(t.Context())
+	got, err := (&Reader{Client: a.client, From: Location{logGroup: "/boot/web"}, Drift: true, limits: few}).Read(t.Context())
 	if err != nil || len(got.Drifts) != 1 || got.Drifts[0].Status != report.Drifted {
 		t.Errorf("got %+v, %v", got, err)
 	}

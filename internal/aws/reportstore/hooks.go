@@ -1,10 +1,8 @@
 package reportstore
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -25,16 +23,6 @@ type StoredHooks struct {
 func decodeHooks(document []byte) (hooks report.Hooks, ok bool) {
 	err := json.Unmarshal(document, &hooks)
 	return hooks, err == nil && hooks.Version == report.Version && hooks.Instance != "" && len(hooks.Hooks) > 0 && len(hooks.Hooks) <= maxHooks
-}
-
-// latestHooks has the latest of each instance, by id.
-func latestHooks(all []StoredHooks) []StoredHooks {
-	// Of two with one time, the later in the store counts.
-	slices.Reverse(all)
-	slices.SortStableFunc(all, func(a, b StoredHooks) int {
-		return cmp.Or(cmp.Compare(a.Instance, b.Instance), b.StoredAt.Compare(a.StoredAt))
-	})
-	return slices.CompactFunc(all, func(a, b StoredHooks) bool { return a.Instance == b.Instance })
 }
 
 // hooksText shows one instance's hooks in full, and of several the failed ones by cause.

@@ -23,6 +23,8 @@ type Overview struct {
 	// Hooks has no bearing on the verdict.
 	Hooks []StoredHooks `json:"hooks,omitempty"`
 	Notes []string      `json:"notes,omitempty"`
+
+	Awaited
 }
 
 // Group is the instances that ended in the same way, in the words of the first.
@@ -33,18 +35,34 @@ type Group struct {
 	Count     int            `json:"count"`
 	Instances []string       `json:"instance_ids"`
 	LogTail   []string       `json:"log_tail,omitempty"`
+	// LogTailOf is the first instance whose output was kept.
+	LogTailOf string `json:"log_tail_of,omitempty"`
+	Origin    Shared `json:"origin,omitempty"`
+	Elapsed   Spread `json:"elapsed_seconds,omitzero"`
+
+	Period
 }
 
-// Summarize is FAILURE if any report is, and SUCCESS once all are and there are
-// at least as many as expected.
-func Summarize(contents Contents, expected int) Overview {
-	o := Overview{Verdict: report.Pending, Groups: fold(contents.Reports), Reports: append([]Stored{}, contents.Reports...), Hooks: contents.Hooks, Notes: contents.Notes}
+// Summarize is FAILURE if any report is, and SUCCESS once all are, there are at least as many
+// as expected and no instance is awaited. Instances that differ in a field of by are not folded together.
+func Summarize(contents Contents, expected int, by ...Field) Overview {
+	o := Overview{
+		Verdict: report.Pending, Groups: fold(contents.Reports, by...), Reports: contents.Reports,
+		Hooks: contents.Hooks, Notes: contents.Notes, Awaited: contents.Awaited,
+	}
+	if o.Reports == nil {
+		o.Reports = []Stored{}
+	}
 	total := len(o.Reports)
 	switch {
+	case total > 0 && o.Groups[0].Verdict != report.Success:
+		o.Verdict, o.Cause = o.Groups[0].Verdict, o.Groups[0].Cause
+	case o.cause() != "":
+		o.Cause = o.cause()
+	case total == 0 && contents.Others > 0:
+		o.Cause = "there is no report that matches yet"
 	case total == 0:
 		o.Cause = "there is no report yet"
-	case o.Groups[0].Verdict != report.Success:
-		o.Verdict, o.Cause = o.Groups[0].Verdict, o.Groups[0].Cause
 	case total < expected:
 		o.Cause = fmt.Sprintf("%d of %d instances have reported", total, expected)
 	case total == 1:
@@ -55,24 +73,43 @@ func Summarize(contents Contents, expected int) Overview {
 	return o
 }
 
-func fold(reports []Stored) []Group {
-	type likeness struct {
-		verdict     report.Verdict
-		rule, cause string
+// likeness is equal for boots that ended in the same way.
+type likeness struct {
+	verdict             report.Verdict
+	rule, cause, origin string
+}
+
+func likenessOf(r report.Report) likeness {
+	if r.Verdict == report.Success {
+		return likeness{verdict: r.Verdict}
 	}
-	groups, index := []Group{}, map[likeness]int{}
+	return likeness{verdict: r.Verdict, rule: r.Rule, cause: particulars().ReplaceAllString(r.Cause, "*")}
+}
+
+func fold(reports []Stored, by ...Field) []Group {
+	groups, index, elapsed := []Group{}, map[likeness]int{}, map[int][]report.Seconds{}
 	for _, r := range reports {
-		key := likeness{verdict: r.Verdict}
-		if r.Verdict != report.Success {
-			key.rule, key.cause = r.Rule, particulars().ReplaceAllString(r.Cause, "*")
-		}
+		key, shared := likenessOf(r.Report), sharedBy(by, r.Origin)
+		key.origin = shared.key()
 		i, seen := index[key]
 		if !seen {
 			i, index[key] = len(groups), len(groups)
-			groups = append(groups, Group{Verdict: r.Verdict, Cause: r.Cause, Rule: r.Rule, LogTail: r.LogTail})
+			groups = append(groups, Group{Verdict: r.Verdict, Cause: r.Cause, Rule: r.Rule, Origin: shared})
 		}
-		groups[i].Count++
-		groups[i].Instances = append(groups[i].Instances, r.Instance)
+		group := &groups[i]
+		group.Count++
+		group.Instances = append(group.Instances, r.Instance)
+		group.include(r.StoredAt)
+		if group.LogTail == nil && len(r.LogTail) > 0 {
+			group.LogTail, group.LogTailOf = r.LogTail, r.Instance
+		}
+		// A boothook that fails has not timed the boot.
+		if r.Elapsed > 0 {
+			elapsed[i] = append(elapsed[i], r.Elapsed)
+		}
+	}
+	for i := range groups {
+		groups[i].Elapsed = spreadOf(elapsed[i])
 	}
 	rank := map[report.Verdict]int{report.Failure: 0, report.Pending: 1, report.Success: 2}
 	slices.SortStableFunc(groups, func(a, b Group) int { return cmp.Or(rank[a.Verdict]-rank[b.Verdict], b.Count-a.Count) })
@@ -98,7 +135,7 @@ const (
 )
 
 // Text shows one instance in full, and several by cause.
-func (o Overview) Text() string { return o.bootsText() + hooksText(o.Hooks) }
+func (o Overview) Text() string { return o.bootsText() + o.text() + hooksText(o.Hooks) }
 
 func (o Overview) bootsText() string {
 	var out strings.Builder
@@ -115,19 +152,27 @@ func (o Overview) bootsText() string {
 	line("%s  %s", o.Verdict, o.headline())
 	for _, group := range o.Groups {
 		line("")
-		line("%s on %s: %s", group.Verdict, wording.Count(group.Count, "instance"), someOf(group.Instances))
-		if group.Verdict == report.Success {
-			continue
-		}
-		line("  %s", strings.TrimSuffix(group.Cause+" ["+group.Rule+"]", " []"))
-		if len(group.LogTail) > 0 {
-			line("  Last output of %s", group.Instances[0])
-		}
-		for _, text := range group.LogTail {
-			line("    %s", text)
+		line("%s on %s%s: %s", group.Verdict, wording.Count(group.Count, "instance"), group.Origin.label(), someOf(group.Instances))
+		for _, text := range group.details() {
+			line("  %s", text)
 		}
 	}
 	return out.String()
+}
+
+func (g Group) details() []string {
+	times := slices.Concat(g.lines(), g.Elapsed.lines())
+	if g.Verdict == report.Success {
+		return times
+	}
+	lines := append([]string{strings.TrimSuffix(g.Cause+" ["+g.Rule+"]", " []")}, times...)
+	if len(g.LogTail) > 0 {
+		lines = append(lines, "Last output of "+g.LogTailOf)
+	}
+	for _, text := range g.LogTail {
+		lines = append(lines, "  "+text)
+	}
+	return lines
 }
 
 func (o Overview) headline() string {

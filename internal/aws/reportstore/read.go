@@ -11,18 +11,9 @@ import (
 	"time"
 
 	"github.com/liftoff/liftoff/internal/aws/awsapi"
+	"github.com/liftoff/liftoff/internal/base/wording"
 	"github.com/liftoff/liftoff/internal/format/report"
 )
-
-// Past these limits a read fails, since the part left unread could hold a FAILURE.
-const (
-	maxReports   = 5000
-	maxTotalSize = 256 << 20
-	maxPages     = 1000
-)
-
-var errTooMuch = fmt.Errorf("there is too much to read (the limits are %d reports, %d MiB and %d pages): narrow it with --since or --instance",
-	maxReports, maxTotalSize>>20, maxPages)
 
 // Stored is a report and when the store got it.
 type Stored struct {
@@ -37,25 +28,33 @@ type Reader struct {
 	From   Location
 	// Instance, if set, leaves out every other.
 	Instance string
-	// Since leaves out what was stored earlier.
-	Since time.Time
-	// Keep, if set, chooses among the instances by the origin in their latest report.
-	Keep func(report.Origin) bool
+	// Since and Until leave out what was stored earlier and later. S3 keeps whole
+	// seconds, so there Since is rounded down.
+	Since, Until time.Time
+	// Where and Keep, if set, choose among the instances by the origin in their latest report.
+	// Keep is called from several goroutines.
+	Where Filter
+	Keep  func(report.Origin) bool
+	// Group names an Auto Scaling group in the client's region, and leaves out the instances of others.
+	Group string
+	// OldMembers exempts the present members of Group from Since.
+	OldMembers bool
 	// Drift reads the results of liftoff verify in place of all else.
 	Drift bool
+	// Brief lets a large read drop the timeline, notes and output of reports whose cause it has already seen.
+	Brief bool
+	// Progress, if set, is told how many objects or events have been read, and of how many if
+	// that is known. Its calls do not overlap.
+	Progress func(done, total int)
 
+	// limits are usualLimits if zero.
+	limits limits
+	// pooled is Client, with connections that last from one read to the next.
+	pooled *awsapi.Client
 	// known spares a second download of an object that has not changed.
-	known map[awsapi.ListedObject]item
-}
-
-// item is an object or an event: a report, cfn-hup's results, a drift result, or the reason why it is none.
-type item struct {
-	Stored
-
-	hooks   []report.Hook
-	drift   *report.Drift
-	name    string
-	skipped error
+	known map[awsapi.ListedObject]*item
+	// earlier has the events from before Since of each member that was looked up.
+	earlier map[string][]*item
 }
 
 // Contents is what a store holds.
@@ -66,53 +65,121 @@ type Contents struct {
 	Hooks []StoredHooks
 	// Drifts has the latest of each instance, by id. Only a Reader with Drift fills it.
 	Drifts []StoredDrift
-	// Others counts the instances that Reader.Keep refused.
+	// Others counts the instances that were left out for their origin or their group.
 	Others int
+	// Awaited is empty without Reader.Group.
+	Awaited Awaited
 	// Notes say what was left out.
 	Notes []string
 }
 
-// Read retries by cause until ctx ends.
+// reading is the state of one Read.
+type reading struct {
+	*Reader
+
+	roll   roll
+	memory memory
+	latest latest
+	notes  []string
+	events int
+}
+
+// Read retries each request by cause, for up to two minutes or until ctx ends.
 func (r *Reader) Read(ctx context.Context) (Contents, error) {
-	read := r.readObjects
-	if r.From.IsLogGroup() {
-		read = r.readEvents
+	if r.pooled == nil {
+		r.pooled = r.Client.KeepingConnections(concurrentReads)
 	}
-	items, notes, err := read(ctx)
-	if err != nil {
+	r.limits = cmp.Or(r.limits, usualLimits)
+	now := &reading{Reader: r, latest: latest{}, memory: memory{limits: r.limits, brief: r.Brief}}
+	if err := now.callRoll(ctx); err != nil {
+		return Contents{}, about("Auto Scaling group "+r.Group, err)
+	}
+	read := now.readObjects
+	if r.From.IsLogGroup() {
+		read = now.readEvents
+	}
+	if err := read(ctx); err != nil {
 		return Contents{}, about(r.From.String(), err)
 	}
-	latest, drifts := map[string]Stored{}, map[string]StoredDrift{}
+	return now.contents(), nil
+}
+
+func (r *reading) contents() Contents {
+	found := Contents{Awaited: r.awaited()}
+	var boots []*item
 	var skipped []string
-	var hooks []StoredHooks
-	for _, item := range items {
+	var unplaced int
+	refused := map[string]int{} // by reason
+	for _, item := range r.latest {
 		switch {
 		case item.skipped != nil:
 			skipped = append(skipped, fmt.Sprintf("skipped %s: %v", item.name, item.skipped))
 		case r.Instance != "" && item.Instance != r.Instance:
-		case item.drift != nil:
-			if !item.StoredAt.Before(drifts[item.Instance].StoredAt) {
-				drifts[item.Instance] = StoredDrift{Drift: *item.drift, StoredAt: item.StoredAt}
+		case item.kind == hooksKind:
+			if r.chooses(item) {
+				found.Hooks = append(found.Hooks, StoredHooks{Instance: item.Instance, Hooks: item.hooks, StoredAt: item.StoredAt})
 			}
-		case item.hooks != nil:
-			hooks = append(hooks, StoredHooks{Instance: item.Instance, Hooks: item.hooks, StoredAt: item.StoredAt})
-		case !item.StoredAt.Before(latest[item.Instance].StoredAt):
-			latest[item.Instance] = item.Stored
+		case !r.chooses(item):
+			found.Others++
+			refused[r.whyRefused(item)]++
+		case item.kind == driftKind:
+			found.Drifts = append(found.Drifts, StoredDrift{Drift: *item.drift, StoredAt: item.StoredAt})
+		default:
+			if boots = append(boots, item); r.mayHaveLeft(item) {
+				unplaced++
+			}
 		}
 	}
-	found := len(latest)
-	maps.DeleteFunc(latest, func(_ string, s Stored) bool { return r.Keep != nil && !r.Keep(s.Origin) })
-	reports := slices.SortedFunc(maps.Values(latest), func(a, b Stored) int {
+	slices.SortFunc(boots, func(a, b *item) int {
 		return cmp.Or(a.StoredAt.Compare(b.StoredAt), cmp.Compare(a.Instance, b.Instance))
 	})
-	byID := slices.SortedFunc(maps.Values(drifts), func(a, b StoredDrift) int { return cmp.Compare(a.Instance, b.Instance) })
-	return Contents{Reports: reports, Hooks: latestHooks(hooks), Drifts: byID, Others: found - len(latest), Notes: append(notes, firstFew(skipped)...)}, nil
+	found.Reports = slices.Grow(found.Reports, len(boots))
+	for _, boot := range boots {
+		found.Reports = append(found.Reports, boot.Stored)
+	}
+	slices.SortFunc(found.Hooks, func(a, b StoredHooks) int { return cmp.Compare(a.Instance, b.Instance) })
+	slices.SortFunc(found.Drifts, func(a, b StoredDrift) int { return cmp.Compare(a.Instance, b.Instance) })
+
+	for _, reason := range slices.Sorted(maps.Keys(refused)) {
+		r.noteCount(refused[reason], "instance", "left out "+reason)
+	}
+	r.noteCount(unplaced, "failed instance", "counted without being in the group now: a report names its group only if the instance's tags are in its metadata")
+	found.Notes = slices.Concat(r.notes, firstFew(skipped))
+	return found
+}
+
+func (r *reading) chooses(found *item) bool {
+	return r.inGroup(found) && r.Where.matches(found.Origin) && (r.Keep == nil || r.Keep(found.Origin))
+}
+
+// whyRefused tells a report that differs from one that does not say, which may be the one that was wanted.
+func (r *reading) whyRefused(found *item) string {
+	switch lacking := r.Where.lacking(found.Origin); {
+	case !r.inGroup(found):
+		return "as not in the group"
+	case saysNothing(found.Origin):
+		return "for lack of an origin, which older agents do not report"
+	case lacking != "":
+		return "for lack of " + lacking + " in the report"
+	}
+	return "as not matching"
+}
+
+func (r *reading) noteCount(count int, noun, what string) {
+	if count > 0 {
+		r.notes = append(r.notes, wording.Count(count, noun)+" "+what)
+	}
+}
+
+func (r *reading) progress(done, total int) {
+	if r.Progress != nil {
+		r.Progress(done, total)
+	}
 }
 
 func firstFew(skipped []string) []string {
 	const shown = 10
-	slices.Sort(skipped)
-	if skipped = slices.Compact(skipped); len(skipped) > shown {
+	if slices.Sort(skipped); len(skipped) > shown {
 		return append(skipped[:shown], fmt.Sprintf("skipped %d more", len(skipped)-shown))
 	}
 	return skipped
@@ -124,23 +191,13 @@ func (r *Reader) wants(name string) bool {
 	return strings.HasSuffix(strings.TrimSuffix(name, reportSuffix), driftSuffix) == r.Drift
 }
 
-func (r *Reader) newItem(name string, at time.Time, document []byte) item {
-	if r.Drift {
-		return newDriftItem(name, at, document)
-	}
-	boot, err := decode(document)
-	if errors.Is(err, errForeign) {
-		if found, ok := decodeHooks(document); ok {
-			return item{Stored: Stored{Report: report.Report{Instance: found.Instance}, StoredAt: at.UTC()}, name: name, hooks: found.Hooks}
-		}
-	}
-	return item{Stored: Stored{Report: boot, StoredAt: at.UTC()}, name: name, skipped: err}
-}
-
-func retry(ctx context.Context, attempt func() error) error {
+// retry limits each request rather than the read, whose length depends on the store's size.
+func retry(ctx context.Context, attempt func(context.Context) error) error {
+	ctx, cancel := context.WithTimeout(ctx, 2*time.Minute)
+	defer cancel()
 	return awsapi.Retry(ctx, awsapi.APIBackoff, func() error {
 		// At a desk, a key that AWS does not know is wrong rather than new.
-		err := attempt()
+		err := attempt(ctx)
 		if api, answered := errors.AsType[*awsapi.APIError](err); answered && api.UnknownKey() {
 			return awsapi.Final(err)
 		}

@@ -2,6 +2,8 @@ package reportstore
 
 import (
 	"context"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/liftoff/liftoff/internal/aws/awsapi"
@@ -11,6 +13,7 @@ type filterRequest struct {
 	Group        string `json:"logGroupName"`
 	StreamPrefix string `json:"logStreamNamePrefix,omitempty"`
 	StartTime    int64  `json:"startTime,omitempty"`
+	EndTime      int64  `json:"endTime,omitempty"`
 	Page         string `json:"nextToken,omitempty"`
 }
 
@@ -23,53 +26,63 @@ type filterAnswer struct {
 	Next string `json:"nextToken"`
 }
 
-func (r *Reader) readEvents(ctx context.Context) (items []item, notes []string, err error) {
-	request := filterRequest{Group: r.From.logGroup, StreamPrefix: r.Instance, StartTime: max(r.Since.UnixMilli(), 0)}
-	kept := keptEvents{foreign: map[string]bool{}, drifts: map[string]keptDrift{}}
-	for page := 0; page < maxPages && len(kept.items) <= maxReports && kept.size <= maxTotalSize; page++ {
+// readEvents asks for one page at a time: each holds hundreds of reports, and an
+// account may ask for only a few in a second.
+func (r *reading) readEvents(ctx context.Context) error {
+	if err := r.filter(ctx, r.Instance, r.Since, r.Until, r.latest); err != nil || !r.OldMembers || r.Since.IsZero() {
+		return err
+	}
+	earlier := map[string][]*item{}
+	for _, member := range r.awaited().Silent {
+		items, asked := r.earlier[member.ID]
+		if !asked {
+			found := latest{}
+			if err := r.filter(ctx, member.ID, time.Time{}, r.Since, found); err != nil {
+				return err
+			}
+			items = slices.Collect(maps.Values(found))
+		}
+		earlier[member.ID] = items
+		for _, item := range items {
+			r.latest.add(item)
+		}
+	}
+	r.earlier = earlier
+	return nil
+}
+
+func (r *reading) filter(ctx context.Context, streamPrefix string, since, until time.Time, into latest) error {
+	request := filterRequest{Group: r.From.logGroup, StreamPrefix: streamPrefix, StartTime: max(since.UnixMilli(), 0)}
+	if !until.IsZero() {
+		request.EndTime = max(until.UnixMilli(), 1)
+	}
+	for range r.limits.pages {
 		var answer filterAnswer
-		if err := retry(ctx, func() error { return r.Client.JSON(ctx, awsapi.Logs, "FilterLogEvents", request, &answer) }); err != nil {
-			return nil, nil, err
+		err := retry(ctx, func(ctx context.Context) error {
+			return r.pooled.JSON(ctx, awsapi.Logs, "FilterLogEvents", request, &answer)
+		})
+		if err != nil {
+			return err
 		}
 		for _, event := range answer.Events {
-			if r.wants(event.Stream) {
-				kept.add(event.Stream, len(event.Message), r.newItem("an event in "+event.Stream, time.UnixMilli(event.Timestamp), []byte(event.Message)))
+			if !r.wants(event.Stream) {
+				continue
 			}
+			found := r.newItem("an event in "+event.Stream, time.UnixMilli(event.Timestamp), []byte(event.Message))
+			if err := r.memory.admit(found, r.chooses(found)); err != nil {
+				return err
+			}
+			if dropped := into.add(found); dropped != nil {
+				r.memory.release(dropped)
+			}
+			r.events++
+		}
+		if r.progress(r.events, 0); len(into) > r.limits.items {
+			break
 		}
 		if request.Page = answer.Next; request.Page == "" {
-			return kept.items, nil, nil
+			return nil
 		}
 	}
-	return nil, nil, errTooMuch
-}
-
-// keptEvents is what counts towards the limits of a read.
-type keptEvents struct {
-	items   []item
-	size    int
-	foreign map[string]bool      // by stream
-	drifts  map[string]keptDrift // by instance
-}
-
-type keptDrift struct{ index, size int }
-
-func (k *keptEvents) add(stream string, size int, found item) {
-	switch earlier, again := k.drifts[found.Instance]; {
-	case found.skipped != nil:
-		// A stream of someone else's is worth one note, however long it is.
-		if !k.foreign[stream] {
-			k.items, k.foreign[stream] = append(k.items, found), true
-		}
-	case !again:
-		if found.drift != nil {
-			k.drifts[found.Instance] = keptDrift{len(k.items), size}
-		}
-		k.items = append(k.items, found)
-	case found.StoredAt.Before(k.items[earlier.index].StoredAt):
-		return
-	default:
-		k.items[earlier.index], k.drifts[found.Instance] = found, keptDrift{earlier.index, size}
-		k.size -= earlier.size
-	}
-	k.size += size
+	return r.limits.exceeded()
 }

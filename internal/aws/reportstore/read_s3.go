@@ -3,113 +3,132 @@ package reportstore
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
+	"path"
 	"strings"
+	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/liftoff/liftoff/internal/aws/awsapi"
-	"github.com/liftoff/liftoff/internal/base/wording"
 	"github.com/liftoff/liftoff/internal/format/s3url"
 )
 
-const concurrentReads = 16
+// concurrentReads stays below S3's 5,500 reads a second for one prefix, if each takes 12 ms or more.
+const concurrentReads = 64
 
-func (r *Reader) readObjects(ctx context.Context) (items []item, notes []string, err error) {
+func (r *reading) readObjects(ctx context.Context) error {
 	// Its own URL is enough to read a report: no permission to list is needed.
-	if r.From.IsOneReport() && r.Since.IsZero() {
-		items, err = r.download(ctx, []awsapi.ListedObject{{Key: r.From.object.Key}})
+	if r.From.IsOneReport() && r.Since.IsZero() && r.Until.IsZero() {
 		r.known = nil
-		return items, nil, err
+		return r.download(ctx, []awsapi.ListedObject{{Key: r.From.object.Key}})
 	}
-	listed, notes, err := r.list(ctx)
-	if err == nil {
-		items, err = r.download(ctx, listed)
+	listed, err := r.list(ctx)
+	if err != nil {
+		return err
 	}
-	return items, notes, err
+	return r.download(ctx, listed)
 }
 
-func (r *Reader) list(ctx context.Context) (wanted []awsapi.ListedObject, notes []string, err error) {
+func (r *reading) list(ctx context.Context) (wanted []awsapi.ListedObject, err error) {
 	prefix := r.From.object
 	if !r.From.IsOneReport() {
 		if prefix.Key = prefix.Folder(); r.Instance != "" {
 			prefix.Key += r.Instance + "." // Its report, its hooks and its drift.
 		}
 	}
-	// S3 keeps whole seconds.
 	since := r.Since.Truncate(time.Second)
 	var listing awsapi.Listing
-	var size int64
-	var older int
-	for range maxPages {
+	var older, newer int
+	for range r.limits.pages {
 		page := listing.Next
-		if err := retry(ctx, func() (err error) { listing, err = r.Client.ListObjects(ctx, prefix, page); return err }); err != nil {
-			return nil, nil, err
+		err := retry(ctx, func(ctx context.Context) (err error) {
+			listing, err = r.pooled.ListObjects(ctx, prefix, page)
+			return err
+		})
+		if err != nil {
+			return nil, err
 		}
 		for _, object := range listing.Objects {
+			instance, _, _ := strings.Cut(path.Base(object.Key), ".")
 			switch {
 			case strings.HasSuffix(object.Key, "/"): // The console's mark for a folder.
 			case !r.wants(object.Key):
-			case object.LastModified.Before(since):
+			case object.LastModified.Before(since) && (!r.OldMembers || !r.roll.members[instance]):
 				older++
+			case !r.Until.IsZero() && object.LastModified.After(r.Until):
+				newer++
 			default:
-				wanted, size = append(wanted, object), size+min(object.Size, maxReportSize)
+				wanted = append(wanted, object)
 			}
 		}
-		if len(wanted) > maxReports || size > maxTotalSize {
+		if r.progress(0, len(wanted)); len(wanted) > r.limits.items {
 			break
 		}
 		if listing.Next == "" {
-			if older > 0 {
-				notes = append(notes, fmt.Sprintf("%s left out as older", wording.Count(older, "object")))
-			}
-			return wanted, notes, nil
+			r.noteCount(older, "object", "left out as older")
+			r.noteCount(newer, "object", "left out as newer")
+			return wanted, nil
 		}
 	}
-	return nil, nil, errTooMuch
+	return nil, r.limits.exceeded()
 }
 
-func (r *Reader) download(ctx context.Context, listed []awsapi.ListedObject) ([]item, error) {
+func (r *reading) download(ctx context.Context, listed []awsapi.ListedObject) error {
 	found := make([]*item, len(listed))
-	group, ctx := errgroup.WithContext(ctx)
+	var counting sync.Mutex
+	var done int
+	group, running := errgroup.WithContext(ctx)
 	group.SetLimit(concurrentReads)
 	for i, object := range listed {
+		if running.Err() != nil {
+			break
+		}
 		group.Go(func() (err error) {
-			found[i], err = r.readObject(ctx, object)
+			if found[i], err = r.readObject(running, object); err == nil && found[i] != nil {
+				err = r.memory.admit(found[i], r.chooses(found[i]))
+			}
+			counting.Lock()
+			defer counting.Unlock()
+			done++
+			r.progress(done, len(listed))
 			return err
 		})
 	}
 	if err := group.Wait(); err != nil {
-		return nil, err
+		return err
 	}
-	var items []item
-	r.known = map[awsapi.ListedObject]item{}
+	// A read that was cut short must not pass for a whole one.
+	if done < len(listed) {
+		return ctx.Err()
+	}
+	r.known = make(map[awsapi.ListedObject]*item, len(listed))
 	for i, item := range found {
 		if item != nil {
-			items, r.known[listed[i]] = append(items, *item), *item
+			r.known[listed[i]] = item
+			r.latest.add(item)
 		}
 	}
-	return items, nil
+	return nil
 }
 
 // readObject returns no item for an object that does not exist.
-func (r *Reader) readObject(ctx context.Context, listed awsapi.ListedObject) (found *item, err error) {
+func (r *reading) readObject(ctx context.Context, listed awsapi.ListedObject) (found *item, err error) {
 	if known, ok := r.known[listed]; ok {
-		return &known, nil
+		return known, nil
 	}
 	if !strings.HasSuffix(listed.Key, reportSuffix) || listed.Size > maxReportSize {
 		return &item{name: listed.Key, skipped: errForeign}, nil
 	}
-	err = retry(ctx, func() error {
-		body, err := r.Client.OpenObject(ctx, s3url.Object{Bucket: r.From.object.Bucket, Key: listed.Key}.String())
+	err = retry(ctx, func(ctx context.Context) error {
+		body, err := r.pooled.OpenObject(ctx, s3url.Object{Bucket: r.From.object.Bucket, Key: listed.Key}.String())
 		if err != nil {
 			return err
 		}
 		defer body.Close()
 		document, err := io.ReadAll(io.LimitReader(body, maxReportSize+1))
-		found = new(r.newItem(listed.Key, listed.LastModified, document))
+		found = r.newItem(listed.Key, listed.LastModified, document)
 		return err
 	})
 	switch {

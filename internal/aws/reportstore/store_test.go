@@ -127,7 +127,7 @@ func TestReadTakesTheLatestOfEachAndSkipsTheRest(t *testing.T) {
 
 func TestAReadPastTheLimitsIsAnError(t *testing.T) {
 	a := newAccount(t)
-	for range 2*maxPages + 1 {
+	for range 2*usualLimits.pages + 1 {
 		a.group.Put(fakeaws.LogEvent{Stream: "app", Time: time.Now(), Message: "hello"})
 	}
 	if _, err := (&Reader{Client: a.client, From: Location{logGroup: "/boot/web"}}).Read(t.Context()); !errors.Is(err, errTooMuch) {
@@ -156,7 +156,7 @@ func TestFolding(t *testing.T) {
 }
 
 func FuzzStoredReportIsSafeToShow(f *testing.F) {
-	f.Add([]byte(`{"version":1,"verdict":"FAILURE","instance_id":"\u001b[2J","cause":"\u009b","summary":"\r","log_tail":["\u0007"],
+	f.Add([]byte(`{"version":1,"verdict":"FAILURE","instance_id":"\u001b[2J","cause":"\u009b","origin":{"zone":"\u001b"},"summary":"\r","log_tail":["\u0007"],
 		"elapsed_seconds":-1,"timeline":[{"name":"a","state":"running","start_seconds":1e308,"end_seconds":-1e308}]}`))
 	f.Fuzz(func(t *testing.T, document []byte) {
 		r, err := decode(document)
@@ -164,7 +164,7 @@ func FuzzStoredReportIsSafeToShow(f *testing.F) {
 			return
 		}
 		for _, reports := range [][]Stored{{{Report: r}}, {{Report: r}, {Report: r}}} {
-			text := Summarize(Contents{Reports: reports}, 1).Text()
+			text := Summarize(Contents{Reports: reports}, 1, fields...).Text()
 			if strings.ContainsFunc(text, func(r rune) bool { return r != '\n' && unicode.IsControl(r) }) {
 				t.Errorf("shown as %q", text)
 			}

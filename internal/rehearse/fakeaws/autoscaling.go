@@ -3,8 +3,10 @@ package fakeaws
 import (
 	"cmp"
 	"encoding/xml"
+	"maps"
 	"net/http"
 	"slices"
+	"strings"
 )
 
 const autoScalingVersion = "2011-01-01"
@@ -18,6 +20,8 @@ type Group struct {
 	HookLate bool
 	// WarmState, such as "Warmed:Stopped", launches instances into a warm pool.
 	WarmState string
+	// Desired is the desired capacity; default: as many as have been launched.
+	Desired int
 }
 
 // Lifecycle is where an instance stands with its group.
@@ -67,6 +71,7 @@ func (c *Cloud) routeAutoScaling(r *request) (operation, bool) {
 		"RecordLifecycleActionHeartbeat": c.actOnHook,
 		"SetInstanceHealth":              c.setInstanceHealth,
 		"DescribeAutoScalingInstances":   c.describeAutoScalingInstances,
+		"DescribeAutoScalingGroups":      c.describeAutoScalingGroups,
 	}[action]
 	return operation{service: AutoScaling, action: action, refuse: r.queryError, run: func() reply {
 		resource := "*"
@@ -129,6 +134,46 @@ func (c *Cloud) describeAutoScalingInstances(r *request) reply {
 	}
 	if member := c.member(r.params.Get("InstanceIds.member.1")); member != nil {
 		response.Instances = []described{{member.ID(), member.config.Group.Name, member.lifecycleState()}}
+	}
+	return xmlReply(http.StatusOK, "", response)
+}
+
+// describeAutoScalingGroups knows a group by its instances, and so knows no empty one.
+func (c *Cloud) describeAutoScalingGroups(r *request) reply {
+	type template struct {
+		ID      string `xml:"LaunchTemplateId"`
+		Version string
+	}
+	type member struct {
+		InstanceID                                     string `xml:"InstanceId"`
+		InstanceType, AvailabilityZone, LifecycleState string
+		LaunchTemplate                                 *template
+	}
+	type described struct {
+		AutoScalingGroupName string
+		DesiredCapacity      int
+		Instances            []member `xml:"Instances>member"`
+	}
+	var response struct {
+		XMLName xml.Name    `xml:"DescribeAutoScalingGroupsResponse"`
+		Groups  []described `xml:"DescribeAutoScalingGroupsResult>AutoScalingGroups>member"`
+	}
+	group := described{AutoScalingGroupName: r.params.Get("AutoScalingGroupNames.member.1")}
+	for _, id := range slices.Sorted(maps.Keys(c.instances)) {
+		instance := c.member(id)
+		if instance == nil || instance.config.Group.Name != group.AutoScalingGroupName {
+			continue
+		}
+		config := instance.config
+		if state := instance.lifecycleState(); !strings.HasPrefix(state, "Warmed:") {
+			listed := member{InstanceID: id, InstanceType: config.Type, AvailabilityZone: config.Zone, LifecycleState: state}
+			if config.LaunchTemplate != "" {
+				listed.LaunchTemplate = &template{config.LaunchTemplate, cmp.Or(config.LaunchTemplateVersion, "1")}
+			}
+			group.Instances = append(group.Instances, listed)
+		}
+		group.DesiredCapacity = cmp.Or(config.Group.Desired, len(group.Instances))
+		response.Groups = []described{group}
 	}
 	return xmlReply(http.StatusOK, "", response)
 }

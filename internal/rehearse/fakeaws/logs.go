@@ -60,8 +60,8 @@ type wireEvent struct {
 type logsInput struct {
 	LogGroupName, LogStreamName, LogStreamNamePrefix, NextToken string
 
-	LogEvents []wireEvent
-	StartTime int64
+	LogEvents          []wireEvent
+	StartTime, EndTime int64
 }
 
 func (c *Cloud) routeLogs(r *request) (operation, bool) {
@@ -139,7 +139,7 @@ func (g *LogGroup) filterEvents(in logsInput) (any, *apiError) {
 		out.NextToken = strconv.Itoa(to)
 	}
 	for _, event := range g.events[from:to] {
-		if event.Time.UnixMilli() >= in.StartTime && strings.HasPrefix(event.Stream, in.LogStreamNamePrefix) {
+		if at := event.Time.UnixMilli(); at >= in.StartTime && (in.EndTime == 0 || at <= in.EndTime) && strings.HasPrefix(event.Stream, in.LogStreamNamePrefix) {
 			out.Events = append(out.Events, wireEvent{event.Stream, event.Time.UnixMilli(), event.Message})
 		}
 	}

@@ -49,7 +49,7 @@ func TestStatusOfAnAutoScalingGroupIsAsDocumented(t *testing.T) {
 			bucket.PutAt(documentedTime.Add(time.Duration(i)*time.Minute), "web/"+instance+".json", document)
 		}
 	}
-	status := func(flags string) result {
+	status := func(flags string) outcome {
 		return w.run("liftoff", strings.Fields("status --from s3://boot-reports/web --region "+w.Region()+" "+flags)...)
 	}
 	got := status("--group web --by version")

@@ -84,7 +84,11 @@ func (r *Rehearsal) makeStores() {
 // imageDefaults has the agent signal for plain files, which name nobody to tell.
 func (r *Rehearsal) imageDefaults() []byte {
 	discover := r.config.Template == nil && !r.signalsItself
-	return fmt.Appendf(nil, "signal: {discover: %t, timeout: %s}\n", discover, plan.Duration(r.deadline()))
+	defaults := fmt.Appendf(nil, "signal: {discover: %t, timeout: %s}\n", discover, plan.Duration(r.deadline()))
+	if r.startsAfterJoin && !r.plan.AwaitsAfterJoin() {
+		defaults = fmt.Appendf(defaults, "checks: [{unit: %s}]\n", plan.AfterJoinUnit)
+	}
+	return defaults
 }
 
 // serveHandle passes a call of handleURL on to the handle, whose own URL is known

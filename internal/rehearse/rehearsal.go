@@ -73,6 +73,7 @@ type Rehearsal struct {
 	callsCFNInit bool
 	// installsHelpers is whether a script gets AWS's helpers itself, and so may call them where pip puts them.
 	installsHelpers bool
+	startsAfterJoin bool
 	builtInImage    bool
 	imds            imdsRedirect
 	notes           []string
@@ -168,6 +169,9 @@ func (r *Rehearsal) bake(ctx context.Context, root string) error {
 	const defaultsFile = "/etc/liftoff/agent.yaml"
 	disk := host.Host{Root: root}
 	if err := r.checkImage(disk); err != nil {
+		return err
+	}
+	if err := r.requireKubelet(disk); err != nil {
 		return err
 	}
 	if !r.download.wanted {

@@ -45,6 +45,7 @@ func (r *Rehearsal) readUserData() error {
 	r.installsHelpers = len(selfsignal.Makes(document.Parts)) == 0 && slices.ContainsFunc(document.Parts, func(p mime.Part) bool {
 		return bytes.Contains(p.Body, []byte("aws-cfn-bootstrap")) && bytes.Contains(p.Body, []byte("/usr/local/bin/cfn-"))
 	})
+	r.startsAfterJoin = startsAfterJoin(document.Parts)
 	r.noteLimits(document.Parts)
 
 	before, _ := r.plan.Boothook() // What was read can be written.

@@ -2,6 +2,8 @@ package boot
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -69,4 +71,15 @@ func TestFailedAfterJoinStopsTheRestAndFailsTheBoot(t *testing.T) {
 	m.restart()
 	m.awaitAfterJoin("failed")
 	m.wantFile("/srv/order", "first\n")
+}
+
+func TestRehearsalJudgesAfterJoinOrSaysThatItCannot(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	spec := "version: 1\ntarget: eks-managed\neks: {" + afterJoin("exit 4") + "}"
+	if err := os.WriteFile(filepath.Join(dir, "node.yaml"), []byte(spec), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	wantRehearsal(t, rehearsal(t, dir, "node.yaml"), 1, "add --image eks-like")
+	wantRehearsal(t, rehearsal(t, dir, "node.yaml --image eks-like --timeout 40s"), 1, "01-inline exited with status 4")
 }

@@ -129,6 +129,10 @@ func (a *agent) contact(ctx context.Context) (*journal.Journal, error) {
 	// The documents are signed anew when a stopped instance starts.
 	identity, err := a.metadata.Identity(ctx)
 	j.Identity = journal.Identity(identity)
+	// A report that has its verdict stays as it was sent.
+	if err == nil && (!j.IsSettled() || j.Report.Adopted) {
+		a.noteOrigin(ctx, j)
+	}
 	return j, err
 }
 

@@ -32,6 +32,7 @@ var errDeadline = errors.New("the deadline passed")
 // verdict.ErrPaused, errNewPlan, or why the boot failed.
 func (a *agent) work(ctx context.Context, unreadable error) error {
 	defer a.courier.Prepare(ctx)()
+	defer a.completeOrigin(ctx)()
 	if cause, failed := journal.ReadBoothookFailure(a.host, a.journal.Report.Instance); failed {
 		return verdict.Failf(rule.AgentNotStarted, "%s", bytes.TrimSpace(cause))
 	}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/url"
 	"time"
 
 	"github.com/liftoff/liftoff/internal/aws/awsapi"
@@ -105,16 +104,5 @@ func (s *Sender) describeTags(ctx context.Context) (map[string]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	var result struct {
-		Tags []struct {
-			Key   string `xml:"key"`
-			Value string `xml:"value"`
-		} `xml:"tagSet>item"`
-	}
-	err = s.aws.Query(ctx, awsapi.EC2, "DescribeTags", url.Values{"Filter.1.Name": {"resource-id"}, "Filter.1.Value.1": {instance.ID}}, &result)
-	tags := map[string]string{}
-	for _, tag := range result.Tags {
-		tags[tag.Key] = tag.Value
-	}
-	return tags, err
+	return s.aws.Tags(ctx, instance.ID)
 }

@@ -20,6 +20,17 @@ type Identity struct{ Document, Signature []byte }
 type Instance struct {
 	ID     string `json:"instanceId"`
 	Region string `json:"region"`
+	Zone   string `json:"availabilityZone"`
+	Image  string `json:"imageId"`
+	Type   string `json:"instanceType"`
+	// Pending stays text, so that an odd time cannot keep an instance from being identified.
+	Pending string `json:"pendingTime"`
+}
+
+// LaunchedAt is when the instance was launched or last started, and zero if that is not known.
+func (i Instance) LaunchedAt() time.Time {
+	at, _ := time.Parse(time.RFC3339, i.Pending)
+	return at
 }
 
 // Instance ids name folders, so they may hold nothing that a path acts on.

@@ -45,23 +45,28 @@ func (a Agent) mayUseS3() bool {
 func (p Plan) boothookFeatures() map[string]bool {
 	signal, agent := p.Signal, p.Agent
 	fromS3 := agent.mayUseS3()
+	stores := p.Report.S3.IsSet() || p.Report.LogGroup.IsSet()
 	return map[string]bool{
-		"stack":     signal.Stack.IsSet() || signal.Discover,
-		"discover":  signal.Discover,
-		"handle":    signal.Handle.IsSet(),
-		"hook":      signal.LifecycleHook.IsSet(),
-		"unhealthy": signal.MarkUnhealthy,
-		"role":      signal.Discover || signal.LifecycleHook.IsSet() || signal.MarkUnhealthy || fromS3,
-		"node":      p.Node,
-		"proxy":     p.Proxy.IsSet(),
-		"baked":     agent == Agent{},
-		"download":  agent != Agent{},
-		"s3":        fromS3,
-		"packed":    agent.hasPacked(),
-		"denial":    agent.hasPacked() && fromS3,
-		"escape":    agent.hasUnknownURL(),
-		"x86_64":    agent.AMD64.URL.IsSet(),
-		"aarch64":   agent.ARM64.URL.IsSet(),
+		"stack":            signal.Stack.IsSet() || signal.Discover,
+		"discover":         signal.Discover,
+		"handle":           signal.Handle.IsSet(),
+		"hook":             signal.LifecycleHook.IsSet(),
+		"unhealthy":        signal.MarkUnhealthy,
+		"role":             signal.Discover || signal.LifecycleHook.IsSet() || signal.MarkUnhealthy || fromS3 || stores,
+		"store":            stores,
+		"s3_without_store": fromS3 && !p.Report.S3.IsSet(),
+		"store_s3":         p.Report.S3.IsSet(),
+		"store_log":        p.Report.LogGroup.IsSet(),
+		"node":             p.Node,
+		"proxy":            p.Proxy.IsSet(),
+		"baked":            agent == Agent{},
+		"download":         agent != Agent{},
+		"s3":               fromS3,
+		"packed":           agent.hasPacked(),
+		"denial":           agent.hasPacked() && fromS3,
+		"escape":           agent.hasUnknownURL() || p.Report.S3.Mark != "",
+		"x86_64":           agent.AMD64.URL.IsSet(),
+		"aarch64":          agent.ARM64.URL.IsSet(),
 	}
 }
 
@@ -72,6 +77,8 @@ func (p Plan) boothookValues() map[string]string {
 		"resource": shellWord(p.Signal.Resource),
 		"handle":   shellWord(p.Signal.Handle),
 		"hook":     shellWord(p.Signal.LifecycleHook),
+		"reports":  Download{URL: p.Report.S3}.urlWord(),
+		"logs":     shellWord(p.Report.LogGroup),
 	}
 	for suffix, download := range map[string]Download{"": p.Agent.Download, "_x86_64": p.Agent.AMD64, "_aarch64": p.Agent.ARM64} {
 		values["url"+suffix], values["sum"+suffix] = download.urlWord(), shellWord(download.SHA256)

@@ -53,6 +53,8 @@ stack=''
 resource=''
 handle=''
 hook=''
+reports=''
+logs=''
 limit=''
 pauses=''
 url=''
@@ -77,7 +79,7 @@ call() {
 	printf 'url="%s"\n%s\n' "$u" "$c" | curl -q -gfsSK- -m10 "$@"
 }
 #end
-#if stack handle hook unhealthy download
+#if stack handle hook unhealthy store download
 began=0
 spent() { echo $(($(cut -d. -f1 /proc/uptime) - began)); }
 #end
@@ -101,7 +103,7 @@ locate() {
 	region=${3:-$(imds meta-data/placement/region)} && z=$(imds meta-data/services/domain) || return
 	is true "$AWS_USE_FIPS_ENDPOINT" && h=$1-fips
 	case $1.$region.$(is true "$AWS_USE_DUALSTACK_ENDPOINT" && echo 6) in
-	#if s3
+	#if s3 store_s3
 	s3.*.6) h=$h.dualstack ;;
 	s3.*) ;;
 	#end
@@ -131,10 +133,16 @@ signed() {
 	u=$api/$1 form=$2 e=meta-data/iam/security-credentials/ v=GET
 	shift 2
 	[ "$form" ] && v=POST && set -- -d "$form" "$@"
+	#if store_s3
+	[ "$service$v" = s3POST ] && v=PUT
+	#end
 	keys=$(r=$(imds $e) && imds "$e$r") || { echo "(asking for the instance's IAM role)" >&2; return 1; }
 	h=${u#*://} d=$(date -u +%Y%m%dT%H%M%SZ) x=$(printf %s "$form" | digest) k=$(hex "AWS4$(key SecretAccessKey)")
 	scope=${d%T*}/$region/$service/aws4_request names='host;x-amz-content-sha256;x-amz-date;x-amz-security-token'
 	q=$(printf 'host:%s\nx-amz-content-sha256:%s\nx-amz-date:%s\nx-amz-security-token:%s' "${h%%/*}" "$x" "$d" "$(key Token)")
+	#if store_log
+	[ "$service" = logs ] && names="$names;x-amz-target" q=$(printf '%s\nx-amz-target:Logs_20140328.%s' "$q" "$a")
+	#end
 	# Each turn is an HMAC, whose result is the next key. The last is the signature.
 	for x in "${d%T*}" "$region" "$service" aws4_request \
 		"$(printf 'AWS4-HMAC-SHA256\n%s\n%s\n' "$d" "$scope" && printf '%s\n/%s\n\n%s\n\n%s\n%s' $v "${h#*/}" "$q" "$names" "$x" | digest)"; do
@@ -200,7 +208,50 @@ abandon() {
 }
 #end
 
-#if stack handle hook unhealthy
+#if store
+quote() { sed 's/["\]/\\&/g'; }
+tagged() { imds "meta-data/tags/instance/aws:$1" 2>/dev/null | quote; }
+# report sets j to a report as the agent would write it, with the origin that IMDS knows.
+report() {
+	keys=$(imds dynamic/instance-identity/document) || return
+	s=$(tagged cloudformation:stack-name)
+	#if stack
+	s=${s:-$(printf %s "$stack" | cut -d/ -f2 | quote)}
+	#end
+	j=$(printf '"%s":"%s",' stack "$s" group "$(tagged autoscaling:groupName)" image_id "$(key imageId)" zone "$(key availabilityZone)" \
+		instance_type "$(key instanceType)" launched_at "$(key pendingTime)" launch_template_id "$(tagged ec2launchtemplate:id)" \
+		launch_template_version "$(tagged ec2launchtemplate:version)" user_data_sha256 "$(imds user-data | digest)" plan_sha256 "$(grep '^#liftoff-p' "$0" | digest)")
+	j='{"version":1,'$(printf '"%s":"%s",' verdict FAILURE cause "$why" summary "$why" rule agent-not-started instance_id "$INSTANCE_ID" started_at "$(date -u +%FT%TZ)")'"origin":{'${j%,}'}}'
+}
+#end
+#if store_s3
+# bucket [REGION] sets api to the bucket's. FIPS hosts take its name only in front, and
+# S3's certificate covers only a plain label there.
+bucket() {
+	locate s3 "$AWS_ENDPOINT_URL_S3" "$1" || return
+	case $AWS_ENDPOINT_URL_S3$AWS_ENDPOINT_URL${object%%/*} in
+	*[!a-z0-9-]*) api=$api/${object%%/*} ;;
+	*) api=https://${object%%/*}.${api#*//} ;;
+	esac
+}
+store_s3() {
+	object=$(echo "${reports#s3://}" | sed 's,/*$,,')/$INSTANCE_ID.json
+	report && bucket '' && bucket "$(call "$api" '' -Im3 --no-fail | sed -n 's/^x-amz-bucket-region: *\([a-z0-9-]*\).*/\1/Ip')" &&
+		signed "${object#*/}" "$j" -XPUT -HContent-Type:application/json -m3 "$@"
+}
+#end
+#if store_log
+store_log() {
+	set -- -HContent-Type:application/x-amz-json-1.1 -m3 "$@"
+	report && locate logs "$AWS_ENDPOINT_URL_CLOUDWATCH_LOGS" || return
+	g='{"logGroupName":"'$(printf %s "$logs" | quote)'","logStreamName":"'$INSTANCE_ID\" a=CreateLogStream
+	signed '' "$g}" "$@" >/dev/null
+	a=PutLogEvents
+	signed '' "$g"',"logEvents":[{"timestamp":'"$(date +%s%N | cut -c-13)"',"message":"'"$(printf %s "$j" | quote)"'"}]}' "$@"
+}
+#end
+
+#if stack handle hook unhealthy store
 # try FUNCTION sets again, unless its target has the signal or will never take it. A
 # refusal, or nothing found, may only mean that a role, tag, hook or resource is late.
 try() {
@@ -218,6 +269,17 @@ tell() {
 	echo "$why" | keep boothook-owed
 	round=0 told='' end=$(($(spent) + 600))
 	while round=$((round + 1)) again=''; do
+		# The stores come first, since a signal may end the instance. They get about a
+		# minute's rounds, and their wish for another holds no target back.
+		#if store_s3
+		[ $round -gt 9 ] || try store_s3
+		#end
+		#if store_log
+		[ $round -gt 9 ] || try store_log
+		#end
+		#if store
+		unstored=$again again=
+		#end
 		#if handle
 		try tell_handle
 		#end
@@ -230,6 +292,9 @@ tell() {
 		#end
 		#if hook
 		[ "$again" ] && [ $round -lt 9 ] || try abandon
+		#end
+		#if store
+		again=$again$unstored
 		#end
 		[ "$again" ] && [ $round -lt 60 ] && [ "$(spent)" -lt $end ] || break
 		p=$((round < 10 ? round : 10))
@@ -252,15 +317,15 @@ fail() {
 	echo "$why" | keep boothook-failure
 	keep settled </dev/null
 	echo "liftoff: FAILURE: $why" | tee /dev/console >&2
-	#if stack handle hook unhealthy
+	#if stack handle hook unhealthy store
 	tell
 	#end
 	exit 1
 }
 
-#if s3
-# bucket [REGION] sets api to the bucket's. FIPS hosts take its name only in front, and
-# S3's certificate covers only a plain label there.
+#if s3_without_store
+# This is bucket as above. A store needs it earlier, and to move it would change the
+# bytes of plans that have none.
 bucket() {
 	locate s3 "$AWS_ENDPOINT_URL_S3" "$1" || return
 	case $AWS_ENDPOINT_URL_S3$AWS_ENDPOINT_URL${object%%/*} in

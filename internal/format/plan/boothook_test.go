@@ -28,6 +28,9 @@ func boothookVariants() map[string]Plan {
 		"unhealthy": {Signal: Signal{MarkUnhealthy: true}},
 		"s3":        {Agent: Agent{ARM64: from("s3://tools/liftoff")}},
 		"marked":    {Proxy: Proxy{HTTP: Value{Ref: "P", Mark: "p"}, NoProxy: []Value{{Ref: "N", Mark: "n"}}}, Agent: Agent{Download: Download{URL: Value{Ref: "U", Mark: "u"}, SHA256: text("0")}}},
+		"bucket":    {Report: Report{S3: Value{Ref: "B", Mark: "b"}}},
+		"logs":      {Report: Report{LogGroup: text("/boot/web")}},
+		"stores":    {Signal: stack, Report: Report{S3: text("s3://reports/web"), LogGroup: text("/boot/web")}, Agent: Agent{Download: from("s3://tools/liftoff")}},
 		"everything": {
 			Signal: Signal{Resource: text("WebGroup"), Discover: true, Handle: text("https://example.com/?a='b'"), LifecycleHook: text("é\n"), MarkUnhealthy: true},
 			Proxy:  Proxy{HTTPS: text("http://proxy.internal:3128")},
@@ -37,7 +40,7 @@ func boothookVariants() map[string]Plan {
 }
 
 func TestBoothookBytesDoNotChange(t *testing.T) {
-	for _, name := range []string{"stack", "download", "node", "everything"} {
+	for _, name := range []string{"stack", "download", "node", "stores", "everything"} {
 		got, _ := boothookVariants()[name].Boothook()
 		golden := filepath.Join("testdata", "boothook-"+name+".golden")
 		if *update {

@@ -1,7 +1,9 @@
 package report
 
 import (
+	"fmt"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -22,6 +24,22 @@ type Origin struct {
 	LaunchedAt time.Time `json:"launched_at,omitzero"`
 
 	UserDataID
+}
+
+// rows lays out what is known, for a person.
+func (o Origin) rows() (rows []string) {
+	add := func(label, value string) {
+		if value != "" {
+			rows = append(rows, fmt.Sprintf("%-16s %s", label, value))
+		}
+	}
+	add("stack", o.Stack)
+	add("group", o.Group)
+	add("launch template", strings.TrimSuffix(o.LaunchTemplate+" version "+o.LaunchTemplateVersion, " version "))
+	add("image", o.Image)
+	add("instance", strings.TrimSuffix(o.InstanceType+" in "+o.Zone, " in "))
+	add("user data", o.UserDataSHA256)
+	return rows
 }
 
 // UserDataID tells one user data from another. Each digest is in lowercase hexadecimal.

@@ -35,12 +35,14 @@ func (r Report) Text() string {
 	section("Last output", r.LogTail)
 	section("Timeline", r.timelineRows())
 	section("Signals", r.signalRows())
+	section("Origin", r.Origin.rows())
 	section("Notes", r.Notes)
 	return out.String()
 }
 
 func (r Report) headline() string {
-	if r.Instance == "" || r.Adopted {
+	// The boothook's own report has no running time.
+	if untimed := r.Verdict == Failure && r.Elapsed == 0; r.Instance == "" || r.Adopted || untimed {
 		return strings.TrimSpace(string(r.Verdict) + "  " + r.Instance)
 	}
 	return fmt.Sprintf("%s  %s after %s", r.Verdict, r.Instance, r.Elapsed)

@@ -17,6 +17,7 @@ import (
 	"github.com/liftoff/liftoff/internal/instance/host"
 	"github.com/liftoff/liftoff/internal/instance/initrecord"
 	"github.com/liftoff/liftoff/internal/instance/journal"
+	"github.com/liftoff/liftoff/internal/instance/origin"
 	"github.com/liftoff/liftoff/internal/instance/settings"
 )
 
@@ -74,6 +75,7 @@ func Verify(ctx context.Context, h host.Host) (Result, error) {
 	default:
 		result.Drift, result.HasVerdict = v.compare(ctx), true
 	}
+	result.Origin = origin.Of(j)
 	return result, nil
 }
 

@@ -35,7 +35,7 @@ func TestReportsAndDriftSayWhereTheyCameFrom(t *testing.T) {
 	config.TagsInMetadata = true
 	r := newTrial(t, config)
 	bucket := r.CreateBucket("reports")
-	r.given(storesInS3).want(report.Success)
+	r.given(signalsWeb + storesInS3).want(report.Success)
 	got := r.storedOrigin(bucket, ".json")
 	want := report.Origin{
 		Stack: "web", Group: "web-asg", Image: "ami-1", Zone: "us-east-1c", InstanceType: "m7g.large",
@@ -47,7 +47,7 @@ func TestReportsAndDriftSayWhereTheyCameFrom(t *testing.T) {
 
 	// An edit of the user data changes nothing on the instance, and so nothing here.
 	r.reboot()
-	r.given(storesInS3 + "env: {A: a}").want(report.Success)
+	r.given(signalsWeb + storesInS3 + "env: {A: a}").want(report.Success)
 	r.wantVerify("--report", 0)
 	if drift := r.storedOrigin(bucket, ".drift.json"); !reflect.DeepEqual(drift, want) {
 		t.Errorf("the drift result has %+v", drift)

@@ -14,7 +14,7 @@ import (
 	"github.com/liftoff/liftoff/internal/format/report"
 	"github.com/liftoff/liftoff/internal/instance/host"
 	"github.com/liftoff/liftoff/internal/instance/journal"
-	instanceorigin "github.com/liftoff/liftoff/internal/instance/origin"
+	"github.com/liftoff/liftoff/internal/instance/origin"
 	"github.com/liftoff/liftoff/internal/instance/settings"
 )
 
@@ -183,7 +183,7 @@ func (k Hooks) send(ctx context.Context, id string, record hooksRecord) error {
 	}
 	ctx, cancel := context.WithTimeout(ctx, sendLimit)
 	defer cancel()
-	failures := reportstore.PublishHooks(ctx, awsapi.New(k.AWS), inForce.Report, report.Hooks{Version: report.Version, Instance: id, Origin: instanceorigin.Of(j), Hooks: record.Hooks})
+	failures := reportstore.PublishHooks(ctx, awsapi.New(k.AWS), inForce.Report, report.Hooks{Version: report.Version, Instance: id, Origin: origin.Of(j), Hooks: record.Hooks})
 	// One store that refuses must not get the other flooded.
 	if both := inForce.Report.S3.IsSet() && inForce.Report.LogGroup.IsSet(); len(failures) == 0 || both && len(failures) == 1 {
 		record.Sent, record.SentAt = record.failing(), time.Now().UTC()

@@ -34,13 +34,13 @@ func Begin(h host.Host, call Call) *Recorder {
 	for _, name := range earlier[:max(len(earlier)-maxRuns+1, 0)] {
 		_ = h.Remove(path.Join(runsDir, name))
 	}
-	r := &Recorder{host: h, run: Run{Call: call, Version: Version, Origin: origin(h), PID: os.Getpid(), Start: Uptime(), State: report.Running}}
+	r := &Recorder{host: h, run: Run{Call: call, Version: Version, Origin: startedBy(h), PID: os.Getpid(), Start: Uptime(), State: report.Running}}
 	r.save()
 	return r
 }
 
-// origin knows a hook by the variables that either cfn-hup, ours or AWS's, gives an action.
-func origin(h host.Host) Origin {
+// startedBy knows a hook by the variables that either cfn-hup, ours or AWS's, gives an action.
+func startedBy(h host.Host) Origin {
 	for _, side := range []string{"CFN_OLD_", "CFN_NEW_"} {
 		for _, value := range []string{"METADATA", "PHYSICAL_RESOURCE_ID", "LAST_UPDATED"} {
 			if _, set := os.LookupEnv(side + value); set {

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/liftoff/liftoff/internal/base/wait"
+	"github.com/liftoff/liftoff/internal/format/plan"
 	"github.com/liftoff/liftoff/internal/format/report"
 	"github.com/liftoff/liftoff/internal/format/rule"
 	"github.com/liftoff/liftoff/internal/format/verdict"
@@ -76,6 +77,14 @@ func (a *agent) watchKubelet(ctx context.Context) (_ context.Context, stop func(
 	})
 }
 
+// failedAfterJoin spares the wait for a check that can no longer hold.
+func (a *agent) failedAfterJoin(ctx context.Context) *unitError {
+	if activity, err := a.host.Systemd.Activity(ctx, plan.AfterJoinUnit); err == nil && activity.State == "failed" && !activity.Queued {
+		return &unitError{rule.CheckFailed.ID, plan.AfterJoinUnit, "failed"}
+	}
+	return nil
+}
+
 // joinAndCheck opens the gate first, since a check may wait for the node.
 func (a *agent) joinAndCheck(ctx context.Context) error {
 	if a.isGated() {
@@ -92,6 +101,10 @@ func (a *agent) joinAndCheck(ctx context.Context) error {
 	}
 	ctx, stop := a.watchKubelet(ctx)
 	defer stop()
+	if a.plan.AwaitsAfterJoin() {
+		ctx, stop = a.endingOn(ctx, a.failedAfterJoin)
+		defer stop()
+	}
 	a.announce("waiting for nodeadm and the kubelet")
 	if err := a.journal.AsStage("join", func() error { return a.awaitJoin(ctx) }); err != nil {
 		return err

@@ -1,5 +1,5 @@
-// Package cloudconfig parses, checks and merges #cloud-config. Every value keeps
-// the meaning that PyYAML (YAML 1.1) gives it, and the place where it was written.
+// Package cloudconfig parses, checks, edits and merges #cloud-config. Every value
+// keeps the meaning that PyYAML (YAML 1.1) gives it, and the place where it was written.
 package cloudconfig
 
 import (
@@ -50,3 +50,19 @@ func (c Config) Keys() []string { return c.inner.Keys() }
 // Bytes gives the config as ASCII, starting with #cloud-config. Comments, anchors
 // and the merge rule are left out.
 func (c Config) Bytes() ([]byte, error) { return c.inner.Bytes() }
+
+// Get stores the value at a path in what into points to, as [encoding/json.Unmarshal]
+// would, and reports whether there is one. Each step of the path is a key or, in a
+// list, an index from 0. Values have cloud-init's types, so yes is true and 0644 is 420.
+func (c Config) Get(into any, path ...string) (found bool, err error) {
+	return c.inner.Get(into, path)
+}
+
+// Set gives a copy of the config with a value at a path, which is as for [Config.Get].
+// The value is whatever [encoding/json.Marshal] makes of it, and a string stays a string
+// however it looks. Mappings that are missing on the way are made. A nil value removes
+// the key or the item. On an error, the config comes back as it was.
+func (c Config) Set(value any, path ...string) (Config, error) {
+	changed, err := c.inner.Set(value, path)
+	return Config{changed}, err
+}

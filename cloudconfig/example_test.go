@@ -31,3 +31,29 @@ func ExampleCheck() {
 	}
 	// Output: [run_cmd] base.yaml:2:1 did you mean "runcmd"?
 }
+
+func ExampleConfig_Get() {
+	config, _ := cloudconfig.Parse("base.yaml", []byte("users:\n  - {name: app, system: yes}\n"))
+	var user struct {
+		Name   string `json:"name"`
+		System bool   `json:"system"`
+	}
+	found, err := config.Get(&user, "users", "0")
+	fmt.Println(found, err, user.Name, user.System)
+	// Output: true <nil> app true
+}
+
+func ExampleConfig_Set() {
+	config, _ := cloudconfig.Parse("base.yaml", []byte("packages: [curl]\nhostname: old\n"))
+	config, _ = config.Set([]string{"time.example.com"}, "ntp", "servers")
+	config, _ = config.Set(nil, "hostname")
+	text, _ := config.Bytes()
+	fmt.Print(string(text))
+	// Output:
+	// #cloud-config
+	// packages:
+	//   - curl
+	// ntp:
+	//   servers:
+	//     - time.example.com
+}

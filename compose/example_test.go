@@ -35,3 +35,11 @@ func ExampleSpec() {
 	// web.yaml:2:9: error: cannot read "instal.sh": there is no such file [unreadable-file]
 	//   hint: did you mean "install.sh"?
 }
+
+func ExampleLint() {
+	userData := compose.File{Name: "user-data", Data: []byte("#cloud-config\nrun_cmd: [date]\n")}
+	for _, finding := range compose.Lint(userData, compose.Options{}) {
+		fmt.Println(finding.Position, finding.Severity, finding.Hint)
+	}
+	// Output: user-data:2:1 error did you mean "runcmd"?
+}

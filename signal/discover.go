@@ -27,8 +27,8 @@ const (
 // tags that CloudFormation gives it. It reads them from IMDS if the launch
 // template sets InstanceMetadataTags, and otherwise needs a role with
 // ec2:DescribeTags. If they name no stack within 30 seconds, the error is
-// [ErrNoStack]; if they may not be read, it matches [ErrRefused]. A sender
-// remembers the stack that it has found.
+// [ErrNoStack]; if they may not be read, it matches [ErrRefused]. If ctx ends
+// first, it matches ctx's error too. A sender remembers the stack that it has found.
 func (s *Sender) Discover(ctx context.Context) (Stack, error) {
 	if known := s.knownStack.Load(); known != nil {
 		return *known, nil
@@ -36,7 +36,7 @@ func (s *Sender) Discover(ctx context.Context) (Stack, error) {
 	ctx, cancel := bounded(ctx)
 	defer cancel()
 	if _, err := s.aws.Instance(ctx); err != nil {
-		return Stack{}, err
+		return Stack{}, cutShort(ctx, err, err)
 	}
 	var found Stack
 	started := time.Now()
@@ -56,11 +56,11 @@ func (s *Sender) Discover(ctx context.Context) (Stack, error) {
 		s.knownStack.Store(&found)
 		return found, nil
 	case errors.Is(err, ErrNoStack):
-		return Stack{}, ErrNoStack
+		return Stack{}, cutShort(ctx, err, ErrNoStack)
 	case awsapi.Denied(err) || errors.Is(err, awsapi.ErrNoRole):
-		return Stack{}, &unreadableTagsError{err}
+		return Stack{}, cutShort(ctx, err, &unreadableTagsError{err})
 	}
-	return Stack{}, fmt.Errorf("cannot read this instance's tags: %w", err)
+	return Stack{}, cutShort(ctx, err, fmt.Errorf("cannot read this instance's tags: %w", err))
 }
 
 type unreadableTagsError struct{ cause error }

@@ -1,6 +1,7 @@
 package signal
 
 import (
+	"context"
 	"errors"
 	"net/http"
 	"strings"
@@ -19,7 +20,9 @@ var (
 )
 
 // Error is a signal that did not reach one target. If it matches neither
-// [ErrNotWaiting] nor [ErrRefused], a later attempt may get through.
+// [ErrNotWaiting] nor [ErrRefused], a later attempt may get through. If the attempts
+// stopped because the context ended, it also matches [context.DeadlineExceeded]
+// or [context.Canceled], and Err is what the last one met.
 type Error struct {
 	Target Target
 	// Code and Message are AWS's own, and empty if AWS did not answer.
@@ -30,6 +33,8 @@ type Error struct {
 	Err error
 
 	kind error
+	// ended is the error of the context that stopped the attempts, if one did.
+	ended error
 }
 
 func (e *Error) Error() string {
@@ -43,11 +48,30 @@ func (e *Error) Error() string {
 // Unwrap returns the underlying cause.
 func (e *Error) Unwrap() error { return e.Err }
 
-// Is matches [ErrNotWaiting] and [ErrRefused].
-func (e *Error) Is(target error) bool { return e.kind != nil && target == e.kind }
+// Is matches [ErrNotWaiting], [ErrRefused] and the error of a context that ended too soon.
+func (e *Error) Is(target error) bool {
+	return target != nil && (target == e.kind || target == e.ended)
+}
+
+// cutShortError reads as the last cause, and also matches the error of the context.
+type cutShortError struct{ cause, ended error }
+
+func (e *cutShortError) Error() string { return e.cause.Error() }
+
+func (e *cutShortError) Unwrap() error { return e.cause }
+
+func (e *cutShortError) Is(target error) bool { return target == e.ended }
+
+// cutShort marks err if ctx has ended while its cause was still worth another attempt.
+func cutShort(ctx context.Context, cause, err error) error {
+	if ctx.Err() == nil || !awsapi.Transient(cause) {
+		return err
+	}
+	return &cutShortError{err, ctx.Err()}
+}
 
 // explain completes what a target knows about its own failure.
-func explain(target Target, err error) error {
+func explain(ctx context.Context, target Target, err error) error {
 	if err == nil {
 		return nil
 	}
@@ -67,6 +91,9 @@ func explain(target Target, err error) error {
 		}
 	} else if network, unanswered := errors.AsType[*awsapi.NetworkError](failure.Err); unanswered {
 		failure.Hint = "the instance needs a route to " + network.Host + ": a NAT gateway, a VPC endpoint or a proxy that it trusts"
+	}
+	if failure.kind == nil || awsapi.Transient(err) {
+		failure.ended = ctx.Err()
 	}
 	return failure
 }

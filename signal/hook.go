@@ -89,7 +89,7 @@ func (s *Sender) Heartbeat(ctx context.Context, hook LifecycleHook) error {
 	if ctx.Err() != nil {
 		return nil
 	}
-	return explain(hook, err)
+	return explain(ctx, hook, err)
 }
 
 func (t LifecycleHook) params(ctx context.Context, s *Sender) (url.Values, error) {

@@ -138,7 +138,7 @@ func (s *Sender) Send(ctx context.Context, signal Signal, targets ...Target) err
 			go func() {
 				defer close(done)
 				turn.await(ctx, earlier)
-				failures[i] = explain(target, target.deliver(ctx, s, signal))
+				failures[i] = explain(ctx, target, target.deliver(ctx, s, signal))
 			}()
 		}
 	}

@@ -20,7 +20,7 @@ func TestLintHeedsItsOptions(t *testing.T) {
 		"bare, for a group":  {script, compose.Options{Target: compose.TargetEKSManaged}, true},
 		"in another case":    {script, compose.Options{Target: "EKS-Managed"}, true},
 		"an unknown target":  {script, compose.Options{Target: "karpentr"}, true},
-		"what build repairs": {"#!/bin/sh\r\necho hi\r\n", compose.Options{}, true},
+		"what build repairs": {"\n" + script, compose.Options{}, true},
 		"in base64":          {base64.StdEncoding.EncodeToString([]byte(misspelt)), compose.Options{}, true},
 		"allowed":            {misspelt, compose.Options{Allow: []string{misspeltRule}}, false},
 		"with cloud-init":    {"#cloud-config\nsnap: {commands: [snap list]}\n", compose.Options{}, false},

@@ -46,7 +46,8 @@ Scripts run in the order given, and the merged runcmd runs after them.`,
   liftoff build web.yaml --set AWS::StackId=web -o user-data
   liftoff build install.sh --resource WebGroup --format cloudformation
   liftoff build web.yaml --template stack.yaml -o wired.yaml
-  liftoff build web.yaml worker.yaml --template tiers.yaml --iam -o wired.yaml`,
+  liftoff build web.yaml worker.yaml --template tiers.yaml --iam -o wired.yaml
+  liftoff build node.yaml --template ec2nodeclass.yaml -o ec2nodeclass.yaml`,
 		RunE: action(flags.run),
 	}
 	f := cmd.Flags()

@@ -12,6 +12,7 @@ import (
 	"github.com/liftoff/liftoff/internal/author/build"
 	"github.com/liftoff/liftoff/internal/author/cfnvalue"
 	"github.com/liftoff/liftoff/internal/author/cfnwire"
+	"github.com/liftoff/liftoff/internal/author/filekind"
 	"github.com/liftoff/liftoff/internal/author/nodeconfig"
 	"github.com/liftoff/liftoff/internal/author/spec"
 	"github.com/liftoff/liftoff/internal/base/printable"
@@ -26,8 +27,8 @@ type templateFlags struct {
 }
 
 func (t *templateFlags) register(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&t.file, "template", "", "print the CloudFormation template `FILE` with the user data and its policies set")
-	cmd.Flags().StringArrayVar(&t.launchers, "launcher", nil, "the logical `ID` of what gets the user data in that template, if the signal does not tell (once for each spec)")
+	cmd.Flags().StringVar(&t.file, "template", "", "print the CloudFormation template `FILE` with the user data and its policies set, or a Karpenter manifest with its userData set")
+	cmd.Flags().StringArrayVar(&t.launchers, "launcher", nil, "the logical `ID` of what gets the user data in that template, if the signal does not tell, or the name of an EC2NodeClass (once for each spec)")
 	cmd.Flags().BoolVar(&t.iam, "iam", false, "also give the launcher's role in that template the policy that liftoff needs, and a role if it has none")
 }
 
@@ -45,8 +46,6 @@ func (f *buildFlags) checkTemplate(cmd *cobra.Command, args []string) error {
 		return usageErrorf("--template prints YAML or JSON as it came, and in no other format")
 	case file == "-" && slices.Contains(args, "-"):
 		return usageErrorf("standard input can be read only once")
-	case isSameRegularFile(file, f.output):
-		return usageErrorf("-o %s would overwrite the template: write the wired one beside it", f.output)
 	}
 	return nil
 }
@@ -58,6 +57,12 @@ func (f *buildFlags) wireTemplate(cmd *cobra.Command, args []string) error {
 	}
 	read, findings := readBuildInputs(cmd.InOrStdin(), append(slices.Clone(args), f.template.file))
 	files, template := read[:len(args)], read[len(args)]
+	if !findings.HasErrors() && filekind.Of(template.Data) == filekind.Manifests {
+		return f.writeManifest(cmd, files, template)
+	}
+	if isSameRegularFile(f.template.file, f.output) {
+		return usageErrorf("-o %s would overwrite the template: write the wired one beside it", f.output)
+	}
 	var jobs []*wiringJob
 	if !findings.HasErrors() {
 		var err error

@@ -20,6 +20,7 @@ import (
 type wiringJob struct {
 	files    []build.File
 	options  build.Options
+	unfilled build.Unfilled
 	launcher string
 	built    build.Result
 }
@@ -32,11 +33,11 @@ func areAllSpecs(files []build.File) bool {
 
 // wiringJobs makes one of each spec, or one of all the plain files.
 func (f *buildFlags) wiringJobs(files []build.File) ([]*wiringJob, error) {
-	jobs := []*wiringJob{{files: files, options: f.options}}
+	jobs := []*wiringJob{{files: files, options: f.options, unfilled: build.Defer}}
 	if areAllSpecs(files) {
 		jobs = nil
 		for _, file := range files {
-			jobs = append(jobs, &wiringJob{files: []build.File{file}, options: f.options})
+			jobs = append(jobs, &wiringJob{files: []build.File{file}, options: f.options, unfilled: build.Defer})
 		}
 	}
 	switch launchers := f.template.launchers; {
@@ -55,19 +56,29 @@ func (f *buildFlags) wiringJobs(files []build.File) ([]*wiringJob, error) {
 	return jobs, nil
 }
 
-// buildJobs builds each, and again where the other specs or the template change its options.
-func (f *buildFlags) buildJobs(jobs []*wiringJob, template build.File) (findings diag.Findings, err error) {
+// buildEach builds each, and again where the other specs change its options.
+func (f *buildFlags) buildEach(jobs []*wiringJob) error {
 	var used []string
 	for _, job := range jobs {
 		if err := job.build(f.output); err != nil {
-			return nil, err
+			return err
 		}
 		used = append(used, job.refNames()...)
 	}
 	for _, job := range jobs {
 		if err := job.dropOthersValues(used, f.output); err != nil {
-			return nil, err
+			return err
 		}
+	}
+	return nil
+}
+
+// buildJobs builds each, and again where the template changes its options.
+func (f *buildFlags) buildJobs(jobs []*wiringJob, template build.File) (findings diag.Findings, err error) {
+	if err := f.buildEach(jobs); err != nil {
+		return nil, err
+	}
+	for _, job := range jobs {
 		if err := f.fitDeadline(job, template); err != nil {
 			return nil, err
 		}
@@ -77,7 +88,7 @@ func (f *buildFlags) buildJobs(jobs []*wiringJob, template build.File) (findings
 }
 
 func (j *wiringJob) build(output string) (err error) {
-	j.built, err = buildInputs(j.files, j.options, build.Defer, output)
+	j.built, err = buildInputs(j.files, j.options, j.unfilled, output)
 	return err
 }
 

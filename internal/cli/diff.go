@@ -15,6 +15,7 @@ import (
 	"github.com/liftoff/liftoff/internal/author/cfntemplate"
 	"github.com/liftoff/liftoff/internal/author/diff"
 	"github.com/liftoff/liftoff/internal/author/filekind"
+	"github.com/liftoff/liftoff/internal/author/nodeconfig"
 	"github.com/liftoff/liftoff/internal/author/spec"
 	"github.com/liftoff/liftoff/internal/base/textfile"
 	"github.com/liftoff/liftoff/internal/format/assets"
@@ -32,6 +33,9 @@ type diffFlags struct {
 	refs []string
 	// objects are those of --assets-dir, and built those of either spec.
 	objects, built assets.Source
+	// nodeClass says that a side is known to be for Karpenter, and heldFor is the target of a side in a manifest.
+	nodeClass bool
+	heldFor   string
 }
 
 func newDiffCommand() *cobra.Command {
@@ -89,7 +93,12 @@ func (f *diffFlags) run(cmd *cobra.Command, args []string) error {
 		return f.compareTemplates(cmd, files)
 	}
 	var sides [2]diff.UserData
-	for i, name := range args {
+	order := []int{0, 1}
+	if holdsUserData(files[1]) {
+		order = []int{1, 0} // It may tell a spec its target.
+	}
+	for _, i := range order {
+		name := args[i]
 		data, err := f.userData(cmd, name, files[i])
 		if err != nil {
 			return err
@@ -108,6 +117,9 @@ func (f *diffFlags) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	result := diff.Compare(sides[0], sides[1])
+	if f.nodeClass || f.options.Target == nodeconfig.Karpenter {
+		result = result.ForNodeClass()
+	}
 	return f.print(cmd, result, result.Outcome)
 }
 
@@ -214,6 +226,10 @@ func (f *diffFlags) buildSpec(cmd *cobra.Command, file build.File) ([]byte, erro
 	}
 	options := f.options
 	options.Set, options.Values = nil, valuesFor(f.options, func(string) bool { return true })
+	if s.Launch(options.Launch()).Target == "" {
+		options.Target = f.heldFor
+	}
+	f.nodeClass = f.nodeClass || s.Launch(options.Launch()).Target == nodeconfig.Karpenter
 	built, err := buildSpec(s, options, build.Refuse, "-")
 	if err != nil {
 		return nil, cannotCompare(file.Name, err)

@@ -90,5 +90,8 @@ func (f *diffFlags) chosenUserData(cmd *cobra.Command, file build.File) ([]byte,
 	case u.Sensitive:
 		return nil, cannotCompare(file.Name, fmt.Errorf("the user data of %q is sensitive, and a comparison would show it", u.Name))
 	}
+	if u.NodeClass {
+		f.nodeClass, f.heldFor = true, u.Launch.Target
+	}
 	return u.Data, nil
 }

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -13,13 +14,16 @@ import (
 // chooseEmbedded takes one user data out of a plan or a manifest, for a command that shows what it holds.
 func chooseEmbedded(cmd *cobra.Command, file build.File, read embedded.Reader, resource string) (embedded.UserData, error) {
 	all, findings := read(file.Name, file.Data)
-	if printFindingsAround(cmd, findings, file); findings.HasErrors() && len(all) == 0 {
+	hasAny := slices.ContainsFunc(all, func(u embedded.UserData) bool { return !u.Absent })
+	if printFindingsAround(cmd, findings, file); findings.HasErrors() && !hasAny {
 		return embedded.UserData{}, exitWith(exitFailed)
 	}
 	u, err := embedded.Choose(all, resource)
 	switch {
 	case err != nil:
 		return u, usageErrorf("%s: %w", file.Name, err)
+	case u.Absent && u.NodeClass:
+		return u, usageErrorf("%s: the node class %s has no user data", file.Name, u.Name)
 	case u.Absent:
 		return u, fmt.Errorf("%s has no user data once the plan is applied", u.Name)
 	case u.Unknown != "":

@@ -1,7 +1,6 @@
 package cfnwire
 
 import (
-	"slices"
 	"strconv"
 
 	"github.com/liftoff/liftoff/internal/author/cfntemplate"
@@ -25,27 +24,4 @@ func same(a, b *yamlx.Node) bool {
 		return a == b
 	}
 	return cfntemplate.LongForm(a).Equal(cfntemplate.LongForm(b))
-}
-
-// with gives a tree that has a value at a path, and shares all else with the old one.
-func with(n *yamlx.Node, path []string, value *yamlx.Node) *yamlx.Node {
-	if len(path) == 0 {
-		return value
-	}
-	if cfntemplate.IsAbsent(n) {
-		return mapping(path[0], with(nil, path[1:], value))
-	}
-	pair := yamlx.Pair{Key: plain(path[0]), Value: with(n.Get(path[0]), path[1:], value)}
-	copied := *n
-	copied.Pairs = slices.Clone(n.Pairs)
-	if i := keyIndex(n, path[0]); i >= 0 {
-		copied.Pairs[i] = pair
-	} else {
-		copied.Pairs = append(copied.Pairs, pair)
-	}
-	return &copied
-}
-
-func keyIndex(n *yamlx.Node, key string) int {
-	return slices.IndexFunc(n.Pairs, func(pair yamlx.Pair) bool { return pair.Key.Text == key })
 }

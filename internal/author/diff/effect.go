@@ -49,3 +49,25 @@ func effectsByType() []Effect {
 			"Running instances stay, unless their group has an update policy."},
 	}
 }
+
+const (
+	nodeClassKind = "EC2NodeClass"
+	nodeClassName = "node class"
+)
+
+// nodeClassEffect holds for any change to the bytes, since Karpenter finds drift by a hash of the class.
+func nodeClassEffect() Effect {
+	return Effect{
+		Resource: nodeClassKind, Name: nodeClassName, Update: Replace,
+		Summary: "changes, so Karpenter will replace every node of that class",
+		Detail:  "The nodes count as drifted, and go as fast as each NodePool's disruption budgets allow.",
+	}
+}
+
+// ForNodeClass is the result for user data that is known to be an EC2NodeClass's.
+func (r Result) ForNodeClass() Result {
+	if r.Outcome != Identical {
+		r.Effects = []Effect{nodeClassEffect()}
+	}
+	return r
+}

@@ -28,7 +28,7 @@ func CompareFiles(before, after []embedded.UserData) (TemplateResult, error) {
 	}
 	for _, u := range before {
 		if !u.Removed && !kept[u.Name] {
-			changes = append(changes, embedded.UserData{Name: u.Name, Type: u.Type, Before: old[u.Name], Value: embedded.Value{Absent: true}, Removed: true})
+			changes = append(changes, embedded.UserData{Name: u.Name, Type: u.Type, NodeClass: u.NodeClass, Before: old[u.Name], Value: embedded.Value{Absent: true}, Removed: true})
 		}
 	}
 	return compareEach(changes, func(u embedded.UserData) Effect {
@@ -37,6 +37,8 @@ func CompareFiles(before, after []embedded.UserData) (TemplateResult, error) {
 			return Effect{Update: Create, Summary: "is only in the new file"}
 		case u.Removed:
 			return Effect{Update: Delete, Summary: "is only in the old file"}
+		case u.NodeClass:
+			return nodeClassEffect()
 		}
 		return Effect{Update: Unknown, Summary: "differs between the two files", Detail: "They do not say how the change is applied."}
 	})
@@ -63,6 +65,9 @@ func compareEach(all []embedded.UserData, effectOf func(embedded.UserData) Effec
 		}
 		effect := effectOf(u)
 		effect.LogicalID, effect.Resource, effect.Name = printable.Line(u.Name), u.Type, cmp.Or(terraformNames[u.Type], "user data of")
+		if u.NodeClass {
+			effect.Resource, effect.Name = nodeClassKind, nodeClassName
+		}
 		change := ResourceChange{LogicalID: effect.LogicalID, Resource: cmp.Or(u.Type, "user data"), Action: Changed, Cases: []Case{}, Effects: []Effect{effect}}
 		outcome := Different
 		switch {

@@ -12,6 +12,15 @@ import (
 // mostListed bounds the names in a message, since a plan may have thousands.
 const mostListed = 10
 
+// Listed gives the first names, and counts the rest.
+func Listed(names []string) string {
+	listed := strings.Join(names[:min(len(names), mostListed)], ", ")
+	if len(names) > mostListed {
+		listed += fmt.Sprintf(" and %d more", len(names)-mostListed)
+	}
+	return listed
+}
+
 // Choose picks the user data of a name. With no name, the file must have only one.
 func Choose(all []UserData, name string) (UserData, error) {
 	var names []string
@@ -20,15 +29,14 @@ func Choose(all []UserData, name string) (UserData, error) {
 		if u.Name == name || name == "" && !u.Absent {
 			matching = append(matching, u)
 		}
-		names = append(names, u.Name)
+		if name != "" || !u.Absent {
+			names = append(names, u.Name)
+		}
 	}
 	if names = slices.Compact(names); len(matching) == 1 {
 		return matching[0], nil
 	}
-	listed := strings.Join(names[:min(len(names), mostListed)], ", ")
-	if len(names) > mostListed {
-		listed += fmt.Sprintf(" and %d more", len(names)-mostListed)
-	}
+	listed := Listed(names)
 	switch meant := wording.Closest(name, names); {
 	case len(all) == 0, name == "" && len(matching) == 0:
 		return UserData{}, errors.New("it holds no user data")

@@ -27,6 +27,8 @@ type UserData struct {
 	Before *Value
 	// Type is that of a Terraform resource, or empty.
 	Type string
+	// NodeClass says that it is the userData of one of Karpenter's EC2NodeClasses.
+	NodeClass bool
 	// Added, Removed and Replaced say what a plan does to the resource as a whole.
 	Added, Removed, Replaced bool
 

@@ -50,25 +50,45 @@ func familyOf(written string) string {
 // otherProvisioner matches the configs of Ignition and Talos, which a Custom image may read in cloud-init's stead.
 var otherProvisioner = lazyregexp.New(`\A\s*\{[\s\S]*"ignition"\s*:|(?m)^machine:`)
 
-func (r *reader) readNodeClass(object *yamlx.Node) {
+// describeNodeClass gives all that a class says of its user data, but not the text.
+func describeNodeClass(object *yamlx.Node) embedded.UserData {
 	spec := object.Get("spec")
-	r.checkSpelling(spec, "userData")
-	r.findings = append(r.findings, nodeconfig.CheckConfig(spec.Get("kubelet"))...)
-	if misplaced := object.Get("userData"); misplaced != nil {
-		r.report(rule.UnknownNodeKey, misplaced.At, "indent it under spec", "userData is outside spec, so it never reaches a node")
-	}
-	text := spec.Get("userData")
-	if !r.isText(text, "userData") {
-		return
-	}
 	u := embedded.UserData{
-		Name: textOf(object.Get("metadata").Get("name")), At: text.At, Launch: nodeconfig.Launch{Target: nodeconfig.Karpenter},
+		Name: textOf(object.Get("metadata").Get("name")), At: object.At, NodeClass: textOf(object.Get("kind")) == nodeClassKind,
 		Tokens: embedded.Tokens(cmp.Or(textOf(spec.Get("metadataOptions").Get("httpTokens")), string(embedded.TokensRequired))),
 	}
 	for _, term := range spec.Get("amiSelectorTerms").List() {
 		u.Image = cmp.Or(u.Image, textOf(term.Get("alias")))
 	}
-	u.Family = familyOf(cmp.Or(textOf(spec.Get("amiFamily")), u.Image))
+	// Karpenter passes a Custom image's on untouched, and that image may join in any way.
+	if u.Family = familyOf(cmp.Or(textOf(spec.Get("amiFamily")), u.Image)); u.Family != windows && u.Family != custom {
+		u.Launch.Target = nodeconfig.Karpenter
+	}
+	return u
+}
+
+// checkPlacement finds user data under a key that Karpenter does not read.
+func (r *reader) checkPlacement(object *yamlx.Node) {
+	r.checkSpelling(object.Get("spec"), "userData")
+	if misplaced := object.Get("userData"); misplaced != nil {
+		r.report(rule.UnknownNodeKey, misplaced.At, "indent it under spec", "userData is outside spec, so it never reaches a node")
+	}
+}
+
+func (r *reader) readNodeClass(object *yamlx.Node) {
+	spec := object.Get("spec")
+	r.checkPlacement(object)
+	r.findings = append(r.findings, nodeconfig.CheckConfig(spec.Get("kubelet"))...)
+	text := spec.Get("userData")
+	u := describeNodeClass(object)
+	if !r.isText(text, "userData") {
+		// A class that gains or loses its user data has its nodes replaced too.
+		if u.Absent = true; u.NodeClass {
+			r.add(u)
+		}
+		return
+	}
+	u.At = text.At
 	if onlyHole().MatchString(text.Text) {
 		u.Unknown = unrendered
 		r.add(u)
@@ -78,17 +98,11 @@ func (r *reader) readNodeClass(object *yamlx.Node) {
 		return
 	}
 	d := &draft{source: r.source}
-	switch u.Family {
-	case windows:
+	if u.Family == windows {
 		d.frame("<powershell>\n", text)
 		d.quoteLines(text)
 		d.frame("</powershell>\n", text)
-		u.Launch = nodeconfig.Launch{}
-	case custom:
-		// Karpenter passes it on untouched, and the image may join in any way.
-		d.quote(text)
-		u.Launch = nodeconfig.Launch{}
-	default:
+	} else {
 		d.quote(text)
 	}
 	u.Data, u.Locate = d.text, d.locate

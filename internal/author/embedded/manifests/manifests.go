@@ -1,5 +1,5 @@
 // Package manifests finds user data in Kubernetes-style YAML: Karpenter's EC2NodeClass
-// and eksctl's ClusterConfig, among any other documents.
+// and eksctl's ClusterConfig, among any other documents. It also sets that of an EC2NodeClass.
 package manifests
 
 import (
@@ -26,7 +26,7 @@ const limitHint = "give the EC2NodeClass or ClusterConfig in a file of its own"
 var (
 	documentLimits = yamlx.Limits{Bytes: 2 << 20, Nodes: yamlx.MaxNodes, ExpandedBytes: yamlx.MaxExpandedBytes, Hint: limitHint}
 
-	documentMarker = lazyregexp.New(`(?m)^---(?:[ \t]|$)`)
+	documentMarker = lazyregexp.New(`(?m)^---(?:[ \t\r]|$)`)
 )
 
 // Read is an [embedded.Reader]. It names each user data after its node class or node group.
@@ -77,11 +77,25 @@ type reader struct {
 	findings diag.Findings
 }
 
-func (r *reader) readDocument(document []byte, locate yamlx.Locator) {
-	parse := documentLimits.Parse
+func parse(document []byte, locate yamlx.Locator) (*yamlx.Node, diag.Findings) {
 	if json.Valid(document) {
-		parse = documentLimits.ParseJSON
+		return documentLimits.ParseJSON(document, locate)
 	}
+	return documentLimits.Parse(document, locate)
+}
+
+// objectsIn gives a document's object or, if that is a list, each of its items.
+func objectsIn(root *yamlx.Node) (objects []*yamlx.Node) {
+	if !strings.HasSuffix(textOf(root.Get("kind")), "List") {
+		return []*yamlx.Node{root}
+	}
+	for _, item := range root.Get("items").List() {
+		objects = append(objects, objectsIn(item)...)
+	}
+	return objects
+}
+
+func (r *reader) readDocument(document []byte, locate yamlx.Locator) {
 	root, findings := parse(document, locate)
 	if at := templateSyntax(document, root, findings); at != nil {
 		if mentionsUserData(document) {
@@ -97,16 +111,14 @@ func (r *reader) readDocument(document []byte, locate yamlx.Locator) {
 	for node := range root.All() {
 		r.size += 1 + len(node.Text)
 	}
-	r.readObject(root)
+	for _, object := range objectsIn(root) {
+		r.readObject(object)
+	}
 }
 
 func (r *reader) readObject(object *yamlx.Node) {
 	version, kind := textOf(object.Get("apiVersion")), textOf(object.Get("kind"))
 	switch {
-	case strings.HasSuffix(kind, "List"):
-		for _, item := range object.Get("items").List() {
-			r.readObject(item)
-		}
 	case strings.HasPrefix(version, karpenterGroup) && (kind == nodeClassKind || kind == nodeTemplateKind):
 		r.readNodeClass(object)
 	case strings.HasPrefix(version, eksctlGroup) && kind == clusterConfigKind:

@@ -1,4 +1,4 @@
-package cfnwire
+package yamledit
 
 import "strings"
 

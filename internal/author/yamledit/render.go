@@ -1,21 +1,47 @@
-package cfnwire
+package yamledit
 
 import (
 	"encoding/json"
 	"strings"
+	"unicode"
 
-	"github.com/liftoff/liftoff/internal/author/cfntemplate"
 	"github.com/liftoff/liftoff/internal/format/yamlx"
 )
 
-// blockText is YAML without its last line end.
+// blockText is YAML for a mapping of one key, without its last line end.
 func blockText(n *yamlx.Node) string {
+	if pair := n.Pairs[0]; pair.Value.Literal && suitsBlock(pair.Value.Text) {
+		return pair.Key.Text + ": " + literalText(pair.Value.Text)
+	}
 	text, _ := yamlx.Write(n) // What cannot be written does not read back, and is refused then.
 	return strings.TrimSuffix(string(text), "\n")
 }
 
+// suitsBlock is true of more than [yamlx.Write] puts in a | block, such as text with
+// accents or with a space at the end of a line.
+func suitsBlock(text string) bool {
+	return strings.TrimLeft(text, " \t\n") == text && strings.Contains(text, "\n") && !strings.HasSuffix(text, "\n\n") &&
+		!strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsGraphic(r) && r != '\n' && r != '\t' })
+}
+
+func literalText(text string) string {
+	text, ended := strings.CutSuffix(text, "\n")
+	block := "|"
+	if !ended {
+		block = "|-"
+	}
+	lines := []string{block}
+	for line := range strings.SplitSeq(text, "\n") {
+		if line != "" {
+			line = "  " + line
+		}
+		lines = append(lines, line)
+	}
+	return strings.Join(lines, "\n")
+}
+
 // flowText is JSON, which flow-style YAML reads too. With no step it is one line.
-func flowText(n *yamlx.Node, step string) string { return flowValue(cfntemplate.LongForm(n), step) }
+func (d Dialect) flowText(n *yamlx.Node, step string) string { return flowValue(d.LongForm(n), step) }
 
 func flowValue(n *yamlx.Node, step string) string {
 	if n.Kind == yamlx.Scalar {

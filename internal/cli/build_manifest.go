@@ -68,7 +68,7 @@ func (f *buildFlags) fillClasses(manifest *manifests.File, jobs []*wiringJob) (c
 			continue
 		}
 		changed, more := manifest.Set(classes[i], job.built.UserData)
-		findings, changes = append(findings, job.withoutAllowed(more)...), append(changes, describeChange(classes[i], changed))
+		findings, changes = append(findings, more...), append(changes, describeChange(classes[i], changed))
 	}
 	return changes, findings, nil
 }
@@ -106,13 +106,6 @@ func (j *wiringJob) aimAt(class manifests.Class) error {
 		return usageErrorf("%s is built for %s, and the node class %q takes user data for %s: pass --target %[4]s", j.files[0].Name, printable.Line(chosen.Target), class.Name, wanted)
 	}
 	return nil
-}
-
-// withoutAllowed keeps each error, since the class has then not got its user data.
-func (j *wiringJob) withoutAllowed(findings diag.Findings) diag.Findings {
-	return slices.DeleteFunc(findings, func(f diag.Finding) bool {
-		return f.Severity != diag.Error && slices.Contains(j.built.Origin.Allow, f.Rule)
-	})
 }
 
 func describeChange(class manifests.Class, changed bool) string {

@@ -20,6 +20,9 @@ const (
 func summary(found []embedded.UserData, findings diag.Findings) string {
 	var lines []string
 	for _, u := range found {
+		if u.Absent {
+			continue
+		}
 		line := fmt.Sprint(u.Name, " ", u.Launch.Target, " ", u.Family, " ", u.Tokens, " ", u.Unknown)
 		if u.Launch.CustomImage {
 			line += " own image"
@@ -144,4 +147,11 @@ func FuzzRead(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestAClassWithoutUserDataIsFound(t *testing.T) {
+	found, _ := Read("f", []byte(nodeClass+"  role: a\n"))
+	if len(found) != 1 || !found[0].Absent || !found[0].NodeClass {
+		t.Errorf("got %+v", found)
+	}
 }

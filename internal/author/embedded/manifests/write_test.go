@@ -58,7 +58,7 @@ func TestSetLeavesEveryOtherByte(t *testing.T) {
 		for _, saved := range []string{shape, "\ufeff" + strings.ReplaceAll(shape, "\n", "\r\n")} {
 			before, want := sidesOf(saved)
 			for _, from := range []string{before, want} {
-				if got, findings := written(from, "web", newScript); got != want || len(findings) > 0 {
+				if got, findings := written(from, "web", newScript); got != want || findings.HasErrors() {
 					t.Errorf("%s: got %v\n%q, want\n%q", name, findings, got, want)
 				}
 			}
@@ -102,7 +102,7 @@ func TestAnyTextReadsBack(t *testing.T) {
 			text := strings.Join(rapid.SliceOf(pieces).Draw(t, "head"), "") + "x" + strings.Join(rapid.SliceOf(pieces).Draw(t, "tail"), "")
 			after, findings := written(before, "web", text)
 			found, _ := manifests.Read("m.yaml", []byte(after))
-			if len(findings) > 0 || len(found) == 0 || string(found[0].Data) != text {
+			if findings.HasErrors() || len(found) == 0 || string(found[0].Data) != text {
 				t.Fatalf("%s: %v\n%s", name, findings, after)
 			}
 		})

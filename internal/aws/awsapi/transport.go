@@ -44,17 +44,22 @@ func (t Transport) base() *http.Transport {
 	}
 }
 
-// KeepingConnections returns a client for thousands of requests. It reads the CA bundle
-// once, and keeps up to that many connections to each host. A transport of the caller's own stays as it is.
+// Pooled is t for thousands of requests. It reads the CA bundle once, and keeps up to that
+// many connections to each host.
+func (t Transport) Pooled(connections int) http.RoundTripper {
+	transport := t.base()
+	transport.TLSClientConfig, transport.MaxIdleConnsPerHost, transport.IdleConnTimeout = currentTLS(), connections, answerTimeout
+	return transport
+}
+
+// KeepingConnections returns a client whose Transport is pooled. One of the caller's own stays as it is.
 func (c *Client) KeepingConnections(connections int) *Client {
 	own, ok := c.config.HTTPClient.Transport.(Transport)
 	if !ok {
 		return c
 	}
-	transport := own.base()
-	transport.TLSClientConfig, transport.MaxIdleConnsPerHost, transport.IdleConnTimeout = currentTLS(), connections, answerTimeout
 	other, pooled := *c, *c.config.HTTPClient
-	pooled.Transport, other.config.HTTPClient = transport, &pooled
+	pooled.Transport, other.config.HTTPClient = own.Pooled(connections), &pooled
 	return &other
 }
 

@@ -57,8 +57,8 @@ var groups = []group{
 		reason: "the binary ships no test support",
 	},
 	{
-		name: "provider", paths: []string{provider}, uses: []string{"base", "format", "author"},
-		reason: "it only composes",
+		name: "provider", paths: []string{provider}, uses: []string{"base", "format", "author", "aws"},
+		reason: "it composes and reads reports, and changes no machine",
 	},
 	{
 		name: "scripts", paths: []string{"scripts"}, uses: product,
@@ -70,11 +70,8 @@ var groups = []group{
 	},
 }
 
-// clients talk to AWS or systemd, and effects adds the other ways to reach out.
-var (
-	clients = []string{"github.com/aws", "github.com/godbus", "github.com/coreos/go-systemd"}
-	effects = append([]string{"os/exec", "net/http"}, clients...)
-)
+// effects are the ways to reach out.
+var effects = []string{"os/exec", "net/http", "github.com/aws", "github.com/godbus", "github.com/coreos/go-systemd"}
 
 func under(pkg string, paths ...string) bool {
 	return slices.ContainsFunc(paths, func(path string) bool { return pkg == path || strings.HasPrefix(pkg, path+"/") })
@@ -147,10 +144,6 @@ func (g group) mayUse(dependency string) bool {
 	}
 	if dependency == "github.com/aws/aws-sdk-go-v2/aws/arn" {
 		return true // It only splits text.
-	}
-	// Terraform's own framework serves gRPC, so the provider cannot be pure.
-	if g.name == "provider" {
-		return !under(dependency, clients...)
 	}
 	return !g.pure || !under(dependency, effects...)
 }

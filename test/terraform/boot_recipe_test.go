@@ -51,7 +51,7 @@ func testRecipe(t *testing.T, tool tool) {
 	oldReport := string(bucket.Objects()["web/"+old.ID()+".json"])
 	bucket.Put("web/i-0ld.json", []byte(strings.ReplaceAll(oldReport, old.ID(), "i-0ld")))
 	failed := m.bootInstance(broken)
-	apply.expect(1, "The boot of "+failed.ID()+" failed", "install.sh exited 3", "[script-failed]", "Last output:", "no route to the database")
+	apply.expect(1, "The boot of "+failed.ID()+" failed", "install.sh exited with status 3", "[script-failed]", "Last output:", "no route to the database")
 	for _, call := range m.cloud.CallsTo(fakeaws.S3) {
 		if call.Action == "PutObject" && call.Instance == failed.ID() {
 			t.Logf("the apply had ended %v after the report, with:\n%s", time.Since(call.Time), apply.out.String()[max(0, strings.Index(apply.out.String(), "Error:")):])

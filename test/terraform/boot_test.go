@@ -100,7 +100,9 @@ func (a runningApply) expect(status int, pieces ...string) {
 	select {
 	case <-a.ended:
 	case <-guesttest.Context(a.t).Done():
-		a.t.Fatal("the apply is still waiting")
+		_ = a.cmd.Cancel()
+		<-a.ended
+		a.t.Fatalf("the apply was still waiting:\n%s", a.out)
 	}
 	if got := a.cmd.ProcessState.ExitCode(); got != status {
 		a.t.Fatalf("want status %d, got %d\n%s", status, got, a.out)

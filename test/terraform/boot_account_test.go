@@ -70,8 +70,13 @@ func serveAccount(t *testing.T, cloud *fakeaws.Cloud) *groupAccount {
 		body, err := io.ReadAll(r.Body)
 		if form, malformed := url.ParseQuery(string(body)); err == nil && malformed == nil {
 			a.observe(form)
+			// moto answers 500 when it launches from a template's later versions, so those groups stay empty there.
+			if form.Get("Action") == "UpdateAutoScalingGroup" && !strings.HasPrefix(form.Get("AutoScalingGroupName"), "web-1-") {
+				form.Set("MinSize", "0")
+				body = []byte(form.Encode())
+			}
 		}
-		r.Body = io.NopCloser(bytes.NewReader(body))
+		r.Body, r.ContentLength = io.NopCloser(bytes.NewReader(body)), int64(len(body))
 		moto.ServeHTTP(w, r)
 	}))
 	t.Cleanup(server.Close)
@@ -89,8 +94,8 @@ func (a *groupAccount) observe(form url.Values) {
 	case "CreateLaunchTemplate", "CreateLaunchTemplateVersion":
 		a.next.UserData, err = base64.StdEncoding.DecodeString(form.Get("LaunchTemplateData.UserData"))
 		a.next.TagsInMetadata = form.Get("LaunchTemplateData.MetadataOptions.InstanceMetadataTags") == "enabled"
-	case "CreateAutoScalingGroup":
-		a.next.Group = &fakeaws.Group{Name: form.Get("AutoScalingGroupName"), Hook: form.Get("LifecycleHookSpecificationList.member.1.LifecycleHookName")}
+	case "PutLifecycleHook": // The AWS provider keeps a new group empty until it has its hook.
+		a.next.Group = &fakeaws.Group{Name: form.Get("AutoScalingGroupName"), Hook: form.Get("LifecycleHookName")}
 		a.launches <- a.next
 	case "DeleteAutoScalingGroup":
 		a.deleted = append(a.deleted, form.Get("AutoScalingGroupName"))

@@ -41,6 +41,9 @@ func testRecipe(t *testing.T, tool tool) {
 	old := m.bootInstance(healthy)
 	apply.expect(0, "liftoff_boot.web: Creation complete")
 	m.run(0, "plan", "-detailed-exitcode")
+	if results := old.Lifecycle().Results; !slices.Equal(results, []string{"CONTINUE"}) {
+		t.Errorf("the launch hook got %v", results)
+	}
 
 	script := m.read("install.sh")
 	m.write("install.sh", script+"echo 'no route to the database' >&2\nexit 3\n")

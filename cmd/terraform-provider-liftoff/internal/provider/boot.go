@@ -68,7 +68,8 @@ func (b *boot) await(ctx context.Context, settings awsSettings, wait bootWait) (
 	if err != nil {
 		return nil, err
 	}
-	clock := &storeClock{next: awsapi.Transport{Proxy: http.ProxyFromEnvironment}, began: b.apply.began}
+	const connections = 64
+	clock := &storeClock{next: awsapi.Transport{Proxy: http.ProxyFromEnvironment}.Pooled(connections), began: b.apply.began}
 	access.HTTPClient = &http.Client{Transport: clock}
 	return wait.run(ctx, awsapi.New(access), clock)
 }

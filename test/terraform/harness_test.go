@@ -118,6 +118,7 @@ type result struct {
 	Base64   []byte
 	SHA256   string
 	Size     int
+	Notes    []string
 }
 
 // results has each liftoff_user_data of the state, by name.

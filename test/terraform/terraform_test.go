@@ -72,12 +72,14 @@ func testBuilds(t *testing.T, tool tool) {
 	m := tool.open(t, "testdata/builds")
 	m.write("large.sh", "#!/bin/sh\n"+strings.Repeat("echo this line makes the user data too large for plain text\n", 400))
 	m.run(0, "apply", "-auto-approve")
-	warnings := diagnosticsIn(t, m.run(0, "plan", "-detailed-exitcode", "-json"))
-	if len(warnings) != 1 || warnings[0].Severity != "warning" || !strings.Contains(warnings[0].Summary, "[run-order]") {
-		t.Errorf("want one warning about the order, got %+v", warnings)
+	if warnings := diagnosticsIn(t, m.run(0, "plan", "-detailed-exitcode", "-json")); len(warnings) > 0 {
+		t.Errorf("a note is no warning, got %+v", warnings)
 	}
 
 	results := m.results()
+	if notes := results["moved"].Notes; len(notes) != 1 || !strings.Contains(notes[0], "[run-order]") {
+		t.Errorf("want one note about the order, got %q", notes)
+	}
 	for name, args := range map[string][]string{
 		"inline":  {"inline.yaml", "--set", "Greeting=안녕 \"you\"\n${there}", "--set", "Port=8080"},
 		"options": {"a.sh", "--stack", "web", "--resource", "Group", "--timeout", "5m", "--allow", "package-lock", "--agent-url", "s3://tools/liftoff", "--agent-sha256", strings.Repeat("a", 64)},

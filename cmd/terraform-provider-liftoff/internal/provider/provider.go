@@ -50,5 +50,5 @@ func (liftoff) Resources(context.Context) []func() resource.Resource {
 }
 
 func (liftoff) DataSources(context.Context) []func() datasource.DataSource {
-	return []func() datasource.DataSource{func() datasource.DataSource { return userData{} }}
+	return dataSources()
 }

@@ -127,6 +127,8 @@ func (o outcome) results(ctx context.Context, diagnostics *tfdiag.Diagnostics) r
 	parts, whyNot := splitParts(o.userData)
 	if whyNot != "" {
 		o.notes = append(slices.Clip(o.notes), "parts is null: "+whyNot)
+	} else if len(parts) > orderedParts {
+		o.notes = append(slices.Clip(o.notes), fmt.Sprintf("parts has %d entries, and terraform-aws-modules/eks keeps only %d in order: join some scripts", len(parts), orderedParts))
 	}
 	diagnostics.Append(slices.Concat(
 		tfsdk.ValueFrom(ctx, parts, shape["parts"], &r.BuiltParts),
@@ -139,6 +141,9 @@ func (o outcome) results(ctx context.Context, diagnostics *tfdiag.Diagnostics) r
 
 // isGzipped relies on gzip's second byte, which no UTF-8 text has there.
 func isGzipped(built []byte) bool { return !utf8.Valid(built) }
+
+// orderedParts is how many the EKS module keeps in order. It sorts their indexes as text, so 10 comes before 2.
+const orderedParts = 10
 
 type builtPart struct {
 	Content     string `tfsdk:"content"`

@@ -1,0 +1,7 @@
+terraform {
+  required_providers {
+    liftoff = {
+      source = "liftoff.invalid/liftoff/liftoff"
+    }
+  }
+}

@@ -35,7 +35,8 @@ func (buildFunction) Definition(_ context.Context, _ function.DefinitionRequest,
 			Name: "spec", AllowUnknownValues: true, Description: "A spec, as an object or as its text.",
 		}},
 		VariadicParameter: function.DynamicParameter{
-			Name: "options", AllowUnknownValues: true, AllowNullValue: true,
+			// A null is refused: OpenTofu would answer a bare one with an unknown result, even during apply.
+			Name: "options", AllowUnknownValues: true,
 			Description: "One object, with any of: " + strings.Join(optionNames(), ", ") + ".",
 		},
 		Return: function.ObjectReturn{AttributeTypes: resultTypes()},

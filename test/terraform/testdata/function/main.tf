@@ -75,7 +75,7 @@ output "hidden" {
     issensitive(data.liftoff_sensitive_user_data.longer.base64),
     issensitive(data.liftoff_sensitive_user_data.longer.rendered),
     issensitive(data.liftoff_sensitive_user_data.longer.parts[0].content),
-    issensitive(provider::liftoff::build({ version = 1, env = { A = sensitive("b") } }, null).base64),
+    issensitive(provider::liftoff::build({ version = 1, env = { A = sensitive("b") } }).base64),
     !issensitive(data.liftoff_sensitive_user_data.longer.sha256),
   ]
 }

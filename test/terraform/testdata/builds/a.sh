@@ -1,2 +1,2 @@
 #!/bin/sh
-echo "${HOME}"
+echo "${PATH}"

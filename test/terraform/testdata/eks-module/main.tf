@@ -13,7 +13,10 @@ variable "addons" { type = map(object({ before_compute = optional(bool) })) }
 
 variable "eks_managed_node_groups" {
   type = map(object({
-    cloudinit_pre_nodeadm = list(object({ content = string, content_type = optional(string), filename = optional(string) }))
+    ami_type                     = string
+    instance_types               = list(string)
+    iam_role_additional_policies = map(string)
+    cloudinit_pre_nodeadm        = list(object({ content = string, content_type = optional(string), filename = optional(string) }))
   }))
 }
 

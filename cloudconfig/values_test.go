@@ -103,3 +103,13 @@ func TestWhatIsSetSurvivesWriting(t *testing.T) {
 		}
 	})
 }
+
+func TestSetWritesNeitherANullNorAnIndexAsAKey(t *testing.T) {
+	config, _ := cloudconfig.Parse("a.yaml", []byte("#cloud-config\npackages: [jq]\n"))
+	if _, err := config.Set("/bin/sh", "users", "0", "shell"); err == nil {
+		t.Error("an item of a list that is not there was set")
+	}
+	if emptied, err := config.Set([]string(nil), "packages"); err != nil || len(emptied.Keys()) > 0 {
+		t.Errorf("a nil slice leaves %v, %v", emptied.Keys(), err)
+	}
+}

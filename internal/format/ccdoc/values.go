@@ -46,12 +46,13 @@ func (c Config) treeWith(value any, path []string) (*yamlx.Node, error) {
 		return nil, fmt.Errorf("the path has more than %d steps", yamlx.MaxDepth-1)
 	case path[0] == "merge_how" || path[0] == "merge_type":
 		return nil, errors.New("a merge rule is no value of the config, and is read only from its text")
-	case value == nil:
-		return withValue(c.Tree(), path, nil)
 	}
 	node, err := nodeOf(value)
 	if err != nil {
 		return nil, err
+	}
+	if node.Type() == yamlx.Null {
+		node = nil
 	}
 	return withValue(c.Tree(), path, node)
 }
@@ -105,6 +106,9 @@ func withValue(node *yamlx.Node, path []string, value *yamlx.Node) (*yamlx.Node,
 	case node == nil || node.Type() == yamlx.Null:
 		if value == nil {
 			return node, nil
+		}
+		if _, err := strconv.Atoi(path[0]); err == nil {
+			return nil, fmt.Errorf("there is no list to have an item %s: set the whole list", path[0])
 		}
 		return withKey(yamlx.Node{Kind: yamlx.Mapping}, path, value)
 	case node.Kind == yamlx.Mapping:

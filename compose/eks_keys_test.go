@@ -148,7 +148,7 @@ func TestBottlerocketListsOfTablesAppend(t *testing.T) {
 	if again := mustBuild(t, string(built)); !bytes.Equal(again, built) {
 		t.Errorf("building it again gives:\n%s", again)
 	}
-	expectFinding(t, folder, head+"{b.io: {mirrors: ['https://c']}}}", "warning: settings.container-registry.mirrors[1].endpoint overrides a different value at b.toml")
+	expectFinding(t, folder, head+"{b.io: {mirrors: ['https://c']}}}", "warning: settings.container-registry.mirrors[1] overrides a different value at b.toml")
 }
 
 func TestNodeKeyMistakes(t *testing.T) {

@@ -35,10 +35,7 @@ func (w *writer) overlay(path string, earlier, later *yamlx.Node) *yamlx.Node {
 		return w.appendTables(path, earlier, later)
 	}
 	if earlier.Kind != yamlx.Mapping || later.Kind != yamlx.Mapping {
-		if !earlier.Equal(later) {
-			w.findings = append(w.findings, rule.OverriddenValue.At(later.At, "set it in one place", "%s overrides a different value at %s", path, earlier.At))
-		}
-		return later
+		return w.replace(path, earlier, later)
 	}
 	merged, index := *earlier, earlier.Index()
 	merged.Pairs = slices.Clone(earlier.Pairs)
@@ -52,11 +49,19 @@ func (w *writer) overlay(path string, earlier, later *yamlx.Node) *yamlx.Node {
 	return &merged
 }
 
+func (w *writer) replace(path string, earlier, later *yamlx.Node) *yamlx.Node {
+	if !earlier.Equal(later) {
+		w.findings = append(w.findings, rule.OverriddenValue.At(later.At, "set it in one place", "%s overrides a different value at %s", path, earlier.At))
+	}
+	return later
+}
+
 func isTableList(node *yamlx.Node) bool {
 	return len(node.Items) > 0 && !slices.ContainsFunc(node.Items, func(item *yamlx.Node) bool { return item.Kind != yamlx.Mapping })
 }
 
-// appendTables adds no table twice, and merges two for one registry, which containerd's config could not hold.
+// appendTables adds no table twice. Of two for one registry, which containerd's config could not
+// hold, the later stands whole: a blend would pair one's password with the other's token.
 func (w *writer) appendTables(path string, earlier, later *yamlx.Node) *yamlx.Node {
 	identity := func(table *yamlx.Node) string {
 		if registry := table.Get("registry"); registry != nil {
@@ -71,7 +76,7 @@ func (w *writer) appendTables(path string, earlier, later *yamlx.Node) *yamlx.No
 	}
 	for _, table := range later.Items {
 		if i, shared := places[identity(table)]; shared {
-			merged.Items[i] = w.overlay(fmt.Sprintf("%s[%d]", path, i), merged.Items[i], table)
+			merged.Items[i] = w.replace(fmt.Sprintf("%s[%d]", path, i), merged.Items[i], table)
 		} else {
 			merged.Items = append(merged.Items, table)
 		}

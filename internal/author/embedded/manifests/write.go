@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"slices"
-	"strings"
 	"unicode/utf8"
 
 	"github.com/liftoff/liftoff/diag"
@@ -24,8 +23,8 @@ func (f *File) Set(class Class, userData []byte) (changed bool, findings diag.Fi
 	if findings = class.check(userData); findings.HasErrors() {
 		return false, findings
 	}
-	old := textOf(class.source.Get("spec").Get("userData"))
-	if old == string(userData) {
+	old := class.source.Get("spec").Get("userData")
+	if textOf(old) == string(userData) {
 		return false, findings
 	}
 	edited := withUserData(f.documents[class.document], class.object, string(userData))
@@ -33,17 +32,12 @@ func (f *File) Set(class Class, userData []byte) (changed bool, findings diag.Fi
 		return false, append(findings, rule.WireShape.At(class.Place(), "write this class's spec and userData out, with no anchor or alias",
 			"cannot set the userData of %q without changing something else", class.Name))
 	}
-	if isSurelyByHand(old) {
+	if lost := lostFrom(old, userData); lost != "" {
 		findings = append(findings, rule.WireReplace.AsWarning().At(class.Place(), "if the nodes still need it, add it to the spec's parts",
-			"the user data that %s had is left out", class.Name))
+			"%s that %s had is left out", lost, class.Name))
 	}
 	f.documents[class.document] = edited
 	return true, findings
-}
-
-// isSurelyByHand is false of all that liftoff may have built: an archive, or Bottlerocket's settings.
-func isSurelyByHand(text string) bool {
-	return strings.TrimSpace(text) != "" && !strings.HasPrefix(text, "MIME-Version:") && !userdata.IsBottlerocket([]byte(text))
 }
 
 // Place is where the class has its user data or, if it has none, where the class starts.

@@ -61,8 +61,8 @@ func (c Config) Get(into any, path ...string) (found bool, err error) {
 // Set gives a copy of the config with a value at a path, which is as for [Config.Get].
 // The value is whatever [encoding/json.Marshal] makes of it, and a string stays a string
 // however it looks. Mappings that are missing on the way are made, but not lists. A nil
-// value, slice, map or pointer removes the key or the item. On an error, the config comes
-// back as it was.
+// value, slice, map or pointer removes the key or the item; to write a null, pass it as a
+// [encoding/json.RawMessage]. On an error, the config comes back as it was.
 func (c Config) Set(value any, path ...string) (Config, error) {
 	changed, err := c.inner.Set(value, path)
 	return Config{changed}, err

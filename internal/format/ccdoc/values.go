@@ -51,7 +51,7 @@ func (c Config) treeWith(value any, path []string) (*yamlx.Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	if node.Type() == yamlx.Null {
+	if _, spelledOut := value.(json.RawMessage); node.Type() == yamlx.Null && !spelledOut {
 		node = nil
 	}
 	return withValue(c.Tree(), path, node)

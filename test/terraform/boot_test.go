@@ -25,6 +25,7 @@ func TestBoot(t *testing.T) {
 	for name, path := range paths {
 		t.Run(name, func(t *testing.T) {
 			t.Run("lone", func(t *testing.T) { testLoneInstance(t, tool{path, settings}) })
+			t.Parallel() // Only from here on, since the test above has a short timeout.
 			t.Run("recipe", func(t *testing.T) { testRecipe(t, tool{path, withAWSProvider(t, settings)}) })
 		})
 	}

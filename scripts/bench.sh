@@ -21,7 +21,7 @@ measure() {
 measure Signal 300
 measure Desk 30
 measure 'Template|Refusal|LintFolder' 3
-measure Assets 1
+measure 'Assets|Reports' 1
 measure 'CFNInit|IdleCFNHup' 100
 measure Verify 21
 measure 'VerdictLatency|Rehearse' 5

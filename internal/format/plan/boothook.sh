@@ -263,23 +263,38 @@ try() {
 	*) false ;;
 	esac && told=$told$1 || again=1
 }
+#if store
+# persist FUNCTION tries a store for a minute. Its output ends with the first attempt.
+persist() {
+	for p in 1 2 4 8 15 30 0; do
+		again=
+		try "$1"
+		exec >/dev/null
+		[ "$again" ] || break
+		sleep $p
+	done
+}
+#end
 # tell gives each target one attempt in each round, so that none starves another. The
 # record lets the next boot go on, if this one is cut short.
 tell() {
 	echo "$why" | keep boothook-owed
 	round=0 told='' end=$(($(spent) + 600))
-	while round=$((round + 1)) again=''; do
-		# The stores come first, since a signal may end the instance. They get about a
-		# minute's rounds, and their wish for another holds no target back.
+	#if store
+	# The stores run beside the targets. They get a short start, since a signal may end the instance.
+	{
 		#if store_s3
-		[ $round -gt 9 ] || try store_s3
+		persist store_s3 &
 		#end
 		#if store_log
-		[ $round -gt 9 ] || try store_log
+		persist store_log &
 		#end
-		#if store
-		unstored=$again again=
-		#end
+		exec >/dev/null
+		wait
+	} | {
+	timeout 4 cat
+	#end
+	while round=$((round + 1)) again=''; do
 		#if handle
 		try tell_handle
 		#end
@@ -293,13 +308,13 @@ tell() {
 		#if hook
 		[ "$again" ] && [ $round -lt 9 ] || try abandon
 		#end
-		#if store
-		again=$again$unstored
-		#end
 		[ "$again" ] && [ $round -lt 60 ] && [ "$(spent)" -lt $end ] || break
 		p=$((round < 10 ? round : 10))
 		sleep $((p + $(od -An -N1 -tu1 /dev/urandom) % p))
 	done
+	#if store
+	}
+	#end
 	rm -f "$state/boothook-owed" "$spare/boothook-owed"
 }
 # As with the agent, a signal expires after 12 hours.

@@ -29,7 +29,7 @@ type bench struct {
 }
 
 // stockTools, with curl and sleep, are all that the boothook may expect of an image.
-var stockTools = strings.Fields("base64 cat chmod cut date find grep mkdir od rm sed sha256sum sync tee tr uname")
+var stockTools = strings.Fields("base64 cat chmod cut date find grep mkdir od rm sed sha256sum sync tee timeout tr uname")
 
 func newBench(t *testing.T, instance fakeaws.InstanceConfig) *bench {
 	t.Helper()

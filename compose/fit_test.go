@@ -4,9 +4,12 @@ import (
 	"bytes"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
+	"testing/fstest"
 
 	"github.com/liftoff/liftoff/compose"
+	"github.com/liftoff/liftoff/internal/format/plan"
 	"github.com/liftoff/liftoff/internal/rehearse/container"
 	"github.com/liftoff/liftoff/internal/testkit/guesttest"
 	"github.com/liftoff/liftoff/mime"
@@ -31,4 +34,28 @@ func TestFortyFiveKilobytesOfShellFit(t *testing.T) {
 		t.Fatalf("%d bytes, %v\n%s", len(built), err, findings.Err())
 	}
 	t.Logf("%d bytes of shell and a plan take %d", len(script), len(built))
+}
+
+func TestTheBoothooksReportGivesWayWhereItDoesNotFit(t *testing.T) {
+	const stores = "report: {s3: \"s3://reports/web\", log_group: /boot/web}\n"
+	for _, options := range []compose.Options{{}, {Target: "karpenter"}} {
+		var lean int
+		for lines := 10; ; lines += 15 {
+			folder := fstest.MapFS{"a.sh": {Data: []byte("#!/bin/sh\n" + noise(lines))}}
+			built, findings := compose.Spec(specFile(stores+"parts: [a.sh]\n"), folder, options)
+			noted := strings.Contains(findings.String(), "no-boothook-report")
+			if built == nil {
+				if noted || lean == 0 || !strings.Contains(findings.String(), "too-large") {
+					t.Errorf("%q, after %d lean builds: %s", options.Target, lean, findings)
+				}
+				break
+			}
+			if noted {
+				lean++
+			}
+			if plan.BoothookStores(mustRead(t, built)[0].Body) == noted || noted && lines == 10 || !onlyPlan(t, built).Report.HasStore() {
+				t.Fatalf("%q, with %d lines: %s", options.Target, lines, findings)
+			}
+		}
+	}
 }

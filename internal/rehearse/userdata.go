@@ -48,13 +48,14 @@ func (r *Rehearsal) readUserData() error {
 	r.startsAfterJoin = startsAfterJoin(document.Parts)
 	r.noteLimits(document.Parts)
 
-	before, _ := r.plan.Boothook() // What was read can be written.
+	stores := at >= 0 && plan.BoothookStores(document.Parts[at].Body)
+	before, _ := r.plan.BoothookStoring(stores) // What was read can be written.
 	scripts, opened, err := r.openStub()
 	if err != nil {
 		return err
 	}
 	changed := r.imds.redirectParts(document.Parts, r.plan.Sources)
-	after, err := r.adaptedBoothook(scripts, opened)
+	after, err := r.adaptedBoothook(scripts, opened, stores)
 	if err == nil && at >= 0 && !bytes.Equal(before, after) {
 		document.Parts[at].Body, changed = after, true
 	}
@@ -64,7 +65,7 @@ func (r *Rehearsal) readUserData() error {
 	return err
 }
 
-func (r *Rehearsal) adaptedBoothook(scripts []string, opened bool) (boothook []byte, err error) {
+func (r *Rehearsal) adaptedBoothook(scripts []string, opened, stores bool) (boothook []byte, err error) {
 	// A stub that could not be opened has no steps or secrets to go by.
 	if !r.plan.IsStub() {
 		if err := r.adaptPlan(); err != nil {
@@ -81,7 +82,7 @@ func (r *Rehearsal) adaptedBoothook(scripts []string, opened bool) (boothook []b
 			return nil, err
 		}
 	}
-	boothook, err = carried.Boothook()
+	boothook, err = carried.BoothookStoring(stores)
 	return r.hurryDenial(boothook), err
 }
 

@@ -104,19 +104,19 @@ type Result struct {
 // Spec builds a spec, whose files come from files. The spec can be built again.
 func Spec(s *spec.Spec, files fs.FS, options Options, unfilled Unfilled) Result {
 	s = s.In(files, ".")
-	b := newBuilder(s, s.Relative(files), options, unfilled)
+	start := func() *builder { return newBuilder(s, s.Relative(files), options, unfilled) }
 	if s.Findings.HasErrors() {
-		return b.result(nil)
+		return start().result(nil)
 	}
-	built := b.result(b.buildSpec())
+	built := leanIfNeeded(start, (*builder).buildSpec)
 	built.judgeAsTemplate(options, func(o Options) Result { return Spec(s, files, o, Defer) })
 	return built
 }
 
 // Files builds what a spec would that lists the files as its parts.
 func Files(files []File, options Options, unfilled Unfilled) Result {
-	b := newBuilder(&spec.Spec{}, nil, options, unfilled)
-	return b.result(b.buildFiles(files))
+	start := func() *builder { return newBuilder(&spec.Spec{}, nil, options, unfilled) }
+	return leanIfNeeded(start, func(b *builder) []byte { return b.buildFiles(files) })
 }
 
 func (b *builder) result(userData []byte) Result {

@@ -26,6 +26,8 @@ type builder struct {
 	*reporter
 	options  Options
 	unfilled Unfilled
+	// lean leaves out the boothook's own report, to save room.
+	lean bool
 	// marks is nil unless refs are left for CloudFormation.
 	marks   *marks
 	checker lint.Checker

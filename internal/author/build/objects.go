@@ -59,7 +59,7 @@ func (b *builder) addText(text []byte) (digest string) {
 // carrier is the boothook for a plan. With assets it holds a stub, and the scripts move to objects.
 func (b *builder) carrier(p plan.Plan) ([]byte, error) {
 	if !p.Assets.IsSet() {
-		return p.Boothook()
+		return p.BoothookStoring(!b.lean)
 	}
 	stub, body, err := p.Split(b.moveScripts())
 	if err != nil {
@@ -67,7 +67,7 @@ func (b *builder) carrier(p plan.Plan) ([]byte, error) {
 	}
 	b.addText(body)
 	b.shares = slices.DeleteFunc(b.shares, func(s share) bool { return s.part.Type == "" }) // Those are files.
-	return stub.Boothook()
+	return stub.BoothookStoring(!b.lean)
 }
 
 // moveScripts leaves the parts that only cloud-init can make into programs, such as jinja templates.

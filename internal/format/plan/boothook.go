@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"bytes"
 	"cmp"
 	_ "embed"
 	"encoding/base64"
@@ -21,10 +22,17 @@ var boothookScript string
 
 // Boothook is the body of the one part that carries p and starts the agent. It
 // is ASCII, and must be the first boothook so that the agent sees the others.
-func (p Plan) Boothook() ([]byte, error) {
+func (p Plan) Boothook() ([]byte, error) { return p.BoothookStoring(true) }
+
+// BoothookStoring is Boothook with or without the code that stores a report of the
+// boothook's own failure. The agent reports either way.
+func (p Plan) BoothookStoring(stores bool) ([]byte, error) {
 	encoded, err := marshalASCII(p)
 	if err != nil {
 		return nil, err
+	}
+	if !stores {
+		p.Report = Report{}
 	}
 	write := assemble
 	if p.Assets.IsSet() {
@@ -32,6 +40,14 @@ func (p Plan) Boothook() ([]byte, error) {
 	}
 	return fmt.Appendf(nil, "%s%s%s\n", write(p.boothookFeatures(), p.boothookValues()), marker, encoded), nil
 }
+
+// BoothookStores reports whether a boothook has that code.
+func BoothookStores(body []byte) bool {
+	return bytes.Contains(body, []byte("\nreports=")) || bytes.Contains(body, []byte("\nlogs="))
+}
+
+// HasStore reports whether a report goes anywhere.
+func (r Report) HasStore() bool { return r.S3.IsSet() || r.LogGroup.IsSet() }
 
 func (a Agent) hasUnknownURL() bool {
 	return slices.ContainsFunc([]Download{a.Download, a.AMD64, a.ARM64}, func(d Download) bool { return d.URL.Mark != "" })
@@ -45,7 +61,7 @@ func (a Agent) mayUseS3() bool {
 func (p Plan) boothookFeatures() map[string]bool {
 	signal, agent := p.Signal, p.Agent
 	fromS3 := agent.mayUseS3()
-	stores := p.Report.S3.IsSet() || p.Report.LogGroup.IsSet()
+	stores := p.Report.HasStore()
 	return map[string]bool{
 		"stack":            signal.Stack.IsSet() || signal.Discover,
 		"discover":         signal.Discover,

@@ -79,6 +79,21 @@ func TestFiltersGoByTheLatestReport(t *testing.T) {
 	}
 }
 
+func TestAFilterTellsOfFailuresThatItCannotPlace(t *testing.T) {
+	a := newAccount(t)
+	a.storeAgo(time.Minute, from(report.Origin{Group: "web", Zone: "a"}, success("i-1")))
+	a.storeAgo(time.Minute, from(report.Origin{Zone: "a"}, failure("i-no-tags", "broken")))
+	a.storeAgo(time.Minute, from(report.Origin{Zone: "b"}, failure("i-other-zone", "broken")))
+	a.storeAgo(time.Minute, from(report.Origin{Group: "db", Zone: "a"}, failure("i-other-group", "broken")))
+	a.storeAgo(time.Minute, failure("i-older-agent", "broken"))
+	a.storeAgo(time.Minute, success("i-older-success"))
+	for store, got := range a.readBoth(t, Reader{Where: Filter{"group": {"web"}, "zone": {"a"}}}) {
+		if got.ids() != "i-1" || !got.noted("2 FAILURE reports left out") {
+			t.Errorf("%s: %q, %q", store, got.ids(), got.Notes)
+		}
+	}
+}
+
 func TestAGroupAwaitsEachMember(t *testing.T) {
 	a := newAccount(t)
 	web := &fakeaws.Group{Name: "web", Desired: 4}

@@ -99,6 +99,17 @@ func (f Filter) matches(origin report.Origin) bool {
 	return true
 }
 
+// statedBy is the filter without the fields that the origin does not have.
+func (f Filter) statedBy(origin report.Origin) Filter {
+	stated := Filter{}
+	for _, field := range fields {
+		if field.of(origin) != "" {
+			stated[field.Name] = f[field.Name]
+		}
+	}
+	return stated
+}
+
 // lacking names a field of the filter that the origin does not have, if there is one.
 func (f Filter) lacking(origin report.Origin) string {
 	for _, field := range fields {

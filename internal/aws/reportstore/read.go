@@ -108,7 +108,7 @@ func (r *reading) contents() Contents {
 	found := Contents{Awaited: r.awaited()}
 	var boots []*item
 	var skipped []string
-	var unplaced int
+	var unplaced, hidden int
 	refused := map[string]int{} // by reason
 	for _, item := range r.latest {
 		switch {
@@ -122,6 +122,9 @@ func (r *reading) contents() Contents {
 		case !r.chooses(item):
 			found.Others++
 			refused[r.whyRefused(item)]++
+			if r.mayBeWantedFailure(item) {
+				hidden++
+			}
 		case item.kind == driftKind:
 			found.Drifts = append(found.Drifts, StoredDrift{Drift: *item.drift, StoredAt: item.StoredAt})
 		default:
@@ -143,6 +146,7 @@ func (r *reading) contents() Contents {
 	for _, reason := range slices.Sorted(maps.Keys(refused)) {
 		r.noteCount(refused[reason], "instance", "left out "+reason)
 	}
+	r.noteCount(hidden, "FAILURE report", "left out that may be among those you asked for: read the store without a filter to see the cause")
 	r.noteCount(unplaced, "failed instance", "counted without being in the group now: a report names its group only if the instance's tags are in its metadata")
 	found.Notes = slices.Concat(r.notes, firstFew(skipped))
 	return found
@@ -150,6 +154,14 @@ func (r *reading) contents() Contents {
 
 func (r *reading) chooses(found *item) bool {
 	return r.inGroup(found) && r.Where.matches(found.Origin) && (r.Keep == nil || r.Keep(found.Origin))
+}
+
+// mayBeWantedFailure is true of a refused failure that says nothing against the filter.
+func (r *reading) mayBeWantedFailure(found *item) bool {
+	if found.Verdict != report.Failure || !r.inGroup(found) {
+		return false
+	}
+	return r.Where.statedBy(found.Origin).matches(found.Origin) && (r.Keep == nil || found.Origin.UserDataSHA256 == "" || r.Keep(found.Origin))
 }
 
 // whyRefused tells a report that differs from one that does not say, which may be the one that was wanted.

@@ -17,6 +17,7 @@ import (
 	"github.com/liftoff/liftoff/internal/format/report"
 	"github.com/liftoff/liftoff/internal/format/userdata"
 	"github.com/liftoff/liftoff/internal/rehearse/fakeaws"
+	"github.com/liftoff/liftoff/mime"
 )
 
 const newUserData = "#!/bin/sh\necho new\n"
@@ -221,6 +222,25 @@ func TestBootArguments(t *testing.T) {
 		}
 		if got.String() != test.want {
 			t.Errorf("%v gave %q, want %q", test.config, &got, test.want)
+		}
+	}
+}
+
+func TestStoreIsFoundInBuiltUserData(t *testing.T) {
+	const inS3, large = "report: {s3: \"s3://reports/web\"}\n", 2 * mime.MaxSize
+	long := "parts: [{content: \"#!/bin/sh\\n# " + strings.Repeat("x", large) + "\\n\"}]\n"
+	for name, test := range map[string]struct{ spec, want string }{
+		"a log group":       {"report: {log_group: boots}", "log group boots"},
+		"both":              {`report: {s3: "s3://reports/web", log_group: boots}`, "s3://reports/web"},
+		"gzipped":           {inS3 + long, "s3://reports/web"},
+		"for EKS":           {inS3 + "target: eks-managed", "s3://reports/web"},
+		"with assets":       {inS3 + long + "assets: s3://boot/web", "s3://reports/web"},
+		"with a plan in S3": {inS3 + "assets: s3://boot/web\nsteps: [{name: a, run: \"true " + strings.Repeat("x", large) + "\"}]", "s3://reports/web"},
+	} {
+		built, diagnostics := config{Spec: specOf(test.spec)}.build(t.Context())
+		wait := bootConfig{UserData: inBase64(string(built.userData))}.wait(&diagnostics)
+		if diagnostics.HasError() || wait.store.String() != test.want {
+			t.Errorf("%s gave %v: %.500v", name, wait.store, show(diagnostics))
 		}
 	}
 }

@@ -66,7 +66,7 @@ func validateAsEditor(t *testing.T, spec []byte) error {
 
 func TestSchemaTakesEverySpecThatWeShow(t *testing.T) {
 	examples, _ := filepath.Glob("../examples/*/liftoff.yaml")
-	pages, _ := filepath.Glob("../docs/*.md")
+	pages, _ := filepath.Glob("../docs/*/*.md")
 	shown, checked := regexp.MustCompile("(?s)```yaml\n(version: 1\n.*?)```"), 0
 	for _, name := range append(examples, pages...) {
 		text, _ := os.ReadFile(name)

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Measures every goal of speed and memory beside its peer or floor. Run it as root, on
-# a quiet machine. docs/performance.md says how to read it.
+# a quiet machine. docs/internals/performance.md says how to read it.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 

@@ -1,5 +1,5 @@
 # Runs with no AWS account: each terraform_data stands in for the AWS resource
-# that its comment names. docs/terraform.md has the real launch template and group.
+# that its comment names. docs/guides/terraform.md has the real launch template and group.
 
 terraform {
   required_providers {

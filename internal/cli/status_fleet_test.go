@@ -30,7 +30,7 @@ func withOrigin(document []byte, origin report.Origin, elapsed report.Seconds) [
 
 func wantInManual(t *testing.T, flags, output string) {
 	t.Helper()
-	if manual, _ := os.ReadFile("../../docs/reports.md"); !strings.Contains(string(manual), flags+"\n"+output+"```") {
+	if manual, _ := os.ReadFile("../../docs/guides/reports.md"); !strings.Contains(string(manual), flags+"\n"+output+"```") {
 		t.Errorf("for %s, the manual shows something other than:\n%s", flags, output)
 	}
 }

@@ -1,4 +1,4 @@
-# An EC2 Image Builder component. Make it the last of its recipe. See docs/baking.md.
+# An EC2 Image Builder component. Make it the last of its recipe. See docs/guides/baking.md.
 name: liftoff
 description: Installs the liftoff agent.
 schemaVersion: 1.0

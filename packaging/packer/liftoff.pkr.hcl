@@ -1,4 +1,4 @@
-# An AMI with the liftoff agent. See docs/baking.md.
+# An AMI with the liftoff agent. See docs/guides/baking.md.
 packer {
   required_plugins {
     amazon = {

@@ -24,7 +24,7 @@ var (
 		/etc/cloud/cloud-init.disabled /etc/machine-id /etc/.pwd.lock /etc/*- /usr/bin/liftoff /usr/lib/python3* /usr/share/python3`)
 	// random differs between any two instances: cloud-init dates its sudoers file.
 	random = []string{"/etc/ssh/ssh_host_*", "/etc/sudoers.d/90-cloud-init-users"}
-	// notImitated is what cloud-init does unasked, and the agent does not. docs/standalone.md lists it.
+	// notImitated is what cloud-init does unasked, and the agent does not. docs/reference/standalone.md lists it.
 	notImitated = strings.Fields(`/etc/apt/apt.conf.d/90cloud-init-pipelining /etc/apt/sources.list /etc/apt/sources.list.d /etc/udev`)
 )
 

@@ -18,7 +18,7 @@ import (
 // fromReportsPage returns the pattern's one group.
 func fromReportsPage(t *testing.T, pattern string) string {
 	t.Helper()
-	page, err := os.ReadFile(filepath.Join(repo, "docs/reports.md"))
+	page, err := os.ReadFile(filepath.Join(repo, "docs/guides/reports.md"))
 	match := regexp.MustCompile(pattern).FindSubmatch(page)
 	if match == nil {
 		t.Fatalf("the manual has nothing like %s: %v", pattern, err)

@@ -27,7 +27,7 @@ func TestAlarmPatternsNameWhatIsStored(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, file := range []string{alarmTemplate, "../../docs/alarms.md"} {
+	for _, file := range []string{alarmTemplate, "../../docs/guides/alarms.md"} {
 		terms := regexp.MustCompile(`\$\.([\w.]+) = ("\w+")`).FindAllStringSubmatch(string(read(t, file)), -1)
 		if len(terms) == 0 {
 			t.Errorf("%s has no pattern", file)

@@ -20,7 +20,7 @@ func TestTheAssociationPassesCfnLint(t *testing.T) {
 	if _, err := os.Stat(python); err != nil {
 		guesttest.Skip(t, "cfn-lint is not installed: run scripts/install-tools.sh with micromamba on the PATH")
 	}
-	blocks := readPage(t, "docs/reports.md").blocks
+	blocks := readPage(t, "docs/guides/reports.md").blocks
 	i := slices.IndexFunc(blocks, func(b block) bool { return strings.Contains(b.text, "AWS::SSM::Association") })
 	if i < 0 {
 		t.Fatal("the manual shows no association")

@@ -1,6 +1,7 @@
 package docs
 
 import (
+	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
@@ -51,15 +52,13 @@ func readPage(t *testing.T, name string) page {
 
 func manual(t *testing.T) []page {
 	t.Helper()
-	files, err := os.ReadDir(filepath.Join(repo, "docs"))
+	files, err := fs.Glob(os.DirFS(repo), "docs/*/*.md")
 	if err != nil {
 		t.Fatal(err)
 	}
 	pages := []page{readPage(t, "README.md"), readPage(t, "examples/README.md")}
 	for _, file := range files {
-		if path.Ext(file.Name()) == ".md" {
-			pages = append(pages, readPage(t, "docs/"+file.Name()))
-		}
+		pages = append(pages, readPage(t, file))
 	}
 	return pages
 }

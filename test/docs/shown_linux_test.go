@@ -77,7 +77,7 @@ func TestOutput(t *testing.T) {
 		case strings.HasPrefix(command, "sudo liftoff rehearse examples/"):
 			d.follow(command)
 			checkRehearsal(d.t, strings.TrimPrefix(command, "sudo liftoff rehearse examples/"), shown)
-		case strings.HasPrefix(command, "liftoff status --from ") && p.name == "docs/reports.md":
+		case strings.HasPrefix(command, "liftoff status --from ") && p.name == "docs/guides/reports.md":
 			d.follow(command) // internal/cli compares this output, with a stand-in for S3.
 		default:
 			d.lay("testdata/" + strings.TrimSuffix(path.Base(p.name), ".md") + ".txtar")

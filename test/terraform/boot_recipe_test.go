@@ -15,13 +15,13 @@ import (
 const recipe = repo + "/examples/terraform/group"
 
 func TestManualShowsTheRecipe(t *testing.T) {
-	manual, err := os.ReadFile(repo + "/docs/terraform.md")
+	manual, err := os.ReadFile(repo + "/docs/guides/terraform.md")
 	must(t, err)
 	for _, name := range []string{"main.tf", "liftoff.yaml"} {
 		file, err := os.ReadFile(recipe + "/" + name)
 		must(t, err)
 		if !strings.Contains(string(manual), "\n"+string(file)+"```\n") {
-			t.Errorf("docs/terraform.md does not show the recipe's %s as it is", name)
+			t.Errorf("docs/guides/terraform.md does not show the recipe's %s as it is", name)
 		}
 	}
 }

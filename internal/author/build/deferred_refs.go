@@ -117,7 +117,7 @@ func assumedFunctionLength(r spec.Ref, e cfnexpr.Expr) (length int) {
 	}
 }
 
-// assumedLength is what the size check allows for a value. docs/spec.md lists them.
+// assumedLength is what the size check allows for a value. docs/reference/spec.md lists them.
 func assumedLength(r spec.Ref) int {
 	switch {
 	case r.Kind == spec.ClusterCA:

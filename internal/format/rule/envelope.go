@@ -39,6 +39,6 @@ var (
 	WindowsTask         = envelope.warning("windows-task", "A task for EC2Launch is unknown or repeated, or an input of it is missing or has a value that it does not take.")
 	WindowsUserData     = envelope.error("windows-user-data", "A build is given user data for Windows, which liftoff checks and does not compose.")
 	TooLarge            = envelope.error("too-large", "The user data is over the 16,384 bytes that EC2 takes.")
-	NoBoothookReport    = envelope.note("no-boothook-report", "The user data fits only without the code that [stores a report if the agent never starts](baking.md#an-image-without-the-agent), so the build left that out.")
+	NoBoothookReport    = envelope.note("no-boothook-report", "The user data fits only without the code that [stores a report if the agent never starts](../guides/baking.md#an-image-without-the-agent), so the build left that out.")
 	InputLimit          = envelope.error("input-limit", "The input is past a [limit of size or nesting](spec.md#limits).")
 )

@@ -2,6 +2,8 @@ module github.com/liftoff/liftoff
 
 go 1.26.0
 
+ignore ./cdk/node_modules
+
 require (
 	github.com/agnivade/levenshtein v1.2.2
 	github.com/aws/aws-sdk-go-v2 v1.49.0

@@ -9,7 +9,7 @@ var (
 	DuplicateKey        = cloudConfig.error("duplicate-key", "A mapping gives a key twice, and the last silently wins.")
 	MisspeltKey         = cloudConfig.error("misspelt-key", "A key is a near miss of one that cloud-init knows, so it is ignored.")
 	MisplacedKey        = cloudConfig.error("misplaced-key", "A top-level key is indented under another, where cloud-init ignores it. It is a warning if the key asks for nothing, or may be meant as text or as another program's setting.")
-	ModuleNotRun        = cloudConfig.error("module-not-run", "A key asks for work whose [module does not run](#modules-that-do-not-run): the user data's own module list leaves it out, or the image's does.")
+	ModuleNotRun        = cloudConfig.error("module-not-run", "A key asks for work whose [module does not run](lint.md#modules-that-do-not-run): the user data's own module list leaves it out, or the image's does.")
 	ScriptNotRun        = cloudConfig.error("script-not-run", "The user data's own `cloud_final_modules` leaves out the module that runs its scripts.")
 	PowerStateCancelled = cloudConfig.error("power-state-cancelled", "A `power_state` has no `condition`, so on Amazon Linux 2023 it takes the image's and does nothing. It is a warning unless the image is known to be that one. A build [adds the condition](spec.md#reboots-and-modules).")
 	UnknownKey          = cloudConfig.error("unknown-key", "In a spec, an error. In cloud-config a warning, as an image may add keys.")

@@ -35,7 +35,7 @@ var (
 	RunOrder            = envelope.warning("run-order", "Scripts run in the order of their file names, not of their parts, and `runcmd` is one of those names. A build puts includes and JSON patches after the merged cloud-config.")
 	EmptyPart           = envelope.note("empty-part", "A part is empty or has only comments. Nothing is lost, though cloud-init may warn. A whole file that is empty gets a warning, since it is usually a failed render.")
 	NoBreakSpace        = envelope.error("no-break-space", "A no-break space, as pasted from a web page, stands where YAML or the shell needs a plain one.")
-	WindowsTag          = envelope.error("windows-tag", "In [Windows user data](#windows), a tag such as `<powershell>` is unclosed, misspelt or repeated, or commands stand outside the tags.")
+	WindowsTag          = envelope.error("windows-tag", "In [Windows user data](lint.md#windows), a tag such as `<powershell>` is unclosed, misspelt or repeated, or commands stand outside the tags.")
 	WindowsTask         = envelope.warning("windows-task", "A task for EC2Launch is unknown or repeated, or an input of it is missing or has a value that it does not take.")
 	WindowsUserData     = envelope.error("windows-user-data", "A build is given user data for Windows, which liftoff checks and does not compose.")
 	TooLarge            = envelope.error("too-large", "The user data is over the 16,384 bytes that EC2 takes.")

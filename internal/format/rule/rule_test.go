@@ -16,7 +16,7 @@ const repo = "../../.."
 var update = flag.Bool("update", false, "write the rule reference")
 
 func TestRuleReferenceIsCurrent(t *testing.T) {
-	const page, mark = repo + "/docs/reference/lint.md", "<!-- Generated from here on: go test ./internal/format/rule -update -->\n"
+	const page, mark = repo + "/docs/reference/rules.md", "<!-- Generated from here on: go test ./internal/format/rule -update -->\n"
 	current, err := os.ReadFile(page)
 	introduction, _, marked := strings.Cut(string(current), mark)
 	if err != nil || !marked {
@@ -33,7 +33,7 @@ func TestRuleReferenceIsCurrent(t *testing.T) {
 	if *update {
 		err = os.WriteFile(page, []byte(want.String()), 0o644)
 	} else if want.String() != string(current) {
-		t.Error("docs/reference/lint.md is out of date: run go test ./internal/format/rule -update")
+		t.Error("docs/reference/rules.md is out of date: run go test ./internal/format/rule -update")
 	}
 	if err != nil {
 		t.Fatal(err)

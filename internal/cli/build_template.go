@@ -63,6 +63,13 @@ func (f *buildFlags) wireTemplate(cmd *cobra.Command, args []string) error {
 	if isSameRegularFile(f.template.file, f.output) {
 		return usageErrorf("-o %s would overwrite the template: write the wired one beside it", f.output)
 	}
+	names := []*string{&f.options.Resource}
+	for i := range f.template.launchers {
+		names = append(names, &f.template.launchers[i])
+	}
+	if err := resolveConstructs(template, names...); err != nil {
+		return err
+	}
 	var jobs []*wiringJob
 	if !findings.HasErrors() {
 		var err error

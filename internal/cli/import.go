@@ -46,7 +46,7 @@ with its line. Nothing is ever overwritten.`,
 	}
 	f := cmd.Flags()
 	f.StringVarP(&flags.dir, "output", "o", "", "write into `DIR`, which must be new or empty")
-	f.StringVar(&flags.options.Resource, "resource", "", "the logical `ID` of what has or launches the user data, if the template has several")
+	f.StringVar(&flags.options.Resource, "resource", "", "the logical `ID` or construct path of what has or launches the user data, if the template has several")
 	f.BoolVar(&flags.options.KeepInit, "keep-init", false, "leave the Init metadata in the template, and run it from a step")
 	launchFlags(cmd, &flags.launch)
 	return cmd
@@ -64,6 +64,9 @@ func (f *importFlags) run(cmd *cobra.Command, args []string) error {
 		return failWithFindings(cmd, findings)
 	}
 	input := read[0]
+	if err := resolveConstructs(input, &f.options.Resource); err != nil {
+		return err
+	}
 	_, noLock := lock.Nearest(f.dir)
 	f.options.Launch, f.options.Locked = f.launch.Launch(), noLock == nil
 

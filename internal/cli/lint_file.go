@@ -89,7 +89,8 @@ func rewordForCDK(findings diag.Findings, input lintInput, subjects lint.Subject
 		return
 	}
 	if template, _ := cfntemplate.Parse(input.Name, input.Data); template != nil {
-		assembly.Reword(findings, template, input.constructs, subjects)
+		template.Constructs = input.constructs
+		assembly.Reword(findings, template, subjects)
 	}
 }
 

@@ -42,7 +42,7 @@ type rehearseFlags struct {
 func newRehearseCommand() *cobra.Command {
 	var flags rehearseFlags
 	cmd := &cobra.Command{
-		Use:   "rehearse SPEC | TEMPLATE | FILE...",
+		Use:   "rehearse SPEC | TEMPLATE | cdk.out | FILE...",
 		Short: "Boot user data on this machine, and show what CloudFormation would see",
 		Long: `Boots the user data on real systemd and cloud-init, in a container whose AWS is a
 stand-in. It needs root on Linux. A container is no sandbox for hostile code.
@@ -50,10 +50,12 @@ stand-in. It needs root on Linux. A container is no sandbox for hostile code.
 The images al2023-like and eks-like are not Amazon Linux. They are Debian 12 with
 cloud-init set up as it is there, and have no dnf, SELinux or real nodeadm.
 
-A spec is built, and so are several files. One file boots just as it is.
+A spec is built, and so are several files. One file boots just as it is. A CDK
+app boots from the folder that cdk synth wrote, with the assets that are in it.
 Exits 0 for SUCCESS, and 1 for FAILURE or a hook that fails under --update.`,
 		Example: `  sudo liftoff rehearse web.yaml --online
   sudo liftoff rehearse stack.yaml --resource WebGroup --set Port=8080
+  sudo liftoff rehearse cdk.out --resource Web/Fleet
   sudo liftoff rehearse stack.yaml --stub yum --stub httpd.service --update new.yaml
   sudo liftoff rehearse web.yaml --cut-power-during migrate --shell`,
 		Args: func(cmd *cobra.Command, args []string) error {
@@ -70,7 +72,7 @@ Exits 0 for SUCCESS, and 1 for FAILURE or a hook that fails under --update.`,
 	f.StringVar(&flags.image, "image", container.Debian12, "the `IMAGE`: debian:12, debian:13, al2023-like, eks-like, a root folder or a tar")
 	f.BoolVar(&config.Standalone, "standalone", false, "disable cloud-init, so that the agent runs the stages")
 	f.BoolVar(&config.Online, "online", false, "give the guest outbound access, through slirp4netns")
-	f.StringVar(&flags.resource, "resource", "", "the logical `ID` whose user data a template boots, its address or name in a plan or manifest, or the ID that plain files are built to signal")
+	f.StringVar(&flags.resource, "resource", "", "the logical `ID` or construct path whose user data a template boots, its address or name in a plan or manifest, or the ID that plain files are built to signal")
 	flags.set.register(cmd)
 	baseDirFlag(cmd, &flags.baseDir)
 	f.StringArrayVar((*[]string)(&flags.secrets), "secret", nil, "put a secret in the stand-in stores, as `NAME=VALUE` (repeatable)")

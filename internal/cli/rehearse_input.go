@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/base64"
 	"maps"
 	"slices"
@@ -25,12 +26,23 @@ func (f *rehearseFlags) readInput(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
+	update := f.update
+	if len(args) == 1 {
+		if args[0], err = templateIn(args[0], f.resource); err == nil && update != "" {
+			update, err = templateIn(update, f.resource)
+		}
+	}
+	if err != nil {
+		return err
+	}
 	files, findings := readBuildInputs(cmd.InOrStdin(), args)
 	var newer *cfntemplate.Template
 	var newerFiles []build.File
 	if !findings.HasErrors() && f.update != "" {
-		if newerFiles, findings = readBuildInputs(cmd.InOrStdin(), []string{f.update}); !findings.HasErrors() {
-			newer, findings, err = parseUpdate(files, newerFiles[0])
+		if newerFiles, findings = readBuildInputs(cmd.InOrStdin(), []string{update}); !findings.HasErrors() {
+			if newer, findings, err = parseUpdate(files, newerFiles[0]); newer != nil {
+				f.takeAssembly(newer, update)
+			}
 		}
 	}
 	if err == nil && !findings.HasErrors() {
@@ -43,6 +55,14 @@ func (f *rehearseFlags) readInput(cmd *cobra.Command, args []string) error {
 		return exitWith(exitFailed)
 	}
 	return err
+}
+
+// takeAssembly adds the paths and the assets of a template that lies in the CDK's output.
+func (f *rehearseFlags) takeAssembly(template *cfntemplate.Template, file string) {
+	if folder, stack := stackOf(file); folder != nil {
+		template.Constructs, f.config.Published = stack.Paths, cmp.Or(f.config.Published, &rehearse.Published{})
+		f.config.Published.Add(folder, stack)
+	}
 }
 
 func parseUpdate(files []build.File, newer build.File) (*cfntemplate.Template, diag.Findings, error) {
@@ -77,6 +97,7 @@ func (f *rehearseFlags) makeUserData(cmd *cobra.Command, files []build.File, new
 		if template == nil {
 			return findings, nil
 		}
+		f.takeAssembly(template, first.Name)
 		return findings, f.evaluate(template, newer, options)
 	case alone && readers.For(kind) != nil:
 		if len(options.Set) > 0 {

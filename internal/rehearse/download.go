@@ -55,11 +55,16 @@ func (r *Rehearsal) adaptDownload() error {
 	case baking == Bake, baking == BakeUnlessDownloaded && (r.plan.Agent == plan.Agent{} || r.config.Standalone):
 		return nil
 	}
-	r.download.wanted = true
 	wanted := r.plan.Agent.For(runtime.GOARCH)
+	if r.config.Published != nil && r.config.Baking != NeverBake && !wanted.URL.IsSet() {
+		r.notes = append(r.notes, "the app has no agent for "+runtime.GOARCH+", which this machine is, so this liftoff was baked in and the download was not tried")
+		return nil
+	}
+	r.download.wanted = true
 	object, err := s3url.Parse(wanted.URL.Text)
 	inS3 := err == nil
-	if _, given := r.config.Objects[object]; !wanted.URL.IsSet() || given || !inS3 && r.config.Online && strings.HasPrefix(wanted.URL.Text, "https:") {
+	// Nothing stands in for an agent that the deployment is to upload: if it is missing, so it would be there.
+	if _, given := r.config.Objects[object]; r.isPublishedTo(object.Bucket) || !wanted.URL.IsSet() || given || !inS3 && r.config.Online && strings.HasPrefix(wanted.URL.Text, "https:") {
 		return nil
 	}
 	file, err := r.agentFile(wanted)

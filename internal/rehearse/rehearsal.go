@@ -41,6 +41,8 @@ type Config struct {
 	// Objects are put in the stand-in for S3, and Assets serves those below the plan's assets.
 	Objects map[s3url.Object][]byte
 	Assets  assets.Source
+	// Published, which may be nil, is served too.
+	Published *Published
 	// Agents is the folder to look in for the agent that the user data names. See [agentfile.Find].
 	Agents string
 	Baking Baking
@@ -78,7 +80,9 @@ type Rehearsal struct {
 	imds            imdsRedirect
 	notes           []string
 	// secretARNs has, by the name under which a secret is filed, its real ARN.
-	secretARNs       map[string]string
+	secretARNs map[string]string
+	// bodyURLs has that of a stub's body as it was built, and as it is served.
+	bodyURLs         struct{ built, served string }
 	download         download
 	boothookFailedAt time.Time
 

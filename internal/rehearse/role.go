@@ -39,12 +39,22 @@ func (r *Rehearsal) role() *fakeaws.Role {
 	for _, grant := range rights.Grants {
 		switch {
 		case !grant.Deny:
-			role.Allow = append(role.Allow, permissions(grant)...)
+			role.Allow = append(role.Allow, r.alsoHere(permissions(grant))...)
 		case !grant.Conditional:
-			role.Deny = append(role.Deny, permissions(grant)...)
+			role.Deny = append(role.Deny, r.alsoHere(permissions(grant))...)
 		}
 	}
 	return role
+}
+
+// alsoHere makes what is written for the stack's own account and region hold in the stand-in's.
+func (r *Rehearsal) alsoHere(written []fakeaws.Permission) []fakeaws.Permission {
+	for _, permission := range written {
+		if arn, differs := r.config.Published.moved(permission.Resource); differs {
+			written = append(written, fakeaws.Permission{Action: permission.Action, Resource: arn})
+		}
+	}
+	return written
 }
 
 // roleName takes the metadata's word for a role that is defined elsewhere.

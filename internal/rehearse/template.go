@@ -42,7 +42,8 @@ type Template struct {
 
 // FromTemplate gives the user data of a resource as CloudFormation would, with the
 // values in set and else the parameters' defaults. resource may be the one that
-// holds the user data, launches it or waits for it, and empty if there is no choice.
+// holds the user data, launches it or waits for it, by its logical id or its
+// construct's path. It is empty if there is no choice.
 func FromTemplate(template *cfntemplate.Template, resource string, set map[string]string) ([]byte, *Template, error) {
 	values := pseudoParameters()
 	for _, r := range template.Resources {
@@ -60,7 +61,11 @@ func FromTemplate(template *cfntemplate.Template, resource string, set map[strin
 	maps.Copy(all, values)
 	evaluator := template.Evaluator(cfntemplate.Inputs{Values: all, Defaults: true})
 
-	named := template.Resource(resource)
+	id, err := template.LogicalIDOf(resource)
+	if err != nil {
+		return nil, nil, fmt.Errorf("--resource: %w", err)
+	}
+	named := template.Resource(id)
 	var choices []string
 	var chosen [][]*cfntemplate.Value
 	var waiters, launchers []*cfntemplate.Resource
@@ -71,7 +76,7 @@ func FromTemplate(template *cfntemplate.Template, resource string, set map[strin
 		}
 		cases := evaluator.UserData(userData)
 		waiting := template.Waiters(userData, cases[0])
-		choices = append(choices, userData.Owner.ID)
+		choices = append(choices, template.Called(userData.Owner))
 		if resource == "" || named == userData.Owner || slices.Contains(userData.Launchers, named) || slices.Contains(waiting, named) {
 			chosen, waiters, launchers, owner = append(chosen, cases), waiting, userData.Launchers, userData.Owner
 		}

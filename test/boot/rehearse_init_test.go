@@ -117,16 +117,10 @@ func TestPublishedTemplatesWithInitRehearse(t *testing.T) {
 func TestTheCDKsInitRehearses(t *testing.T) {
 	t.Parallel()
 	guesttest.Image(t, container.Debian12)
-	const app, args = "testdata/cdk/init.js", "Web.template.json --image al2023-like --stub yum --s3 "
+	const app, args = "testdata/cdk/init.js", ". --image al2023-like --stub yum"
 	rehearseApp := func(t *testing.T, status int, env ...string) rehearsed {
 		t.Helper()
-		assembly := cdk.Synthesize(t, app, env...)
-		assets, _ := filepath.Glob(assembly + "/asset.*")
-		if len(assets) != 1 {
-			t.Fatalf("the assets are %q", assets)
-		}
-		asset := filepath.Base(assets[0])
-		return rehearseForResult(t, assembly, args+"s3://cdk-hnb659fds-assets-123456789012-us-east-1/"+strings.TrimPrefix(asset, "asset.")+"="+asset, status)
+		return rehearseForResult(t, cdk.Synthesize(t, app, env...), args, status)
 	}
 	t.Run("sound", func(t *testing.T) {
 		r := rehearseApp(t, 0)

@@ -30,6 +30,10 @@ type Template struct {
 	File string
 	// Paths has the construct of each logical id, as far as the assembly says.
 	Paths map[string]string
+	// Assets are those of its stack, and of the stacks nested in that.
+	Assets []Asset
+	// Account and Region are empty where the stack can be deployed to any.
+	Account, Region string
 }
 
 // Is reports whether a folder is an assembly, by the file in which the CDK marks its version.
@@ -39,8 +43,9 @@ func Is(folder fs.FS) bool {
 }
 
 type artifact struct {
-	Type       string `json:"type"`
-	Properties struct {
+	Type        string `json:"type"`
+	Environment string `json:"environment"`
+	Properties  struct {
 		TemplateFile  string `json:"templateFile"`
 		DirectoryName string `json:"directoryName"`
 		File          string `json:"file"`
@@ -96,24 +101,21 @@ func (r *reader) stack(dir string, stack artifact, artifacts map[string]artifact
 	if stack.MetadataFile != "" {
 		r.decode(path.Join(dir, stack.MetadataFile), &stack.Metadata)
 	}
-	paths := stack.Metadata.paths()
-	r.add(path.Join(dir, stack.Properties.TemplateFile), paths)
+	template := Template{Paths: stack.Metadata.paths()}
+	// The CDK writes aws://unknown-account/unknown-region for a stack that names neither.
+	environment := strings.NewReplacer("aws://", "", "unknown-account", "", "unknown-region", "").Replace(stack.Environment)
+	template.Account, template.Region, _ = strings.Cut(environment, "/")
+	files := []string{stack.Properties.TemplateFile}
 	for _, id := range stack.Dependencies {
-		if artifacts[id].Type != "cdk:asset-manifest" {
-			continue
+		if artifacts[id].Type == "cdk:asset-manifest" {
+			var manifest assetManifest
+			r.decode(path.Join(dir, artifacts[id].Properties.File), &manifest)
+			template.Assets, files = append(template.Assets, manifest.list(dir)...), append(files, manifest.nestedTemplates()...)
 		}
-		var assets struct {
-			Files map[string]struct {
-				Source struct {
-					Path string `json:"path"`
-				} `json:"source"`
-			} `json:"files"`
-		}
-		r.decode(path.Join(dir, artifacts[id].Properties.File), &assets)
-		for _, hash := range slices.Sorted(maps.Keys(assets.Files)) {
-			if file := assets.Files[hash].Source.Path; strings.HasSuffix(file, ".nested.template.json") {
-				r.add(path.Join(dir, file), paths)
-			}
+	}
+	for _, file := range files {
+		if template.File = path.Join(dir, file); r.isNew(template.File) {
+			r.templates = append(r.templates, template)
 		}
 	}
 }
@@ -135,12 +137,6 @@ func (m metadata) paths() map[string]string {
 		}
 	}
 	return paths
-}
-
-func (r *reader) add(file string, paths map[string]string) {
-	if r.isNew(file) {
-		r.templates = append(r.templates, Template{file, paths})
-	}
 }
 
 // isNew is true once for each regular file of the assembly.

@@ -24,7 +24,7 @@ func TestRead(t *testing.T) {
 	utf16 := "\xff\xfe" + strings.Join(strings.Split(manifest, ""), "\x00") + "\x00"
 	for _, saved := range []string{manifest, "\ufeff" + manifest, strings.ReplaceAll(manifest, "\n", "\r\n"), utf16} {
 		templates, err := assembly.Read(folder(saved))
-		if got := fmt.Sprint(templates); err != nil || got != "[{Web.json map[Server1:Web/Server/Resource Twin:]}]" {
+		if got := fmt.Sprint(templates); err != nil || got != "[{Web.json map[Server1:Web/Server/Resource Twin:] []  }]" {
 			t.Errorf("got %s, %v", got, err)
 		}
 	}

@@ -44,16 +44,8 @@ var hints = map[string]string{
 var madeUpID = lazyregexp.New(`\b[A-Za-z0-9]+[0-9A-F]{8}(?:[0-9a-f]{16,32})?\b`)
 
 // Reword names constructs by their paths and gives hints in the CDK's terms, and adds to subjects.
-// paths may be nil, since a template from the CDK's command line has them too.
-func Reword(findings diag.Findings, template *cfntemplate.Template, paths map[string]string, subjects lint.Subjects) {
-	pathOf := func(id string) string {
-		r := template.Resource(id)
-		if r == nil {
-			return ""
-		}
-		// Resource is the CDK's name for the one resource that a construct stands for.
-		return strings.TrimSuffix(cmp.Or(cfntemplate.Literal(r.Get("Metadata", "aws:cdk:path")), paths[id]), "/Resource")
-	}
+func Reword(findings diag.Findings, template *cfntemplate.Template, subjects lint.Subjects) {
+	pathOf := func(id string) string { return template.ConstructPath(template.Resource(id)) }
 	for i := range findings {
 		f := &findings[i]
 		f.Hint = cmp.Or(hints[f.Rule], f.Hint)

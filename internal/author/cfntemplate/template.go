@@ -37,6 +37,8 @@ type Template struct {
 	Rewritten bool
 	// Assets, if the caller sets it, has the objects of user data that is a stub.
 	Assets assets.Source
+	// Constructs, if the caller sets it, has the CDK's path for each logical id.
+	Constructs map[string]string
 
 	source               *yamlx.Source
 	byID                 map[string]*Resource

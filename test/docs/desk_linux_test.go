@@ -20,6 +20,7 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/liftoff/liftoff/internal/cli"
+	"github.com/liftoff/liftoff/internal/rehearse/fakeaws"
 )
 
 const (
@@ -27,7 +28,7 @@ const (
 	publicKey    = "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIOMqqnkVzrm0SdG6UOoqKLsabgH5C9okWi0dh2l9GKJl"
 )
 
-// authoring are the commands that need neither root nor AWS. No other is ever run.
+// authoring are the commands that need neither root nor AWS, and work among files that exist.
 var authoring = []string{"build", "lint", "inspect", "import", "diff", "iam", "schema", "version", "help", "completion"}
 
 func TestMain(m *testing.M) {
@@ -36,17 +37,27 @@ func TestMain(m *testing.M) {
 
 // desk is a reader's folder, with the examples and the files that the manual names.
 type desk struct {
-	t   *testing.T
-	dir string
+	t       *testing.T
+	dir     string
+	program string
+	runs    []string // the commands that are run; any other is only parsed
+	env     []string
 }
 
 func newDesk(t *testing.T) *desk {
 	t.Helper()
-	d := &desk{t, t.TempDir()}
+	d := newBareDesk(t)
+	d.lay("testdata/desk.txtar")
+	return d
+}
+
+// newBareDesk has only the examples, as a reader with a fresh checkout does.
+func newBareDesk(t *testing.T) *desk {
+	t.Helper()
+	d := &desk{t: t, dir: t.TempDir(), program: "liftoff", runs: authoring, env: fakeaws.Env(deadEndpoint)}
 	if err := os.CopyFS(filepath.Join(d.dir, "examples"), os.DirFS(filepath.Join(repo, "examples"))); err != nil {
 		t.Fatal(err)
 	}
-	d.lay("testdata/desk.txtar")
 	return d
 }
 
@@ -97,7 +108,7 @@ type result struct {
 	output string
 }
 
-// try parses each liftoff command of a script, and runs the authoring ones. Of
+// try parses each liftoff command of a script, and runs those that it may. Of
 // the rest of the script it heeds only cd, and what is piped into liftoff.
 func (d *desk) try(script string) (ran []result) {
 	d.t.Helper()
@@ -116,7 +127,7 @@ func (d *desk) try(script string) (ran []result) {
 		case "cd":
 			d.dir = filepath.Join(d.dir, args[0])
 		case "liftoff":
-			if d.parses(args) && slices.Contains(authoring, args[0]) {
+			if d.parses(args) && slices.Contains(d.runs, args[0]) {
 				ran = append(ran, d.run(args, previous))
 			}
 		}
@@ -172,9 +183,9 @@ func parse(cmd *cobra.Command, args []string) error {
 
 func (d *desk) run(args, pipedFrom []string) result {
 	d.t.Helper()
-	cmd := exec.CommandContext(d.t.Context(), "liftoff", args...)
+	cmd := exec.CommandContext(d.t.Context(), d.program, args...)
 	cmd.Dir = d.dir
-	cmd.Env = append(cmd.Environ(), "AWS_ENDPOINT_URL="+deadEndpoint, "AWS_EC2_METADATA_SERVICE_ENDPOINT="+deadEndpoint)
+	cmd.Env = append(cmd.Environ(), d.env...)
 	if slices.Contains(args, "-") {
 		cmd.Stdin = strings.NewReader(d.outputOf(strings.Join(pipedFrom, " ")))
 	}

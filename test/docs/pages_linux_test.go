@@ -23,12 +23,14 @@ type page struct {
 type block struct {
 	line           int
 	language, text string
+	file           string // the name that the sentence before it says to save it under
 }
 
 var (
 	fenced  = regexp.MustCompile("(?ms)^```(\\w*)\n(.*?)^```$")
 	link    = regexp.MustCompile(`\]\(([^)\s]+)\)`)
 	heading = regexp.MustCompile(`(?m)^#+ (.*)$`)
+	saveAs  = regexp.MustCompile("\\sas\\s`([^`]+)`:\n\n$")
 	// notInAnchor is what GitHub drops from a heading.
 	notInAnchor = regexp.MustCompile(`[^\pL\pN_ -]`)
 )
@@ -42,7 +44,12 @@ func readPage(t *testing.T, name string) page {
 	text := string(data)
 	p := page{name: name, prose: fenced.ReplaceAllString(text, "")}
 	for _, at := range fenced.FindAllStringSubmatchIndex(text, -1) {
-		p.blocks = append(p.blocks, block{strings.Count(text[:at[0]], "\n") + 1, text[at[2]:at[3]], text[at[4]:at[5]]})
+		before := text[:at[0]]
+		b := block{line: strings.Count(before, "\n") + 1, language: text[at[2]:at[3]], text: text[at[4]:at[5]]}
+		if match := saveAs.FindStringSubmatch(before[max(0, len(before)-100):]); match != nil {
+			b.file = match[1]
+		}
+		p.blocks = append(p.blocks, b)
 	}
 	if strings.Contains(p.prose, "```") {
 		t.Errorf("%s has a fence that is indented or not closed, so its block goes untested", name)

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -13,12 +14,13 @@ import (
 )
 
 // eachBlock runs a test, at a desk of its own, for each block that is wanted.
+// The blocks of a walkthrough depend on one another, and have a test of their own.
 func eachBlock(t *testing.T, wanted func(block) bool, test func(*desk, page, block)) {
 	t.Helper()
 	found := false
 	for _, p := range manual(t) {
 		for _, b := range p.blocks {
-			if wanted(b) {
+			if wanted(b) && !slices.Contains(walkthroughs, p.name) {
 				found = true
 				t.Run(fmt.Sprintf("%s:%d", p.name, b.line), func(t *testing.T) {
 					t.Parallel()
@@ -68,34 +70,40 @@ func TestSpecs(t *testing.T) {
 	})
 }
 
-// A block that starts with "$ " has one command and what it prints, in which a
-// line "…" stands for any lines. testdata/PAGE.txtar has the page's own files.
+// testdata/PAGE.txtar has the page's own files.
 func TestOutput(t *testing.T) {
-	eachBlock(t, func(b block) bool { return strings.HasPrefix(b.text, "$ ") }, func(d *desk, p page, b block) {
-		command, shown, _ := strings.Cut(strings.TrimPrefix(b.text, "$ "), "\n")
-		switch {
-		case strings.HasPrefix(command, "sudo liftoff rehearse examples/"):
-			d.follow(command)
-			checkRehearsal(d.t, strings.TrimPrefix(command, "sudo liftoff rehearse examples/"), shown)
-		case strings.HasPrefix(command, "liftoff status --from ") && p.name == "docs/guides/reports.md":
+	eachBlock(t, block.isTranscript, func(d *desk, p page, b block) {
+		command, shown := b.transcript()
+		if strings.HasPrefix(command, "liftoff status --from ") && p.name == "docs/guides/reports.md" {
 			d.follow(command) // internal/cli compares this output, with a stand-in for S3.
-		default:
-			d.lay("testdata/" + strings.TrimSuffix(path.Base(p.name), ".md") + ".txtar")
-			pattern := regexp.MustCompile(`\A` + strings.ReplaceAll(regexp.QuoteMeta(shown), "…\n", `(?:.*\n)*`) + `\z`)
-			if ran := d.try(command); len(ran) != 1 {
-				d.t.Errorf("%s is not one authoring command", command)
-			} else if !pattern.MatchString(ran[0].output) {
-				d.t.Errorf("%s prints:\n%s\nbut the page shows:\n%s", command, ran[0].output, shown)
-			}
+			return
 		}
+		d.lay("testdata/" + strings.TrimSuffix(path.Base(p.name), ".md") + ".txtar")
+		ran := d.try(command)
+		if len(ran) != 1 {
+			d.t.Fatalf("%s is not one authoring command", command)
+		}
+		ran[0].wantOutput(d.t, shown)
 	})
 }
 
-// checkRehearsal compares a failure with its row in the examples' table, which test/boot boots.
-func checkRehearsal(t *testing.T, args, shown string) {
+// A transcript is a block with one command, after "$ ", and what that prints.
+func (b block) isTranscript() bool { return strings.HasPrefix(b.text, "$ ") }
+
+func (b block) transcript() (command, shown string) {
+	command, shown, _ = strings.Cut(strings.TrimPrefix(b.text, "$ "), "\n")
+	return command, shown
+}
+
+// measured is a time that differs from one run to the next, with its padding.
+var measured = regexp.MustCompile(` +(\d+\.\d\ds|\d+ ms)\b`)
+
+// wantOutput compares the output with a page's, in which a line "…" stands for any lines.
+func (r result) wantOutput(t *testing.T, shown string) {
 	t.Helper()
-	row := regexp.MustCompile("\\| `" + regexp.QuoteMeta(args) + "` \\| FAILURE: `(.*)` \\|").FindStringSubmatch(readPage(t, "examples/README.md").prose)
-	if row == nil || !strings.Contains(shown, row[1]) {
-		t.Errorf("the examples' table has %q, but the page shows:\n%s", row, shown)
+	untimed := func(text string) string { return measured.ReplaceAllString(text, " TIME") }
+	pattern := regexp.MustCompile(`\A` + strings.ReplaceAll(regexp.QuoteMeta(untimed(shown)), "…\n", `(?:.*\n)*`) + `\z`)
+	if !pattern.MatchString(untimed(r.output)) {
+		t.Errorf("liftoff %s prints:\n%s\nbut the page shows:\n%s", strings.Join(r.args, " "), r.output, shown)
 	}
 }

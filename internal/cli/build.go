@@ -27,6 +27,7 @@ type buildFlags struct {
 	set      valueFlags
 	options  build.Options
 	template templateFlags
+	result   resultFlags
 
 	assetsDir string
 }
@@ -52,12 +53,13 @@ Scripts run in the order given, and the merged runcmd runs after them.`,
 	}
 	f := cmd.Flags()
 	f.StringVarP(&flags.output, "output", "o", "-", "write to `FILE`, and only if the build succeeds")
-	f.StringVar(&flags.format, "format", "raw", "output `FORMAT`: raw, base64, or cloudformation for a template's UserData")
+	f.StringVar(&flags.format, "format", "raw", "output `FORMAT`: raw, base64, cloudformation for a template's UserData, or result for a tool")
 	f.BoolVar(&flags.json, "json", false, "write the cloudformation format as JSON, as -o NAME.json does too")
 	flags.set.register(cmd)
 	baseDirFlag(cmd, &flags.options.BaseDir)
 	flags.template.register(cmd)
 	flags.registerAssets(cmd)
+	flags.result.register(cmd)
 	launchFlags(cmd, &flags.options)
 	f.StringVar(&flags.options.Stack, "stack", "", "the `STACK` to signal, by name or id")
 	f.StringVar(&flags.options.Resource, "resource", "", "the logical `ID` of the resource that waits for the signal")
@@ -75,6 +77,9 @@ func (f *buildFlags) run(cmd *cobra.Command, args []string) error {
 	}
 	if cmd.Flags().Changed("template") || cmd.Flags().Changed("launcher") || f.template.iam {
 		return f.wireTemplate(cmd, args)
+	}
+	if f.format == formatResult {
+		return f.printResult(cmd, args)
 	}
 	files, findings := readBuildInputs(cmd.InOrStdin(), args)
 	var output []byte
@@ -125,8 +130,10 @@ func (f *buildFlags) check(cmd *cobra.Command, args []string) error {
 		return usageErrorf("name a spec, or the files to build from")
 	case stdin >= 0 && slices.Contains(args[stdin+1:], "-"):
 		return usageErrorf("standard input can be read only once")
-	case f.format != "raw" && f.format != "base64" && f.format != formatCloudFormation:
-		return usageErrorf("--format must be raw, base64 or cloudformation, not %q", f.format)
+	case !slices.Contains([]string{"raw", "base64", formatCloudFormation, formatResult}, f.format):
+		return usageErrorf("--format must be raw, base64, cloudformation or result, not %q", f.format)
+	case f.format != formatResult && f.result != resultFlags{}:
+		return usageErrorf("--request and --agents go with --format result")
 	case f.json && f.format != formatCloudFormation:
 		return usageErrorf("--json goes with --format cloudformation")
 	case cmd.Flags().Changed("timeout") && f.options.Timeout <= 0:
@@ -137,7 +144,7 @@ func (f *buildFlags) check(cmd *cobra.Command, args []string) error {
 		return usageErrorf("-o %s would overwrite an input", f.output)
 	}
 	// An unset shell variable must not quietly turn the signal off.
-	for _, name := range []string{"stack", "resource", "output", "agent-url", "agent-sha256", "assets", "assets-dir"} {
+	for _, name := range []string{"stack", "resource", "output", "agent-url", "agent-sha256", "assets", "assets-dir", "request"} {
 		if flag := cmd.Flag(name); flag.Changed && flag.Value.String() == "" {
 			return usageErrorf("--%s is empty", name)
 		}

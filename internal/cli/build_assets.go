@@ -27,10 +27,8 @@ func (f *buildFlags) storeAssets(cmd *cobra.Command, built build.Result) error {
 		return usageErrorf("--assets-dir needs to know where instances will find the objects: pass --assets s3://BUCKET/PREFIX, or set assets in the spec")
 	case !place.IsSet():
 		return nil
-	case f.assetsDir != "" && isInsideAny(f.assetsDir, built.Packed):
-		return usageErrorf("--assets-dir %s is inside a folder that the spec copies, so the next build would pack it: write them elsewhere", f.assetsDir)
 	case f.assetsDir != "":
-		return writeAssets(cmd, f.assetsDir, built.Objects)
+		return writeAssets(cmd, f.assetsDir, built)
 	case place.Ref != "":
 		return usageErrorf("cannot upload the assets, since only CloudFormation will know where %s is\n"+
 			"  hint: fill it with --set, or pass --assets-dir DIR and copy that folder there before you deploy", printable.Line(place.Ref))
@@ -65,12 +63,15 @@ func isInsideAny(path string, folders []string) bool {
 }
 
 // writeAssets leaves older objects there: older user data still needs them.
-func writeAssets(cmd *cobra.Command, dir string, objects []build.Object) error {
+func writeAssets(cmd *cobra.Command, dir string, built build.Result) error {
+	if isInsideAny(dir, built.Packed) {
+		return usageErrorf("--assets-dir %s is inside a folder that the spec copies, so the next build would pack it: write them elsewhere", dir)
+	}
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return fmt.Errorf("cannot write the assets to %s: %w", dir, withoutPath(err))
 	}
 	var size int64
-	for _, object := range objects {
+	for _, object := range built.Objects {
 		if err := writeAsset(dir, object); err != nil {
 			return fmt.Errorf("cannot write the assets to %s: %w", dir, withoutPath(err))
 		}

@@ -134,7 +134,7 @@ func (f *buildFlags) wireRequest(job *wiringJob) cfnwire.Request {
 		Launcher:    job.launcher,
 	}
 	if f.template.iam {
-		request.Grant = &cfnwire.Grant{Plan: planForPolicy(built), Bottlerocket: built.BottlerocketSignals}
+		request.Grant = &cfnwire.Grant{Plan: built.PlanForPolicy(), Bottlerocket: built.BottlerocketSignals}
 	}
 	addDeferred(&request, built.Pieces, built.Spec.Refs(), diag.Position{File: input})
 	return request

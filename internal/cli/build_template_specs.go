@@ -3,7 +3,6 @@ package cli
 import (
 	"maps"
 	"slices"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -109,7 +108,7 @@ func (j *wiringJob) dropOthersValues(used []string, output string) error {
 
 // fitDeadline takes a timeout that nobody has given from the template, if that waits less than the default.
 func (f *buildFlags) fitDeadline(j *wiringJob, template build.File) error {
-	if j.built.Findings.HasErrors() || j.options.Timeout != 0 || j.built.Spec.Signal.Timeout != 0 || time.Duration(j.built.Signal.Timeout) != plan.DefaultTimeout {
+	if j.built.Findings.HasErrors() || !j.built.HasDefaultDeadline(j.options) {
 		return nil
 	}
 	deadline := cfnwire.Deadline(template.Name, template.Data, f.wireRequest(j))

@@ -7,7 +7,6 @@ import (
 	"github.com/liftoff/liftoff/internal/author/build"
 	"github.com/liftoff/liftoff/internal/author/iam"
 	"github.com/liftoff/liftoff/internal/author/nodeconfig"
-	"github.com/liftoff/liftoff/internal/format/plan"
 	"github.com/liftoff/liftoff/internal/format/yamlx"
 )
 
@@ -54,7 +53,7 @@ func printPolicy(cmd *cobra.Command, name, format string, given valueFlags, opti
 	}
 	isOutsider := built.Signal.Resource.IsSet() && built.Spec.Launch(options.Launch()).Target == nodeconfig.Managed
 	if format == formatCloudFormation {
-		statements, notes := iam.Stack{SignalsWithRole: built.BottlerocketSignals || isOutsider}.Statements(planForPolicy(built))
+		statements, notes := iam.Stack{SignalsWithRole: built.BottlerocketSignals || isOutsider}.Statements(built.PlanForPolicy())
 		printNotes(cmd, notes)
 		text, err := yamlx.Write(iam.Document(statements))
 		if err == nil {
@@ -65,13 +64,6 @@ func printPolicy(cmd *cobra.Command, name, format string, given valueFlags, opti
 	policy, notes := iam.Launch{BottlerocketSignals: built.BottlerocketSignals, Managed: isOutsider}.Policy(built.Plan)
 	printNotes(cmd, notes)
 	return printJSON(cmd.OutOrStdout(), policy)
-}
-
-// planForPolicy also has the signal of Bottlerocket, which takes no plan.
-func planForPolicy(built build.Result) plan.Plan {
-	p := built.Plan
-	p.Signal = built.Signal
-	return p
 }
 
 func failWithFindings(cmd *cobra.Command, findings diag.Findings) error {

@@ -121,16 +121,18 @@ func (p *Program) check() error {
 }
 
 // Pack gives what an instance downloads. That takes a while, which it announces,
-// so the result is kept in the user's cache folder if there is one.
+// so the result is kept in the user's cache folder if there is one. A package may
+// ship a copy of that cache, as the folder "packed" beside the program.
 func (p *Program) Pack(announce func()) []byte {
+	digest := plan.Digest(p.Data)
+	if packed := keptIn(filepath.Join(filepath.Dir(p.Path), "packed", digest)); packed != nil {
+		return packed
+	}
 	cache, noCache := os.UserCacheDir()
-	folder := filepath.Join(cache, "liftoff", "agents", plan.Digest(p.Data))
+	folder := filepath.Join(cache, "liftoff", "agents", digest)
 	if noCache == nil {
-		kept, _ := os.ReadDir(folder) // absent at first
-		for _, entry := range kept {
-			if packed, err := os.ReadFile(filepath.Join(folder, entry.Name())); err == nil && entry.Name() == plan.Digest(packed)+plan.PackedSuffix {
-				return packed
-			}
+		if packed := keptIn(folder); packed != nil {
+			return packed
 		}
 	}
 	announce()
@@ -139,4 +141,15 @@ func (p *Program) Pack(announce func()) []byte {
 		_ = maybe.WriteFile(filepath.Join(folder, plan.Digest(packed)+plan.PackedSuffix), packed, 0o600) // Only time is lost.
 	}
 	return packed
+}
+
+// keptIn gives nil unless the folder has a file that is named by its own digest.
+func keptIn(folder string) []byte {
+	kept, _ := os.ReadDir(folder) // absent at first
+	for _, entry := range kept {
+		if packed, err := os.ReadFile(filepath.Join(folder, entry.Name())); err == nil && entry.Name() == plan.Digest(packed)+plan.PackedSuffix {
+			return packed
+		}
+	}
+	return nil
 }

@@ -54,6 +54,8 @@ type Options struct {
 	Confined bool
 	// Assets replaces the spec's key of that name.
 	Assets string
+	// Given goes with Defer, and wins over the spec and the other options.
+	Given Given
 }
 
 // Launch is what the options alone say of the consumer.
@@ -99,6 +101,18 @@ type Result struct {
 	Origin stack.Built
 	// Repairs are those of the Findings that tell of a fault which the outcome no longer has.
 	Findings, Repairs diag.Findings
+}
+
+// HasDefaultDeadline reports a plan whose timeout nobody has given, so that it may be fitted to a stack's wait.
+func (r Result) HasDefaultDeadline(options Options) bool {
+	return options.Timeout == 0 && r.Spec.Signal.Timeout == 0 && time.Duration(r.Signal.Timeout) == plan.DefaultTimeout
+}
+
+// PlanForPolicy also has the signal of Bottlerocket, which takes no plan.
+func (r Result) PlanForPolicy() plan.Plan {
+	p := r.Plan
+	p.Signal = r.Signal
+	return p
 }
 
 // Spec builds a spec, whose files come from files. The spec can be built again.

@@ -80,6 +80,7 @@ func (b *builder) buildSpec() []byte {
 	for i, part := range b.spec.Parts {
 		b.addSpecPart(fmt.Sprintf("parts[%d]", i), part)
 	}
+	b.addGivenParts(b.spec.EKS.IsBottlerocket())
 	b.addFiles()
 	b.addAuthorizedKeys()
 	if len(b.spec.SSHAuthorizedKeys) > 0 {
@@ -106,7 +107,8 @@ func (b *builder) buildFiles(files []File) []byte {
 		return nil
 	}
 	add, finish := b.addInput, b.finish
-	if slices.ContainsFunc(files, func(f File) bool { return filekind.Of(f.Data) == filekind.Bottlerocket }) {
+	isTOML := slices.ContainsFunc(files, func(f File) bool { return filekind.Of(f.Data) == filekind.Bottlerocket })
+	if isTOML {
 		add, finish = b.addTOML, b.finishBottlerocket
 	}
 	for _, file := range files {
@@ -114,6 +116,7 @@ func (b *builder) buildFiles(files []File) []byte {
 			add(input{name: path.Base(slashed(file.Name)), data: file.Data, locate: yamlx.InFile(file.Name)})
 		}
 	}
+	b.addGivenParts(isTOML)
 	return finish()
 }
 

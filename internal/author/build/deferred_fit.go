@@ -57,8 +57,13 @@ func (f fitter) settleMarks(archive []mime.Part) {
 
 // writeMarked declares the encoding of a part that is all one mark: CloudFormation applies it.
 func (f fitter) writeMarked(archive []mime.Part) []byte {
-	return bytes.ReplaceAll(f.write(archive), []byte(mime.TypeCloudConfig+"\n\n"+f.marks.prefix),
-		[]byte(mime.TypeCloudConfig+"\nContent-Transfer-Encoding: base64\n\n"+f.marks.prefix))
+	text := f.write(archive)
+	for _, part := range archive {
+		if body := "\n\n" + string(part.Body); f.marks.isEncoded(part.Body) {
+			text = bytes.Replace(text, []byte(body), []byte("\nContent-Transfer-Encoding: base64"+body), 1)
+		}
+	}
+	return text
 }
 
 // checkDeferred gives nil for text that would not reach an instance as it is.

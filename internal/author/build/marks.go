@@ -48,6 +48,12 @@ func (m *marks) base64(text string) string { return m.add(Piece{Base64: m.split(
 // areIn is false for a nil receiver, which is a build that defers nothing.
 func (m *marks) areIn(text []byte) bool { return m != nil && bytes.Contains(text, []byte(m.prefix)) }
 
+// isEncoded reports whether the whole of a body is one mark from base64.
+func (m *marks) isEncoded(body []byte) bool {
+	pieces := m.split(string(body))
+	return len(pieces) == 1 && pieces[0].Base64 != nil
+}
+
 func (m *marks) split(text string) []Piece {
 	var pieces []Piece
 	for i, literal := range strings.Split(text, m.prefix) {

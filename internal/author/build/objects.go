@@ -52,8 +52,13 @@ func (b *builder) addObject(object Object) {
 
 func (b *builder) addText(text []byte) (digest string) {
 	digest = plan.Digest(text)
-	b.addObject(Object{digest, int64(len(text)), func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(text)), nil }})
+	b.addObject(ObjectOf(digest, text))
 	return digest
+}
+
+// ObjectOf is an object that is held in memory.
+func ObjectOf(name string, data []byte) Object {
+	return Object{name, int64(len(data)), func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(data)), nil }}
 }
 
 // carrier is the boothook for a plan. With assets it holds a stub, and the scripts move to objects.
@@ -70,10 +75,11 @@ func (b *builder) carrier(p plan.Plan) ([]byte, error) {
 	return stub.BoothookStoring(!b.lean)
 }
 
-// moveScripts leaves the parts that only cloud-init can make into programs, such as jinja templates.
+// moveScripts leaves the parts that only cloud-init can make into programs, such as jinja templates,
+// and those that CloudFormation completes.
 func (b *builder) moveScripts() (digests []string) {
 	for i, p := range b.pieces {
-		if !p.IsScript() && p.Type != mime.TypeBoothook || !bytes.HasPrefix(p.Body, []byte("#!")) {
+		if !p.IsScript() && p.Type != mime.TypeBoothook || !bytes.HasPrefix(p.Body, []byte("#!")) || b.marks.areIn(p.Body) {
 			continue
 		}
 		digest := b.addText(p.Body)

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/author/spec"
 	"github.com/liftoff/liftoff/internal/base/wording"
 	"github.com/liftoff/liftoff/internal/format/rule"
@@ -22,15 +23,24 @@ var partTypes = map[string]string{
 	"nodeconfig":          mime.TypeNodeConfig,
 }
 
-func (b *builder) addSpecPart(path string, part spec.Part) {
-	in := input{mediaType: strings.ToLower(part.Type)}
-	if mediaType, named := partTypes[in.mediaType]; named {
-		in.mediaType = mediaType
-	} else if part.Type != "" && !strings.Contains(part.Type, "/") {
-		b.fail(rule.InvalidValue, b.spec.Positions.At(path+".type"), wording.Hint(part.Type, slices.Sorted(maps.Keys(partTypes))), "%q is not a type of part", part.Type)
-		return
+// mediaTypeOf gives "" for a part whose type is not written.
+func (b *builder) mediaTypeOf(written string, at diag.Position) (mediaType string, known bool) {
+	if mediaType, known = partTypes[strings.ToLower(written)]; known {
+		return mediaType, true
 	}
+	if written != "" && !strings.Contains(written, "/") {
+		b.fail(rule.InvalidValue, at, wording.Hint(written, slices.Sorted(maps.Keys(partTypes))), "%q is not a type of part", written)
+		return "", false
+	}
+	return strings.ToLower(written), true
+}
+
+func (b *builder) addSpecPart(path string, part spec.Part) {
+	mediaType, known := b.mediaTypeOf(part.Type, b.spec.Positions.At(path+".type"))
+	in := input{mediaType: mediaType}
 	switch {
+	case !known:
+		return
 	case (part.File == "") == (part.Content == ""):
 		b.fail(rule.InvalidValue, b.spec.Positions.At(path), "give exactly one of file and content", "%s must have one source", path)
 		return

@@ -36,6 +36,7 @@ func (b *builder) applyOptions() {
 	signal := &b.spec.Signal
 	signal.Stack = cmp.Or(plan.Value{Text: b.options.Stack}, signal.Stack)
 	signal.Resource = cmp.Or(plan.Value{Text: b.options.Resource}, signal.Resource)
+	b.applyGiven()
 	if (b.marks != nil || b.options.MayDefer) && signal.Resource.IsSet() && !signal.Discover {
 		signal.Stack = cmp.Or(signal.Stack, plan.Value{Ref: ownStack})
 	}
@@ -141,7 +142,8 @@ func (b *builder) cleanScript(specPath string, in input, ifEmpty rule.Rule, hold
 func (b *builder) sources() map[string]string {
 	sources := map[string]string{}
 	for _, p := range slices.Backward(b.pieces) {
-		if p.IsScript() || p.Type == mime.TypeBoothook {
+		// The content of one with refs is not known yet, so it goes by its part's name.
+		if (p.IsScript() || p.Type == mime.TypeBoothook) && !b.marks.areIn(p.Body) {
 			sources[plan.SourceKey(p.Body)] = p.source
 		}
 	}

@@ -50,6 +50,7 @@ func (b *builder) fillRef(r spec.Ref, value *plan.Value) {
 		}
 		return text, given
 	})
+	rest = b.bind(r, rest)
 	filled := plan.ValueOf(rest)
 	if filled.Ref == "" {
 		// An unset shell variable must not quietly turn a setting off.

@@ -31,7 +31,8 @@ func (b *builder) checkSecretsUsed() {
 	}
 	for _, name := range slices.Sorted(maps.Keys(b.spec.Secrets)) {
 		path := yamlx.Join("secrets", name)
-		if at := b.spec.Positions.At(path); !used[name] && b.spec.Positions.Has(path) && at.File == b.spec.Name {
+		_, isGiven := b.options.Given.Secrets[name]
+		if at := b.spec.Positions.At(path); !used[name] && (isGiven || b.spec.Positions.Has(path) && at.File == b.spec.Name) {
 			b.report(rule.UnusedSecret.At(at, "add secrets: ["+name+"] to each step or rendered file that needs it, or remove it",
 				"no step or file names the secret %s, so it is never fetched", name))
 		}

@@ -58,8 +58,12 @@ func Deadline(name string, data []byte, request Request) time.Duration {
 	}
 	w := &wiring{Request: request, template: source}
 	w.plan()
-	if w.shortestWait > request.Deadline || w.shortestWait < 2*time.Minute {
-		return request.Deadline
+	return w.fittingDeadline()
+}
+
+func (w *wiring) fittingDeadline() time.Duration {
+	if w.shortestWait > w.Deadline || w.shortestWait < 2*time.Minute {
+		return w.Deadline
 	}
 	return DeadlineWithin(w.shortestWait)
 }

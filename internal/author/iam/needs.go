@@ -107,8 +107,7 @@ func (s *survey) plan(p plan.Plan) {
 	s.object(purpose{value: p.Agent.URL, path: "agent.url", why: agent})
 	s.object(purpose{value: p.Agent.AMD64.URL, path: "agent.amd64.url", why: agent})
 	s.object(purpose{value: p.Agent.ARM64.URL, path: "agent.arm64.url", why: agent})
-	// The whole prefix, so that an instance of the last version can still boot during an update.
-	s.folder(download, purpose{value: p.Assets, path: "assets", why: "download the assets"}, "*")
+	s.assets(p.Assets)
 	for _, file := range p.Files {
 		s.object(purpose{value: file.URL, path: "files", why: "download " + file.Path})
 		s.secrets(p, append([]string{file.Secret}, file.Secrets...))
@@ -127,6 +126,17 @@ func (s *survey) plan(p plan.Plan) {
 	s.signal(p.Signal)
 	if len(s.needs) == 0 {
 		s.note("this spec needs no IAM role, and IAM refuses a policy without statements: attach nothing")
+	}
+}
+
+func (s *survey) assets(prefix plan.Value) {
+	// The whole prefix, so that an instance of the last version can still boot during an update.
+	patterns := []string{"*"}
+	if s.stack != nil && s.stack.Objects != nil {
+		patterns = s.stack.Objects
+	}
+	for _, pattern := range patterns {
+		s.folder(download, purpose{value: prefix, path: "assets", why: "download the assets"}, pattern)
 	}
 }
 

@@ -69,6 +69,7 @@ func (s *survey) folder(g *grant, p purpose, pattern string) {
 func (s *survey) secrets(p plan.Plan, names []string) {
 	for _, name := range names {
 		asks := purpose{path: "secrets." + name, why: "fetch the secret " + name}
+		notes := s.notes
 		switch secret := p.Secrets[name]; {
 		case secret.SSM.IsSet():
 			asks.value = secret.SSM
@@ -76,6 +77,15 @@ func (s *survey) secrets(p plan.Plan, names []string) {
 		case secret.SecretsManager.IsSet():
 			asks.value = secret.SecretsManager
 			s.secret(asks, s.text(secret.SecretsManager))
+		}
+		if s.stack == nil {
+			continue
+		}
+		if key, isVouchedFor := s.stack.Keys[name]; isVouchedFor {
+			s.notes = notes // They are doubts about the address and the key.
+			if key.IsSet() {
+				s.allow(decryptSecrets, asks, s.text(key))
+			}
 		}
 	}
 }

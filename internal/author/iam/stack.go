@@ -20,6 +20,10 @@ type Stack struct {
 	// SignalsWithRole says that the signal cannot rest on the instance's identity:
 	// it is no member of the stack that it signals, or it runs Bottlerocket.
 	SignalsWithRole bool
+	// Objects, unless nil, are all the plan's assets by name, for a prefix that holds others' objects too.
+	Objects []string
+	// Keys has the secrets whose address and KMS key the caller vouches for. The key is zero if AWS manages it.
+	Keys map[string]plan.Value
 }
 
 // Statements is the policy for CloudFormation to fill, with notes on what a plan cannot tell.

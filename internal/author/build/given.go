@@ -17,7 +17,7 @@ type Given struct {
 	Refs    map[string]plan.Value
 	Secrets map[string]plan.Secret
 	Report  plan.Report
-	// Resource is the one to signal, in the instance's own stack.
+	// Resource is the one to signal, in the instance's own stack. Discover leaves both to its tags instead.
 	Resource plan.Value
 	Discover bool
 	Assets   plan.Value
@@ -30,10 +30,10 @@ func (b *builder) applyGiven() {
 	s.Assets, s.Agent = cmp.Or(given.Assets, s.Assets), cmp.Or(given.Agent, s.Agent)
 	s.Report.S3, s.Report.LogGroup = cmp.Or(given.Report.S3, s.Report.S3), cmp.Or(given.Report.LogGroup, s.Report.LogGroup)
 	switch {
+	case given.Discover:
+		s.Signal.Stack, s.Signal.Resource, s.Signal.Discover = plan.Value{}, plan.Value{}, true
 	case given.Resource.IsSet():
 		s.Signal.Stack, s.Signal.Resource, s.Signal.Discover = plan.Value{Ref: ownStack}, given.Resource, false
-	case given.Discover && !s.Signal.HasTarget():
-		s.Signal.Discover = true
 	}
 	if len(given.Secrets) == 0 {
 		return

@@ -16,8 +16,10 @@ const manyObjects = 60
 func (m *maker) grants() (grants []Grant, notes diag.Findings) {
 	isManaged := m.built.Spec.Launch(m.Options.Launch()).Target == nodeconfig.Managed
 	stack := iam.Stack{
-		OwnGroup: m.waiting.IsGroup, SignalsWithRole: m.built.BottlerocketSignals || isManaged && m.built.Signal.Resource.IsSet(),
-		Keys: map[string]plan.Value{},
+		// A group that is discovered may be in another stack.
+		OwnGroup:        m.waiting.IsGroup && !m.Request.Discover,
+		SignalsWithRole: m.built.BottlerocketSignals || isManaged && m.built.Signal.Resource.IsSet(),
+		Keys:            map[string]plan.Value{},
 	}
 	for _, object := range m.built.Objects {
 		stack.Objects = append(stack.Objects, object.Name)

@@ -74,7 +74,7 @@ type maker struct {
 func (m *maker) applyRequest() {
 	r := m.Request
 	given := build.Given{
-		Refs: map[string]plan.Value{}, Secrets: map[string]plan.Secret{}, Discover: r.Discover,
+		Refs: map[string]plan.Value{}, Secrets: map[string]plan.Secret{}, Discover: r.Discover && r.Launcher != nil,
 		Report: plan.Report{S3: r.Report.S3.plan(), LogGroup: r.Report.LogGroup.plan()},
 	}
 	known := map[string]string{}
@@ -106,6 +106,8 @@ func (m *maker) settle() (err error) {
 			return err
 		}
 		switch {
+		case m.needsDiscovery():
+			m.Options.Given.Discover = true
 		case m.needsAssets():
 			m.Options.Given.Assets = m.Request.Assets.plan()
 		case m.checkRefs().HasErrors():
@@ -119,6 +121,10 @@ func (m *maker) settle() (err error) {
 			}
 		}
 	}
+}
+
+func (m *maker) needsDiscovery() bool {
+	return m.Request.Discover && !m.Options.Given.Discover && !m.built.Signal.HasTarget() && !m.built.Spec.EKS.IsBottlerocket()
 }
 
 // needsAssets leaves small user data whole, where a reviewer of the template can read it.

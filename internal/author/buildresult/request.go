@@ -24,9 +24,11 @@ type Request struct {
 	// Secrets and Report replace the spec's entries of the same names.
 	Secrets map[string]Secret `json:"secrets"`
 	Report  Report            `json:"report"`
-	// Launcher waits for the signal. Without one, Discover has an instance signal whatever launched it.
+	// Launcher waits for the signal.
 	Launcher *Launcher `json:"launcher"`
-	Discover bool      `json:"discover"`
+	// Discover has an instance signal whatever launched it, so that the user data names no Launcher.
+	// Without one, it applies only if the spec signals nothing.
+	Discover bool `json:"discover"`
 	// Timeout replaces signal.timeout, and is written as that is.
 	Timeout plan.Duration `json:"timeout"`
 	// Parts run after the spec's own.
@@ -122,8 +124,6 @@ func (r Request) check() error {
 	}
 	switch {
 	case r.Launcher == nil:
-	case r.Discover:
-		return errors.New("discover is for user data without a launcher")
 	case !logicalID().MatchString(r.Launcher.ID) || r.Launcher.Resource == nil:
 		return errors.New("launcher needs a logical id and a resource")
 	default:

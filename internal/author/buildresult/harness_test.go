@@ -108,7 +108,7 @@ func grantsOf(result Result) string {
 func findingsOf(result Result) string {
 	var lines []string
 	for _, f := range result.Findings {
-		lines = append(lines, f.Position.String()+" "+f.Severity.String()+" "+f.Rule)
+		lines = append(lines, f.Position.String()+" "+string(f.Severity)+" "+f.Rule)
 	}
 	return strings.Join(lines, "\n")
 }

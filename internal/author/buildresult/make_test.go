@@ -133,7 +133,7 @@ func TestRefs(t *testing.T) {
 
 func TestParts(t *testing.T) {
 	for name, c := range map[string]struct{ spec, content, body, findings string }{
-		"a ref":            {"", "#!/bin/bash\necho ${HOME} «T1» \n«T1» «T2»", "#!/bin/bash -e\necho ${HOME} <T1> \n<T1> <T2>", ""},
+		"a ref":            {"", "#!/bin/bash\necho ${PATH} «T1» \n«T1» «T2»", "#!/bin/bash -e\necho ${PATH} <T1> \n<T1> <T2>", ""},
 		"options":          {"", "#!/usr/bin/env bash\ntrue", "#!/usr/bin/env bash\nset -e; true", ""},
 		"no shell":         {"", "#!/usr/bin/python3\nprint('«T1»')", "#!/usr/bin/python3\nprint('<T1>')", ""},
 		"not strict":       {"strict: false", "#!/bin/bash\ntrue", "#!/bin/bash\ntrue", ""},

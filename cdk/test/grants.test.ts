@@ -3,7 +3,7 @@ import { createHash } from 'node:crypto';
 import * as fs from 'node:fs';
 import * as path from 'node:path';
 import { test } from 'node:test';
-import { DefaultStackSynthesizer } from 'aws-cdk-lib';
+import { DefaultStackSynthesizer, NestedStack, Stage } from 'aws-cdk-lib';
 import * as ec2 from 'aws-cdk-lib/aws-ec2';
 import * as kms from 'aws-cdk-lib/aws-kms';
 import * as logs from 'aws-cdk-lib/aws-logs';
@@ -13,12 +13,21 @@ import * as ssm from 'aws-cdk-lib/aws-ssm';
 import { holdersOf } from '../src/holder';
 import { Refs } from '../src/refs';
 import { requestFor } from '../src/request';
-import { newApp, Synthesized, TestStack } from './support';
+import { MACHINE, newApp, Synthesized, TestStack } from './support';
 
 const sha256 = (data: string | Buffer): string => createHash('sha256').update(data).digest('hex');
 
 /** Too much for user data, even compressed. */
 const LARGE = Array.from({ length: 1000 }, (_, i) => sha256(String(i))).join('\n');
+
+interface FileAsset {
+  readonly source: { path: string };
+  readonly destinations: Record<string, { objectKey: string }>;
+}
+
+function filesOf(manifest: string): FileAsset[] {
+  return Object.values((JSON.parse(fs.readFileSync(manifest, 'utf8')) as { files: Record<string, FileAsset> }).files);
+}
 
 function withLargeFile(bucketPrefix = ''): Synthesized {
   const stack = new TestStack(newApp(), 'Web', { synthesizer: new DefaultStackSynthesizer({ fileAssetsBucketName: 'assets', bucketPrefix }) });
@@ -38,8 +47,8 @@ test('secrets and the report are granted exactly', () => {
   const arn = (service: string, region = 'eu-west-1'): string => `arn:<AWS::Partition>:${service}:${region}:<AWS::AccountId>`;
   assert.deepEqual(new Synthesized(stack).permissions(), [
     'kms:Decrypt <Key.Arn>',
-    `logs:CreateLogStream ${arn('logs', '<AWS::Region>')}:log-group:<Boots>:log-stream:*`,
-    `logs:PutLogEvents ${arn('logs', '<AWS::Region>')}:log-group:<Boots>:log-stream:*`,
+    `logs:CreateLogStream ${arn('logs', '<AWS::Region>')}:log-group:<Boots>:log-stream:i-*`,
+    `logs:PutLogEvents ${arn('logs', '<AWS::Region>')}:log-group:<Boots>:log-stream:i-*`,
     'secretsmanager:GetSecretValue <Own>',
     `secretsmanager:GetSecretValue ${arn('secretsmanager')}:secret:prod/db-??????`,
     `ssm:GetParameter ${arn('ssm')}:parameter/prod/api`,
@@ -49,15 +58,12 @@ test('secrets and the report are granted exactly', () => {
 test('reports to a bucket stay in one folder of it', () => {
   const stack = new TestStack();
   stack.boot('', { reportTo: new s3.Bucket(stack, 'Reports') }).attach(stack.group());
-  assert.deepEqual(new Synthesized(stack).permissions(), ['s3:PutObject arn:<AWS::Partition>:s3:::<Reports>/liftoff/*']);
+  assert.deepEqual(new Synthesized(stack).permissions(), ['s3:PutObject arn:<AWS::Partition>:s3:::<Reports>/liftoff/i-*.json']);
 });
 
 test('a large file is an asset, and the role may read just what the assembly publishes', () => {
   const out = withLargeFile('team/');
-  const manifest = JSON.parse(fs.readFileSync(path.join(out.directory, 'Web.assets.json'), 'utf8')) as {
-    files: Record<string, { source: { path: string }; destinations: Record<string, { objectKey: string }> }>;
-  };
-  const keys = Object.values(manifest.files)
+  const keys = filesOf(path.join(out.directory, 'Web.assets.json'))
     .filter(({ source }) => !source.path.endsWith('.template.json'))
     .map(({ source, destinations }) => {
       const [{ objectKey }] = Object.values(destinations);
@@ -67,6 +73,16 @@ test('a large file is an asset, and the role may read just what the assembly pub
   assert.ok(keys.includes(`team/${sha256(LARGE)}`));
   assert.deepEqual(out.permissions(), keys.map((key) => `s3:GetObject arn:<AWS::Partition>:s3:::assets/${key}`).sort());
   assert.match(out.userData(), /s3:\/\/assets\/team\b/);
+});
+
+test('the assets of a nested stack within a stage are where its manifest says', () => {
+  const stage = new Stage(newApp(), 'Prod');
+  const stack = new TestStack(stage);
+  const template = new ec2.LaunchTemplate(new NestedStack(stack, 'Inner'), 'Template', MACHINE);
+  stack.boot('files: [{source: large.txt, path: /srv/large.txt}]', {}, { 'large.txt': LARGE }).attach(template);
+  const { directory } = stage.synth();
+  const { source } = filesOf(path.join(directory, `${stack.artifactId}.assets.json`)).find((file) => file.source.path.endsWith(sha256(LARGE))) ?? assert.fail('no asset');
+  assert.equal(fs.readFileSync(path.join(directory, source.path), 'utf8'), LARGE);
 });
 
 test('a bucket prefix that is no folder is refused', () => {

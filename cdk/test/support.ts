@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import * as fs from 'node:fs';
 import * as os from 'node:os';
 import * as path from 'node:path';
-import { App, Stack, StackProps } from 'aws-cdk-lib';
+import { App, Stack, StackProps, Stage } from 'aws-cdk-lib';
 import * as autoscaling from 'aws-cdk-lib/aws-autoscaling';
 import * as ec2 from 'aws-cdk-lib/aws-ec2';
 import { Liftoff, LiftoffProps } from '../src';
@@ -38,7 +38,7 @@ export function newApp(context: Record<string, boolean> = {}): App {
 export class TestStack extends Stack {
   public readonly vpc = ec2.Vpc.fromVpcAttributes(this, 'Vpc', { vpcId: 'vpc-12345678', availabilityZones: ['eu-west-1a'], privateSubnetIds: ['subnet-12345678'] });
 
-  public constructor(app = newApp(), id = 'Web', props: StackProps = {}) {
+  public constructor(app: Stage = newApp(), id = 'Web', props: StackProps = {}) {
     super(app, id, { env: { region: 'eu-west-1' }, ...props });
   }
 

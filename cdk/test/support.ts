@@ -15,6 +15,8 @@ process.on('exit', () => {
 
 export const binary = process.env.LIFTOFF_TEST_BINARY ?? path.join(__dirname, '../liftoff');
 process.env.LIFTOFF_BINARY = binary;
+// The CDK's own validator is slow to start, and test/cdk in the checkout gives a template to cfn-lint.
+process.env.CDK_VALIDATION = 'false';
 
 /** Makes a folder of these files. */
 export function folder(files: Record<string, string> = {}): string {

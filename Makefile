@@ -13,7 +13,7 @@ provider:
 	mkdir -p "$(MIRROR)" && mirror=$$(CDPATH='' cd "$(MIRROR)" && pwd) && cd cmd/terraform-provider-liftoff && \
 	CGO_ENABLED=0 go build -trimpath -buildvcs=false -ldflags='-s -w' -o "$$mirror/liftoff.invalid/liftoff/liftoff/$(PROVIDER_VERSION)/$$(go env GOOS)_$$(go env GOARCH)/" .
 
-## dist: binaries, packages, the provider and their checksums, the same for the same commit
+## dist: binaries, packages, the provider, the CDK construct and their checksums, the same for the same commit
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 PROVIDER_PLATFORMS ?= $(PLATFORMS)
 dist:
@@ -35,7 +35,7 @@ test-all:
 bench:
 	@bash scripts/bench.sh
 
-## lint: golangci-lint, go vet for every supported system, and shellcheck
+## lint: golangci-lint, go vet for every supported system, shellcheck, and eslint and tsc for cdk/
 lint:
 	@bash scripts/lint.sh
 

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Replaces dist/ with a release. The same commit and Go version give the same bytes.
 # Usage: dist.sh 'OS/ARCH...' 'OS/ARCH...', the platforms of liftoff and of the provider.
+# CDK_PACKAGE=no leaves out the npm package.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -68,6 +69,14 @@ for platform in "${provider_platforms[@]}"; do
 	echo "Building the provider for $platform" >&2
 	GOOS=${platform%/*} GOARCH=${platform#*/} make --silent provider MIRROR="$out/providers"
 done
+
+if [[ ${CDK_PACKAGE-} != no ]]; then
+	echo "Packing the CDK construct" >&2
+	status=0
+	bash scripts/pack-cdk.sh "$out" "$out" >/dev/null || status=$?
+	((status == 0 || status == 3)) || die "the CDK construct cannot be packed"
+	((status == 0)) || echo "Skipped: this release has no cdk-liftoff" >&2
+fi
 
 (cd "$out" && find . -type f -printf '%P\n' | sort | xargs -d '\n' sha256sum) >"$work/SHA256SUMS"
 mv "$work/SHA256SUMS" "$out"

@@ -48,6 +48,8 @@ ensure_go() {
 ensure_go nodeadm github.com/awslabs/amazon-eks-ami/nodeadm/cmd/nodeadm@v0.0.0-20260213141146-147b13ea3f4a
 ensure_go nfpm github.com/goreleaser/nfpm/v2/cmd/nfpm@v2.47.0
 ensure cfn-lint cfn-lint=1.47.1 'python<3.14'
+# Only on request, since nothing looks for it there.
+[[ $only != *" node "* ]] || ensure node nodejs=22
 ensure curl-7.81 curl=7.81
 ensure moto moto flask flask-cors
 ensure kubernetes kubernetes-server etcd

@@ -37,4 +37,14 @@ for module in . cmd/terraform-provider-liftoff; do
 done
 cd "$root"
 check shellcheck shellcheck "${shell_files[@]}"
+
+modules=0
+bash scripts/install-cdk-modules.sh || modules=$?
+if ((modules == 0)); then
+	check "eslint and tsc, cdk" npm --prefix cdk run --silent lint
+elif ((modules == 3)) && [[ ${CI-} != true ]]; then
+	echo "== Skipped: eslint and tsc, cdk" >&2
+else
+	status=1
+fi
 exit $status

@@ -9,12 +9,13 @@ import (
 	"time"
 
 	"github.com/liftoff/liftoff/internal/format/report"
+	"github.com/liftoff/liftoff/internal/testkit/cfnlint"
 )
 
 const alarmTemplate = "../../examples/alarm/template.yaml"
 
 func TestAlarmPassesCfnLint(t *testing.T) {
-	if out, err := findCfnLint(t)(alarmTemplate); err != nil {
+	if out, err := cfnlint.Find(t)(alarmTemplate); err != nil {
 		t.Errorf("%v\n%s", err, out)
 	}
 }

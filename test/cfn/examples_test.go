@@ -2,7 +2,6 @@ package cfn
 
 import (
 	"bytes"
-	"cmp"
 	"flag"
 	"os"
 	"os/exec"
@@ -14,7 +13,7 @@ import (
 
 	"github.com/liftoff/liftoff/internal/cli"
 	"github.com/liftoff/liftoff/internal/rehearse/fakeaws"
-	"github.com/liftoff/liftoff/internal/testkit/guesttest"
+	"github.com/liftoff/liftoff/internal/testkit/cfnlint"
 )
 
 var update = flag.Bool("update", false, "write the wired examples anew")
@@ -98,7 +97,7 @@ func TestExamplesPassOurLint(t *testing.T) {
 
 // cfn-lint is slow to start, so one run takes every file, and a broken one to show that it looks.
 func TestExamplesPassCfnLint(t *testing.T) {
-	cfnLint := findCfnLint(t)
+	cfnLint := cfnlint.Find(t)
 	scratch := t.TempDir()
 	var files []string
 	for _, folder := range examples(t) {
@@ -116,23 +115,5 @@ func TestExamplesPassCfnLint(t *testing.T) {
 		if line != "" && !strings.HasPrefix(line, broken) {
 			t.Error(line)
 		}
-	}
-}
-
-// findCfnLint gives a function that runs cfn-lint, which prints a line for each finding.
-func findCfnLint(t *testing.T) func(files ...string) ([]byte, error) {
-	t.Helper()
-	guesttest.Slow(t)
-	home, _ := os.UserHomeDir()
-	tool := filepath.Join(cmp.Or(os.Getenv("XDG_CACHE_HOME"), filepath.Join(home, ".cache")), "liftoff", "tools", "cfn-lint", "bin", "python")
-	if _, err := os.Stat(tool); err != nil {
-		guesttest.Skip(t, "cfn-lint is not installed: run scripts/install-tools.sh with micromamba on the PATH")
-	}
-	return func(files ...string) ([]byte, error) {
-		// This is the entry point that the package declares. conda-forge's command names another, which is not there.
-		const main = "import sys; from cfnlint.runner import main; sys.exit(main())"
-		cmd := exec.CommandContext(t.Context(), tool, append([]string{"-c", main, "--format", "parseable", "--"}, files...)...)
-		cmd.Env = append(fakeaws.Env(deadEndpoint), "HOME="+t.TempDir())
-		return cmd.CombinedOutput()
 	}
 }

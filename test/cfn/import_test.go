@@ -14,6 +14,7 @@ import (
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/author/cfntemplate"
 	"github.com/liftoff/liftoff/internal/rehearse/fakeaws"
+	"github.com/liftoff/liftoff/internal/testkit/cfnlint"
 )
 
 var agentFlags = []string{"--agent-url", "https://example.com/liftoff", "--agent-sha256", strings.Repeat("0", 64)}
@@ -95,7 +96,7 @@ func TestImportsPassOurLintWithNothingNew(t *testing.T) {
 }
 
 func TestImportsPassCfnLintWithNothingNew(t *testing.T) {
-	cfnLint := findCfnLint(t)
+	cfnLint := cfnlint.Find(t)
 	sources := importedTemplates(t)
 	var files []string
 	for wired, source := range sources {

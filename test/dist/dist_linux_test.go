@@ -16,11 +16,12 @@ import (
 // TestRelease has subtests so that they can share one build.
 func TestRelease(t *testing.T) {
 	guesttest.Slow(t)
-	need(t, "git", "make")
+	need(t, "git", "make", "npm")
 	r := makeRelease(t)
 	for name, test := range map[string]func(*testing.T){
 		"binaries":             r.testBinaries,
 		"another folder":       r.testAnotherFolder,
+		"cdk package":          r.testCDKPackage,
 		"qemu":                 r.testOtherArchitecture,
 		"contents":             r.testContents,
 		"source tarball":       r.testSourceTarball,
@@ -37,7 +38,7 @@ func TestRelease(t *testing.T) {
 }
 
 func (r release) testBinaries(t *testing.T) {
-	want(t, "files with a right checksum", sh(t, r.file(""), "LC_ALL=C sha256sum --check SHA256SUMS | grep -c ': OK$'"), "6")
+	want(t, "files with a right checksum", sh(t, r.file(""), "LC_ALL=C sha256sum --check SHA256SUMS | grep -c ': OK$'"), "7")
 	wantVersion(t, r.file(native), r.version())
 	for name, machine := range map[string]elf.Machine{"liftoff-linux-amd64": elf.EM_X86_64, "liftoff-linux-arm64": elf.EM_AARCH64} {
 		binary, err := elf.Open(r.file(name))
@@ -54,10 +55,17 @@ func (r release) testBinaries(t *testing.T) {
 	}
 }
 
+func (r release) testCDKPackage(t *testing.T) {
+	dir, tarball := t.TempDir(), r.file("cdk-liftoff-"+r.version()[1:]+".tgz")
+	sh(t, dir, `tar --extract --file="$1"; for arch in amd64 arm64; do cmp package/bin/liftoff-linux-$arch "$2/liftoff-linux-$arch"; done`, tarball, r.file(""))
+	want(t, "packed agents", sh(t, dir, `find package/bin/packed -name '*.xz' | wc -l`), "2")
+	sh(t, dir, `umask 077; cmp "$1" "$(bash "$2/scripts/pack-cdk.sh" "$2/dist" again)"`, tarball, r.repo)
+}
+
 func (r release) testAnotherFolder(t *testing.T) {
 	clone := t.TempDir()
 	sh(t, clone, `umask 077; git clone --quiet "$1" .
-		TZ=Asia/Tokyo GOAMD64=v3 GOFLAGS=-buildvcs=false make dist PLATFORMS="$2" PROVIDER_PLATFORMS=`, r.repo, "linux/"+runtime.GOARCH)
+		TZ=Asia/Tokyo GOAMD64=v3 GOFLAGS=-buildvcs=false make dist PLATFORMS="$2" PROVIDER_PLATFORMS= CDK_PACKAGE=no`, r.repo, "linux/"+runtime.GOARCH)
 	sums := sh(t, r.file(""), `grep -F "$1" SHA256SUMS`, native)
 	want(t, "the second build's checksums", sh(t, clone, "cat dist/SHA256SUMS"), sums)
 

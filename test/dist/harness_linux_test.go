@@ -44,7 +44,7 @@ func makeRelease(t *testing.T) release {
 		git -c user.name=test -c user.email=test@liftoff.invalid commit --quiet --message=Snapshot
 		git rev-parse HEAD`, commitTime)
 	sh(t, r.repo, "make dist PLATFORMS='linux/amd64 linux/arm64' PROVIDER_PLATFORMS=")
-	sh(t, r.edited, `git clone --quiet "$1" .; echo >>README.md; make dist PLATFORMS="$2" PROVIDER_PLATFORMS=`, r.repo, "linux/"+runtime.GOARCH)
+	sh(t, r.edited, `git clone --quiet "$1" .; echo >>README.md; make dist PLATFORMS="$2" PROVIDER_PLATFORMS= CDK_PACKAGE=no`, r.repo, "linux/"+runtime.GOARCH)
 	return r
 }
 

@@ -2,7 +2,6 @@
 package cdk
 
 import (
-	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -18,10 +17,17 @@ import (
 func Synthesize(tb testing.TB, app string, env ...string) (assembly string) {
 	tb.Helper()
 	guesttest.Slow(tb)
-	modules, assembly := install(tb), tb.TempDir()
+	Require(tb)
+	return Run(tb, "", app, append(env, "NODE_PATH="+Script(tb, "install-cdk.sh"))...)
+}
+
+// Run is Synthesize for an app in a folder that has its own modules.
+func Run(tb testing.TB, dir, app string, env ...string) (assembly string) {
+	tb.Helper()
+	assembly = tb.TempDir()
 	cmd := exec.CommandContext(tb.Context(), "node", app)
 	// The library calls no AWS, and gets nothing with which it could.
-	cmd.Env = append(fakeaws.Env("http://127.0.0.1:1"), "NODE_PATH="+modules, "CDK_OUTDIR="+assembly, "HOME="+tb.TempDir())
+	cmd.Dir, cmd.Env = dir, append(fakeaws.Env("http://127.0.0.1:1"), "CDK_OUTDIR="+assembly, "HOME="+tb.TempDir())
 	cmd.Env = append(cmd.Env, env...)
 	if out, err := cmd.CombinedOutput(); err != nil {
 		tb.Fatalf("synthesizing %s: %v\n%s", app, err, out)
@@ -29,23 +35,29 @@ func Synthesize(tb testing.TB, app string, env ...string) (assembly string) {
 	return assembly
 }
 
-// install returns the node_modules that has the pinned CDK.
-func install(tb testing.TB) string {
+// Require skips a test on a machine that cannot run the CDK.
+func Require(tb testing.TB) {
 	tb.Helper()
-	for _, program := range []string{"node", "npm"} {
-		if _, err := exec.LookPath(program); err != nil {
-			guesttest.Skip(tb, "the CDK needs Node.js 20 or later, and npm")
-		}
+	_, noNPM := exec.LookPath("npm")
+	tooOld := exec.CommandContext(tb.Context(), "node", "-e", "process.exit(parseInt(process.versions.node) < 20 ? 1 : 0)").Run()
+	if noNPM != nil || tooOld != nil {
+		guesttest.Skip(tb, "the CDK and the construct in cdk/ need Node.js 20 or later, and npm")
 	}
+}
+
+// Script runs a file of scripts/, and returns what it prints.
+func Script(tb testing.TB, name string, args ...string) string {
+	tb.Helper()
 	checkout, err := exec.CommandContext(tb.Context(), "go", "list", "-m", "-f", "{{.Dir}}", "github.com/liftoff/liftoff").Output()
 	if err != nil {
 		tb.Fatalf("finding the checkout: %v", err)
 	}
-	cmd := exec.CommandContext(tb.Context(), "bash", filepath.Join(strings.TrimSpace(string(checkout)), "scripts", "install-cdk.sh"))
-	cmd.Stderr = os.Stderr
-	modules, err := cmd.Output()
+	var stderr strings.Builder
+	cmd := exec.CommandContext(tb.Context(), "bash", append([]string{filepath.Join(strings.TrimSpace(string(checkout)), "scripts", name)}, args...)...)
+	cmd.Stderr = &stderr
+	out, err := cmd.Output()
 	if err != nil {
-		tb.Fatalf("scripts/install-cdk.sh: %v", err)
+		tb.Fatalf("scripts/%s: %v\n%s", name, err, &stderr)
 	}
-	return strings.TrimSpace(string(modules))
+	return strings.TrimSpace(string(out))
 }

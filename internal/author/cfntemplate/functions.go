@@ -27,7 +27,7 @@ func (r *run) call(node *yamlx.Node, name string, argument *yamlx.Node) result {
 		return r.findInMap(node, argument.Items)
 	case "Fn::ImportValue", "Fn::GetAZs", "Fn::Cidr", "Fn::Length":
 		return r.unknown(node, name, r.evaluate(argument).String())
-	case "Fn::ToJsonString":
+	case "Fn::ToJsonString", "Fn::GetStackOutput":
 		return r.unknown(node, name, r.leaves(argument)...)
 	}
 	binary, known := map[string]func(node, first, second *yamlx.Node) result{"Fn::Join": r.join, "Fn::Select": r.pick, "Fn::Split": r.split}[name]

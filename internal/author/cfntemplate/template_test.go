@@ -71,6 +71,7 @@ func TestEvaluate(t *testing.T) {
 		`!FindInMap [M, c, k, {DefaultValue: d}]`:                             "d",
 		`!FindInMap [Loop, a, k]`:                                             "${Fn::FindInMap}",
 		`!Join ["", ["{{resolve:ssm:/", !Ref Env, "}}!"]]`:                    "{{resolve:ssm:/${Env}}}!",
+		`{"Fn::GetStackOutput": {StackName: Data, OutputName: !Ref Env}}`:     "${Fn::GetStackOutput}",
 		`!If [Prod, a, !If [Dev, b, c]]`:                                      "a|b|c",
 		`!If [Never, a, b]`:                                                   "b",
 		`!If [Cycle, a, a]`:                                                   "a",

@@ -157,7 +157,7 @@ func (a app) testGrants(t *testing.T) {
 		for _, statement := range resource.Properties.PolicyDocument.Statement {
 			actions = append(actions, regexp.MustCompile(`[\w:*]+`).FindAllString(string(statement.Action), -1)...)
 			// A stream is named after its instance, which is not known yet.
-			if strings.ContainsAny(strings.ReplaceAll(string(statement.Resource), ":log-stream:*", ""), "*?") {
+			if strings.ContainsAny(strings.ReplaceAll(string(statement.Resource), ":log-stream:i-*", ""), "*?") {
 				t.Errorf("%s allows %s on %s", id, statement.Action, statement.Resource)
 			}
 		}

@@ -137,5 +137,7 @@ function isLaunchConfiguration(construct: IConstruct): construct is autoscaling.
 }
 
 function notAttachable(target: IConstruct): Error {
-  return new Error(`Cannot attach to ${target.node.path}: give an AutoScalingGroup, an Instance or a LaunchTemplate that this app makes`);
+  const inner = target.node.findAll().find((construct) => isGroup(construct) || isInstance(construct));
+  const hint = inner && inner !== target ? `, such as ${inner.node.scope?.node.path ?? ''}` : '';
+  return new Error(`Cannot attach to ${target.node.path}: give an AutoScalingGroup, an Instance or a LaunchTemplate that this app makes${hint}`);
 }

@@ -14,6 +14,7 @@ export type Piece = { text: string } | { ref: string } | { base64: Value } | { f
 export interface Request {
   readonly version: number;
   readonly refs: Record<string, Value>;
+  readonly secret_refs: string[];
   readonly secrets: Record<string, Secret>;
   readonly report: Report;
   readonly launcher?: { id: string; resource: JsonObject };
@@ -33,6 +34,7 @@ export interface Secret {
 export interface Report {
   readonly s3?: Value;
   readonly log_group?: Value;
+  readonly kms_key?: Value;
 }
 
 export interface Part {

@@ -17,6 +17,8 @@ const PSEUDO_PARAMETERS: [name: string, token: string][] = [
  */
 const DEFERRED = /(\$\{Token\[[^\]]+\]\}|-1\.\d{10,16}e\+289|\{\{resolve:[^{}]*\}\})/;
 
+const SECRET = /\{\{resolve:(secretsmanager|ssm-secure):/;
+
 /** Turns the CDK's tokens into liftoff's refs, and back. */
 export class Refs {
   private readonly tokens = new Map(PSEUDO_PARAMETERS);
@@ -34,6 +36,11 @@ export class Refs {
 
   public toText(value: Value): string {
     return value.map((piece) => this.pieceToText(piece)).join('');
+  }
+
+  /** Names the refs so far that come to a secret's value. */
+  public secretNames(): string[] {
+    return [...this.tokens].filter(([, token]) => SECRET.test(JSON.stringify(this.stack.resolve(token)))).map(([name]) => name);
   }
 
   /** Fills a ref whose value is known only after the build. */

@@ -22,6 +22,7 @@ export function requestFor(props: LiftoffProps, holder: Holder, refs: Refs): Omi
     report: report(props.reportTo, refs),
     timeout: props.timeout && `${props.timeout.toSeconds()}s`,
     parts: partsOf(holder.userData.render(), holder.resource.stack, refs),
+    secret_refs: refs.secretNames(),
     assets: [{ text: 's3://' }, { ref: ASSET_PLACE }],
     agents: (props.agents ?? architectures(holder.instanceType)).map((architecture) => AGENTS[architecture]),
   };
@@ -51,12 +52,12 @@ function report(store: LiftoffProps['reportTo'], refs: Refs): Report {
   if (store === undefined) {
     return {};
   }
-  const { logGroupName, bucketName } = store as { logGroupName?: string; bucketName?: string };
+  const { logGroupName, bucketName, encryptionKey } = store as { logGroupName?: string; bucketName?: string; encryptionKey?: IKey };
   if (logGroupName !== undefined) {
     return { log_group: refs.toValue(logGroupName) };
   }
   if (bucketName !== undefined) {
-    return { s3: refs.toValue(`s3://${bucketName}/liftoff`) };
+    return { s3: refs.toValue(`s3://${bucketName}/liftoff`), kms_key: encryptionKey && refs.toValue(encryptionKey.keyArn) };
   }
   throw new Error('reportTo must be a log group or a bucket: the construct itself, and not its name');
 }

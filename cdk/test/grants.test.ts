@@ -61,6 +61,12 @@ test('reports to a bucket stay in one folder of it', () => {
   assert.deepEqual(new Synthesized(stack).permissions(), ['s3:PutObject arn:<AWS::Partition>:s3:::<Reports>/liftoff/i-*.json']);
 });
 
+test("reports to a bucket may use the bucket's own key", () => {
+  const stack = new TestStack();
+  stack.boot('', { reportTo: new s3.Bucket(stack, 'Reports', { encryptionKey: new kms.Key(stack, 'Key') }) }).attach(stack.group());
+  assert.ok(new Synthesized(stack).permissions().includes('kms:GenerateDataKey <Key.Arn>'));
+});
+
 test('a large file is an asset, and the role may read just what the assembly publishes', () => {
   const out = withLargeFile('team/');
   const keys = filesOf(path.join(out.directory, 'Web.assets.json'))

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { CfnParameter, Duration } from 'aws-cdk-lib';
+import { Annotations, CfnParameter, Duration } from 'aws-cdk-lib';
 import * as autoscaling from 'aws-cdk-lib/aws-autoscaling';
 import * as ec2 from 'aws-cdk-lib/aws-ec2';
 import * as logs from 'aws-cdk-lib/aws-logs';
@@ -44,6 +44,20 @@ test('a wait that ends before the boot may is an error', () => {
   const stack = new TestStack();
   stack.boot('signal: {timeout: 20m}').attach(stack.group({ signals: autoscaling.Signals.waitForAll({ timeout: Duration.minutes(5) }) }));
   assert.match(new Synthesized(stack).messages('error'), /\[wire-timeout\]/);
+});
+
+test("a warning about the policies is accepted in the CDK's own way", () => {
+  const warningsOf = (accept: boolean): string => {
+    const stack = new TestStack();
+    const group = stack.group({ minCapacity: 3, signals: autoscaling.Signals.waitForCount(1) });
+    stack.boot().attach(group);
+    if (accept) {
+      Annotations.of(group).acknowledgeWarning('liftoff:wire-count');
+    }
+    return new Synthesized(stack).messages('warning');
+  };
+  assert.match(warningsOf(false), /\[wire-count\]/);
+  assert.equal(warningsOf(true), '');
 });
 
 test('an instance waits for one signal', () => {
@@ -121,6 +135,7 @@ test('what cannot boot from a spec is refused at once, with the reason', () => {
     [imported as ec2.LaunchTemplate, /Web\/Imported: give an AutoScalingGroup/],
     [stack.group({ launchTemplate: imported }), /its launch template is imported/],
     [stack.instance({ machineImage: ec2.MachineImage.genericWindows({ 'eu-west-1': 'ami-0123456789abcdef0' }) }), /runs Windows/],
+    [new ec2.BastionHostLinux(stack, 'Bastion', { vpc: stack.vpc }) as unknown as ec2.Instance, /such as Web\/Bastion\/Resource$/],
     [attached, /has a spec already/],
   ];
   for (const [target, reason] of refused) {

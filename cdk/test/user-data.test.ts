@@ -1,10 +1,11 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { Aspects, CfnParameter, Duration, Lazy, Stack } from 'aws-cdk-lib';
+import { Aspects, CfnParameter, Duration, Lazy, SecretValue, Stack } from 'aws-cdk-lib';
 import * as autoscaling from 'aws-cdk-lib/aws-autoscaling';
 import * as ec2 from 'aws-cdk-lib/aws-ec2';
 import * as ecs from 'aws-cdk-lib/aws-ecs';
 import * as s3 from 'aws-cdk-lib/aws-s3';
+import * as secretsmanager from 'aws-cdk-lib/aws-secretsmanager';
 import { newApp, Synthesized, TestStack } from './support';
 
 test('addUserData before attach, after it and from an aspect is one part, after those of the spec', () => {
@@ -50,6 +51,16 @@ test('a value of another stack becomes an import', () => {
   const stack = new TestStack(app);
   stack.boot('env: {BUCKET: {ref: Bucket}}', { refs: { Bucket: bucket.bucketName } }).attach(stack.group());
   assert.match(new Synthesized(stack).userData(), /<Fn::ImportValue Data:/);
+});
+
+test("a secret's value in a ref or in addUserData is a warning, and the secret itself is none", () => {
+  const stack = new TestStack();
+  const secret = new secretsmanager.Secret(stack, 'Password');
+  const group = stack.group();
+  group.addUserData(`echo ${secret.secretArn}`, `login ${SecretValue.ssmSecure('/prod/key').unsafeUnwrap()}`);
+  stack.boot('env: {A: {ref: Password}}', { refs: { Password: secret.secretValue.unsafeUnwrap() } }).attach(group);
+  const places = new Synthesized(stack).messages('warning').match(/[\w.]+:\d+(?=.*\[secret-in-user-data\])/g);
+  assert.deepEqual(places, ['liftoff.yaml:3', 'addUserData:3']);
 });
 
 test('an ECS capacity provider joins its cluster', () => {

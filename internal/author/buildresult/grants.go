@@ -34,6 +34,9 @@ func (m *maker) grants() (grants []Grant, notes diag.Findings) {
 	for _, statement := range statements {
 		grants = append(grants, grantOf(statement))
 	}
+	if key := m.Request.Report.KMSKey; key.plan().IsSet() && m.Request.Report.S3.plan().IsSet() {
+		grants = append(grants, Grant{Sid: "EncryptReports", Actions: []string{"kms:GenerateDataKey"}, Resources: []Value{key}})
+	}
 	for _, remark := range remarks {
 		notes = append(notes, rule.WireRole.As(diag.Note).At(m.home, "", "%s", remark))
 	}

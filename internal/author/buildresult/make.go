@@ -44,7 +44,7 @@ func Make(job Job) (Result, build.Result, error) {
 	if err := m.settle(); err != nil {
 		return Result{}, build.Result{}, err
 	}
-	findings := slices.Concat(m.checkRefs(), m.notes, m.waitFindings)
+	findings := slices.Concat(m.checkRefs(), m.exposedSecrets(), m.notes, m.waitFindings)
 	if findings.HasErrors() {
 		return Refused(findings), build.Result{}, nil
 	}

@@ -131,6 +131,21 @@ func TestRefs(t *testing.T) {
 	equal(t, "in a function", planOf(t, imported).Env["A"].Text, `{"Fn::ImportValue":{"Fn::Join":["",["a",{"Ref":"T1.Name"},"-${x}"]]}}`)
 }
 
+func TestSecretsInUserDataAreWarnedOf(t *testing.T) {
+	const specText = "env:\n  A: {ref: Plain}\n  B: {ref: Password}\n"
+	request := Request{
+		Refs: map[string]Value{"Plain": value("«T1»"), "Password": value("user:«T2»")}, SecretRefs: []string{"T2"},
+		Parts: commands("#!/bin/bash\necho «T1»\nlogin «T2» «T2»"),
+	}
+	equal(t, "findings", findingsOf(resultOf(t, specText, request, nil)), "web.yaml:4:3 warning secret-in-user-data\naddUserData:3 warning secret-in-user-data")
+	equal(t, "if allowed", findingsOf(resultOf(t, specText+"allow: [secret-in-user-data]", request, nil)), "")
+}
+
+func TestKeyOfReportsIsGranted(t *testing.T) {
+	result := resultOf(t, "", Request{Report: Report{S3: value("s3://reports"), KMSKey: value("«T1»")}}, nil)
+	equal(t, "grants", grantsOf(result), "ReportToS3 arn:<AWS::Partition>:s3:::reports/i-*.json\nEncryptReports <T1>")
+}
+
 func TestParts(t *testing.T) {
 	for name, c := range map[string]struct{ spec, content, body, findings string }{
 		"a ref":            {"", "#!/bin/bash\necho ${PATH} «T1» \n«T1» «T2»", "#!/bin/bash -e\necho ${PATH} <T1> \n<T1> <T2>", ""},

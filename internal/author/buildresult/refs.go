@@ -47,3 +47,26 @@ func (m *maker) checkRefs() diag.Findings {
 	}
 	return findings
 }
+
+// exposedSecrets has a finding for each place where a secret's value would go into the user data.
+func (m *maker) exposedSecrets() (findings diag.Findings) {
+	if slices.Contains(m.built.Origin.Allow, rule.SecretInUserData.ID) {
+		return nil
+	}
+	const hint = "give the secret itself in secrets, and name it in the step or file that needs it"
+	isSecret := func(piece Piece) bool { return piece.Ref != "" && slices.Contains(m.Request.SecretRefs, piece.Ref) }
+	for _, ref := range m.built.Spec.Refs() {
+		if slices.ContainsFunc(m.Request.Refs[ref.Name], isSecret) {
+			findings = append(findings, rule.SecretInUserData.At(ref.At, hint, "the reference %q puts a secret into the user data, where nothing hides it", ref.Name))
+		}
+	}
+	for _, part := range m.Request.Parts {
+		at := diag.Position{File: part.Name, Line: 1}
+		for _, piece := range part.Content {
+			if at.Line += strings.Count(piece.Text, "\n"); isSecret(piece) {
+				findings = append(findings, rule.SecretInUserData.At(at, hint, "this line puts a secret into the user data, where nothing hides it"))
+			}
+		}
+	}
+	return slices.Compact(findings)
+}

@@ -21,6 +21,8 @@ type Request struct {
 	Version int `json:"version"`
 	// Refs fill the spec's. If it is nil, they all stay open under their own names.
 	Refs map[string]Value `json:"refs"`
+	// SecretRefs names the refs that will come to a secret's value, which user data should not hold.
+	SecretRefs []string `json:"secret_refs"`
 	// Secrets and Report replace the spec's entries of the same names.
 	Secrets map[string]Secret `json:"secrets"`
 	Report  Report            `json:"report"`
@@ -53,6 +55,8 @@ type Secret struct {
 type Report struct {
 	S3       Value `json:"s3"`
 	LogGroup Value `json:"log_group"`
+	// KMSKey is the ARN of the customer managed key that the bucket is under, if any.
+	KMSKey Value `json:"kms_key"`
 }
 
 // Launcher is an instance or an Auto Scaling group.
@@ -105,7 +109,7 @@ var (
 )
 
 func (r Request) check() error {
-	values := map[string]Value{"assets": r.Assets, "report.s3": r.Report.S3, "report.log_group": r.Report.LogGroup}
+	values := map[string]Value{"assets": r.Assets, "report.s3": r.Report.S3, "report.log_group": r.Report.LogGroup, "report.kms_key": r.Report.KMSKey}
 	for name, value := range r.Refs {
 		values["refs."+name] = value
 	}

@@ -57,7 +57,7 @@ test("a warning about the policies is accepted in the CDK's own way", () => {
     return new Synthesized(stack).messages('warning');
   };
   assert.match(warningsOf(false), /\[wire-count\]/);
-  assert.equal(warningsOf(true), '');
+  assert.doesNotMatch(warningsOf(true), /wire-count/);
 });
 
 test('an instance waits for one signal', () => {

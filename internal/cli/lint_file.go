@@ -67,7 +67,7 @@ func (f *lintFlags) check(input lintInput, kind filekind.Kind, result *linted) (
 		findings, result.listed = f.checkSpec(input.File)
 		return findings
 	case kind == filekind.Template:
-		findings = lint.CloudFormationWith(input.Name, input.Data, f.objects, launch, f.options.Standalone)
+		findings = lint.CloudFormation(input.Name, input.Data, f.objects, launch, f.options.Standalone)
 		rewordForCDK(findings, input, result.subjects)
 	case input.rendered || tftemplate.Is(input.Name, input.Data):
 		findings = lint.TerraformTemplate(input.Name, input.Data, launch, f.options.Standalone)

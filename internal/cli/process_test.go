@@ -21,14 +21,13 @@ type world struct {
 }
 
 type setup struct {
-	cloud    fakeaws.Config
 	stack    fakeaws.StackConfig
 	instance fakeaws.InstanceConfig
 }
 
 func (s setup) start(t *testing.T) *world {
 	t.Helper()
-	w := &world{Cloud: fakeaws.New(s.cloud), t: t}
+	w := &world{Cloud: fakeaws.New(fakeaws.Config{}), t: t}
 	if s.stack.Name = "web"; s.stack.Resources == nil {
 		s.stack.Resources = []fakeaws.Resource{{LogicalID: "Group"}}
 	}

@@ -141,7 +141,7 @@ func (m module) results() map[string]result {
 }
 
 type diagnostic struct {
-	Severity, Summary, Detail, Address string
+	Severity, Summary, Detail string
 	// Snippet has the lines of the configuration at which it points.
 	Snippet struct{ Code string }
 }

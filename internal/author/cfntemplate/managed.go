@@ -33,7 +33,7 @@ func (w *rightsReader) managed(role *Resource, value *yamlx.Node) {
 			w.Unknown = true
 			continue
 		}
-		grant := Grant{At: value.At, Resources: []string{"*"}}
+		grant := Grant{Resources: []string{"*"}}
 		for _, service := range services {
 			grant.Actions = append(grant.Actions, service+":*")
 		}

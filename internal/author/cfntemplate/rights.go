@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/base/lazyregexp"
 	"github.com/liftoff/liftoff/internal/format/ref"
 	"github.com/liftoff/liftoff/internal/format/yamlx"
@@ -26,7 +25,6 @@ type Rights struct {
 // Grant is one statement of a policy. Its texts are IAM's patterns, with a
 // placeholder for whatever the evaluator's inputs do not give.
 type Grant struct {
-	At                 diag.Position
 	Deny               bool
 	Actions, Resources []string
 	// Conditional says that it has a Condition, which is not read.
@@ -171,7 +169,7 @@ func (w *rightsReader) policy(owner *Resource, policy *yamlx.Node) {
 	for _, statement := range statements {
 		effect := Literal(statement.Get("Effect"))
 		grant := Grant{
-			At: statement.At, Deny: effect == "Deny", Conditional: !IsAbsent(statement.Get("Condition")),
+			Deny: effect == "Deny", Conditional: !IsAbsent(statement.Get("Condition")),
 			Actions: w.texts(owner, statement.Get("Action")), Resources: w.texts(owner, statement.Get("Resource")),
 		}
 		// That leaves out NotAction and NotResource.

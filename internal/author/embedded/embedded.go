@@ -40,9 +40,6 @@ type UserData struct {
 	Image string
 	// Tokens is what the launch asks of calls to the metadata service.
 	Tokens Tokens
-	// Fragment says that Data is only a piece, such as one of eksctl's commands,
-	// which a tool puts into user data of its own.
-	Fragment bool
 }
 
 // Value is the content of a user data at one time.

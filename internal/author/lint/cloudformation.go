@@ -21,12 +21,8 @@ import (
 
 // CloudFormation checks a template, and each user data in it as UserDataFor and,
 // if asked, Standalone do. A managed node group's launch is read from the template.
-func CloudFormation(name string, data []byte, launch nodeconfig.Launch, standalone bool) diag.Findings {
-	return CloudFormationWith(name, data, nil, launch, standalone)
-}
-
-// CloudFormationWith is [CloudFormation] that also checks what a stub has among the objects.
-func CloudFormationWith(name string, data []byte, objects assets.Source, launch nodeconfig.Launch, standalone bool) diag.Findings {
+// What a stub stands for is checked too, if it is among the objects, which may be nil.
+func CloudFormation(name string, data []byte, objects assets.Source, launch nodeconfig.Launch, standalone bool) diag.Findings {
 	template, findings := cfntemplate.Parse(name, data)
 	if template == nil {
 		return findings

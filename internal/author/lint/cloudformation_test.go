@@ -42,7 +42,7 @@ func TestTemplatesHaveTheirFindingsOnly(t *testing.T) {
 		}
 		saved, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(strings.ReplaceAll(text, "\n", "\r\n"))
 		for _, data := range []string{text, saved} {
-			findings := Sort(CloudFormation(name, []byte(data), nodeconfig.Launch{}, false))
+			findings := Sort(CloudFormation(name, []byte(data), nil, nodeconfig.Launch{}, false))
 			var got []string
 			for _, f := range findings {
 				if got = append(got, fmt.Sprint(f.Line, " ", f.Rule)); f.Hint == "" || f.Column == 0 || strings.Contains(f.String(), "liftoffref") {
@@ -59,7 +59,7 @@ func TestTemplatesHaveTheirFindingsOnly(t *testing.T) {
 func TestTemplateSizeCountsOnlyWhatIsKnown(t *testing.T) {
 	for filler, want := range map[string]bool{strings.Repeat("${AWS::Region}", 2000): false, strings.Repeat("x", 17000) + "${AWS::Region}": true} {
 		text := `{"Resources": {"C": {"Type": "AWS::AutoScaling::LaunchConfiguration", "Properties": {"UserData": {"Fn::Base64": {"Fn::Sub": "#!/bin/sh\necho ` + filler + `"}}}}}}`
-		if findings := CloudFormation("t", []byte(text), nodeconfig.Launch{}, false); findings.HasErrors() != want || !want && len(findings) > 0 {
+		if findings := CloudFormation("t", []byte(text), nil, nodeconfig.Launch{}, false); findings.HasErrors() != want || !want && len(findings) > 0 {
 			t.Errorf("%.20s: %v", filler, findings)
 		}
 	}
@@ -81,7 +81,7 @@ func TestPublicTemplates(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		findings := CloudFormation(name, data, nodeconfig.Launch{}, false)
+		findings := CloudFormation(name, data, nil, nodeconfig.Launch{}, false)
 		found := slices.ContainsFunc(findings, func(f diag.Finding) bool { return f.Rule == rule })
 		if harmless := rule == "" || rule == "signal-ignores-failure"; found != (rule != "") || findings.HasErrors() == harmless {
 			t.Errorf("%s: want %q, got\n%v", name, rule, findings)
@@ -94,7 +94,7 @@ func FuzzCloudFormation(f *testing.F) {
 		f.Add(text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		for _, finding := range CloudFormation("t", []byte(text), nodeconfig.Launch{}, true) {
+		for _, finding := range CloudFormation("t", []byte(text), nil, nodeconfig.Launch{}, true) {
 			if finding.File != "t" || finding.Line < 1 {
 				t.Errorf("no place in the template: %v", finding)
 			}

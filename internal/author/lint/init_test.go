@@ -19,7 +19,7 @@ func lintInit(init, userData string) diag.Findings {
 	}
 	return Sort(CloudFormation("t.json", fmt.Appendf(nil, `{"Parameters": {"P": {"Type": "String"}}, "Conditions": {"C": {"Fn::Equals": [{"Ref": "P"}, "x"]}},
 "Resources": {"Box": {"Type": "AWS::AutoScaling::LaunchConfiguration", "Metadata": {"AWS::CloudFormation::Init": %s},
-"Properties": {"UserData": {"Fn::Base64": %s}}}}}`, init, userData), nodeconfig.Launch{}, false))
+"Properties": {"UserData": {"Fn::Base64": %s}}}}}`, init, userData), nil, nodeconfig.Launch{}, false))
 }
 
 func TestInitMistakesAreErrorsOnlyWhereABootMeetsThem(t *testing.T) {
@@ -95,7 +95,7 @@ func TestTheNameOfALogDoesNotRunInit(t *testing.T) {
     Type: AWS::AutoScaling::LaunchConfiguration
     Metadata: {"AWS::CloudFormation::Init": {config: {}}}
     Properties: {UserData: {"Fn::Base64": "#!/bin/sh\ntrue"}}
-`, text), nodeconfig.Launch{}, false)
+`, text), nil, nodeconfig.Launch{}, false)
 		if strings.Contains(findings.String(), "init-not-run") == runs {
 			t.Errorf("%s: got\n%v", text, findings)
 		}

@@ -62,7 +62,6 @@ type Listing struct {
 type ListedObject struct {
 	Key          string
 	LastModified time.Time
-	ETag         string
 	Size         int64
 }
 

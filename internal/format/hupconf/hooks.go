@@ -27,9 +27,8 @@ type Hook struct {
 	Triggers []Trigger
 	Path     Path
 	// Action is a shell command, and RunAs the user who runs it, if not cfn-hup's own.
-	Action, RunAs string
-	// At is the section's line.
-	At, PathAt, ActionAt diag.Position
+	Action, RunAs    string
+	PathAt, ActionAt diag.Position
 }
 
 // Has reports whether the hook runs on a trigger.
@@ -65,7 +64,7 @@ func (d *document) hook(s *section) (Hook, bool) {
 			return Hook{}, false
 		}
 	}
-	hook := Hook{Name: s.name, At: s.at, Triggers: d.triggers(s)}
+	hook := Hook{Name: s.name, Triggers: d.triggers(s)}
 	hook.Action, hook.ActionAt = d.get(s, "action")
 	hook.RunAs, _ = d.get(s, "runas")
 	path, at := d.get(s, "path")

@@ -94,7 +94,7 @@ func TestHooksMergeAndKeepTheirLines(t *testing.T) {
 		t.Fatal(hooks, problems)
 	}
 	hook := hooks[0]
-	if got := fmt.Sprint(hook.Name, hook.Triggers, hook.Action, hook.At, hook.PathAt, hook.ActionAt, hook.RunAs); got != "a[post.add post.remove]newf:1 f:3 g:3app" {
+	if got := fmt.Sprint(hook.Name, hook.Triggers, hook.Action, hook.PathAt, hook.ActionAt, hook.RunAs); got != "a[post.add post.remove]newf:3 g:3app" {
 		t.Error(got)
 	}
 	if len(problems) != 2 || problems.Err() != nil || !strings.HasPrefix(problems[0].String(), `g:4: hook "a" never runs on "on.command"`) ||

@@ -59,9 +59,6 @@ type Metadata struct {
 // Config is the config of a name, or nil.
 func (m *Metadata) Config(name string) *Config { return m.configs[name] }
 
-// ConfigSet is the set of a name, or nil.
-func (m *Metadata) ConfigSet(name string) *ConfigSet { return m.sets[name] }
-
 // Entry is a key of the metadata, and what is written under it.
 type Entry struct {
 	// Name is the key: a name, or for a file or a source its path on the instance.

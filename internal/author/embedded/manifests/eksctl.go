@@ -49,7 +49,7 @@ func (r *reader) readNodeGroup(group *yamlx.Node, target string) {
 	if len(pieces) == 0 {
 		return
 	}
-	u := embedded.UserData{Name: textOf(group.Get("name")), At: pieces[0].At, Family: family, Tokens: embedded.TokensRequired, Fragment: true}
+	u := embedded.UserData{Name: textOf(group.Get("name")), At: pieces[0].At, Family: family, Tokens: embedded.TokensRequired}
 	if disabled := group.Get("disableIMDSv1"); disabled != nil && disabled.Type() == yamlx.Bool && !disabled.IsTrue() {
 		u.Tokens = embedded.TokensOptional
 	}

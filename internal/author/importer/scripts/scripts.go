@@ -66,8 +66,6 @@ type Init struct {
 	Line int
 	// Words are the call from its program on, with the words of package ref still in them.
 	Words []string
-	// Command is the call as one line of shell for a step, which gets the variables without sourcing them.
-	Command Script
 }
 
 // Convert takes the signal and the helpers' installation out of a script, and has it
@@ -99,7 +97,8 @@ func Convert(text string, options Options) (Result, error) {
 	if r.Before, err = finish(h.before, options, &r); err != nil || r.Init == nil {
 		return r, err
 	}
-	if r.Init.Command, _, err = fill(h.call, options); err != nil {
+	// The call is held to the same rule as the rest: each stack value must be able to become a variable.
+	if _, _, err = fill(h.call, options); err != nil {
 		return Result{}, err
 	}
 	r.After, err = finish(h.after, options, &r)

@@ -148,7 +148,7 @@ func TestSplit(t *testing.T) {
 		r := convert(t, bash+c[0], true)
 		if r.Init == nil || r.Before.Text != c[1] || r.After.Text != c[2] {
 			t.Errorf("%s got %+v %+v", c[0], r, r.Unsplit)
-		} else if r.Init.Resource != "Web" || r.Init.Command.Text != `liftoff cfn-init --stack "${V}" --resource Web` || !slices.Equal(r.Init.Command.Uses, []string{"V"}) {
+		} else if r.Init.Resource != "Web" || !slices.Equal(r.Init.Words, []string{"liftoff", "cfn-init", "--stack", r.Init.Stack, "--resource", "Web"}) {
 			t.Errorf("%s got %+v", c[0], r.Init)
 		}
 	}

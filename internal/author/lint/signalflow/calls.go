@@ -16,11 +16,8 @@ import (
 type Call struct {
 	At diag.Position
 	// Each of these is empty unless it is given, and is literal text once the
-	// script's variables are filled in.
+	// script's variables are filled in. With no Resource and no Handle, the call may signal anything.
 	Stack, Resource, Handle, ID string
-	// Uncertain says that the target is known only on the instance, so the call
-	// may signal anything.
-	Uncertain bool
 }
 
 // Calls finds the signals in user data of any form, be it one script. It leaves
@@ -50,9 +47,7 @@ func Calls(userData []byte, locate yamlx.Locator) (calls []Call) {
 
 func located(commands []selfsignal.Command, locate yamlx.Locator) (calls []Call) {
 	for _, c := range commands {
-		call := Call{At: locate(c.Line, 0), Stack: literal(c.Stack), Resource: literal(c.Resource), Handle: literal(c.Handle), ID: literal(c.ID)}
-		call.Uncertain = call.Resource == "" && call.Handle == ""
-		calls = append(calls, call)
+		calls = append(calls, Call{At: locate(c.Line, 0), Stack: literal(c.Stack), Resource: literal(c.Resource), Handle: literal(c.Handle), ID: literal(c.ID)})
 	}
 	return calls
 }

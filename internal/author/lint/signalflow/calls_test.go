@@ -28,9 +28,9 @@ func TestCalls(t *testing.T) {
 		bash + fmt.Sprintf(handle, "SUCCESS"):                        toHandle,
 		bash + `echo '{"UniqueId": 1}' >f; curl -T f "liftoffref0x"`: toHandle,
 
-		bash + "cfn-signal --stack s --resource $(a)":                    {{At: line(2), Stack: "s", Uncertain: true}},
-		bash + "N=a\nN=b\ncfn-signal --resource $N":                      {{At: line(4), Uncertain: true}},
-		"#!/usr/bin/python3\nrun(['cfn-signal'])":                        {{At: line(2), Uncertain: true}},
+		bash + "cfn-signal --stack s --resource $(a)":                    {{At: line(2), Stack: "s"}},
+		bash + "N=a\nN=b\ncfn-signal --resource $N":                      {{At: line(4)}},
+		"#!/usr/bin/python3\nrun(['cfn-signal'])":                        {{At: line(2)}},
 		bash + "curl -T f liftoffref0x\naws s3 ls\necho cfn-signal -e 0": nil,
 	} {
 		if got := signalflow.Calls([]byte(text+"\n"), yamlx.InFile("f")); !slices.Equal(got, want) {

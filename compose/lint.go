@@ -26,5 +26,5 @@ func Lint(userData File, options Options) diag.Findings {
 	if options.Standalone {
 		findings = append(findings, lint.Standalone(userData.Data, locate)...)
 	}
-	return lint.Sort(slices.DeleteFunc(findings, func(f diag.Finding) bool { return slices.Contains(options.Allow, f.Rule) }))
+	return lint.Sort(rule.Without(findings, options.Allow))
 }

@@ -11,7 +11,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/google/renameio/v2/maybe"
-	"golang.org/x/term"
 
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/author/build"
@@ -105,7 +104,7 @@ func isSameRegularFile(a, b string) bool {
 // writeBuildOutput replaces a file in one step, so that no reader sees half of it.
 func writeBuildOutput(stdout io.Writer, name string, data []byte) error {
 	if name == "-" {
-		if file, isFile := stdout.(*os.File); isFile && !utf8.Valid(data) && term.IsTerminal(int(file.Fd())) {
+		if !utf8.Valid(data) && isTerminal(stdout) {
 			return errors.New("the user data is gzipped to fit, and a terminal cannot show it: use -o FILE or --format base64")
 		}
 		_, err := stdout.Write(data)

@@ -7,7 +7,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/author/build"
 	"github.com/liftoff/liftoff/internal/author/diff"
 	"github.com/liftoff/liftoff/internal/author/embedded"
@@ -60,7 +59,7 @@ func (f *diffFlags) found(cmd *cobra.Command, file build.File, read embedded.Rea
 	all, findings := read(file.Name, file.Data)
 	// Such user data can still be compared, and the change may be what mends it.
 	readWhole := []string{rule.UserDataNotBase64.ID, rule.InvalidNodeConfig.ID, rule.AgentMissing.ID}
-	findings = slices.DeleteFunc(findings, func(finding diag.Finding) bool { return slices.Contains(readWhole, finding.Rule) })
+	findings = rule.Without(findings, readWhole)
 	if findings.HasErrors() {
 		printFindingsAround(cmd, findings, file)
 		return nil, exitWith(exitUsage)

@@ -10,8 +10,6 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"golang.org/x/term"
-
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/author/build"
 	"github.com/liftoff/liftoff/internal/author/lint"
@@ -55,6 +53,5 @@ func sourceLines(name string, known map[string][]byte) []string {
 }
 
 func wantsColour(out io.Writer) bool {
-	file, isFile := out.(*os.File)
-	return isFile && term.IsTerminal(int(file.Fd())) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
+	return isTerminal(out) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
 }

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"bytes"
-	"slices"
 
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/author/assembly"
@@ -77,11 +76,7 @@ func (f *lintFlags) check(input lintInput, kind filekind.Kind, result *linted) (
 			findings = append(findings, lint.Standalone(input.Data, yamlx.InFile(input.Name))...)
 		}
 	}
-	return f.withoutAllowed(findings)
-}
-
-func (f *lintFlags) withoutAllowed(findings diag.Findings) diag.Findings {
-	return slices.DeleteFunc(findings, func(finding diag.Finding) bool { return slices.Contains(f.options.Allow, finding.Rule) })
+	return rule.Without(findings, f.options.Allow)
 }
 
 func rewordForCDK(findings diag.Findings, input lintInput, subjects lint.Subjects) {

@@ -54,7 +54,7 @@ func (f *lintFlags) lintFolder(root string) (results []linted, checked int) {
 		s.findings = append(s.findings, rule.NoUserData.At(diag.Position{File: root},
 			"name the file itself if it is a plain script, or if .gitignore excludes it", "no file in this folder is known to hold user data"))
 	}
-	return append(withoutListed(results), linted{findings: f.withoutAllowed(s.findings)}), checked
+	return append(withoutListed(results), linted{findings: rule.Without(s.findings, f.options.Allow)}), checked
 }
 
 // enter takes an assembly by its manifest, and so leaves out its assets and stale templates.
@@ -122,7 +122,7 @@ func (f *lintFlags) lintFound(root string, input lintInput, sure bool) linted {
 	if !sure {
 		head, err := readHead(input.Name)
 		if err != nil {
-			return linted{findings: f.withoutAllowed(diag.Findings{cannotLookInto(input.Name, err)})}
+			return linted{findings: rule.Without(diag.Findings{cannotLookInto(input.Name, err)}, f.options.Allow)}
 		}
 		if !filekind.MayHold(within, head) {
 			return linted{}

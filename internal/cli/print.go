@@ -4,11 +4,13 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"os"
 	"regexp"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/term"
 
 	"github.com/liftoff/liftoff/internal/base/printable"
 )
@@ -34,4 +36,9 @@ func printNotes(cmd *cobra.Command, notes []string) {
 	for _, note := range notes {
 		cmd.PrintErrln("note:", printable.Line(note))
 	}
+}
+
+func isTerminal(out io.Writer) bool {
+	file, isFile := out.(*os.File)
+	return isFile && term.IsTerminal(int(file.Fd()))
 }

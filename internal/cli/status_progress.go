@@ -5,8 +5,6 @@ import (
 	"io"
 	"os"
 	"time"
-
-	"golang.org/x/term"
 )
 
 // progressLine counts the reports of a long read on one line, which it rewrites. A short read never shows it.
@@ -21,7 +19,7 @@ const wipeLine = "\r\x1b[K"
 
 // newProgressLine writes only to a terminal.
 func newProgressLine(out io.Writer) *progressLine {
-	if file, ok := out.(*os.File); !ok || !term.IsTerminal(int(file.Fd())) || os.Getenv("TERM") == "dumb" {
+	if !isTerminal(out) || os.Getenv("TERM") == "dumb" {
 		out = io.Discard
 	}
 	return &progressLine{out: out, now: time.Now}

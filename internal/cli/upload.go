@@ -3,10 +3,8 @@ package cli
 import (
 	"fmt"
 	"io"
-	"os"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"github.com/liftoff/liftoff/internal/aws/awsapi"
 	"github.com/liftoff/liftoff/internal/base/printable"
@@ -29,8 +27,8 @@ func (u *uploader) upload(object s3url.Object, size int64, open func() (io.ReadC
 	upload := awsapi.Upload{Object: object, Open: open}
 	name := fmt.Sprintf("%s (%s)", printable.Line(object.String()), roundedSize(size))
 	wipe := ""
-	if file, ok := u.cmd.ErrOrStderr().(*os.File); ok && term.IsTerminal(int(file.Fd())) {
-		wipe = "\r\x1b[K"
+	if isTerminal(u.cmd.ErrOrStderr()) {
+		wipe = wipeLine
 		upload.Progress = func(sent, size int64) {
 			u.cmd.PrintErrf("%suploading: %d%% of %s", wipe, 100*sent/size, roundedSize(size))
 		}

@@ -184,8 +184,5 @@ func (d *Display) paragraph(indent, line string) {
 }
 
 func (d *Display) paint(code, text string) string {
-	if !d.Colour || code == "" {
-		return text
-	}
-	return "\x1b[" + code + "m" + text + "\x1b[0m"
+	return printable.Paint(d.Colour, code, text)
 }

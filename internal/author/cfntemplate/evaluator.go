@@ -111,6 +111,15 @@ func (e *Evaluator) Text(owner *Resource, node *yamlx.Node) []*Value {
 	})
 }
 
+// Known is the text of an expression, if that is the same in every case and has nothing left to fill.
+func (e *Evaluator) Known(owner *Resource, node *yamlx.Node) (text string, known bool) {
+	values := e.Text(owner, node)
+	if len(values) != 1 || values[0].Gap != nil || values[0].Absent || values[0].IsOpen() {
+		return "", false
+	}
+	return string(values[0].Data), true
+}
+
 func (e *Evaluator) everyCase(owner *Resource, evaluate func(*run) *Value) []*Value {
 	var values []*Value
 	covered := &coverage{taken: map[branch]bool{}, queued: map[branch]bool{}, queue: []route{{}}}

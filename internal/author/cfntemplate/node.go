@@ -84,7 +84,7 @@ func LongForm(root *yamlx.Node) *yamlx.Node {
 			argument = &yamlx.Node{Kind: yamlx.Sequence, Items: []*yamlx.Node{yamlx.String(id, n.At), yamlx.String(attribute, n.At)}}
 		}
 		argument.Plain = false
-		return &yamlx.Node{Kind: yamlx.Mapping, Pairs: []yamlx.Pair{{Key: &yamlx.Node{Text: name, Plain: true}, Value: argument}}}
+		return &yamlx.Node{Kind: yamlx.Mapping, Pairs: []yamlx.Pair{{Key: yamlx.Plain(name), Value: argument}}}
 	})
 }
 

@@ -11,7 +11,7 @@ var needsNoQuotes = lazyregexp.New(`^[A-Za-z][\w:./-]*\w$`)
 
 // Word is a string that goes without quotes, unless a reader of YAML might take it for something else.
 func Word(text string) *yamlx.Node {
-	node := &yamlx.Node{Text: text, Plain: true}
+	node := yamlx.Plain(text)
 	node.Plain = needsNoQuotes().MatchString(text) && node.Type() == yamlx.Str
 	return node
 }

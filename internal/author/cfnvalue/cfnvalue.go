@@ -44,7 +44,7 @@ func standsAsText(userData string) bool {
 	return !strings.ContainsFunc(userData, func(r rune) bool { return r > '~' }) && !strings.Contains(userData, "{{resolve:")
 }
 
-func encoded(pieces []build.Piece) *yamlx.Node { return call("Fn::Base64", joined(pieces)) }
+func encoded(pieces []build.Piece) *yamlx.Node { return cfnexpr.Call("Fn::Base64", joined(pieces)) }
 
 func joined(pieces []build.Piece) *yamlx.Node {
 	if len(pieces) == 1 && pieces[0].Ref != "" {
@@ -59,17 +59,4 @@ func joined(pieces []build.Piece) *yamlx.Node {
 	return substitution(pieces)
 }
 
-func call(function string, argument *yamlx.Node) *yamlx.Node {
-	return &yamlx.Node{Kind: yamlx.Mapping, Pairs: []yamlx.Pair{{Key: word(function), Value: argument}}}
-}
-
-func list(items ...*yamlx.Node) *yamlx.Node { return &yamlx.Node{Kind: yamlx.Sequence, Items: items} }
-
 func text(s string) *yamlx.Node { return &yamlx.Node{Text: s} }
-
-// word goes without quotes unless some reader of YAML might take it for a number or the like.
-func word(name string) *yamlx.Node {
-	node := &yamlx.Node{Text: name, Plain: true}
-	node.Plain = len(name) > 1 && name[0] >= 'A' && node.Type() == yamlx.Str
-	return node
-}

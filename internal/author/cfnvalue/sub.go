@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/liftoff/liftoff/internal/author/build"
+	"github.com/liftoff/liftoff/internal/author/cfntemplate"
 	"github.com/liftoff/liftoff/internal/format/cfnexpr"
 	"github.com/liftoff/liftoff/internal/format/yamlx"
 )
@@ -31,9 +32,9 @@ func substitution(pieces []build.Piece) *yamlx.Node {
 		}
 	}
 	if len(v.mapping.Pairs) == 0 {
-		return call("Fn::Sub", text(template.String()))
+		return cfnexpr.Call("Fn::Sub", text(template.String()))
 	}
-	return call("Fn::Sub", list(text(template.String()), v.mapping))
+	return cfnexpr.Call("Fn::Sub", cfntemplate.List(text(template.String()), v.mapping))
 }
 
 // variables is the map of one Fn::Sub.
@@ -54,7 +55,7 @@ func (v variables) use(stem string, value *yamlx.Node) string {
 			name = stem + strconv.Itoa(n)
 		}
 		v.taken[name], v.names[identity] = true, name
-		v.mapping.Pairs = append(v.mapping.Pairs, yamlx.Pair{Key: word(name), Value: value})
+		v.mapping.Pairs = append(v.mapping.Pairs, yamlx.Pair{Key: cfnexpr.Word(name), Value: value})
 	}
 	return "${" + name + "}"
 }

@@ -40,7 +40,7 @@ func (w *wiring) ensureCount(waiter resource, policy []string, launcher resource
 func sizeOf(r resource) (size *yamlx.Node, known bool) {
 	switch {
 	case r.Is(cfntemplate.Instance):
-		return plain("1"), true
+		return yamlx.Plain("1"), true
 	case r.Is(cfntemplate.NodeGroup):
 		scaling := r.Get("Properties", "ScalingConfig")
 		size = firstGiven(scaling.Get("DesiredSize"), scaling.Get("MinSize"))
@@ -48,7 +48,7 @@ func sizeOf(r resource) (size *yamlx.Node, known bool) {
 		size = firstGiven(r.Get("Properties", "DesiredCapacity"), r.Get("Properties", "MinSize"))
 	}
 	if number, fixed := integer(size); fixed {
-		return plain(strconv.Itoa(number)), true
+		return yamlx.Plain(strconv.Itoa(number)), true
 	}
 	return size, cfntemplate.IsFunction(size) && !cfntemplate.IsAbsent(size)
 }
@@ -76,7 +76,7 @@ func firstGiven(value, fallback *yamlx.Node) *yamlx.Node {
 	choice := *argument
 	choice.Items = []*yamlx.Node{argument.Items[0], firstGiven(argument.Items[1], fallback), firstGiven(argument.Items[2], fallback)}
 	if value.Tag == "" {
-		return mapping(name, &choice)
+		return yamlx.Keyed(name, &choice)
 	}
 	choice.Tag = value.Tag
 	return &choice

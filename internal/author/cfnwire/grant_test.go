@@ -9,6 +9,7 @@ import (
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/author/cfntemplate"
 	"github.com/liftoff/liftoff/internal/format/plan"
+	"github.com/liftoff/liftoff/internal/format/yamlx"
 )
 
 func downloading(resource string, url plan.Value) Request {
@@ -126,7 +127,7 @@ func TestSeveralRequests(t *testing.T) {
 	source := []byte(resources("A: {INSTANCE}", "B: {INSTANCE}", "C: {CONDITION}"))
 	to := func(resource, launcher, mention string) Request {
 		request := downloading(resource, appURL)
-		request.Launcher, request.UserData = launcher, mapping("Fn::Sub", plain("x${"+mention+"}"))
+		request.Launcher, request.UserData = launcher, yamlx.Keyed("Fn::Sub", yamlx.Plain("x${"+mention+"}"))
 		return request
 	}
 	wired, _, findings := Template("t", source, to("A", "", "B"), to("B", "", "AWS::Region"))

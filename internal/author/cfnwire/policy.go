@@ -58,7 +58,7 @@ func (w *wiring) awaitUpdate(g resource) {
 		w.warn(rule.WireWait, g.Get(wait...).At, "set it to true", "WaitOnResourceSignals is off, so a rolling update of %s goes on after a failed boot", g.ID)
 	default:
 		if len(cfntemplate.Find(g.Node, wait...)) == 0 {
-			w.add(g, wait, plain("true"))
+			w.add(g, wait, yamlx.Plain("true"))
 		}
 		w.ensureTimeout(g, rollingUpdate, pauseTime)
 	}

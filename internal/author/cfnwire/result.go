@@ -31,7 +31,7 @@ func checkResult(source *cfntemplate.Template, text string, requests ...Request)
 		findings = append(findings, stack.CheckWired(wired, ids(holders), request.located(top))...)
 		allHolders, allowed = append(allHolders, ids(holders)...), append(allowed, request.Built.Allow...)
 	}
-	findings = append(findings, slices.DeleteFunc(stack.CheckWiredInit(wired, allHolders), func(f diag.Finding) bool { return slices.Contains(allowed, f.Rule) })...)
+	findings = append(findings, rule.Without(stack.CheckWiredInit(wired, allHolders), allowed)...)
 	findings = append(findings, abandonedInit(source, wired, findings)...)
 	if !slices.Contains(allowed, rule.WaitConditionUpdate.ID) {
 		findings = append(findings, changedConditions(source, wired)...)

@@ -35,7 +35,7 @@ func TestWiringChecksTheInitMetadataThatConcernsIt(t *testing.T) {
 		"cfn-init -s ${AWS::StackId} -r Other": "t:13 package-prompt, t:16 init-invalid, t:7 init-not-run",
 	} {
 		request := signalling("R")
-		request.UserData = mapping("Fn::Base64", mapping("Fn::Sub", &yamlx.Node{Text: "#!/bin/sh\n" + line + "\n"}))
+		request.UserData = yamlx.Keyed("Fn::Base64", yamlx.Keyed("Fn::Sub", &yamlx.Node{Text: "#!/bin/sh\n" + line + "\n"}))
 		_, _, findings := Template("t", []byte(source), request)
 		var got []string
 		for _, f := range findings {

@@ -81,7 +81,7 @@ func (w *wiring) roleOf(owner resource) *yamlx.Node {
 		return w.choose(profile.Get("Properties", "Roles"), func(list *yamlx.Node) *yamlx.Node {
 			if len(list.List()) != 1 || cfntemplate.IsFunction(list) {
 				w.refuse(rule.WireRole, profile.At, "write Roles: [!Ref ROLE]", "--iam cannot tell which role %s has", profile.ID)
-				return plain("")
+				return yamlx.Plain("")
 			}
 			if role := w.template.Role(list.Items[0]); role != nil {
 				return cfntemplate.Refer(role.ID)
@@ -104,7 +104,7 @@ func (w *wiring) choose(value *yamlx.Node, change func(*yamlx.Node) *yamlx.Node)
 func (w *wiring) refuseForeign(owner resource, what string, value *yamlx.Node) *yamlx.Node {
 	if cfntemplate.IsAbsent(value) {
 		w.refuse(rule.WireRole, owner.At, "write it out, with one in every branch of Fn::If; or "+attachYourself, "%s does not always have a role that --iam can follow", owner.ID)
-		return plain("")
+		return yamlx.Plain("")
 	}
 	kind := "defined elsewhere"
 	name := cfntemplate.Referent(value)
@@ -114,7 +114,7 @@ func (w *wiring) refuseForeign(owner resource, what string, value *yamlx.Node) *
 		kind = "an import"
 	}
 	w.refuse(rule.WireRole, value.At, attachYourself, "the %s of %s is %s, so --iam has no role in this template to give the policy to", what, owner.ID, kind)
-	return plain("")
+	return yamlx.Plain("")
 }
 
 // addRole plans a role that may do nothing, and its profile.

@@ -127,11 +127,8 @@ func (w *wiring) presumed(owner resource, value *yamlx.Node) (text string, at di
 	if fallback := w.template.Parameters[cfntemplate.Referent(value)].Default; fallback != nil {
 		at = fallback.At
 	}
-	results := w.template.Evaluator(cfntemplate.Inputs{Defaults: true}).Text(owner, value)
-	if len(results) != 1 || results[0].Gap != nil || results[0].Absent || results[0].IsOpen() {
-		return "", at, false
-	}
-	return string(results[0].Data), at, true
+	text, known = w.template.Evaluator(cfntemplate.Inputs{Defaults: true}).Known(owner, value)
+	return text, at, known
 }
 
 // omissible reports whether a branch of an Fn::If is AWS::NoValue.

@@ -7,12 +7,6 @@ import (
 	"github.com/liftoff/liftoff/internal/format/yamlx"
 )
 
-func plain(text string) *yamlx.Node { return &yamlx.Node{Text: text, Plain: true} }
-
-func mapping(key string, value *yamlx.Node) *yamlx.Node {
-	return &yamlx.Node{Kind: yamlx.Mapping, Pairs: []yamlx.Pair{{Key: plain(key), Value: value}}}
-}
-
 func integer(n *yamlx.Node) (int, bool) {
 	number, err := strconv.Atoi(cfntemplate.Literal(n))
 	return number, err == nil

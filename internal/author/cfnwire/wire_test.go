@@ -15,7 +15,7 @@ const script = "#!/bin/sh\n\necho \"a: b\" # <c>\n"
 
 func signalling(resource string) Request {
 	return Request{
-		UserData: mapping("Fn::Base64", &yamlx.Node{Text: script}),
+		UserData: yamlx.Keyed("Fn::Base64", &yamlx.Node{Text: script}),
 		Stack:    Setting{Ref: "AWS::StackId"}, Resource: Setting{Text: resource}, Deadline: 10 * time.Minute,
 	}
 }

@@ -50,7 +50,7 @@ func withDecodedFiles(config *yamlx.Node) *yamlx.Node {
 			file = with(file.Without("encoding"), "content", yamlx.String(string(content), file.At))
 		}
 		if mode, ok := fileMode(file.Get("permissions")); ok {
-			file = with(file, "permissions", &yamlx.Node{Text: fmt.Sprintf("0%03o", mode), Plain: true})
+			file = with(file, "permissions", yamlx.Plain(fmt.Sprintf("0%03o", mode)))
 		}
 		decoded.Items = append(decoded.Items, file)
 	}

@@ -51,7 +51,7 @@ func spell(n *yamlx.Node) string {
 		return "[" + strings.Join(words, ", ") + "]"
 	case n.Type() == yamlx.Null:
 		return "null"
-	case n.Type() == yamlx.Str && ((&yamlx.Node{Text: n.Text, Plain: true}).Type() != yamlx.Str || strings.TrimSpace(n.Text) != n.Text):
+	case n.Type() == yamlx.Str && (yamlx.Plain(n.Text).Type() != yamlx.Str || strings.TrimSpace(n.Text) != n.Text):
 		return `"` + n.Text + `"`
 	}
 	return n.Text

@@ -88,6 +88,6 @@ func nextJSON(decoder *json.Decoder) *yamlx.Node {
 		return node
 	default:
 		text, _ := json.Marshal(token)
-		return &yamlx.Node{Text: string(text), Plain: true}
+		return yamlx.Plain(string(text))
 	}
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/liftoff/liftoff/internal/base/lazyregexp"
 	"github.com/liftoff/liftoff/internal/base/redact"
+	"github.com/liftoff/liftoff/internal/base/wording"
 )
 
 // hidden stands for a line or a value that may hold a secret.
@@ -58,9 +59,4 @@ func showName(name string) string {
 	return showLine(name)
 }
 
-func shorten(line string) string {
-	if len(line) > maxShown {
-		return strings.ToValidUTF8(line[:maxShown], "") + "..."
-	}
-	return line
-}
+func shorten(line string) string { return wording.Cut(line, maxShown, "...") }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/liftoff/liftoff/internal/base/printable"
 	"github.com/liftoff/liftoff/internal/base/wording"
 )
 
@@ -33,12 +34,7 @@ func (r Result) Text(colour bool) string {
 }
 
 func painter(colour bool) func(code, s string) string {
-	return func(code, s string) string {
-		if !colour || code == "" {
-			return s
-		}
-		return "\x1b[" + code + "m" + s + "\x1b[0m"
-	}
+	return func(code, s string) string { return printable.Paint(colour, code, s) }
 }
 
 func (r Result) changesText(paint func(code, s string) string) string {

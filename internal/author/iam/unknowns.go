@@ -46,7 +46,7 @@ func (u unknowns) flatten(e cfnexpr.Expr) string {
 // field is the word for what follows the first separator in the text, up to the next.
 func (u unknowns) field(text, separator string) string {
 	split := cfntemplate.Call("Fn::Split", cfntemplate.List(&yamlx.Node{Text: separator}, u.expression(text)))
-	return u.word(cfntemplate.Call("Fn::Select", cfntemplate.List(&yamlx.Node{Text: "1", Plain: true}, split)))
+	return u.word(cfntemplate.Call("Fn::Select", cfntemplate.List(yamlx.Plain("1"), split)))
 }
 
 // expression is the reverse of flatten.

@@ -135,7 +135,7 @@ func (m *importer) stepLines() (lines []string, err error) {
 		if step.File != "" {
 			lines = append(lines, "  file: "+scalar(step.File))
 		} else {
-			command := &yamlx.Node{Text: step.Run, Plain: true}
+			command := yamlx.Plain(step.Run)
 			command.Plain = command.Type() == yamlx.Str
 			text, err := yamlx.Write(cfntemplate.Mapping(cfntemplate.Entry("run", command)))
 			if err != nil {
@@ -226,7 +226,7 @@ func flow(node *yamlx.Node) string {
 var needsNoQuotes = lazyregexp.New(`^[\w/][\w./@-]*$`)
 
 func scalar(text string) string {
-	if needsNoQuotes().MatchString(text) && (&yamlx.Node{Text: text, Plain: true}).Type() == yamlx.Str {
+	if needsNoQuotes().MatchString(text) && yamlx.Plain(text).Type() == yamlx.Str {
 		return text
 	}
 	return strconv.QuoteToASCII(text) // YAML has each of Go's escapes.

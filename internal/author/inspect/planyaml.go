@@ -53,14 +53,14 @@ func nodeOf(v reflect.Value) *yamlx.Node {
 			node.Items = append(node.Items, nodeOf(item))
 		}
 	default:
-		return &yamlx.Node{Text: fmt.Sprint(v.Interface()), Plain: true}
+		return yamlx.Plain(fmt.Sprint(v.Interface()))
 	}
 	return node
 }
 
 // text has quotes only where YAML would take it for something else.
 func text(value string) *yamlx.Node {
-	node := &yamlx.Node{Text: value, Plain: true}
+	node := yamlx.Plain(value)
 	node.Plain = node.Type() == yamlx.Str
 	return node
 }

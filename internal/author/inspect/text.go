@@ -56,10 +56,7 @@ type page struct {
 }
 
 func (p *page) paint(style, text string) string {
-	if !p.colour || text == "" {
-		return text
-	}
-	return "\x1b[" + style + "m" + text + "\x1b[0m"
+	return printable.Paint(p.colour && text != "", style, text)
 }
 
 func (p *page) line(format string, args ...any) {

@@ -34,7 +34,7 @@ func CheckKubeletField(key, value *yamlx.Node) diag.Findings {
 }
 
 func checkValue(node *yamlx.Node, f field, path string) diag.Findings {
-	if isNull(node) || ref.In(node.Text) {
+	if node.IsNull() || ref.In(node.Text) {
 		return nil
 	}
 	if !f.shape.takes(node) {

@@ -147,7 +147,7 @@ func settingsOf(config *yamlx.Node, uses []flagUse) (settings map[string]*yamlx.
 		}
 	}
 	for _, field := range flagFields {
-		if value := config.Get(field); settings[field] == nil && !isNull(value) {
+		if value := config.Get(field); settings[field] == nil && !value.IsNull() {
 			settings[field] = value
 		}
 	}

@@ -43,10 +43,10 @@ func (m *merger) merge(earlier, later *yamlx.Node, path string) *yamlx.Node {
 	switch {
 	case earlier.Kind == yamlx.Mapping && later.Kind == yamlx.Mapping:
 		return m.mergePairs(earlier, later, path)
-	case isNull(earlier):
+	case earlier.IsNull():
 		return later
 	case !inMap && isEmpty(later):
-		if !isNull(later) && !isEmpty(earlier) {
+		if !later.IsNull() && !isEmpty(earlier) {
 			m.findings = append(m.findings, rule.OverriddenValue.At(later.At, "remove the earlier value", "an empty or false %s cannot undo the value from %s", path, earlier.At))
 		}
 		return earlier
@@ -63,7 +63,7 @@ func (m *merger) merge(earlier, later *yamlx.Node, path string) *yamlx.Node {
 }
 
 func isEmpty(node *yamlx.Node) bool {
-	return isNull(node) || node.Type() == yamlx.Bool && !node.IsTrue() || node.Text == "" && len(node.Items)+len(node.Pairs) == 0
+	return node.IsNull() || node.Type() == yamlx.Bool && !node.IsTrue() || node.Text == "" && len(node.Items)+len(node.Pairs) == 0
 }
 
 func (m *merger) mergePairs(earlier, later *yamlx.Node, path string) *yamlx.Node {

@@ -72,7 +72,7 @@ func checkErasedTaints(kubelet *yamlx.Node, launch Launch) diag.Findings {
 func checkPlatformSettings(spec *yamlx.Node, launch Launch) diag.Findings {
 	var findings diag.Findings
 	report := func(severity diag.Severity, node *yamlx.Node, hint, format string, args ...any) {
-		if !isNull(node) {
+		if !node.IsNull() {
 			findings = append(findings, rule.PlatformSetting.As(severity).At(node.At, hint, format, args...))
 		}
 	}

@@ -57,11 +57,9 @@ func (l Launch) Reserve() int {
 // NeedsCluster reports whether the user data has to hold the whole bootstrap.
 func (l Launch) NeedsCluster() bool { return l.IsNode() && l.Rewriter() == "" && !l.ByEksctl }
 
-func isNull(node *yamlx.Node) bool { return node == nil || node.Type() == yamlx.Null }
-
 // textOf is empty for a node that is absent, null or no scalar.
 func textOf(node *yamlx.Node) string {
-	if isNull(node) {
+	if node.IsNull() {
 		return ""
 	}
 	// nodeadm decodes !!binary, in which CloudFormation fills a ref.

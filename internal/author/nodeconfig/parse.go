@@ -29,7 +29,7 @@ func Parse(text []byte, locate yamlx.Locator) (*yamlx.Node, diag.Findings) {
 	if root == nil {
 		return nil, findings
 	}
-	if isNull(root) {
+	if root.IsNull() {
 		return nil, append(findings, rule.InvalidNodeConfig.At(root.At, "remove the part, or put a blank line between its headers and its text", "nodeadm refuses an empty NodeConfig"))
 	}
 	root = asNodeadmReads(root, &findings)
@@ -88,7 +88,7 @@ func asNodeadmReads(node *yamlx.Node, findings *diag.Findings) *yamlx.Node {
 		}
 		read.Pairs[i] = yamlx.Pair{Key: key, Value: asNodeadmReads(pair.Value, findings)}
 	}
-	if node.Kind != yamlx.Scalar || !node.Plain || node.Tag != "" || isNull(node) {
+	if node.Kind != yamlx.Scalar || !node.Plain || node.Tag != "" || node.IsNull() {
 		return &read
 	}
 	digits := strings.ReplaceAll(node.Text, "_", "")

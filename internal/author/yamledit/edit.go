@@ -61,7 +61,7 @@ func (d Document) replace(at place, value *yamlx.Node) []string {
 	inline := head + " " + d.flowText(value, "") + tail
 	switch {
 	case !at.flow:
-		block := strings.TrimPrefix(blockText(mapping("key", value)), "key:")
+		block := strings.TrimPrefix(blockText(yamlx.Keyed("key", value)), "key:")
 		return []string{head + d.laidOut(block, margin) + d.endLine(tail), inline}
 	case d.startsLine(at.key):
 		return []string{head + " " + d.laidOut(d.flowText(value, d.step()), margin) + tail, inline}

@@ -30,15 +30,9 @@ type Dialect struct {
 
 // Plain adds nothing.
 var Plain = Dialect{
-	IsAbsent:   func(n *yamlx.Node) bool { return n == nil || n.Type() == yamlx.Null },
+	IsAbsent:   (*yamlx.Node).IsNull,
 	IsFunction: func(*yamlx.Node) bool { return false },
 	LongForm:   func(n *yamlx.Node) *yamlx.Node { return n },
-}
-
-func plain(text string) *yamlx.Node { return &yamlx.Node{Text: text, Plain: true} }
-
-func mapping(key string, value *yamlx.Node) *yamlx.Node {
-	return &yamlx.Node{Kind: yamlx.Mapping, Pairs: []yamlx.Pair{{Key: plain(key), Value: value}}}
 }
 
 // With gives a tree that has a value at a path, and shares all else with the old one.
@@ -47,9 +41,9 @@ func (d Dialect) With(n *yamlx.Node, path []string, value *yamlx.Node) *yamlx.No
 		return value
 	}
 	if d.IsAbsent(n) {
-		return mapping(path[0], d.With(nil, path[1:], value))
+		return yamlx.Keyed(path[0], d.With(nil, path[1:], value))
 	}
-	pair := yamlx.Pair{Key: plain(path[0]), Value: d.With(n.Get(path[0]), path[1:], value)}
+	pair := yamlx.Pair{Key: yamlx.Plain(path[0]), Value: d.With(n.Get(path[0]), path[1:], value)}
 	copied := *n
 	copied.Pairs = slices.Clone(n.Pairs)
 	if i := keyIndex(n, path[0]); i >= 0 {

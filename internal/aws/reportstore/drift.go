@@ -7,10 +7,10 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/liftoff/liftoff/internal/aws/awsapi"
+	"github.com/liftoff/liftoff/internal/base/wording"
 	"github.com/liftoff/liftoff/internal/format/plan"
 	"github.com/liftoff/liftoff/internal/format/report"
 )
@@ -73,12 +73,7 @@ func shorten(d report.Drift) (report.Drift, []byte, error) {
 	}
 }
 
-func clip(text string) string {
-	if len(text) <= maxDetailLength {
-		return text
-	}
-	return strings.ToValidUTF8(text[:maxDetailLength], "") + "…"
-}
+func clip(text string) string { return wording.Cut(text, maxDetailLength, "…") }
 
 // decodeDrift trusts as little as decode does.
 func decodeDrift(document []byte) (report.Drift, error) {

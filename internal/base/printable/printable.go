@@ -1,4 +1,4 @@
-// Package printable keeps users' text from acting on a terminal.
+// Package printable keeps users' text from acting on a terminal, and colours liftoff's own.
 package printable
 
 import (
@@ -12,6 +12,14 @@ func Text(s string) string { return escape(s, "\n\t") }
 
 // Line is Text for a value that must stay on one line.
 func Line(s string) string { return escape(s, "") }
+
+// Paint gives text a style, such as "1;31" for bold red, if colour is wanted and there is a style.
+func Paint(colour bool, style, text string) string {
+	if !colour || style == "" {
+		return text
+	}
+	return "\x1b[" + style + "m" + text + "\x1b[0m"
+}
 
 func escape(s, keep string) string {
 	var out strings.Builder

@@ -1,4 +1,4 @@
-// Package wording helps with messages: it counts things, and finds the word that someone meant to type.
+// Package wording helps with messages: it counts things, cuts long text, and finds the word that someone meant to type.
 package wording
 
 import (

@@ -73,7 +73,7 @@ func parseMergeRule(root *yamlx.Node, header string) (*mergeRule, diag.Findings)
 	const hint = "write it like list(append)+dict(no_replace,recurse_list)+str()"
 	parsed, valid, at := &mergeRule{options: map[string][]string{}}, true, root.At
 	for _, key := range []string{"merge_how", "merge_type"} {
-		if node := root.Get(key); node != nil && node.Type() != yamlx.Null {
+		if node := root.Get(key); !node.IsNull() {
 			valid, at = parsed.addNode(node), node.At
 			break
 		}

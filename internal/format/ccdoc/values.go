@@ -87,7 +87,7 @@ func nodeOf(value any) (*yamlx.Node, error) {
 
 // stringNode has quotes only where the text would be something else without them.
 func stringNode(text string) *yamlx.Node {
-	node := &yamlx.Node{Text: text, Plain: true}
+	node := yamlx.Plain(text)
 	node.Plain = node.Type() == yamlx.Str && node.Loadable()
 	return node
 }
@@ -103,7 +103,7 @@ func withValue(node *yamlx.Node, path []string, value *yamlx.Node) (*yamlx.Node,
 	switch {
 	case len(path) == 0:
 		return value, nil
-	case node == nil || node.Type() == yamlx.Null:
+	case node.IsNull():
 		if value == nil {
 			return node, nil
 		}

@@ -18,17 +18,17 @@ func (e Expr) Function() *yamlx.Node {
 		return list(functions(e.Args)...)
 	case Ref:
 		if resource, attribute, isAttribute := strings.Cut(e.Text, "."); isAttribute {
-			return call("Fn::GetAtt", list(word(resource), word(attribute)))
+			return Call("Fn::GetAtt", list(Word(resource), Word(attribute)))
 		}
-		return call("Ref", word(e.Text))
+		return Call("Ref", Word(e.Text))
 	case Sub:
 		return e.substitution()
 	case ImportValue:
-		return call("Fn::ImportValue", e.Args[0].Function())
+		return Call("Fn::ImportValue", e.Args[0].Function())
 	case FindInMap:
-		return call("Fn::FindInMap", list(functions(e.Args)...))
+		return Call("Fn::FindInMap", list(functions(e.Args)...))
 	default:
-		return call("Fn::"+string(e.Op), list(append([]*yamlx.Node{{Text: e.Text}}, functions(e.Args)...)...))
+		return Call("Fn::"+string(e.Op), list(append([]*yamlx.Node{{Text: e.Text}}, functions(e.Args)...)...))
 	}
 }
 
@@ -41,7 +41,7 @@ func (e Expr) substitution() *yamlx.Node {
 	for _, part := range e.Args {
 		switch {
 		case part.Op == Text && strings.Contains(plainVariable().ReplaceAllString(part.Text, "x"), "${"):
-			return call("Fn::Join", list(&yamlx.Node{}, list(functions(e.Args)...)))
+			return Call("Fn::Join", list(&yamlx.Node{}, list(functions(e.Args)...)))
 		case part.Op == Text:
 			template.WriteString(strings.ReplaceAll(part.Text, "${", "${!"))
 		case part.Op == Ref:
@@ -52,15 +52,15 @@ func (e Expr) substitution() *yamlx.Node {
 			for slices.ContainsFunc(e.Args, func(other Expr) bool { return other.Op == Ref && other.Text == name }) {
 				name += "x"
 			}
-			variables.Pairs = append(variables.Pairs, yamlx.Pair{Key: word(name), Value: part.Function()})
+			variables.Pairs = append(variables.Pairs, yamlx.Pair{Key: Word(name), Value: part.Function()})
 			template.WriteString("${" + name + "}")
 		}
 	}
 	text := &yamlx.Node{Text: template.String()}
 	if len(variables.Pairs) == 0 {
-		return call("Fn::Sub", text)
+		return Call("Fn::Sub", text)
 	}
-	return call("Fn::Sub", list(text, variables))
+	return Call("Fn::Sub", list(text, variables))
 }
 
 func functions(exprs []Expr) (nodes []*yamlx.Node) {
@@ -70,15 +70,16 @@ func functions(exprs []Expr) (nodes []*yamlx.Node) {
 	return nodes
 }
 
-func call(function string, argument *yamlx.Node) *yamlx.Node {
-	return &yamlx.Node{Kind: yamlx.Mapping, Pairs: []yamlx.Pair{{Key: word(function), Value: argument}}}
+// Call is a function in its long form.
+func Call(function string, argument *yamlx.Node) *yamlx.Node {
+	return &yamlx.Node{Kind: yamlx.Mapping, Pairs: []yamlx.Pair{{Key: Word(function), Value: argument}}}
 }
 
 func list(items ...*yamlx.Node) *yamlx.Node { return &yamlx.Node{Kind: yamlx.Sequence, Items: items} }
 
-// word goes without quotes unless some reader of YAML might take it for a number or the like.
-func word(name string) *yamlx.Node {
-	node := &yamlx.Node{Text: name, Plain: true}
+// Word goes without quotes unless some reader of YAML might take it for a number or the like.
+func Word(name string) *yamlx.Node {
+	node := yamlx.Plain(name)
 	node.Plain = len(name) > 1 && name[0] >= 'A' && node.Type() == yamlx.Str
 	return node
 }

@@ -42,12 +42,7 @@ func (r *reader) ignored(e Entry, hint, format string, args ...any) {
 }
 
 // shown is a key as part of a path. Every path under it repeats it, so a long one is cut.
-func shown(name string) string {
-	if len(name) > 200 {
-		return strings.ToValidUTF8(name[:200], "") + "…"
-	}
-	return name
-}
+func shown(name string) string { return wording.Cut(name, 200, "…") }
 
 func (e Entry) child(pair yamlx.Pair) Entry {
 	return Entry{Name: pair.Key.Text, Path: e.Path + "." + shown(pair.Key.Text), At: pair.Key.At, Node: pair.Value}

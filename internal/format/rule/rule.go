@@ -92,6 +92,11 @@ func Find(id string) Rule {
 	return Rule{}
 }
 
+// Without takes the findings of some rules out of a list, in place.
+func Without(findings diag.Findings, ids []string) diag.Findings {
+	return slices.DeleteFunc(findings, func(f diag.Finding) bool { return slices.Contains(ids, f.Rule) })
+}
+
 // Has reports whether a rule is in the group.
 func (g *Group) Has(id string) bool {
 	return slices.ContainsFunc(g.Rules, func(r Rule) bool { return r.ID == id })

@@ -45,6 +45,25 @@ type Pair struct{ Key, Value *Node }
 // String makes a scalar that is a string whatever its text.
 func String(text string, at diag.Position) *Node { return &Node{Text: text, At: at} }
 
+// Plain makes a scalar without quotes, whose type depends on its text.
+func Plain(text string) *Node { return &Node{Text: text, Plain: true} }
+
+// Keyed makes a mapping of one entry, whose key is [Plain].
+func Keyed(key string, value *Node) *Node {
+	return &Node{Kind: Mapping, Pairs: []Pair{{Key: Plain(key), Value: value}}}
+}
+
+// IsNull reports whether a value is null. So is a nil receiver.
+func (n *Node) IsNull() bool { return n == nil || n.Type() == Null }
+
+// TextOrEmpty is a scalar's text, or "" if it [Node.IsNull].
+func (n *Node) TextOrEmpty() string {
+	if n.IsNull() {
+		return ""
+	}
+	return n.Text
+}
+
 // Get returns the value of a mapping's key, or nil. The receiver may be nil.
 func (n *Node) Get(key string) *Node {
 	if n == nil {

@@ -58,11 +58,7 @@ func loadState(h host.Host, instanceID string) (s state, whyFresh string, err er
 }
 
 func (s state) save(h host.Host) error {
-	data, err := json.Marshal(s)
-	if err != nil {
-		return err
-	}
-	return h.WriteFile(stateFile, data, 0o600)
+	return h.WriteState(stateFile, s)
 }
 
 // Forget removes the last values, unless a cfn-hup on the running machine may rest on them:

@@ -127,11 +127,7 @@ func parse(data []byte) (b baseline, err error) {
 }
 
 func (b baseline) save(h host.Host, instanceID string) error {
-	data, err := json.Marshal(b)
-	if err != nil {
-		return err
-	}
-	return h.WriteFile(baselineFile(instanceID), data, 0o600)
+	return h.WriteState(baselineFile(instanceID), b)
 }
 
 // Lock makes [Verify] and cfn-hup wait for a baseline that is being recorded.

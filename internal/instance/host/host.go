@@ -3,6 +3,7 @@
 package host
 
 import (
+	"encoding/json"
 	"errors"
 	"io/fs"
 	"os"
@@ -96,6 +97,15 @@ func (h Host) WriteFile(name string, data []byte, mode fs.FileMode) error {
 	}
 	defer folder.Close()
 	return folder.Sync()
+}
+
+// WriteState is [Host.WriteFile] for liftoff's own records, which are JSON that only root may read.
+func (h Host) WriteState(name string, record any) error {
+	data, err := json.Marshal(record)
+	if err != nil {
+		return err
+	}
+	return h.WriteFile(name, data, 0o600)
 }
 
 // Symlink makes name a link to target, replacing whatever was there.

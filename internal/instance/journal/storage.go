@@ -2,7 +2,6 @@ package journal
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -84,11 +83,11 @@ func (j *Journal) Save(h host.Host) error {
 	abridged.Identity, abridged.UserData, abridged.Plans, abridged.Abridged = Identity{}, nil, nil, true
 
 	// This boot's copy is first, so that a restart never finds it the older one.
-	err := j.write(h, thisBoot)
+	err := h.WriteState(thisBoot, j)
 	var spare sync.WaitGroup
 	// A read-only /etc is no reason to fail.
-	spare.Go(func() { _ = abridged.write(h, spareAt(id)) })
-	err = errors.Join(err, j.write(h, StoredAt(id)))
+	spare.Go(func() { _ = h.WriteState(spareAt(id), &abridged) })
+	err = errors.Join(err, h.WriteState(StoredAt(id), j))
 	spare.Wait()
 
 	// The readers of these marks only lose a shortcut without them.
@@ -100,14 +99,6 @@ func (j *Journal) Save(h host.Host) error {
 		_ = Ungated.Keep(h, id)
 	}
 	return err
-}
-
-func (j *Journal) write(h host.Host, name string) error {
-	data, err := json.Marshal(j)
-	if err != nil {
-		return err
-	}
-	return h.WriteFile(name, data, 0o600)
 }
 
 // MarkCurrent makes this the journal that Current finds on a stopped disk, and

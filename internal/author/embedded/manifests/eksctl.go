@@ -40,7 +40,7 @@ func (r *reader) readNodeGroup(group *yamlx.Node, target string) {
 	r.checkSpelling(group, commandsKey, overrideKey)
 	r.findings = append(r.findings, nodeconfig.CheckConfig(group.Get("kubeletExtraConfig"))...)
 	// The default family depends on eksctl's version, so a group that names none has none.
-	family := familyOf(textOf(group.Get("amiFamily")))
+	family := familyOf(group.Get("amiFamily").TextOrEmpty())
 	commands, nodeConfig := r.commandsOf(group, family)
 	pieces := commands
 	if nodeConfig != nil {
@@ -49,7 +49,7 @@ func (r *reader) readNodeGroup(group *yamlx.Node, target string) {
 	if len(pieces) == 0 {
 		return
 	}
-	u := embedded.UserData{Name: textOf(group.Get("name")), At: pieces[0].At, Family: family, Tokens: embedded.TokensRequired}
+	u := embedded.UserData{Name: group.Get("name").TextOrEmpty(), At: pieces[0].At, Family: family, Tokens: embedded.TokensRequired}
 	if disabled := group.Get("disableIMDSv1"); disabled != nil && disabled.Type() == yamlx.Bool && !disabled.IsTrue() {
 		u.Tokens = embedded.TokensOptional
 	}
@@ -65,7 +65,7 @@ func (r *reader) readNodeGroup(group *yamlx.Node, target string) {
 		}
 		d.frame("</powershell>\n", pieces[len(pieces)-1])
 	default:
-		u.Launch = nodeconfig.Launch{Target: target, CustomImage: strings.HasPrefix(textOf(group.Get("ami")), "ami-"), ByEksctl: true}
+		u.Launch = nodeconfig.Launch{Target: target, CustomImage: strings.HasPrefix(group.Get("ami").TextOrEmpty(), "ami-"), ByEksctl: true}
 		// Elsewhere eksctl hands each command to bash, to which a #! line is a comment.
 		keepsInterpreter := target == nodeconfig.Managed && family != eks.AL2023 && family != ubuntu
 		d.archive(pieces, nodeConfig, keepsInterpreter)

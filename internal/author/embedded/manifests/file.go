@@ -77,7 +77,7 @@ func (f *File) addClasses(document int, locate yamlx.Locator) diag.Findings {
 		return findings
 	}
 	for i, object := range objectsIn(root) {
-		if u := describeNodeClass(object); u.NodeClass && strings.HasPrefix(textOf(object.Get("apiVersion")), karpenterGroup) {
+		if u := describeNodeClass(object); u.NodeClass && strings.HasPrefix(object.Get("apiVersion").TextOrEmpty(), karpenterGroup) {
 			f.classes = append(f.classes, Class{UserData: u, document: document, object: i, source: object})
 		}
 	}

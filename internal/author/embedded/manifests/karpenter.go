@@ -54,14 +54,14 @@ var otherProvisioner = lazyregexp.New(`\A\s*\{[\s\S]*"ignition"\s*:|(?m)^machine
 func describeNodeClass(object *yamlx.Node) embedded.UserData {
 	spec := object.Get("spec")
 	u := embedded.UserData{
-		Name: textOf(object.Get("metadata").Get("name")), At: object.At, NodeClass: textOf(object.Get("kind")) == nodeClassKind,
-		Tokens: embedded.Tokens(cmp.Or(textOf(spec.Get("metadataOptions").Get("httpTokens")), string(embedded.TokensRequired))),
+		Name: object.Get("metadata").Get("name").TextOrEmpty(), At: object.At, NodeClass: object.Get("kind").TextOrEmpty() == nodeClassKind,
+		Tokens: embedded.Tokens(cmp.Or(spec.Get("metadataOptions").Get("httpTokens").TextOrEmpty(), string(embedded.TokensRequired))),
 	}
 	for _, term := range spec.Get("amiSelectorTerms").List() {
-		u.Image = cmp.Or(u.Image, textOf(term.Get("alias")))
+		u.Image = cmp.Or(u.Image, term.Get("alias").TextOrEmpty())
 	}
 	// Karpenter passes a Custom image's on untouched, and that image may join in any way.
-	if u.Family = familyOf(cmp.Or(textOf(spec.Get("amiFamily")), u.Image)); u.Family != windows && u.Family != custom {
+	if u.Family = familyOf(cmp.Or(spec.Get("amiFamily").TextOrEmpty(), u.Image)); u.Family != windows && u.Family != custom {
 		u.Launch.Target = nodeconfig.Karpenter
 	}
 	return u

@@ -14,7 +14,7 @@ import (
 // An archive or settings written by hand can look just like built ones, so it goes by content.
 func lostFrom(old *yamlx.Node, successor []byte) string {
 	const whole = "the user data"
-	text := []byte(textOf(old))
+	text := []byte(old.TextOrEmpty())
 	switch {
 	case old != nil && len(old.Pairs)+len(old.Items) > 0:
 		return whole

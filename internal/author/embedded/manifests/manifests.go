@@ -86,7 +86,7 @@ func parse(document []byte, locate yamlx.Locator) (*yamlx.Node, diag.Findings) {
 
 // objectsIn gives a document's object or, if that is a list, each of its items.
 func objectsIn(root *yamlx.Node) (objects []*yamlx.Node) {
-	if !strings.HasSuffix(textOf(root.Get("kind")), "List") {
+	if !strings.HasSuffix(root.Get("kind").TextOrEmpty(), "List") {
 		return []*yamlx.Node{root}
 	}
 	for _, item := range root.Get("items").List() {
@@ -99,7 +99,7 @@ func (r *reader) readDocument(document []byte, locate yamlx.Locator) {
 	root, findings := parse(document, locate)
 	if at := templateSyntax(document, root, findings); at != nil {
 		if mentionsUserData(document) {
-			r.add(embedded.UserData{Name: textOf(root.Get("metadata").Get("name")), At: locate(textfile.LineAt(document, at[0]), 0), Value: embedded.Value{Unknown: unrendered}})
+			r.add(embedded.UserData{Name: root.Get("metadata").Get("name").TextOrEmpty(), At: locate(textfile.LineAt(document, at[0]), 0), Value: embedded.Value{Unknown: unrendered}})
 		}
 		return
 	}
@@ -117,7 +117,7 @@ func (r *reader) readDocument(document []byte, locate yamlx.Locator) {
 }
 
 func (r *reader) readObject(object *yamlx.Node) {
-	version, kind := textOf(object.Get("apiVersion")), textOf(object.Get("kind"))
+	version, kind := object.Get("apiVersion").TextOrEmpty(), object.Get("kind").TextOrEmpty()
 	switch {
 	case strings.HasPrefix(version, karpenterGroup) && (kind == nodeClassKind || kind == nodeTemplateKind):
 		r.readNodeClass(object)
@@ -156,13 +156,5 @@ func (r *reader) isText(value *yamlx.Node, what string) bool {
 	if value != nil && value.Kind != yamlx.Scalar {
 		r.report(rule.InvalidValue, value.At, "write it as a | block", "%s must be text, and YAML reads this as %s", what, value.Describe())
 	}
-	return strings.TrimSpace(textOf(value)) != ""
-}
-
-// textOf is empty for a node that is absent, null or no scalar.
-func textOf(node *yamlx.Node) string {
-	if node == nil || node.Type() == yamlx.Null {
-		return ""
-	}
-	return node.Text
+	return strings.TrimSpace(value.TextOrEmpty()) != ""
 }

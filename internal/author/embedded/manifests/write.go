@@ -24,7 +24,7 @@ func (f *File) Set(class Class, userData []byte) (changed bool, findings diag.Fi
 		return false, findings
 	}
 	old := class.source.Get("spec").Get("userData")
-	if textOf(old) == string(userData) {
+	if old.TextOrEmpty() == string(userData) {
 		return false, findings
 	}
 	edited := withUserData(f.documents[class.document], class.object, string(userData))
@@ -46,7 +46,7 @@ func (c Class) Place() diag.Position {
 }
 
 // HasUserData reports whether there is any to replace.
-func (c Class) HasUserData() bool { return textOf(c.source.Get("spec").Get("userData")) != "" }
+func (c Class) HasUserData() bool { return c.source.Get("spec").Get("userData").TextOrEmpty() != "" }
 
 // withUserData is nil unless an edit reads back as the document with that one change.
 func withUserData(document []byte, object int, userData string) []byte {

@@ -11,11 +11,11 @@ import (
 // describeLaunch adds what the resource's other attributes say.
 func (r *resource) describeLaunch(u *embedded.UserData, declared *declaration) {
 	values := r.after.values
-	image := cmp.Or(textOf(values.Get("image_id")), textOf(values.Get("ami")))
+	image := cmp.Or(values.Get("image_id").TextOrEmpty(), values.Get("ami").TextOrEmpty())
 	if parameter, named := strings.CutPrefix(image, "resolve:ssm:"); named {
 		u.Image = parameter
 	}
-	u.Tokens = embedded.Tokens(textOf(first(values.Get("metadata_options")).Get("http_tokens")))
+	u.Tokens = embedded.Tokens(first(values.Get("metadata_options")).Get("http_tokens").TextOrEmpty())
 	if r.Type == LaunchTemplate && declared != nil && declared.forNodeGroup {
 		u.Launch = nodeconfig.Launch{Target: nodeconfig.Managed, CustomImage: image != "" || r.after.unknown.Get("image_id").IsTrue()}
 	}

@@ -70,11 +70,11 @@ func fromState(h header, entry *yamlx.Node) []*resource {
 
 // fromStateFile reads an entry of terraform.tfstate, which has all the instances of a resource.
 func fromStateFile(h header, entry *yamlx.Node) (resources []*resource) {
-	address := h.Type + "." + textOf(entry.Get("name"))
+	address := h.Type + "." + entry.Get("name").TextOrEmpty()
 	if h.Mode == "data" {
 		address = "data." + address
 	}
-	address = strings.TrimPrefix(textOf(entry.Get("module"))+"."+address, ".")
+	address = strings.TrimPrefix(entry.Get("module").TextOrEmpty()+"."+address, ".")
 	for _, instance := range entry.Get("instances").List() {
 		if instance.Get("deposed") != nil {
 			continue
@@ -89,8 +89,8 @@ func fromStateFile(h header, entry *yamlx.Node) (resources []*resource) {
 		}
 		marks := &yamlx.Node{Kind: yamlx.Mapping}
 		for _, path := range instance.Get("sensitive_attributes").List() {
-			name := yamlx.String(textOf(first(path).Get("value")), path.At)
-			marks.Pairs = append(marks.Pairs, yamlx.Pair{Key: name, Value: &yamlx.Node{Text: "true", Plain: true}})
+			name := yamlx.String(first(path).Get("value").TextOrEmpty(), path.At)
+			marks.Pairs = append(marks.Pairs, yamlx.Pair{Key: name, Value: yamlx.Plain("true")})
 		}
 		resources = append(resources, &resource{header: h, at: instance.At, after: attributes{instance.Get("attributes"), nil, marks}})
 	}
@@ -111,14 +111,6 @@ func (r *resource) userData(c configuration) (embedded.UserData, diag.Findings) 
 	u.Added, u.Removed = !r.before.exist(), !r.after.exist()
 	r.describeLaunch(&u, declared)
 	return u, r.checkEncoding(given)
-}
-
-// textOf is empty for a node that is absent or null.
-func textOf(node *yamlx.Node) string {
-	if node == nil || node.Type() == yamlx.Null {
-		return ""
-	}
-	return node.Text
 }
 
 // first is the first item of a list, which is how a block is written, or nil.

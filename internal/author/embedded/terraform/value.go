@@ -31,7 +31,7 @@ func (a attributes) value(resourceType string, declared *declaration) (value emb
 	}
 	for _, name := range names {
 		given = a.values.Get(name)
-		switch text := textOf(given); {
+		switch text := given.TextOrEmpty(); {
 		case text == "" || text == digestOfNothing:
 		case digest().MatchString(text):
 			value.Unknown, value.Digest = "stored only as a hash, which user_data_base64 avoids", text
@@ -69,7 +69,7 @@ func (r *resource) checkEncoding(given *yamlx.Node) diag.Findings {
 	if r.Type != LaunchTemplate {
 		return nil
 	}
-	if _, err := base64.StdEncoding.DecodeString(textOf(given)); err == nil {
+	if _, err := base64.StdEncoding.DecodeString(given.TextOrEmpty()); err == nil {
 		return nil
 	}
 	return diag.Findings{rule.UserDataNotBase64.At(given.At, "pass it through base64encode()", "%s: user_data is plain text, and a launch template takes only base64", r.Address)}

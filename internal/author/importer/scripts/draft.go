@@ -8,6 +8,7 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
+	"github.com/liftoff/liftoff/internal/base/textfile"
 	"github.com/liftoff/liftoff/internal/format/shell"
 )
 
@@ -120,14 +121,7 @@ func (d *draft) codeEnd() int {
 }
 
 // hasPayload reports anything but comments after the script's exit.
-func (d *draft) hasPayload() bool {
-	for line := range strings.Lines(d.text[d.codeEnd():]) {
-		if line = strings.TrimSpace(line); line != "" && line[0] != '#' {
-			return true
-		}
-	}
-	return false
-}
+func (d *draft) hasPayload() bool { return textfile.FirstContent(d.text[d.codeEnd():]) != "" }
 
 // trail is the nodes from the file down to one of them.
 type trail []syntax.Node

@@ -116,7 +116,7 @@ func (c *checker) checkBoot(b Boot) {
 	if b.Aside {
 		c.Findings = c.Findings[:start]
 	}
-	c.Findings = append(c.Findings[:start], without(allowed, c.Findings[start:])...)
+	c.Findings = append(c.Findings[:start], rule.Without(c.Findings[start:], allowed)...)
 }
 
 // related are the resources whose metadata a user data is likely to run.

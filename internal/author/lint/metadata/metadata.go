@@ -190,7 +190,7 @@ func (c *checker) checkHolder(h *holder) {
 	}
 	c.checkTriggers(h)
 	c.checkUnlisted(h)
-	c.Findings = append(c.Findings[:start], without(h.allowed, worstOfEach(c.Findings[start:]))...)
+	c.Findings = append(c.Findings[:start], rule.Without(worstOfEach(c.Findings[start:]), h.allowed)...)
 }
 
 // add makes warnings of the errors, unless the boot is sure to meet them.
@@ -215,10 +215,6 @@ func worstOfEach(findings diag.Findings) (once diag.Findings) {
 		}
 	}
 	return once
-}
-
-func without(allowed []string, findings diag.Findings) diag.Findings {
-	return slices.DeleteFunc(findings, func(f diag.Finding) bool { return slices.Contains(allowed, f.Rule) })
 }
 
 func (v *variant) hasSets() bool { return len(v.ConfigSets) != 1 || v.ConfigSets[0].Node != nil }

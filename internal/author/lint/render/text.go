@@ -118,10 +118,7 @@ const (
 )
 
 func (t Text) paint(style, text string) string {
-	if !t.Colour {
-		return text
-	}
-	return "\x1b[" + style + "m" + text + "\x1b[0m"
+	return printable.Paint(t.Colour, style, text)
 }
 
 // Summary counts findings by severity, such as "1 error, 2 warnings".

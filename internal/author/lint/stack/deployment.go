@@ -8,7 +8,7 @@ import (
 	"github.com/liftoff/liftoff/internal/author/lint/signalflow"
 	"github.com/liftoff/liftoff/internal/format/plan"
 	"github.com/liftoff/liftoff/internal/format/ref"
-	"github.com/liftoff/liftoff/internal/format/yamlx"
+	"github.com/liftoff/liftoff/internal/format/rule"
 )
 
 // deployment is one user data amid the resources around it. Lint reads it from
@@ -88,7 +88,7 @@ func CheckWired(template *cfntemplate.Template, holders []string, built Built) d
 		}
 	}
 	c.checkLiterals(built.Texts, built.Plan, func(string) bool { return false })
-	return slices.DeleteFunc(c.finish(), func(f diag.Finding) bool { return slices.Contains(built.Allow, f.Rule) })
+	return rule.Without(c.finish(), built.Allow)
 }
 
 // evaluated gives the plan as lint would find it in the template.
@@ -103,15 +103,6 @@ func (c *checker) evaluated(holder *cfntemplate.Resource, p plan.Plan) plan.Plan
 		}
 	})
 	return p
-}
-
-// presumed is the one text that a value has when each parameter has its default.
-func (c *checker) presumed(owner *cfntemplate.Resource, node *yamlx.Node) (text string, known bool) {
-	results := c.defaults.Text(owner, node)
-	if len(results) != 1 || results[0].Gap != nil || results[0].Absent || results[0].IsOpen() {
-		return "", false
-	}
-	return string(results[0].Data), true
 }
 
 // attachedTo lists the resources of some types whose property refers to a resource.

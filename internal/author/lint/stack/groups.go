@@ -89,7 +89,7 @@ func (c *checker) checkNamedHook(d deployment, group *cfntemplate.Resource, h ho
 		return
 	}
 	const mostHeartbeats = 100
-	text, _ := c.presumed(h.owner, timeout)
+	text, _ := c.defaults.Known(h.owner, timeout)
 	heartbeat, _ := cfntemplate.ParseTimeout(text)
 	if deadline := cmp.Or(time.Duration(d.plan.Signal.Timeout), plan.DefaultTimeout); heartbeat > 0 && heartbeat <= deadline/mostHeartbeats {
 		c.report(rule.DeadlineOutlastsWait, timeout.At, fmt.Sprintf("set HeartbeatTimeout: %d or more, or lower signal.timeout in the spec", int((deadline+cfntemplate.Headroom).Seconds())/mostHeartbeats+1),

@@ -38,6 +38,12 @@ signal:
 # agent: locked
 `
 
+const nextSteps = `wrote %s. Edit it, and then see how it boots, which takes Linux:
+  sudo liftoff rehearse %[2]s
+To make the user data, run:
+  liftoff build %[2]s -o user-data
+`
+
 func newInitCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "init [FILE | DIR]",
@@ -72,7 +78,7 @@ func writeStarter(cmd *cobra.Command, args []string) error {
 	} else if err != nil {
 		return fmt.Errorf("cannot write %s: %w", name, withoutPath(err))
 	}
-	cmd.PrintErrf("wrote %s. Edit it, and then run:\n  liftoff build %s -o user-data\n", printable.Line(name), pathWord(name))
+	cmd.PrintErrf(nextSteps, printable.Line(name), pathWord(name))
 	return nil
 }
 

@@ -11,8 +11,8 @@ func newSignalCommand() *cobra.Command {
 		Use:   "signal [flags] [HANDLE-URL]",
 		Short: "Send one signal, as cfn-signal does",
 		Long: `Tells a stack, a wait condition handle or an Auto Scaling launch hook how a script
-ended, or several of them at once. With no target, or half of one, it finds the stack
-and resource from the instance's tags.
+ended, or several of them at once. With no destination, or half of one, it finds the
+stack and resource from the instance's tags.
 
 A stack that no longer waits is routine on every scale-out, and exits 0.`,
 		Example: `  liftoff signal -e $? --stack web --resource WebGroup

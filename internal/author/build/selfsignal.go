@@ -17,7 +17,7 @@ func (b *builder) noteSelfSignals(calls []selfsignal.Call, locate yamlx.Locator)
 func (b *builder) refuseSelfSignals() {
 	for _, at := range b.selfSignals {
 		b.report(rule.SelfSignal.At(at,
-			"remove the call and name its target under signal, or with --stack and --resource; if it signals something else, add "+rule.SelfSignal.ID+" to allow",
+			"remove the call and name its destination under signal, or with --stack and --resource; if it signals something else, add "+rule.SelfSignal.ID+" to allow",
 			"this sends a signal of its own, before the agent has reached its verdict"))
 	}
 }

@@ -23,7 +23,7 @@ var (
 	UnusedSet         = spec.error("unused-set", "Nothing refers to a name given with `--set`.")
 	UnknownRule       = spec.warning("unknown-rule", "`allow` names an id that is no rule, or a rule that cannot be allowed, so it accepts nothing.")
 	InvalidLock       = spec.error("invalid-lock", "The agent is locked, and `liftoff.lock` is missing, damaged or too new.")
-	InvalidPlan       = spec.error("invalid-plan", "A step, check, secret or signal target cannot work as it is written.")
+	InvalidPlan       = spec.error("invalid-plan", "A step, check, secret or signal's destination cannot work as it is written.")
 	SelfSignal        = spec.error("self-signal", "A script signals beside a plan, with `cfn-signal`, `liftoff signal`, `liftoff exec`, `aws cloudformation signal-resource` or `curl` to a wait handle, so SUCCESS could leave before the agent's verdict.")
 	ExistingPlan      = spec.error("existing-plan", "An input already has a plan. It is carried over unless it conflicts with this build's.")
 	WindowsScript     = spec.warning("windows-script", "A script under `files` is copied with CRLF or a byte order mark, and Linux cannot run it so.")

@@ -7,6 +7,7 @@ import (
 
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/author/lint"
+	"github.com/liftoff/liftoff/internal/base/lazyregexp"
 	"github.com/liftoff/liftoff/internal/format/rule"
 )
 
@@ -65,12 +66,15 @@ type sarifLogicalLocation struct {
 	Kind string `json:"kind"`
 }
 
+// manualLink is relative to the rule reference, so from a log it would lead nowhere.
+var manualLink = lazyregexp.New(`\[([^][]+)\]\([\w./-]*\.md(?:#[\w-]+)?\)`)
+
 // SARIF is findings as a log of one run. SARIF's levels are liftoff's severities.
 func SARIF(findings diag.Findings, subjects lint.Subjects) SARIFLog {
 	run := sarifRun{ColumnKind: "unicodeCodePoints", Results: []sarifResult{}}
 	run.Tool.Driver.Name = "liftoff"
 	for _, r := range rule.Desk() {
-		described := sarifRule{ID: r.ID, Description: sarifText{r.Doc}}
+		described := sarifRule{ID: r.ID, Description: sarifText{manualLink().ReplaceAllString(r.Doc, "$1")}}
 		described.Configuration.Level = r.Severity
 		run.Tool.Driver.Rules = append(run.Tool.Driver.Rules, described)
 	}

@@ -175,7 +175,12 @@ func (a *agent) reachVerdict(ctx context.Context, unreadable error) {
 func (a *agent) deliver(ctx context.Context, later bool) {
 	files.EndHolds(a.host)
 	owed := a.courier.Owes()
-	a.tellAndKeepUp(ctx)
+	if a.isStandalone(ctx) {
+		a.tellAndKeepUp(ctx)
+	} else {
+		a.ready()
+		a.courier.Tell(ctx)
+	}
 	a.baseline.Wait()
 	if later && !owed {
 		a.courier.NoticeReuse(ctx)

@@ -16,11 +16,6 @@ import (
 
 // tellAndKeepUp sends what is unsent, beside the work that a verdict does not end.
 func (a *agent) tellAndKeepUp(ctx context.Context) {
-	if !a.isStandalone(ctx) {
-		a.ready()
-		a.courier.Tell(ctx)
-		return
-	}
 	// As under cloud-init, only the gate keeps a node out after a failure.
 	_ = a.host.Remove(nodeadmHold)
 	var notes []string

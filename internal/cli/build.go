@@ -2,9 +2,6 @@ package cli
 
 import (
 	"encoding/base64"
-	"fmt"
-	"os"
-	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -15,7 +12,6 @@ import (
 	"github.com/liftoff/liftoff/internal/author/cfnvalue"
 	"github.com/liftoff/liftoff/internal/author/embedded/readers"
 	"github.com/liftoff/liftoff/internal/author/filekind"
-	"github.com/liftoff/liftoff/internal/author/spec"
 )
 
 const formatCloudFormation = "cloudformation"
@@ -173,34 +169,4 @@ func buildInputs(files []build.File, options build.Options, unfilled build.Unfil
 		return build.Result{}, err
 	}
 	return buildSpec(s, options, unfilled, output)
-}
-
-// buildSpec takes a spec from [loadSpec].
-func buildSpec(s *spec.Spec, options build.Options, unfilled build.Unfilled, output string) (build.Result, error) {
-	built, _, err := buildSpecReading(s, options, unfilled, output)
-	return built, err
-}
-
-// buildSpecReading also names the files and folders that the build read.
-func buildSpecReading(s *spec.Spec, options build.Options, unfilled build.Unfilled, output string) (_ build.Result, read []string, _ error) {
-	folder, err := os.OpenRoot(s.Root)
-	if err != nil {
-		return build.Result{}, nil, fmt.Errorf("cannot open the spec's folder: %w", err)
-	}
-	watched := &watchedFolder{FS: folder.FS()}
-	for _, base := range s.Bases {
-		watched.read = append(watched.read, path.Join(s.Dir, base.Path))
-	}
-	built := build.Spec(s, watched, options, unfilled)
-	// Objects read the folder again when they are stored.
-	if len(built.Objects) == 0 {
-		defer folder.Close()
-	}
-	for _, name := range watched.read {
-		read = append(read, filepath.Join(s.Root, name))
-	}
-	if built.Findings.HasErrors() {
-		return built, read, nil
-	}
-	return built, read, watched.refuseOutput(output)
 }

@@ -1,5 +1,3 @@
-// Package cli is the liftoff command line: flags in, exit status out. Data goes
-// to standard output and everything else to standard error.
 package cli
 
 import (

@@ -1,6 +1,3 @@
-// Package build turns a loaded spec, or plain files, into user data. Package compose
-// is its public front. A builder gathers and merges the parts, a folder reads the files
-// that a spec names, and a fitter writes the archive within the size limit.
 package build
 
 import (
@@ -10,7 +7,6 @@ import (
 
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/author/lint/stack"
-	"github.com/liftoff/liftoff/internal/author/nodeconfig"
 	"github.com/liftoff/liftoff/internal/author/spec"
 	"github.com/liftoff/liftoff/internal/format/cfnexpr"
 	"github.com/liftoff/liftoff/internal/format/plan"
@@ -29,38 +25,6 @@ type Piece struct {
 	Function  *cfnexpr.Expr
 	// length is what the size check assumes of the function's value.
 	length int
-}
-
-// Options are those of package compose, which explains them.
-type Options struct {
-	Target                string
-	CustomImage           bool
-	Set                   map[string]string
-	Stack, Resource       string
-	Timeout               time.Duration
-	AgentURL, AgentSHA256 string
-	Standalone            bool
-	Allow                 []string
-	// Values fill what Set does not, and need not all be used.
-	Values map[string]string
-	// BaseDir is for the caller that opens a spec's folder: a wider one to open instead.
-	BaseDir string
-	// MayDefer has Leave and Show accept what Defer does, and refuse what is too large for it.
-	MayDefer bool
-	// LockedAgent is "agent: locked", whatever the spec says. Lock names the file, in place of the nearest.
-	LockedAgent bool
-	Lock        string
-	// Confined looks for the lock among the spec's files alone, and never on this machine's disk.
-	Confined bool
-	// Assets replaces the spec's key of that name.
-	Assets string
-	// Given goes with Defer, and wins over the spec and the other options.
-	Given Given
-}
-
-// Launch is what the options alone say of the consumer.
-func (o Options) Launch() nodeconfig.Launch {
-	return nodeconfig.Launch{Target: o.Target, CustomImage: o.CustomImage}
 }
 
 // Unfilled is what becomes of a ref that Options.Set does not fill.

@@ -15,7 +15,6 @@ import (
 	"github.com/liftoff/liftoff/internal/author/spec"
 	"github.com/liftoff/liftoff/internal/base/textfile"
 	"github.com/liftoff/liftoff/internal/format/ccdoc"
-	"github.com/liftoff/liftoff/internal/format/plan"
 	"github.com/liftoff/liftoff/internal/format/rule"
 	"github.com/liftoff/liftoff/internal/format/yamlx"
 	"github.com/liftoff/liftoff/mime"
@@ -51,11 +50,6 @@ type builder struct {
 	// shares is what each input adds to the result, for explaining its size.
 	shares  []share
 	outcome Result
-}
-
-type inheritedPlan struct {
-	plan plan.Plan
-	at   diag.Position
 }
 
 func newBuilder(s *spec.Spec, files fs.FS, options Options, unfilled Unfilled) *builder {

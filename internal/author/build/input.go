@@ -13,7 +13,6 @@ import (
 	"github.com/liftoff/liftoff/internal/format/ccdoc"
 	"github.com/liftoff/liftoff/internal/format/ccsubset"
 	"github.com/liftoff/liftoff/internal/format/ec2launch"
-	"github.com/liftoff/liftoff/internal/format/plan"
 	"github.com/liftoff/liftoff/internal/format/rule"
 	"github.com/liftoff/liftoff/internal/format/selfsignal"
 	"github.com/liftoff/liftoff/internal/format/userdata"
@@ -167,19 +166,6 @@ func (b *builder) checkLineEnds(script []byte, locate yamlx.Locator) {
 		b.report(rule.CarriageReturn.AsWarning().At(locate(textfile.LineAt(script, offset), 0), "save it with LF line ends throughout",
 			"this line ends in CRLF and the first does not, so the carriage return stays in the script"))
 	}
-}
-
-func (b *builder) addInheritedPlan(p piece) {
-	inherited, err := plan.FromBoothook(p.Body)
-	if err != nil {
-		b.fail(rule.ExistingPlan, p.at, "build from the original files instead", "%v", err)
-		return
-	}
-	if inherited.IsStub() {
-		b.fail(rule.ExistingPlan, p.at, "build from the original files, or get them back with liftoff inspect --unpack and --assets-dir", "this user data is a stub, whose plan is among its assets")
-		return
-	}
-	b.inherited = append(b.inherited, inheritedPlan{inherited, p.at})
 }
 
 // keepRunOrder puts the scripts of one archive in the order in which they ran

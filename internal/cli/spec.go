@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path"
 	"path/filepath"
 
 	"github.com/spf13/cobra"
@@ -44,4 +45,34 @@ func loadSpec(file build.File, baseDir string) (*spec.Spec, error) {
 	s := spec.Load(file.Name, file.Data).In(root.FS(), filepath.ToSlash(within))
 	s.Root = root.Name()
 	return s, nil
+}
+
+// buildSpec takes a spec from [loadSpec].
+func buildSpec(s *spec.Spec, options build.Options, unfilled build.Unfilled, output string) (build.Result, error) {
+	built, _, err := buildSpecReading(s, options, unfilled, output)
+	return built, err
+}
+
+// buildSpecReading also names the files and folders that the build read.
+func buildSpecReading(s *spec.Spec, options build.Options, unfilled build.Unfilled, output string) (_ build.Result, read []string, _ error) {
+	folder, err := os.OpenRoot(s.Root)
+	if err != nil {
+		return build.Result{}, nil, fmt.Errorf("cannot open the spec's folder: %w", err)
+	}
+	watched := &watchedFolder{FS: folder.FS()}
+	for _, base := range s.Bases {
+		watched.read = append(watched.read, path.Join(s.Dir, base.Path))
+	}
+	built := build.Spec(s, watched, options, unfilled)
+	// Objects read the folder again when they are stored.
+	if len(built.Objects) == 0 {
+		defer folder.Close()
+	}
+	for _, name := range watched.read {
+		read = append(read, filepath.Join(s.Root, name))
+	}
+	if built.Findings.HasErrors() {
+		return built, read, nil
+	}
+	return built, read, watched.refuseOutput(output)
 }

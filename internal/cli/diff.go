@@ -1,12 +1,10 @@
 package cli
 
 import (
-	"encoding/base64"
 	"fmt"
 	"io"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -16,11 +14,7 @@ import (
 	"github.com/liftoff/liftoff/internal/author/diff"
 	"github.com/liftoff/liftoff/internal/author/filekind"
 	"github.com/liftoff/liftoff/internal/author/nodeconfig"
-	"github.com/liftoff/liftoff/internal/author/spec"
-	"github.com/liftoff/liftoff/internal/base/textfile"
 	"github.com/liftoff/liftoff/internal/format/assets"
-	"github.com/liftoff/liftoff/internal/format/userdata"
-	"github.com/liftoff/liftoff/mime"
 )
 
 type diffFlags struct {
@@ -92,6 +86,10 @@ func (f *diffFlags) run(cmd *cobra.Command, args []string) error {
 	case filekind.Of(files[0].Data) == filekind.Template || filekind.Of(files[1].Data) == filekind.Template:
 		return f.compareTemplates(cmd, files)
 	}
+	return f.compareUserData(cmd, args, files)
+}
+
+func (f *diffFlags) compareUserData(cmd *cobra.Command, args []string, files [2]build.File) error {
 	var sides [2]diff.UserData
 	order := []int{0, 1}
 	if holdsUserData(files[1]) {
@@ -121,21 +119,6 @@ func (f *diffFlags) run(cmd *cobra.Command, args []string) error {
 		result = result.ForNodeClass()
 	}
 	return f.print(cmd, result, result.Outcome)
-}
-
-// seeThrough gives both sides their objects, or neither.
-func (f *diffFlags) seeThrough(cmd *cobra.Command, stubs [2]diff.UserData) (whole [2]diff.UserData, err error) {
-	for i, stub := range stubs {
-		switch whole[i], err = stub.With(f.built.Or(f.objects)); {
-		case err == nil:
-		case f.objects != nil:
-			return whole, cannotCompare("the assets", err)
-		default:
-			cmd.PrintErrln("only the stubs are compared: pass --assets-dir to compare what they stand for")
-			return stubs, nil
-		}
-	}
-	return whole, nil
 }
 
 func (f *diffFlags) compareTemplates(cmd *cobra.Command, files [2]build.File) error {
@@ -193,52 +176,4 @@ func (f *diffFlags) check(cmd *cobra.Command, args []string) error {
 // cannotCompare does not exit 1, which a script would take for a difference.
 func cannotCompare(name string, err error) error {
 	return usageErrorf("cannot compare %s: %w", name, err)
-}
-
-// userData is what an instance would get. One layer of base64 is only how user data
-// travels, and the AWS CLI's JSON has had its layer already.
-func (f *diffFlags) userData(cmd *cobra.Command, name string, file build.File) ([]byte, error) {
-	if holdsUserData(file) {
-		return f.chosenUserData(cmd, file)
-	}
-	if len(file.Data) > mime.MaxInput {
-		return file.Data, nil // To be refused for its size.
-	}
-	if data, wrapped, err := userdata.FromAWSJSON(file.Data); err != nil {
-		return nil, cannotCompare(name, fmt.Errorf("%w\n  hint: %s", err, userdata.AWSJSONHint))
-	} else if wrapped {
-		return data, nil
-	}
-	if filekind.Of(file.Data) == filekind.Spec {
-		return f.buildSpec(cmd, file)
-	}
-	if data, err := base64.StdEncoding.DecodeString(strings.TrimSpace(string(textfile.Decode(file.Data)))); err == nil && len(data) > 0 {
-		return data, nil
-	}
-	return file.Data, nil
-}
-
-// buildSpec lets a value go unused, since a ref may be new.
-func (f *diffFlags) buildSpec(cmd *cobra.Command, file build.File) ([]byte, error) {
-	s, err := loadSpec(file, f.options.BaseDir)
-	if err != nil {
-		return nil, cannotCompare(file.Name, err)
-	}
-	options := f.options
-	options.Set, options.Values = nil, valuesFor(f.options, func(string) bool { return true })
-	if s.Launch(options.Launch()).Target == "" {
-		options.Target = f.heldFor
-	}
-	f.nodeClass = f.nodeClass || s.Launch(options.Launch()).Target == nodeconfig.Karpenter
-	built, err := buildSpec(s, options, build.Refuse, "-")
-	if err != nil {
-		return nil, cannotCompare(file.Name, err)
-	}
-	f.refs = slices.Concat(f.refs, spec.Names(s.Refs()), spec.Names(built.Refs))
-	if built.Findings.HasErrors() {
-		printFindings(cmd.ErrOrStderr(), built.Findings, []build.File{file})
-		return nil, exitWith(exitUsage)
-	}
-	f.built = f.built.Or(built.Source())
-	return built.UserData, nil
 }

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/aymanbagabas/go-udiff/lcs"
+
 	"github.com/liftoff/liftoff/internal/base/printable"
 	"github.com/liftoff/liftoff/internal/base/redact"
 	"github.com/liftoff/liftoff/internal/base/wording"
@@ -31,65 +33,79 @@ func newText(s string, secret bool) text {
 func isBinary(s string) bool { return !utf8.ValidString(s) || strings.ContainsRune(s, 0) }
 
 // unified gives the hunks of a unified diff, and at least one line if the texts differ.
-func (c *comparison) unified(before, after string, secret bool) (out []string) {
+func (c *comparison) unified(before, after string, secret bool) []string {
 	switch {
 	case before == after:
 		return nil
 	case isBinary(before) || isBinary(after):
 		return []string{fmt.Sprintf(`\ binary content: %d -> %d bytes`, len(before), len(after))}
 	}
-	a, b := newText(before, secret), newText(after, secret)
-	// shift leads from a line of context in a to the same line in b.
-	omitted, shift := 0, 0
-	fits := func() bool {
-		if c.diffLines++; c.diffLines > maxDiffLines || c.diffBytes > maxText {
-			omitted++
-		}
-		return omitted == 0
-	}
-	show := func(sign string, t text, from, to int) {
-		for i := from; i < to; i++ {
-			if !fits() {
-				continue
-			}
-			line, ended := strings.CutSuffix(t.lines[i], "\n")
-			c.diffBytes += min(len(line), maxSearched)
-			// A line of context may lie in a secret on the other side alone.
-			if t.secret[i] || sign == " " && b.secret[shift+i] {
-				line = hidden
-			}
-			out = append(out, sign+printable.Text(showLine(line)))
-			if !ended && before != "" && after != "" && sign != " " {
-				out = append(out, `\ no newline at the end`)
-			}
-		}
-	}
-	for rest := edits(a.lines, b.lines); len(rest) > 0; {
+	w := hunkWriter{comparison: c, a: newText(before, secret), b: newText(after, secret)}
+	for rest := edits(w.a.lines, w.b.lines); len(rest) > 0; {
 		n := 1
 		for n < len(rest) && rest[n].Start-rest[n-1].End <= 2*contextLines {
 			n++
 		}
-		first, last := rest[0], rest[n-1]
-		lead, trail := min(contextLines, first.Start), min(contextLines, len(a.lines)-last.End)
-		if fits() {
-			out = append(out, fmt.Sprintf("@@ -%s +%s @@", span(first.Start-lead, last.End+trail), span(first.ReplStart-lead, last.ReplEnd+trail)))
-		}
-		at := first.Start - lead
-		for _, edit := range rest[:n] {
-			shift = edit.ReplStart - edit.Start
-			show(" ", a, at, edit.Start)
-			show("-", a, edit.Start, edit.End)
-			show("+", b, edit.ReplStart, edit.ReplEnd)
-			at = edit.End
-		}
-		shift = last.ReplEnd - last.End
-		show(" ", a, at, at+trail)
+		w.hunk(rest[:n])
 		rest = rest[n:]
 	}
-	if omitted > 0 {
-		out = append(out, `\ `+wording.Count(omitted, "more line")+" not shown")
+	if w.omitted > 0 {
+		return append(w.out, `\ `+wording.Count(w.omitted, "more line")+" not shown")
 	}
-	return out
+	return w.out
+}
+
+// hunkWriter shows the lines of two texts for as long as the comparison has room.
+type hunkWriter struct {
+	*comparison
+	a, b    text
+	out     []string
+	omitted int
+	// shift leads from a line of context in a to the same line in b.
+	shift int
+}
+
+func (w *hunkWriter) hunk(edits []lcs.Diff) {
+	first, last := edits[0], edits[len(edits)-1]
+	lead, trail := min(contextLines, first.Start), min(contextLines, len(w.a.lines)-last.End)
+	if w.fits() {
+		w.out = append(w.out, fmt.Sprintf("@@ -%s +%s @@", span(first.Start-lead, last.End+trail), span(first.ReplStart-lead, last.ReplEnd+trail)))
+	}
+	at := first.Start - lead
+	for _, edit := range edits {
+		w.shift = edit.ReplStart - edit.Start
+		w.show(" ", w.a, at, edit.Start)
+		w.show("-", w.a, edit.Start, edit.End)
+		w.show("+", w.b, edit.ReplStart, edit.ReplEnd)
+		at = edit.End
+	}
+	w.shift = last.ReplEnd - last.End
+	w.show(" ", w.a, at, at+trail)
+}
+
+func (w *hunkWriter) show(sign string, t text, from, to int) {
+	for i := from; i < to; i++ {
+		if !w.fits() {
+			continue
+		}
+		line, ended := strings.CutSuffix(t.lines[i], "\n")
+		w.diffBytes += min(len(line), maxSearched)
+		// A line of context may lie in a secret on the other side alone.
+		if t.secret[i] || sign == " " && w.b.secret[w.shift+i] {
+			line = hidden
+		}
+		w.out = append(w.out, sign+printable.Text(showLine(line)))
+		if !ended && len(w.a.lines) > 0 && len(w.b.lines) > 0 && sign != " " {
+			w.out = append(w.out, `\ no newline at the end`)
+		}
+	}
+}
+
+func (w *hunkWriter) fits() bool {
+	if w.diffLines++; w.diffLines > maxDiffLines || w.diffBytes > maxText {
+		w.omitted++
+	}
+	return w.omitted == 0
 }
 
 func span(from, to int) string {

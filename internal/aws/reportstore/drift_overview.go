@@ -7,7 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/liftoff/liftoff/internal/base/lazyregexp"
 	"github.com/liftoff/liftoff/internal/base/printable"
 	"github.com/liftoff/liftoff/internal/base/wording"
 	"github.com/liftoff/liftoff/internal/format/report"
@@ -97,40 +96,6 @@ func foldDrift(results []StoredDrift, by ...Field) []DriftGroup {
 	rank := map[report.DriftStatus]int{report.Drifted: 0, report.NotChecked: 1, report.InSync: 2}
 	slices.SortStableFunc(groups, func(a, b DriftGroup) int { return cmp.Or(rank[a.Status]-rank[b.Status], b.Count-a.Count) })
 	return groups
-}
-
-// digests are ids in hex, such as a container's or a request's, which differ between instances.
-var digests = lazyregexp.New(`\b[0-9a-f]{12,}\b`)
-
-// generalizer takes the particulars out of text. It remembers its answers, since a fleet repeats itself.
-type generalizer map[string]string
-
-func (g generalizer) text(text string) string {
-	general, known := g[text]
-	if !known {
-		general = particulars().ReplaceAllString(text, "*")
-		g[text] = general
-	}
-	return general
-}
-
-// items is equal for lists that differ only in their order, digests and particulars.
-func (g generalizer) items(items []report.DriftItem) string {
-	keys := make([]string, len(items))
-	for i, item := range items {
-		words := []string{item.Kind, g.text(item.Name), string(item.Status), g.text(item.Detail)}
-		for _, difference := range item.Differences {
-			text := digests().ReplaceAllString(difference.String(), "*")
-			// A check's result is an error message. Elsewhere, what looks like an address may be a version.
-			if difference.Property == "result" {
-				text = g.text(text)
-			}
-			words = append(words, text)
-		}
-		keys[i] = fmt.Sprintf("%q", words)
-	}
-	slices.Sort(keys)
-	return strings.Join(keys, "")
 }
 
 // Text shows one instance in full, and several by how they differ.

@@ -7,7 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/liftoff/liftoff/internal/base/lazyregexp"
 	"github.com/liftoff/liftoff/internal/base/printable"
 	"github.com/liftoff/liftoff/internal/base/wording"
 	"github.com/liftoff/liftoff/internal/format/report"
@@ -115,24 +114,6 @@ func fold(reports []Stored, by ...Field) []Group {
 	slices.SortStableFunc(groups, func(a, b Group) int { return cmp.Or(rank[a.Verdict]-rank[b.Verdict], b.Count-a.Count) })
 	return groups
 }
-
-// particulars matches what differs between instances that fail for one reason.
-// Other numbers, such as an exit status or a server's port, tell causes apart.
-var particulars = lazyregexp.New(`(?i)` + strings.Join([]string{
-	`\bi-[0-9a-f]{8,17}\b`,
-	`\b[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}\b`, // request ids
-	`\bip(-\d{1,3}){4}\b`,                           // EC2's host names
-	`(` + ipv4 + `|\]):\d+->`,                       // the near end of a socket
-	ipv4, ipv6,
-	`\b\d{4}[-/]\d\d[-/]\d\dT?`,
-	`\d\d?:\d\d:\d\d([.,]\d+)?(Z|[+-]\d\d:?\d\d)?`,
-	`\b(\d+(\.\d+)? ?(ns|µs|us|ms|milliseconds?|seconds?|minutes?|s|m|h))+\b`,
-}, "|"))
-
-const (
-	ipv4 = `\b\d{1,3}(\.\d{1,3}){3}\b`
-	ipv6 = `\b([0-9a-f]{1,4}:){7}[0-9a-f]{1,4}\b|\b([0-9a-f]{1,4}:)+(:[0-9a-f]{1,4})+\b`
-)
 
 // Text shows one instance in full, and several by cause.
 func (o Overview) Text() string { return o.bootsText() + o.text() + hooksText(o.Hooks) }

@@ -60,7 +60,22 @@ func split(d *draft, r *Result) (h halves, err error) {
 		return unsplit(d.note(start(node), "").Line, why)
 	}
 
-	cut := d.deletion(all[at], before)
+	if h, err = cutRound(d, at, args, carried); err != nil {
+		return h, err
+	}
+	r.Init = &Init{Line: line}
+	r.Init.Call, _ = initmeta.ReadCall(words)
+	r.Init.Words = words
+	if i := slices.IndexFunc(before, redirectsShell); i >= 0 {
+		r.Notes = append(r.Notes, d.note(start(before[i]), "this redirection ends where cfn-init ran; later output is in the logs of the steps"))
+	}
+	return h, nil
+}
+
+// cutRound cuts at a top-level statement, whose call of cfn-init has args. The second half repeats what is carried.
+func cutRound(d *draft, at int, args []*syntax.Word, carried []*syntax.Stmt) (h halves, err error) {
+	before := d.file.Stmts[:at]
+	cut := d.deletion(d.file.Stmts[at], before)
 	edits := []edit{{cut.start, len(d.text), ""}}
 	if at > 0 && mayAnswerNo(before[at-1]) {
 		edits[0].text = "\ntrue\n"
@@ -78,16 +93,8 @@ func split(d *draft, r *Result) (h halves, err error) {
 	if h.after, err = d.edited(keeping(d, carried, cut.end)); err != nil {
 		return h, err
 	}
-	if h.call, err = d.edited(oneLine(d, args)); err != nil {
-		return h, err
-	}
-	r.Init = &Init{Line: line}
-	r.Init.Call, _ = initmeta.ReadCall(words)
-	r.Init.Words = words
-	if i := slices.IndexFunc(before, redirectsShell); i >= 0 {
-		r.Notes = append(r.Notes, d.note(start(before[i]), "this redirection ends where cfn-init ran; later output is in the logs of the steps"))
-	}
-	return h, nil
+	h.call, err = d.edited(oneLine(d, args))
+	return h, err
 }
 
 // readsStatus looks at a statement's first line, where $? can only be that of the one before.

@@ -33,18 +33,6 @@ type invocation struct {
 	silenced bool
 }
 
-// operands are the arguments that are no options. The values of options are among them.
-func (c command) operands() []string {
-	return slices.DeleteFunc(slices.Clone(c.args), func(arg string) bool { return strings.HasPrefix(arg, "-") })
-}
-
-// hasPrefix reports whether any argument starts with one of the texts.
-func (c command) hasPrefix(prefixes ...string) bool {
-	return slices.ContainsFunc(c.args, func(arg string) bool {
-		return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(arg, prefix) })
-	})
-}
-
 // wrappers are the words before the command's name, such as sudo -u shop.
 func (i invocation) wrappers() []string {
 	words := shell.Words(i.node)

@@ -53,3 +53,15 @@ func (c command) mayHideOptions() bool {
 }
 
 func (c command) shown() string { return shell.Shown(c.name) }
+
+// operands are the arguments that are no options. The values of options are among them.
+func (c command) operands() []string {
+	return slices.DeleteFunc(slices.Clone(c.args), func(arg string) bool { return strings.HasPrefix(arg, "-") })
+}
+
+// hasPrefix reports whether any argument starts with one of the texts.
+func (c command) hasPrefix(prefixes ...string) bool {
+	return slices.ContainsFunc(c.args, func(arg string) bool {
+		return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(arg, prefix) })
+	})
+}

@@ -1,6 +1,10 @@
 // Package lint finds what will go wrong with user data before it is launched.
 // The envelope's faults come from package mime, and those of keys from package
-// cloudconfig; this package adds the rest, and has the list of all rules.
+// ccdoc; this package adds the rest. Package rule lists every rule.
+//
+// [UserDataFor] checks user data, and [CloudFormation] a template. A build gives its parts
+// to a [Checker] one at a time. The packages below check shell (script, signalflow), a whole
+// template (stack), Init metadata (metadata) and Windows (windows).
 package lint
 
 import (

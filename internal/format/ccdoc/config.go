@@ -1,7 +1,7 @@
 // Package ccdoc parses and merges #cloud-config. Every value keeps the
 // meaning that PyYAML (YAML 1.1) gives it, and the position at which it was written.
 //
-// The public package of this name shows only what a library's users need of it.
+// The public package cloudconfig shows only what a library's users need of it.
 package ccdoc
 
 import (

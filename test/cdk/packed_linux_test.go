@@ -41,6 +41,7 @@ func TestPackedConstruct(t *testing.T) {
 		"boots":          a.testBoots,
 		"failing line":   a.testFailingLine,
 		"missing agent":  a.testMissingAgent,
+		"other stacks":   a.testOtherStacks,
 		"linters":        a.testLinters,
 		"grants":         a.testGrants,
 		"same elsewhere": a.testSameElsewhere,
@@ -124,6 +125,16 @@ func (a app) testMissingAgent(t *testing.T) {
 	result, _ := boot(t, assembly, 1, secret)
 	if !strings.Contains(result.Cause, "agent") || !strings.Contains(strings.Join(result.Notes, "\n"), "run cdk synth again") {
 		t.Errorf("the cause is %q, with the notes %q", result.Cause, result.Notes)
+	}
+}
+
+func (a app) testOtherStacks(t *testing.T) {
+	result, files := boot(t, cdk.Run(t, a.dir, "stacks.js"), 0, secret, "--resource=Web/Inner/Server")
+	if result.StackStatus != "CREATE_COMPLETE" || read(t, files, "srv/large.bin") != read(t, a.dir, "boot/large.bin") {
+		t.Errorf("got %s, with the notes %q", result.StackStatus, result.Notes)
+	}
+	if notes := strings.Join(result.Notes, "\n"); strings.Contains(notes, "does not allow") {
+		t.Error(notes)
 	}
 }
 

@@ -1,6 +1,7 @@
 package signal_test
 
 import (
+	"flag"
 	"net/http"
 	"net/http/httptest"
 	"sync"
@@ -14,6 +15,8 @@ import (
 	"github.com/liftoff/liftoff/signal"
 )
 
+var fleetSize = flag.Int("senders", 1000, "how many instances signal at once")
+
 // sendersClock shows the senders' fake time to a server, which runs outside their
 // bubble. That time stands still while any request is under way.
 type sendersClock struct{ now atomic.Pointer[time.Time] }
@@ -23,11 +26,11 @@ func (c *sendersClock) RoundTrip(request *http.Request) (*http.Response, error) 
 	return awsapi.Transport{}.RoundTrip(request)
 }
 
-func TestThousandSendersAreEachCountedOnce(t *testing.T) {
+func TestThrottledSendersAreEachCountedOnce(t *testing.T) {
 	// Not parallel: the burst would starve any test in this process that has a deadline.
-	const size = 1000
+	size := *fleetSize
 	cloud := fakeaws.New(fakeaws.Config{})
-	stack := cloud.CreateStack(fakeaws.StackConfig{Name: "web", Resources: []fakeaws.Resource{{LogicalID: "Group", Count: size, Group: true}}})
+	stack := cloud.CreateStack(fakeaws.StackConfig{Name: "web", Resources: []fakeaws.Resource{{LogicalID: "Group", Count: size, Group: true, Timeout: time.Hour}}})
 	var clock sendersClock
 	overRate := fakeaws.OverRate(50)
 	cloud.Inject(fakeaws.Fault{Kind: fakeaws.Throttle, Service: fakeaws.CloudFormation, When: func(call fakeaws.Call) bool {
@@ -48,8 +51,10 @@ func TestThousandSendersAreEachCountedOnce(t *testing.T) {
 	}
 	synctest.Test(t, func(t *testing.T) {
 		var senders sync.WaitGroup
-		for _, metadata := range endpoints {
+		for i, metadata := range endpoints {
 			senders.Go(func() {
+				// A thousand to each millisecond keeps the open connections within a process's limit.
+				time.Sleep(time.Duration(i/1000) * time.Millisecond)
 				options := signal.Options{Endpoint: api.URL, MetadataEndpoint: metadata, HTTPClient: &http.Client{Transport: &clock}}
 				if err := signal.New(options).Send(t.Context(), success, group); err != nil {
 					t.Error(err)

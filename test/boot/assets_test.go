@@ -15,17 +15,24 @@ import (
 	"github.com/liftoff/liftoff/internal/testkit/guesttest"
 )
 
+// withBucket is a launch whose role may read a new, empty bucket.
+func withBucket(account *account) (launch, *fakeaws.Bucket) {
+	role := &fakeaws.Role{Name: "web", Allow: []fakeaws.Permission{{Action: "s3:GetObject", Resource: "arn:aws:s3:::artifacts/*"}}}
+	return launch{account: account, instance: fakeaws.InstanceConfig{Role: role}}, account.cloud.CreateBucket("artifacts")
+}
+
 // withAssets builds a spec beside its files, and launches it in an account that has its objects.
 func withAssets(t *testing.T, spec string, files map[string]string) (launch, *fakeaws.Bucket) {
 	t.Helper()
-	dir, out, account := t.TempDir(), t.TempDir(), newAccount()
+	dir, out := t.TempDir(), t.TempDir()
 	must := machine{t: t}.must
 	files["liftoff.yaml"] = "version: 1\nassets: s3://artifacts/boot\n" + signalsWeb + spec
 	for name, text := range files {
 		must(os.MkdirAll(filepath.Dir(filepath.Join(dir, name)), 0o755))
 		must(os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600))
 	}
-	userData, bucket := build(t, filepath.Join(dir, "liftoff.yaml"), "--assets-dir", out), account.cloud.CreateBucket("artifacts")
+	l, bucket := withBucket(newAccount())
+	l.userData = build(t, filepath.Join(dir, "liftoff.yaml"), "--assets-dir", out)
 	objects, err := os.ReadDir(out)
 	must(err)
 	for _, object := range objects {
@@ -33,8 +40,7 @@ func withAssets(t *testing.T, spec string, files map[string]string) (launch, *fa
 		must(err)
 		bucket.Put("boot/"+object.Name(), data)
 	}
-	role := &fakeaws.Role{Name: "web", Allow: []fakeaws.Permission{{Action: "s3:GetObject", Resource: "arn:aws:s3:::artifacts/*"}}}
-	return launch{userData: userData, account: account, instance: fakeaws.InstanceConfig{Role: role}}, bucket
+	return l, bucket
 }
 
 func TestAssetsRunInOrderAndOutliveAReboot(t *testing.T) {

@@ -237,6 +237,12 @@ func (m machine) restart() {
 func (m machine) clone(l launch) machine {
 	m.t.Helper()
 	m.stop()
+	return m.startClone(l)
+}
+
+// startClone is clone for a machine that is already off.
+func (m machine) startClone(l launch) machine {
+	m.t.Helper()
 	for name, file := range l.files() {
 		m.must(m.WriteFile(name, file))
 	}

@@ -25,4 +25,4 @@ measure 'Assets|Reports' 1
 measure 'CFNInit|IdleCFNHup' 100
 measure Verify 21
 measure 'VerdictLatency|Rehearse' 5
-measure 'Boot|WaitingAgent' 11
+measure 'Boot|StockImage|WaitingAgent' 11

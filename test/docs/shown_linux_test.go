@@ -64,8 +64,13 @@ func TestEveryHelpHasAnExampleThatWorks(t *testing.T) {
 func TestSpecs(t *testing.T) {
 	elisions := strings.NewReplacer(`sha256: "…"`, "sha256: "+strings.Repeat("ab", 32), "ssh-ed25519 AAAA…", publicKey)
 	isSpec := func(b block) bool { return b.language == "yaml" && !strings.HasPrefix(b.text, "# .") }
-	eachBlock(t, isSpec, func(d *desk, _ page, b block) {
+	eachBlock(t, isSpec, func(d *desk, p page, b block) {
 		d.write("shown.yaml", "version: 1\n"+strings.TrimPrefix(elisions.Replace(b.text), "version: 1\n"))
+		if p.name == "docs/guides/cdk.md" { // The construct says where the secret is.
+			d.write("construct.json", `{"version": 1, "secrets": {"DB_PASSWORD": {"secretsmanager": [{"ref": "Token1"}]}}}`)
+			d.follow("liftoff build shown.yaml --format result --request construct.json")
+			return
+		}
 		d.follow("liftoff lint --strict shown.yaml")
 	})
 }

@@ -45,18 +45,10 @@ type Template struct {
 // holds the user data, launches it or waits for it, by its logical id or its
 // construct's path. It is empty if there is no choice.
 func FromTemplate(template *cfntemplate.Template, resource string, set map[string]string) ([]byte, *Template, error) {
-	values := pseudoParameters()
-	for _, r := range template.Resources {
-		if r.Type == cfntemplate.WaitHandle {
-			values[r.ID] = handleURL
-		}
+	values, err := givenValues(template, set)
+	if err != nil {
+		return nil, nil, err
 	}
-	for name := range set {
-		if owner, _, _ := strings.Cut(name, "."); !strings.HasPrefix(name, "{{") && !slices.Contains(template.Names(), owner) {
-			return nil, nil, fmt.Errorf("the template has no %q to set: %s", name, wording.Hint(name, template.Names()))
-		}
-	}
-	maps.Copy(values, set)
 	all := resourceValues(template, template.Evaluator(cfntemplate.Inputs{Values: values, Defaults: true}))
 	maps.Copy(all, values)
 	evaluator := template.Evaluator(cfntemplate.Inputs{Values: all, Defaults: true})
@@ -66,42 +58,23 @@ func FromTemplate(template *cfntemplate.Template, resource string, set map[strin
 		return nil, nil, fmt.Errorf("--resource: %w", err)
 	}
 	named := template.Resource(id)
-	var choices []string
-	var chosen [][]*cfntemplate.Value
-	var waiters, launchers []*cfntemplate.Resource
-	var owner *cfntemplate.Resource
-	for _, userData := range template.UserData() {
-		if userData.Node == nil {
-			continue
-		}
-		cases := evaluator.UserData(userData)
-		waiting := template.Waiters(userData, cases[0])
-		choices = append(choices, template.Called(userData.Owner))
-		if resource == "" || named == userData.Owner || slices.Contains(userData.Launchers, named) || slices.Contains(waiting, named) {
-			chosen, waiters, launchers, owner = append(chosen, cases), waiting, userData.Launchers, userData.Owner
-		}
+	chosen, err := chooseUserData(template, evaluator, func(c candidate) bool { return resource == "" || c.involves(named) })
+	if err != nil {
+		return nil, nil, err
 	}
-	switch {
-	case len(choices) == 0:
-		return nil, nil, errors.New("no resource of the template has user data")
-	case len(chosen) != 1:
-		return nil, nil, fmt.Errorf("choose the user data with --resource: one of %s", strings.Join(choices, ", "))
-	}
-	stack := &Template{owner: owner.ID, HTTPTokens: httpTokens(evaluator, owner)}
+	stack := &Template{owner: chosen.owner.ID, HTTPTokens: httpTokens(evaluator, chosen.owner)}
 	for name, value := range set {
 		if template.Parameters[name].NoEcho && redact.IsWorthMasking(value) {
 			stack.noEcho = append(stack.noEcho, value)
 		}
 	}
-	if len(waiters) > 0 {
-		waiter := waiters[max(slices.Index(waiters, named), 0)]
+	if waiter := namedOrFirst(chosen.waiters, named); waiter != nil {
 		stack.Waiter, stack.IsCondition = waiter.ID, waiter.Is(cfntemplate.WaitCondition)
 	}
-	if len(launchers) > 0 {
-		launcher := launchers[max(slices.Index(launchers, named), 0)]
+	if launcher := namedOrFirst(chosen.launchers, named); launcher != nil {
 		stack.Launcher, stack.Rights = launcher.ID, new(evaluator.Rights(launcher))
 	}
-	value, err := onlyCase("the user data", chosen[0])
+	value, err := onlyCase("the user data", chosen.cases)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -116,6 +89,63 @@ func FromTemplate(template *cfntemplate.Template, resource string, set map[strin
 	}
 	stack.Unknown, stack.userData = unknownNames(template, references, values), value.Data
 	return value.Data, stack, nil
+}
+
+// givenValues adds the pseudo parameters and the handles' URLs to what the user has set.
+func givenValues(template *cfntemplate.Template, set map[string]string) (map[string]string, error) {
+	values := pseudoParameters()
+	for _, r := range template.Resources {
+		if r.Type == cfntemplate.WaitHandle {
+			values[r.ID] = handleURL
+		}
+	}
+	for name := range set {
+		if owner, _, _ := strings.Cut(name, "."); !strings.HasPrefix(name, "{{") && !slices.Contains(template.Names(), owner) {
+			return nil, fmt.Errorf("the template has no %q to set: %s", name, wording.Hint(name, template.Names()))
+		}
+	}
+	maps.Copy(values, set)
+	return values, nil
+}
+
+// A candidate is one user data of a template, with the resources around it.
+type candidate struct {
+	cases              []*cfntemplate.Value
+	owner              *cfntemplate.Resource
+	launchers, waiters []*cfntemplate.Resource
+}
+
+func (c candidate) involves(r *cfntemplate.Resource) bool {
+	return r == c.owner || slices.Contains(c.launchers, r) || slices.Contains(c.waiters, r)
+}
+
+func chooseUserData(template *cfntemplate.Template, evaluator *cfntemplate.Evaluator, wanted func(candidate) bool) (candidate, error) {
+	var names []string
+	var chosen []candidate
+	for _, userData := range template.UserData() {
+		if userData.Node == nil {
+			continue
+		}
+		names = append(names, template.Called(userData.Owner))
+		cases := evaluator.UserData(userData)
+		if c := (candidate{cases, userData.Owner, userData.Launchers, template.Waiters(userData, cases[0])}); wanted(c) {
+			chosen = append(chosen, c)
+		}
+	}
+	switch {
+	case len(names) == 0:
+		return candidate{}, errors.New("no resource of the template has user data")
+	case len(chosen) != 1:
+		return candidate{}, fmt.Errorf("choose the user data with --resource: one of %s", strings.Join(names, ", "))
+	}
+	return chosen[0], nil
+}
+
+func namedOrFirst(resources []*cfntemplate.Resource, named *cfntemplate.Resource) *cfntemplate.Resource {
+	if len(resources) == 0 {
+		return nil
+	}
+	return resources[max(slices.Index(resources, named), 0)]
 }
 
 // Updated evaluates a newer template for the same instance. Values for names that it has dropped are ignored.

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Installs the programs that tests need from conda-forge or Go modules, each in a folder
 # of its own under ~/.cache/liftoff/tools. Without micromamba, some tests are skipped.
-# Arguments name the folders to install; the default is all.
+# Arguments name the folders to install; the default is all that tests use.
 set -euo pipefail
 
 tools=${XDG_CACHE_HOME:-$HOME/.cache}/liftoff/tools
@@ -46,13 +46,14 @@ ensure_go() {
 }
 
 ensure_go nodeadm github.com/awslabs/amazon-eks-ami/nodeadm/cmd/nodeadm@v0.0.0-20260213141146-147b13ea3f4a
-ensure_go nfpm github.com/goreleaser/nfpm/v2/cmd/nfpm@v2.47.0
 ensure cfn-lint cfn-lint=1.47.1 'python<3.14'
-# Only on request, since nothing looks for it there.
-[[ $only != *" node "* ]] || ensure node nodejs=22
 ensure curl-7.81 curl=7.81
 ensure moto moto flask flask-cors
 ensure kubernetes kubernetes-server etcd
 ensure terraform terraform opentofu
 ensure terraform-providers terraform-provider-aws=6.46.0 terraform-provider-cloudinit=2.4.0
+
+# These come only by name, since the script that needs one asks for it.
+[[ $only != *" nfpm "* ]] || ensure_go nfpm github.com/goreleaser/nfpm/v2/cmd/nfpm@v2.47.0
+[[ $only != *" node "* ]] || ensure node nodejs=22
 exit $status

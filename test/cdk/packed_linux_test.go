@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"runtime"
 	"slices"
+	"slices"
 	"strings"
 	"testing"
 
@@ -89,10 +90,15 @@ func boot(t *testing.T, assembly string, status int, flags ...string) (result re
 	return result, filepath.Join(kept, "files")
 }
 
+// hasTroubleNote finds the note of a refused call, or of an agent that took the place of the app's.
+// The one note to expect is about the names that only a deployment gives.
+func hasTroubleNote(result rehearse.Result) bool {
+	return slices.ContainsFunc(result.Notes, func(note string) bool { return !strings.HasPrefix(note, "stand-in words") })
+}
+
 func (a app) testBoots(t *testing.T) {
 	result, files := boot(t, a.assembly, 0, secret, "--resource=Web/Fleet")
-	// A note would tell of a refused call, or of an agent that took the place of the app's.
-	if result.Verdict != "SUCCESS" || result.StackStatus != "CREATE_COMPLETE" || len(result.Notes) > 0 {
+	if result.Verdict != "SUCCESS" || result.StackStatus != "CREATE_COMPLETE" || hasTroubleNote(result) {
 		t.Errorf("got %s and %s, with the notes %q", result.Verdict, result.StackStatus, result.Notes)
 	}
 	for name, want := range map[string]string{
@@ -110,7 +116,7 @@ func (a app) testBoots(t *testing.T) {
 // The line is not the last, and the stack names an account and region that are not the stand-in's.
 func (a app) testFailingLine(t *testing.T) {
 	result, _ := boot(t, cdk.Run(t, a.dir, "app.js", "LINE=ls /no/such/folder", "REGION=eu-west-1"), 1, secret)
-	if result.Verdict != "FAILURE" || result.StackStatus != "ROLLBACK_COMPLETE" || !strings.Contains(result.Cause, "addUserData") || len(result.Notes) > 0 {
+	if result.Verdict != "FAILURE" || result.StackStatus != "ROLLBACK_COMPLETE" || !strings.Contains(result.Cause, "addUserData") || hasTroubleNote(result) {
 		t.Errorf("got %s and %s, with the cause %q and the notes %q", result.Verdict, result.StackStatus, result.Cause, result.Notes)
 	}
 }

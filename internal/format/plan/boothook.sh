@@ -227,6 +227,7 @@ report() {
 #if store_s3
 # bucket [REGION] sets api to the bucket's. FIPS hosts take its name only in front, and
 # S3's certificate covers only a plain label there.
+# shellcheck disable=SC2317 # Only store_s3 calls it, and try calls that by name.
 bucket() {
 	locate s3 "$AWS_ENDPOINT_URL_S3" "$1" || return
 	case $AWS_ENDPOINT_URL_S3$AWS_ENDPOINT_URL${object%%/*} in

@@ -8,7 +8,6 @@ import (
 	"regexp"
 	"runtime"
 	"slices"
-	"slices"
 	"strings"
 	"testing"
 

@@ -72,7 +72,7 @@ func (a *agent) shutdown(ctx context.Context) host.Shutdown {
 func (a *agent) awaitUnits(ctx context.Context, units ...string) error {
 	for _, unit := range units {
 		// Each pause is a small share of the wait so far.
-		if wait.Poll(ctx, wait.Growing(10*time.Millisecond, 1.05, 500*time.Millisecond), func() bool {
+		if wait.Poll(ctx, wait.Growing(3*time.Millisecond, 1.05, 500*time.Millisecond), func() bool {
 			activity, err := a.host.Systemd.Activity(ctx, unit)
 			return errors.Is(err, host.ErrNoSystemd) || err == nil && !activity.Busy()
 		}) != nil {

@@ -3,6 +3,7 @@ package cli
 import (
 	"maps"
 	"os"
+	"runtime/debug"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -67,6 +68,8 @@ func (f *lintFlags) run(cmd *cobra.Command, args []string) error {
 	if f.options.CustomImage && f.options.Target != nodeconfig.Managed {
 		return usageErrorf("--custom-image needs --target %s", nodeconfig.Managed)
 	}
+	// Syntax trees are short-lived, and the default spends a third of the time on collecting them.
+	defer debug.SetGCPercent(debug.SetGCPercent(300))
 	var results []linted
 	for _, name := range args {
 		if info, err := os.Stat(name); name != "-" && err == nil && info.IsDir() {

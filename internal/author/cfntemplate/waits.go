@@ -75,8 +75,9 @@ func (t *Template) linkWaits() {
 // launchers, and the wait conditions that it names by logical id or by handle.
 func (t *Template) Waiters(u *UserData, value *Value) []*Resource {
 	return slices.DeleteFunc(slices.Clone(t.Resources), func(r *Resource) bool {
-		return !slices.ContainsFunc(r.Waits(), func(wait Wait) bool {
-			return slices.Contains(u.Launchers, r) || r.Is(WaitCondition) && bytes.Contains(value.Data, []byte(r.ID)) ||
+		launches := slices.Contains(u.Launchers, r)
+		return !launches && !r.Is(WaitCondition) || !slices.ContainsFunc(r.Waits(), func(wait Wait) bool {
+			return launches || bytes.Contains(value.Data, []byte(r.ID)) ||
 				slices.ContainsFunc(value.References, func(used Reference) bool { return slices.Contains(wait.Handles, used.Name) })
 		})
 	})

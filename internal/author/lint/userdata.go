@@ -71,9 +71,7 @@ func UserDataOn(data []byte, objects assets.Source, locate yamlx.Locator, launch
 		u.findings = append(u.findings, checkRunOrder(document.Parts, u.configs, locate)...)
 	}
 	if u.checker.Planned = u.plan != nil; u.checker.Planned {
-		for _, at := range u.selfSignals {
-			u.findings = append(u.findings, rule.SelfSignal.At(at, "remove the call: the agent signals", "this signals the stack, and so does the plan in the same user data"))
-		}
+		u.findSelfSignals(document.Parts)
 	}
 	var replaced diag.Findings
 	u.checker.Merged, replaced = ccdoc.MergeAsCloudInit(u.configs...)
@@ -106,19 +104,24 @@ func emptyUserData(at diag.Position) diag.Finding {
 }
 
 type userData struct {
-	locate      yamlx.Locator
-	checker     Checker
-	configs     []ccdoc.Config
-	plan        *plan.Plan
-	selfSignals []diag.Position
-	findings    diag.Findings
+	locate   yamlx.Locator
+	checker  Checker
+	configs  []ccdoc.Config
+	plan     *plan.Plan
+	findings diag.Findings
+}
+
+func (u *userData) findSelfSignals(parts []mime.Part) {
+	for _, part := range parts {
+		for _, call := range selfsignal.Calls([]mime.Part{part}) {
+			at := userdata.Within(part, u.locate)(call.Line, 0)
+			u.findings = append(u.findings, rule.SelfSignal.At(at, "remove the call: the agent signals", "this signals the stack, and so does the plan in the same user data"))
+		}
+	}
 }
 
 func (u *userData) add(part mime.Part) {
 	within := userdata.Within(part, u.locate)
-	for _, call := range selfsignal.Calls([]mime.Part{part}) {
-		u.selfSignals = append(u.selfSignals, within(call.Line, 0))
-	}
 	switch {
 	case len(bytes.TrimSpace(part.Body)) == 0:
 	case userdata.IsPlan(part):

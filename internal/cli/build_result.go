@@ -87,8 +87,8 @@ func (f *buildFlags) readRequest(cmd *cobra.Command, args []string) (request bui
 func (r *resultFlags) packAgent(cmd *cobra.Command, arch string) ([]byte, error) {
 	program, err := agentfile.Find(r.agents, arch)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("the agent for %s is asked for, and there is no %s in %s: make dist builds it, and --agents DIR says where it is",
-			arch, agentfile.Name(arch), cmp.Or(r.agents, "this program's folder"))
+		return nil, fmt.Errorf("the agent for %s is asked for, and there is no %s in %s: make dist builds it if linux/%s is among its PLATFORMS",
+			arch, agentfile.Name(arch), cmp.Or(r.agents, "this program's folder"), arch)
 	} else if err != nil {
 		return nil, err
 	}

@@ -1,5 +1,5 @@
 variable "image" {
-  description = "The id of an AMI that has the liftoff agent."
+  description = "The id of an AMI. It must have the liftoff agent, unless the spec has agent: locked."
   type        = string
 }
 

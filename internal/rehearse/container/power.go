@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"syscall"
 
 	"github.com/liftoff/liftoff/internal/base/wait"
@@ -106,10 +107,23 @@ func (g *Guest) stop(ctx context.Context, signal syscall.Signal) error {
 	} else if err != nil {
 		return err
 	}
+	if signal == syscall.SIGKILL {
+		g.freeze()
+	}
 	if err := kill(pid, signal); err != nil && !errors.Is(err, syscall.ESRCH) {
 		return err
 	}
 	return g.WaitOff(ctx)
+}
+
+// freeze keeps the other processes from seeing systemd die, in the moment before they do.
+func (g *Guest) freeze() {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if g.boot != nil {
+		// The cgroup is gone if the boot has just ended.
+		_ = os.WriteFile(g.boot.cgroup+"/payload/cgroup.freeze", []byte("1"), 0)
+	}
 }
 
 // leader returns the host's id of the guest's systemd, waiting out a reboot.

@@ -76,7 +76,10 @@ func UserDataOn(data []byte, objects assets.Source, locate yamlx.Locator, launch
 	var replaced diag.Findings
 	u.checker.Merged, replaced = ccdoc.MergeAsCloudInit(u.configs...)
 	findings := slices.Concat(u.findings, replaced, u.checker.Findings(false))
-	return slices.DeleteFunc(findings, func(f diag.Finding) bool { return u.plan != nil && slices.Contains(u.plan.Allow, f.Rule) })
+	if u.plan == nil {
+		return findings
+	}
+	return rule.Without(findings, u.plan.Allow)
 }
 
 func checkWindows(data []byte, locate yamlx.Locator) diag.Findings {

@@ -79,6 +79,23 @@ func NotRun(user, image Config, ran func(module string) bool) diag.Findings {
 	return findings
 }
 
+// AfterInit gives the keys of user that ask for work in the config or the final stage.
+// Those stages take the user data from what the network stage has stored.
+func AfterInit(user, image Config) (keys []string) {
+	user = user.Unwrap()
+	lists := listsInForce{user.Modules(), image.Modules()}
+	early, known := lists.get(initList)
+	isLate := func(m module) bool {
+		return !lists.omit(m) && !m.isIn(early) && (known || m.list != initList)
+	}
+	for _, pair := range user.Tree().Pairs {
+		if slices.ContainsFunc(modulesAskedBy(pair.Key.Text, pair.Value, user), isLate) {
+			keys = append(keys, pair.Key.Text)
+		}
+	}
+	return keys
+}
+
 // LeavesOut reports whether the config's own cloud_final_modules keeps a module of
 // that stage, such as scripts_user, from running, and where that list is.
 func (c Config) LeavesOut(finalModule string) (diag.Position, bool) {

@@ -101,6 +101,22 @@ func TestNotRunBelievesWhatWasSeenToRun(t *testing.T) {
 	}
 }
 
+func TestAfterInit(t *testing.T) {
+	const user = "bootcmd: [a]\nwrite_files: [{path: /a}]\nruncmd: [a]\npackages: [a]\n"
+	for name, c := range map[string]struct{ user, image, want string }{
+		"the usual lists":           {user, debianLists, "runcmd packages"},
+		"an unknown image":          {user, "{}", "runcmd packages"},
+		"a module that is not run":  {user, eksLists, "runcmd"},
+		"a module that is moved up": {"packages: [a]\ncloud_init_modules: [package-update-upgrade-install]", debianLists, ""},
+		"a deferred file":           {"write_files: [{path: /a, defer: true}]", debianLists, "write_files"},
+	} {
+		keys := ccdoc.AfterInit(mustParse(t, "a.yaml", c.user), mustParse(t, "cloud.cfg", c.image))
+		if got := strings.Join(keys, " "); got != c.want {
+			t.Errorf("%s: got %q, want %q", name, got, c.want)
+		}
+	}
+}
+
 func TestImageCondition(t *testing.T) {
 	const amazon = "power_state: {mode: reboot, condition: test -f /run/a}"
 	for _, c := range []struct{ user, image, want string }{

@@ -18,7 +18,6 @@ import (
 // judgeConfigs finds what cloud-init ignores in the cloud-config parts without a
 // word. Whether it could load them is for its log to say.
 func (w *Watcher) judgeConfigs(asWritten bool) []report.Finding {
-	var configs []ccdoc.Config
 	var found diag.Findings
 	for _, part := range w.parts {
 		if part.Dropped || part.RenderedType() != mime.TypeCloudConfig {
@@ -36,10 +35,10 @@ func (w *Watcher) judgeConfigs(asWritten bool) []report.Finding {
 			found = slices.Concat(found, w.checkKeys(config), repeatedKeys(source, complaints))
 		}
 		if part.LaunchIndex == "" {
-			configs = append(configs, config)
+			w.configs = append(w.configs, config)
 		}
 	}
-	return FromDiags(append(found, ccdoc.Replaced(configs...)...))
+	return FromDiags(append(found, ccdoc.Replaced(w.configs...)...))
 }
 
 // repeatedKeys judges keys that come twice in one part. At the top, the second

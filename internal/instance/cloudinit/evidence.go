@@ -38,18 +38,22 @@ func (w *Watcher) judgeEvidence() []report.Finding {
 		return nil
 	}
 
-	var found []report.Finding
+	found, first := w.judgeLostKeys(), true
+	// They are in the order in which they run.
 	for _, home := range []scriptHome{
-		{mime.TypeScript, w.ownDir() + "/scripts", "scripts_user"},
+		{mime.TypeScriptPerOnce, cloudDir + "/scripts/per-once", perOnceModule},
 		{mime.TypeScriptPerBoot, cloudDir + "/scripts/per-boot", "scripts_per_boot"},
 		{mime.TypeScriptPerInstance, cloudDir + "/scripts/per-instance", "scripts_per_instance"},
-		{mime.TypeScriptPerOnce, cloudDir + "/scripts/per-once", perOnceModule},
+		{mime.TypeScript, w.ownDir() + "/scripts", userModule},
 	} {
 		for _, name := range w.expectedScripts(home) {
 			script := path.Join(home.folder, name)
-			if why := w.whyNotRun(script, home.module); why != "" {
+			if home.module == userModule && w.mayHaveBeenSwapped(script, first) {
+				found = append(found, report.Finding{Rule: rule.ScriptNotRun.ID, Summary: "nothing shows that " + w.describeScript(script) + " ran: " + replacedState})
+			} else if why := w.whyNotRun(script, home.module); why != "" {
 				found = append(found, report.Finding{Rule: rule.ScriptNotRun.ID, Summary: w.describeScript(script) + " did not run: " + why})
 			}
+			first = false
 		}
 	}
 	return found
@@ -95,6 +99,8 @@ func (w *Watcher) whyNotRun(script, module string) string {
 	switch {
 	case h.ran[scriptKey(script)]:
 		return ""
+	case !w.finalStageHadState():
+		return w.lostState()
 	case module == perOnceModule && !h.witnessed[module] && w.spentByTheImage():
 		if w.builderHad(script) {
 			return ""
@@ -122,7 +128,10 @@ func (w *Watcher) whyNotRun(script, module string) string {
 	return ""
 }
 
-const perOnceModule = "scripts_per_once"
+const (
+	userModule    = "scripts_user"
+	perOnceModule = "scripts_per_once"
+)
 
 // spentByTheImage reports whether the one semaphore of per-once scripts is older than this instance.
 func (w *Watcher) spentByTheImage() bool {

@@ -4,8 +4,8 @@ package cloudinit
 
 import (
 	"bufio"
+	"bytes"
 	"hash/maphash"
-	"io"
 	"os"
 	"slices"
 	"strings"
@@ -14,7 +14,7 @@ import (
 	"github.com/liftoff/liftoff/internal/base/wait"
 )
 
-// follower reads the log by its name, since user data may rotate it, empty it or
+// follower reads the log by its name, since user data may rotate it, overwrite it or
 // mount a volume over its folder. cloud-init goes on writing to the file that it
 // has open, so earlier files are followed too.
 type follower struct {
@@ -36,6 +36,9 @@ func newFollower(path string, clock wait.Clock) follower {
 type openLog struct {
 	*os.File
 	records recordReader
+	// tail is the last that was read, and ends at offset.
+	tail   []byte
+	offset int64
 }
 
 // follow passes on the new records, and calls gap where some may be missing.
@@ -43,7 +46,7 @@ func (f *follower) follow(each func(record), gap func()) {
 	began := f.clock.Now()
 	defer func() { f.lastLook = began }()
 	f.files = slices.DeleteFunc(f.files, func(log *openLog) bool {
-		if !log.emptied() {
+		if !log.rewritten() {
 			log.records.read(func(r record) { f.pass(log, r, each) })
 			return false
 		}
@@ -57,7 +60,8 @@ func (f *follower) follow(each func(record), gap func()) {
 	}
 	if file, err := os.Open(f.path); err == nil {
 		gap()
-		log := &openLog{File: file, records: recordReader{source: bufio.NewReader(file)}}
+		log := &openLog{File: file}
+		log.records.source = bufio.NewReader(log)
 		f.files = append(f.files, log)
 		f.readInherited(log, each)
 	}
@@ -78,6 +82,9 @@ func (f *follower) readInherited(log *openLog, each func(record)) {
 		}
 		if !foreign {
 			f.pass(log, r, each)
+		} else if m := finishRecord().FindStringSubmatch(r.message); m != nil && m[2] == "" {
+			// cloud-init goes on at the end of a file that was overwritten.
+			foreign = stageNamed(m[1]) != finalStage
 		}
 	})
 }
@@ -107,10 +114,20 @@ func (l *openLog) is(named os.FileInfo) bool {
 	return err == nil && os.SameFile(open, named)
 }
 
-func (l *openLog) emptied() bool {
-	offset, _ := l.Seek(0, io.SeekCurrent)
-	open, err := l.Stat()
-	return err != nil || open.Size() < offset
+func (l *openLog) Read(into []byte) (int, error) {
+	// That takes in the time of the last record, or enough of a long one.
+	const tailSize = 512
+	n, err := l.File.Read(into)
+	l.tail, l.offset = append(l.tail, into[:n]...), l.offset+int64(n)
+	l.tail = l.tail[max(len(l.tail)-tailSize, 0):]
+	return n, err
+}
+
+// rewritten reports whether the file has been emptied, or overwritten with another.
+func (l *openLog) rewritten() bool {
+	now := make([]byte, len(l.tail))
+	_, err := l.ReadAt(now, l.offset-int64(len(now)))
+	return err != nil || !bytes.Equal(now, l.tail)
 }
 
 func (f *follower) close() {

@@ -25,6 +25,9 @@ type history struct {
 	// again is then nested: a script runs it, and its records are passed over.
 	following bool
 	nested    stage
+	// foreign is whether the nested stage has named another instance. Then it is the
+	// start of a copied log, whose later stages are passed over too.
+	foreign bool
 	// previous is the latest message.
 	previous string
 	// lastScript is the latest to have started in this stage, running or not.
@@ -45,6 +48,8 @@ type history struct {
 	gapInModule        bool
 
 	events []event
+	// judged counts the events that the watcher has dealt with.
+	judged int
 }
 
 // place is a point in cloud-init's work.
@@ -56,7 +61,8 @@ type place struct {
 // loggedBoot is what holds for one boot only. A boot begins where the log goes back
 // to an earlier stage, since not every image runs the first.
 type loggedBoot struct {
-	latest stage
+	// latest is the last stage to begin, and ended the last whose end is logged.
+	latest, ended stage
 	// banners has the line with which each stage began, here and in the output.
 	banners perStage[string]
 	// skipped and cutOff are set only where the log is sure, having no gap.
@@ -69,8 +75,6 @@ type loggedBoot struct {
 	consuming bool
 	// ranEveryModule is whether the final stage has got through its list.
 	ranEveryModule bool
-	// reentered is whether a script has run a stage again.
-	reentered bool
 	// packageReboot is whether cloud-init itself is about to reboot in mid-stage.
 	packageReboot bool
 	power         powerRequest
@@ -158,14 +162,18 @@ func (h *history) skipNested(message string) (skipped bool) {
 	if h.nested == noStage {
 		return false
 	}
+	if m := instanceRecord().FindStringSubmatch(message); m != nil && h.instanceID != "" && m[1] != h.instanceID {
+		h.nested, h.foreign = finalStage, true
+		h.noteGap()
+	}
 	m := finishRecord().FindStringSubmatch(message)
 	if m == nil {
 		return true
 	}
 	// The module around it ends it too, should it have crashed.
-	outer := stageNamed(m[1]) == h.stage && h.stage != h.nested
+	outer := stageNamed(m[1]) == h.stage && h.stage != h.nested && !h.foreign
 	if outer || stageNamed(m[1]) == h.nested && m[2] == "" {
-		h.nested = noStage
+		h.nested, h.foreign = noStage, false
 	}
 	return !outer
 }
@@ -173,7 +181,7 @@ func (h *history) skipNested(message string) (skipped bool) {
 func (h *history) trackPosition(message string) (matched bool) {
 	if m := instanceRecord().FindStringSubmatch(message); m != nil {
 		if m[1] != h.instanceID {
-			*h = history{instanceID: m[1], place: place{stage: h.stage}, thisBoot: h.thisBoot, following: h.following}
+			h.startOver(m[1])
 		}
 	} else if m := stageStartRecord().FindStringSubmatch(message); m != nil {
 		h.beginStage(stageNamed(m[1]), message)
@@ -198,16 +206,25 @@ func (h *history) trackPosition(message string) (matched bool) {
 	return true
 }
 
+// startOver drops all but this boot's stages.
+func (h *history) startOver(instanceID string) {
+	*h = history{instanceID: instanceID, place: place{stage: h.stage}, thisBoot: h.thisBoot, following: h.following}
+}
+
 func (h *history) beginStage(next stage, banner string) {
 	if next == noStage {
 		return
 	}
 	if next <= h.thisBoot.latest && h.following {
-		h.nested, h.thisBoot.reentered = next, true
+		h.nested = next
 		return
 	} else if next <= h.thisBoot.latest {
 		h.interrupt()
 		h.boot, h.thisBoot, h.completedEarlier = h.boot+1, loggedBoot{}, h.completed
+	}
+	if next <= networkStage && h.instanceID == "" {
+		// Nothing says whose the records before this boot are.
+		h.startOver("")
 	}
 	b := &h.thisBoot
 	if b.latest == noStage {
@@ -230,6 +247,9 @@ func (h *history) finish(stage stage, child, outcome string) {
 	}
 	if h.module != "" && child != "" && !h.gapInModule && !strings.HasSuffix(outcome, "previously ran") {
 		mark(&h.witnessed, h.module)
+	}
+	if child == "" && stage == h.thisBoot.latest {
+		h.thisBoot.ended = stage
 	}
 	if child == "" && h.unwinding {
 		// Only an exit gets past the handler for modules, and it may leave no error.

@@ -63,6 +63,23 @@ func TestHistoryAcrossBoots(t *testing.T) {
 	}
 }
 
+// cloud-init names the instance under /run a moment before it does so in the log.
+func TestRecordsOfNoInstanceEndWithTheirBoot(t *testing.T) {
+	cutLog := scriptFails + bootEnds
+	if h := historyOf(cutLog + logOf("Cloud-init v. 22.4.2 running 'init' at x")); len(h.events)+len(h.witnessed) > 0 {
+		t.Errorf("the new boot has %+v", h)
+	}
+}
+
+func TestAppendedLogOfAnotherInstanceIsPassedOver(t *testing.T) {
+	h := historyOf(logOf("Cloud-init v. 22.4.2 running 'init' at x", "[net] init will now be targeting instance id: i-1. new=True"))
+	h.following = true
+	(&recordReader{source: bufio.NewReader(strings.NewReader(bootOf("i-0") + scriptFails + bootEnds + logOf("finish: init-network: SUCCESS: x")))}).read(h.add)
+	if len(h.events) > 0 || h.instanceID != "i-1" || h.thisBoot.latest != networkStage || h.thisBoot.ended != networkStage {
+		t.Errorf("got %+v", h)
+	}
+}
+
 func TestLogMayBeReadWhileALineIsBeingWritten(t *testing.T) {
 	log := bootOf("i-1") + bootOf("i-1") + bootEnds
 	rapid.Check(t, func(t *rapid.T) {

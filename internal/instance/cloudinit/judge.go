@@ -26,9 +26,9 @@ func (w *Watcher) judgeLog(ctx context.Context) []report.Finding {
 	}
 	var found []report.Finding
 	// Judging an event may read more of the log.
-	for w.judgedEvents < len(h.events) {
-		e := h.events[w.judgedEvents]
-		if w.judgedEvents++; w.Judged && e.boot < h.boot {
+	for h.judged < len(h.events) {
+		e := h.events[h.judged]
+		if h.judged++; w.Judged && e.boot < h.boot {
 			continue
 		}
 		switch e.kind {

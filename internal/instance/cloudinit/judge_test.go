@@ -128,7 +128,10 @@ func TestCopiedLogIsReadOnceAndTheOldFileStillFollowed(t *testing.T) {
 	after(os.WriteFile(f.path, []byte(logOf("a", "a", "b")), 0o600))
 	after(os.WriteFile(f.path+".old", []byte(logOf("a", "a", "b", "c")), 0o600))
 	after(os.WriteFile(f.path, []byte(logOf("d")), 0o600))
-	if want := strings.Fields("a a b c d"); !slices.Equal(got, want) {
+	// A backup of another boot overwrites the log, and cloud-init goes on after it.
+	after(os.WriteFile(f.path, []byte(logOf("Cloud-init v. 22.2 running 'modules:final' at Thu, 02 Jan 2020 03:04:05 +0000. Up 9.1 seconds.",
+		"theirs", "finish: modules-final: SUCCESS: x", "e")), 0o600))
+	if want := strings.Fields("a a b c d e"); !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }

@@ -3,9 +3,13 @@
 package cloudinit
 
 import (
+	"slices"
+	"strings"
+
 	"github.com/liftoff/liftoff/diag"
 	"github.com/liftoff/liftoff/internal/format/ccdoc"
 	"github.com/liftoff/liftoff/internal/format/report"
+	"github.com/liftoff/liftoff/internal/format/rule"
 	"github.com/liftoff/liftoff/internal/instance/host"
 )
 
@@ -49,6 +53,22 @@ func (w *Watcher) judgeModules() []report.Finding {
 	return FromDiags(ccdoc.NotRun(w.userConfig(), w.imageConfig(), func(module string) bool {
 		return w.ownHistory().started[module] || w.hasSemaphore(module)
 	}))
+}
+
+// judgeLostKeys finds the keys whose turn came after the stored user data had gone.
+func (w *Watcher) judgeLostKeys() []report.Finding {
+	if w.finalStageHadState() || w.finishedEarlier() {
+		return nil
+	}
+	var keys []string
+	for _, config := range append(slices.Clone(w.configs), w.userConfig()) {
+		keys = append(keys, ccdoc.AfterInit(config, w.imageConfig())...)
+	}
+	if slices.Sort(keys); len(keys) == 0 {
+		return nil
+	}
+	return []report.Finding{{Rule: rule.ModuleNotRun.ID,
+		Summary: "nothing shows that cloud-init acted on " + strings.Join(slices.Compact(keys), ", ") + ": " + w.lostState()}}
 }
 
 func (w *Watcher) hasSemaphore(module string) bool {

@@ -3,8 +3,11 @@
 package cloudinit
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
 	"flag"
+	"fmt"
 	"os"
 	"os/exec"
 	"path"
@@ -96,7 +99,7 @@ func (noWaits) Sleep(ctx context.Context, d time.Duration) bool {
 	return d < unitInterval || wait.Sleep(ctx, d)
 }
 
-func (r recording) watch(t *testing.T, change func(h host.Host)) *Watcher {
+func (r recording) watch(t *testing.T, change func(h *host.Host)) *Watcher {
 	t.Helper()
 	if t.Parallel(); *recordAnew && change == nil {
 		r.record(t)
@@ -106,7 +109,7 @@ func (r recording) watch(t *testing.T, change func(h host.Host)) *Watcher {
 		t.Fatalf("%v: %s", err, out)
 	}
 	if change != nil {
-		change(h)
+		change(&h)
 	}
 	w := Watch(t.Context(), Config{Host: h, Clock: noWaits{}, UserData: r.userData})
 	t.Cleanup(w.Close)
@@ -150,11 +153,66 @@ func TestFaultsOnRecordedEvidence(t *testing.T) {
 	}
 }
 
+// unitStates has the ActiveState of each unit that is not inactive.
+type unitStates map[string]string
+
+type systemdWith struct {
+	host.Systemd
+	states unitStates
+}
+
+func (s systemdWith) Activity(_ context.Context, unit string) (host.Activity, error) {
+	return host.Activity{State: cmp.Or(s.states[unit], "inactive")}, nil
+}
+
+func (u unitStates) inPlaceOfTheLog(t *testing.T) func(*host.Host) {
+	t.Helper()
+	return func(h *host.Host) {
+		h.Systemd = systemdWith{h.Systemd, u}
+		must(t, h.Remove(logFile))
+	}
+}
+
+// restoreResult leaves the files of a boot that has ended, with these errors in each stage.
+func restoreResult(t *testing.T, h host.Host, failures ...string) {
+	t.Helper()
+	entry, err := json.Marshal(stageStatus{Start: 2e9, Finished: 2e9 + 1, Errors: failures})
+	must(t, err)
+	status := fmt.Appendf(nil, `{"v1": {"init": %s, "modules-config": %[1]s, "modules-final": %[1]s}}`, entry)
+	must(t, h.WriteFile(cloudDir+"/data/status.json", status, 0o600))
+	must(t, h.WriteFile(resultFile, nil, 0o600))
+}
+
+func TestWithNoLogTheFinalUnitVouchesForTheResult(t *testing.T) {
+	t.Parallel()
+	evidence := recording{image: container.AL2023Like, name: "in-a-script"}
+	for state, want := range map[string]report.Verdict{
+		"activating": report.Pending,
+		"inactive":   report.Pending,
+		"active":     report.Success,
+		// A stage that has recorded no error exits with 0.
+		"failed": report.Failure,
+	} {
+		t.Run(state, func(t *testing.T) {
+			w := evidence.watch(t, unitStates{"cloud-config.service": "active", finalUnit: state}.inPlaceOfTheLog(t))
+			restoreResult(t, w.Host)
+			if r := verdictOn(t, w.Observe(t.Context())); r.Verdict != want {
+				t.Errorf("want %s, got\n%s", want, r.Text())
+			}
+		})
+	}
+}
+
 func TestCloneInMidBoot(t *testing.T) {
 	t.Parallel()
-	for name, c := range map[string]struct{ userData, stages, doing string }{
-		"in-a-boothook": {"#cloud-boothook\n#!/bin/sh\nsnapshot /srv/evidence\n", "network", "boothook part-001 was running"},
-		"in-a-script":   {"#!/bin/sh\nsnapshot /srv/evidence\n", "network+ config+ final", "script part-001 was running"},
+	for name, c := range map[string]struct {
+		userData, stages, doing string
+		units                   unitStates
+	}{
+		"in-a-boothook": {"#cloud-boothook\n#!/bin/sh\nsnapshot /srv/evidence\n", "network", "boothook part-001 was running",
+			unitStates{"cloud-init.service": "activating"}},
+		"in-a-script": {"#!/bin/sh\nsnapshot /srv/evidence\n", "network+ config+ final", "script part-001 was running",
+			unitStates{"cloud-init.service": "active", "cloud-config.service": "active", finalUnit: "activating"}},
 	} {
 		evidence := recording{container.AL2023Like, name, []byte(c.userData), true}
 		check := func(t *testing.T, w *Watcher) {
@@ -177,10 +235,18 @@ func TestCloneInMidBoot(t *testing.T) {
 			}
 		})
 		t.Run(name+" with no log", func(t *testing.T) {
-			check(t, evidence.watch(t, func(h host.Host) { must(t, h.Remove(logFile)) }))
+			check(t, evidence.watch(t, c.units.inPlaceOfTheLog(t)))
 		})
+		for witness, change := range map[string]func(*host.Host){"the log": func(*host.Host) {}, "systemd": c.units.inPlaceOfTheLog(t)} {
+			t.Run(name+" with a restored result, by "+witness, func(t *testing.T) {
+				w := evidence.watch(t, change)
+				check(t, w)
+				restoreResult(t, w.Host, "the builder's error")
+				check(t, w)
+			})
+		}
 		t.Run(name+" before cloud-init starts", func(t *testing.T) {
-			w := evidence.watch(t, func(h host.Host) { must(t, os.RemoveAll(h.Path(runDir))) })
+			w := evidence.watch(t, func(h *host.Host) { must(t, os.RemoveAll(h.Path(runDir))) })
 			if seen := w.Observe(t.Context()); len(seen.Stages)+len(seen.Findings)+len(w.OutputTail()) > 0 || seen.Finished {
 				t.Errorf("got %+v and the output %q", seen, w.OutputTail())
 			}
@@ -198,7 +264,7 @@ func TestPowerStateOnRecordedEvidence(t *testing.T) {
 	})
 	for command, pending := range map[string]bool{"python3\x00/usr/bin/cloud-init": true, "nginx": false} {
 		t.Run("its process is "+path.Base(command), func(t *testing.T) {
-			w := evidence.watch(t, func(h host.Host) { must(t, h.WriteFile("/run/cloud-init-selinux-reboot", nil, 0o600)) })
+			w := evidence.watch(t, func(h *host.Host) { must(t, h.WriteFile("/run/cloud-init-selinux-reboot", nil, 0o600)) })
 			w.readLog()
 			must(t, w.Host.WriteFile("/proc/"+strconv.Itoa(w.history.thisBoot.power.helper)+"/cmdline", []byte(command), 0o600))
 			if seen := w.Observe(t.Context()); seen.RebootPending != pending {

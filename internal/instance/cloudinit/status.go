@@ -56,57 +56,6 @@ func parseStatus(data []byte) (status, error) {
 	return status{v1.Datasource, stageNamed(v1.Stage), perStage[stageStatus]{{}, v1.Local, v1.Network, v1.Config, v1.Final}}, err
 }
 
-// statusSieve keeps what this boot has written to the status file, in which a stage
-// leaves an earlier boot's entries alone until it gets to them. It goes by the order
-// of the stages and never by their times, since user data may set the clock.
-type statusSieve struct {
-	// reached is the furthest stage that is known to have begun.
-	reached stage
-	// oldErrors counts the errors that the stages yet to end had at the first look.
-	oldErrors perStage[int]
-	hasLooked bool
-	// Once a script has run a stage again, only the start of a later stage and the result
-	// are news. Until then, last stands.
-	last      status
-	reentered bool
-}
-
-// sift takes what the log has of this boot, and whether there is a result. Both
-// must have been read before the file, so that neither is ahead of it.
-func (s *statusSieve) sift(file status, logged loggedBoot, hasResult bool) status {
-	s.reentered = s.reentered || logged.reentered || file.running != noStage && file.running < s.reached
-	if s.reentered && file.running <= s.reached && !hasResult {
-		return s.last
-	}
-	if s.reached = max(s.reached, file.running, logged.latest); hasResult {
-		s.reached = finalStage
-	}
-	own := status{running: file.running}
-	inherited := !s.hasLooked && (logged.skipped[localStage] || !file.hasBegun(localStage))
-	s.hasLooked = true
-	for _, stage := range allStages {
-		entry := file.stages[stage]
-		if inherited && (stage > s.reached || stage == file.running) {
-			s.oldErrors[stage] = len(entry.Errors)
-		}
-		switch {
-		case stage > s.reached, logged.skipped[stage]:
-		case stage == file.running, logged.cutOff[stage]:
-			own.stages[stage].Start = entry.Start
-		default:
-			if entry.inUptime() {
-				entry.Errors = entry.Errors[min(s.oldErrors[stage], len(entry.Errors)):]
-			}
-			own.stages[stage] = entry
-		}
-	}
-	if own.stages[networkStage].Finished != 0 || own.stages[localStage].Finished != 0 {
-		own.datasource = file.datasource
-	}
-	s.last = own
-	return own
-}
-
 func (s status) hasBegun(stage stage) bool    { return s.stages[stage].Start != 0 }
 func (s status) hasFinished(stage stage) bool { return s.stages[stage].Finished != 0 }
 

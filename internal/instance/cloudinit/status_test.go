@@ -4,15 +4,15 @@ package cloudinit
 
 import (
 	"fmt"
-	"reflect"
 	"slices"
 	"testing"
 
 	"pgregory.net/rapid"
 )
 
-// Whatever an earlier boot left, and whichever writes the agent misses, it sees
-// only what this boot wrote. Times are drawn at random, since the clock may be set.
+// Whatever an earlier boot left, whatever user data puts back, and whichever writes the
+// agent misses, it sees only what this boot wrote. Times are drawn at random, since the
+// clock may be set.
 func TestSieveKeepsOnlyThisBoot(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		accumulates := rapid.Bool().Draw(t, "24.2 or later")
@@ -23,38 +23,50 @@ func TestSieveKeepsOnlyThisBoot(t *testing.T) {
 		failures := func(boot string) []string {
 			return slices.Repeat([]string{boot}, rapid.IntRange(0, 2).Draw(t, "errors"))
 		}
-		var file, own status
-		for _, stage := range allStages[1:] {
-			file.stages[stage] = stageStatus{moment.Draw(t, "start"), moment.Draw(t, "end"), failures("earlier")}
-		}
-		var sieve statusSieve
-		look := func(must, hasResult bool) {
-			if !must && rapid.Bool().Draw(t, "missed") {
-				return
+		ofAnotherBoot := func() (file status) {
+			for _, stage := range allStages[1:] {
+				file.stages[stage] = stageStatus{moment.Draw(t, "start"), moment.Draw(t, "end"), failures("earlier")}
 			}
-			seen := sieve.sift(file, loggedBoot{skipped: perStage[bool]{localStage: true}}, hasResult)
+			return file
+		}
+		file, own := ofAnotherBoot(), status{}
+		var sieve statusSieve
+		look := func(file status, must bool) (looked bool) {
+			if !must && rapid.Bool().Draw(t, "missed") {
+				return false
+			}
+			sieve.sift(file, loggedBoot{skipped: perStage[bool]{localStage: true}})
 			for _, stage := range allStages {
-				got, want := fmt.Sprint(seen.stages[stage]), fmt.Sprint(own.stages[stage])
-				if notYet := reflect.ValueOf(seen.stages[stage]).IsZero() && !hasResult; got != want && !notYet {
-					t.Fatalf("the %s stage is %s, want %s", stage, got, want)
+				got, want := sieve.own.stages[stage], own.stages[stage]
+				if notYet := got.Finished == 0 && len(got.Errors) == 0 && sieve.ended < finalStage; !notYet && fmt.Sprint(got) != fmt.Sprint(want) {
+					t.Fatalf("the %s stage is %v, want %v", stage, got, want)
 				}
 			}
+			return true
 		}
 		for _, stage := range allStages[1:] {
 			entry := &file.stages[stage]
 			file.running, entry.Start = stage, moment.Draw(t, "start")
 			own.stages[stage].Start = entry.Start
+			sieve.begin(stage)
 			// The agent is there by the time of the boothooks.
-			look(stage == networkStage, false)
+			looked := look(file, stage == networkStage)
+
+			backup := ofAnotherBoot()
+			backup.running = rapid.SampledFrom(append(allStages[:], noStage)).Draw(t, "backed up during")
+			// A backup from the same stage can be told only from what was seen before it.
+			if looked || backup.running != stage {
+				look(backup, false)
+			}
 
 			own.stages[stage].Finished, own.stages[stage].Errors = moment.Draw(t, "end"), failures("now")
 			if !accumulates {
 				entry.Errors = nil
 			}
 			file.running, entry.Finished, entry.Errors = noStage, own.stages[stage].Finished, append(entry.Errors, own.stages[stage].Errors...)
-			look(false, false)
+			sieve.end(stage)
+			look(file, stage == finalStage)
 		}
-		look(true, true)
 	})
 }
 
@@ -62,8 +74,9 @@ func FuzzStatus(f *testing.F) {
 	f.Add(`{"v1": {"stage": "init", "init": {"start": 3, "finished": 2, "errors": ["a"]}}}`)
 	f.Fuzz(func(t *testing.T, text string) {
 		file, _ := parseStatus([]byte(text))
-		if own := new(statusSieve).sift(file, loggedBoot{}, false); own.hasFinished(finalStage) {
-			t.Error("the final stage has finished, though nothing shows that it began")
+		var sieve statusSieve
+		if sieve.sift(file, loggedBoot{}); sieve.own.hasFinished(networkStage) || sieve.own.hasBegun(finalStage) {
+			t.Errorf("the file alone was believed: %+v", sieve.own)
 		}
 	})
 }

@@ -19,6 +19,33 @@ const (
 	unitInterval = 2 * time.Second
 )
 
+// stageUnits run the stages. The network stage's was renamed in 24.3.
+var stageUnits = perStage[[]string]{
+	localStage:   {"cloud-init-local.service"},
+	networkStage: {"cloud-init.service", "cloud-init-network.service"},
+	configStage:  {"cloud-config.service"},
+	finalStage:   {finalUnit},
+}
+
+// askUnits takes a course as far as systemd knows it to have come. A unit that is
+// inactive says nothing: it may be yet to run, or masked, or stopped by a shutdown.
+func (c *course) askUnits(ctx context.Context, systemd host.Systemd) {
+	for _, stage := range allStages[c.ended:] {
+		for _, name := range stageUnits[stage] {
+			unit, err := systemd.Activity(ctx, name)
+			switch {
+			case err != nil:
+				return
+			case unit.State == "activating":
+				c.begin(stage)
+			case unit.State == "active", unit.State == "failed":
+				c.end(stage)
+				c.unitFailed[stage] = unit.State == "failed"
+			}
+		}
+	}
+}
+
 // lostUnit is evidence that cloud-init will write no result.
 type lostUnit struct {
 	name, state string
@@ -62,7 +89,7 @@ func (w *Watcher) judgeUnits(lost *lostUnit) []report.Finding {
 	case lost == nil:
 		return nil
 	case w.stateRemoved():
-		return []report.Finding{w.unfinished(w.sieve.reached)}
+		return []report.Finding{w.unfinished(w.sieve.begun)}
 	}
 	return []report.Finding{{
 		Rule:    rule.CloudInitStopped.ID,
@@ -84,11 +111,4 @@ func (w *Watcher) unfinished(stage stage) report.Finding {
 		summary += "; the last to run was " + w.describeScript(h.lastScript)
 	}
 	return report.Finding{Rule: rule.CloudInitStopped.ID, Summary: summary + " (see journalctl -u 'cloud-*')", LogTail: w.outputOf(h.thisBoot.banners[stage])}
-}
-
-const removedState = "a script has removed cloud-init's state in " + cloudDir + ", as cloud-init clean does"
-
-// stateRemoved looks for the file that cloud-init writes just before this boot's own.
-func (w *Watcher) stateRemoved() bool {
-	return w.Host.Exists(instanceIDFile) && !w.Host.Exists(cloudDir+"/data/instance-id")
 }

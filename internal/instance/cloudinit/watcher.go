@@ -5,9 +5,9 @@
 // files, the log, the systemd units and the user data itself.
 //
 // A disk keeps its earlier boots, and those of the machine that its image was made
-// from. So nothing that cloud-init has left is read directly: the status comes
-// through statusSieve, the log through ownHistory, the output through outputOf, and
-// the stored parts through ownDir.
+// from, and user data may put back a backup of either. So nothing that cloud-init has
+// left is read directly: the status comes through statusSieve, the log through
+// ownHistory, the output through outputOf, and the stored parts through ownDir.
 package cloudinit
 
 import (
@@ -31,6 +31,10 @@ const (
 	pollInterval = 250 * time.Millisecond
 	// decisionInterval paces the wait for power_state's condition, which Amazon Linux has in every first boot.
 	decisionInterval = 10 * time.Millisecond
+	// doubtInterval doubles for as long as the status is ahead of the other witnesses.
+	doubtInterval = time.Millisecond
+	// logPatience is how many looks the log gets to catch up before systemd is asked.
+	logPatience = 3
 )
 
 // Config is what a Watcher needs to know about the boot.
@@ -75,6 +79,9 @@ type Watcher struct {
 	// logIsLive is whether cloud-init is known to have written to the log in this boot.
 	logIsLive bool
 	sieve     statusSieve
+	// doubts counts the looks in a row at which the status did not fit the course.
+	doubts   int
+	ownState ownState
 	// status has only this boot's entries.
 	status      status
 	user, image *ccdoc.Config
@@ -83,12 +90,12 @@ type Watcher struct {
 	// parts are those that cloud-init was given, with what includes fetched.
 	parts       []mime.Part
 	hasIncludes bool
-	// problems are those that were found in them.
+	// configs are the cloud-config among them, and problems what was found in them.
+	configs  []ccdoc.Config
 	problems []mime.Problem
 	// unparsedConfig is whether a cloud-config part is yet to be checked.
 	unparsedConfig bool
 
-	judgedEvents   int
 	judgedInput    bool
 	judgedModules  bool
 	judgedEvidence bool
@@ -103,6 +110,10 @@ func Watch(ctx context.Context, config Config) *Watcher {
 	if changes, err := fsnotify.NewWatcher(); err == nil {
 		_ = changes.Add(config.Host.Path(runDir))
 		w.changes = changes
+	}
+	if config.Host.Exists(instanceIDFile) {
+		// User data may have been at work already.
+		w.doubts = logPatience
 	}
 	ctx, w.stopUnits = context.WithCancel(ctx)
 	go w.watchUnits(ctx)
@@ -127,6 +138,8 @@ func (w *Watcher) Wait(ctx context.Context) {
 	pause := pollInterval
 	if w.deciding {
 		pause = decisionInterval
+	} else if w.doubts > 0 {
+		pause = min(pause, doubtInterval<<min(w.doubts-1, 8))
 	}
 	ctx, cancel := w.Clock.WithTimeout(ctx, pause)
 	defer cancel()
@@ -139,14 +152,15 @@ func (w *Watcher) Wait(ctx context.Context) {
 // Observe reads the witnesses in the reverse of the order in which cloud-init
 // writes them, so that each is at least as new as the one before.
 func (w *Watcher) Observe(ctx context.Context) Observation {
-	lost, hasResult := w.lostUnit.Load(), w.Host.Exists(resultFile)
+	lost, linked := w.lostUnit.Load(), w.Host.Exists(resultFile)
 	w.readLog()
-	// A final stage that a script has run writes a result of its own.
-	if logged := w.ownHistory().thisBoot; logged.reentered && !logged.ranEveryModule {
-		hasResult = false
+	w.readCourse(ctx, lost != nil)
+	hasResult := linked && w.sieve.ended == finalStage
+	if w.doubts++; w.readStatus() && hasResult == linked {
+		w.doubts = 0
 	}
-	w.readStatus(hasResult)
 	w.readLog()
+	w.noteOwnState()
 
 	seen := Observation{Stages: w.progress(), Findings: w.judgeInput()}
 	if w.hasIncludes {
@@ -176,14 +190,27 @@ func (w *Watcher) Observe(ctx context.Context) Observation {
 	return seen
 }
 
-func (w *Watcher) readStatus(hasResult bool) {
-	data, _ := w.Host.ReadFile(statusFile)
-	if file, err := parseStatus(data); err == nil {
-		w.status = w.sieve.sift(file, w.ownHistory().thisBoot, hasResult)
-		if w.status.hasFinished(networkStage) {
-			w.userConfig()
-		}
+// readCourse spares systemd where it can, which knows of an end only once Python has exited.
+func (w *Watcher) readCourse(ctx context.Context, unitIsLost bool) {
+	logged := w.ownHistory().thisBoot
+	w.sieve.begin(logged.latest)
+	w.sieve.end(logged.ended)
+	if unitIsLost || w.doubts >= logPatience {
+		w.sieve.askUnits(ctx, w.Host.Systemd)
 	}
+}
+
+func (w *Watcher) readStatus() (fits bool) {
+	data, _ := w.Host.ReadFile(statusFile)
+	file, err := parseStatus(data)
+	if err != nil {
+		return true
+	}
+	fits = w.sieve.sift(file, w.ownHistory().thisBoot)
+	if w.status = w.sieve.own; w.status.hasFinished(networkStage) {
+		w.userConfig()
+	}
+	return fits
 }
 
 func (w *Watcher) readLog() {
@@ -194,10 +221,7 @@ func (w *Watcher) readLog() {
 	}
 	w.logIsLive = w.logIsLive || w.writtenInThisBoot(logFile)
 	w.log.follow(func(r record) {
-		before := w.history.instanceID
-		if w.history.add(r); w.history.instanceID != before {
-			w.judgedEvents = 0
-		}
+		w.history.add(r)
 		// A log that grows is live even if the clock has been set back.
 		w.logIsLive = w.logIsLive || !first
 	}, w.history.noteGap)
@@ -224,7 +248,7 @@ func (w *Watcher) Doing() string {
 	}
 	for _, stage := range allStages {
 		switch {
-		case stage > w.sieve.reached:
+		case stage > w.sieve.begun:
 			return fmt.Sprintf("cloud-init's %s stage was waiting for other units to start (see systemctl list-jobs)", stage)
 		case w.status.hasBegun(stage) && !w.status.hasFinished(stage):
 			return fmt.Sprintf("cloud-init's %s stage was running", stage)

@@ -113,10 +113,7 @@ func (f *rehearseFlags) makeUserData(cmd *cobra.Command, files []build.File, new
 		}
 		options.Set = valuesFor(options, func(name string) bool { return slices.Contains(spec.Names(s.Refs()), name) })
 		rehearse.FillRefs(s.Refs(), options.Set)
-		// In a template, a resource alone is of that template's stack.
-		if (s.Signal.Resource.IsSet() || f.resource != "") && !s.Signal.Stack.IsSet() && !s.Signal.Discover {
-			options.Stack = rehearse.StackName
-		}
+		options.HomeStack = rehearse.StackName
 		built, err := buildSpec(s, options, build.Refuse, "-")
 		f.config.UserData, f.config.Assets = built.UserData, built.Source().Or(f.config.Assets)
 		return built.Findings, err

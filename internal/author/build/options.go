@@ -32,6 +32,8 @@ type Options struct {
 	Confined bool
 	// Assets replaces the spec's key of that name.
 	Assets string
+	// HomeStack is the stack of a resource that names none, where no template will give its own.
+	HomeStack string
 	// Given goes with Defer, and wins over the spec and the other options.
 	Given Given
 }
@@ -56,8 +58,12 @@ func (b *builder) applyOptions() {
 	signal.Stack = cmp.Or(plan.Value{Text: b.options.Stack}, signal.Stack)
 	signal.Resource = cmp.Or(plan.Value{Text: b.options.Resource}, signal.Resource)
 	b.applyGiven()
-	if (b.marks != nil || b.options.MayDefer) && signal.Resource.IsSet() && !signal.Discover {
-		signal.Stack = cmp.Or(signal.Stack, plan.Value{Ref: ownStack})
+	home := plan.Value{Text: b.options.HomeStack}
+	if b.marks != nil || b.options.MayDefer {
+		home = plan.Value{Ref: ownStack}
+	}
+	if signal.Resource.IsSet() && !signal.Discover {
+		signal.Stack = cmp.Or(signal.Stack, home)
 	}
 	signal.Timeout = cmp.Or(plan.Duration(b.options.Timeout), signal.Timeout)
 	if signal.Timeout < 0 {

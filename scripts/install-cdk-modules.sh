@@ -4,10 +4,7 @@
 set -euo pipefail
 cd "$(dirname "$0")/../cdk"
 
-if ! command -v npm >/dev/null || ! node -e 'process.exit(parseInt(process.versions.node) < 20 ? 1 : 0)' 2>/dev/null; then
-	echo "cdk/ needs Node.js 20 or later, and npm" >&2
-	exit 3
-fi
+bash ../scripts/has-node.sh || exit 3
 
 # Tests of several packages may ask at once.
 if command -v flock >/dev/null; then

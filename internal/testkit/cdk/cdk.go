@@ -38,22 +38,25 @@ func Run(tb testing.TB, dir, app string, env ...string) (assembly string) {
 // Require skips a test on a machine that cannot run the CDK.
 func Require(tb testing.TB) {
 	tb.Helper()
-	_, noNPM := exec.LookPath("npm")
-	tooOld := exec.CommandContext(tb.Context(), "node", "-e", "process.exit(parseInt(process.versions.node) < 20 ? 1 : 0)").Run()
-	if noNPM != nil || tooOld != nil {
-		guesttest.Skip(tb, "the CDK and the construct in cdk/ need Node.js 20 or later, and npm")
+	if missing, err := script(tb, "has-node.sh").CombinedOutput(); err != nil {
+		guesttest.Skip(tb, strings.TrimSpace(string(missing)))
 	}
 }
 
-// Script runs a file of scripts/, and returns what it prints.
-func Script(tb testing.TB, name string, args ...string) string {
+func script(tb testing.TB, name string, args ...string) *exec.Cmd {
 	tb.Helper()
 	checkout, err := exec.CommandContext(tb.Context(), "go", "list", "-m", "-f", "{{.Dir}}", "github.com/liftoff/liftoff").Output()
 	if err != nil {
 		tb.Fatalf("finding the checkout: %v", err)
 	}
+	return exec.CommandContext(tb.Context(), "bash", append([]string{filepath.Join(strings.TrimSpace(string(checkout)), "scripts", name)}, args...)...)
+}
+
+// Script runs a file of scripts/, and returns what it prints.
+func Script(tb testing.TB, name string, args ...string) string {
+	tb.Helper()
 	var stderr strings.Builder
-	cmd := exec.CommandContext(tb.Context(), "bash", append([]string{filepath.Join(strings.TrimSpace(string(checkout)), "scripts", name)}, args...)...)
+	cmd := script(tb, name, args...)
 	cmd.Stderr = &stderr
 	out, err := cmd.Output()
 	if err != nil {

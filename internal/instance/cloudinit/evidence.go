@@ -38,7 +38,7 @@ func (w *Watcher) judgeEvidence() []report.Finding {
 		return nil
 	}
 
-	found, first := w.judgeLostKeys(), true
+	found := w.judgeLostKeys()
 	// They are in the order in which they run.
 	for _, home := range []scriptHome{
 		{mime.TypeScriptPerOnce, cloudDir + "/scripts/per-once", perOnceModule},
@@ -48,12 +48,11 @@ func (w *Watcher) judgeEvidence() []report.Finding {
 	} {
 		for _, name := range w.expectedScripts(home) {
 			script := path.Join(home.folder, name)
-			if home.module == userModule && w.mayHaveBeenSwapped(script, first) {
+			if home.module == userModule && w.mayHaveBeenSwapped(script) {
 				found = append(found, report.Finding{Rule: rule.ScriptNotRun.ID, Summary: "nothing shows that " + w.describeScript(script) + " ran: " + replacedState})
 			} else if why := w.whyNotRun(script, home.module); why != "" {
 				found = append(found, report.Finding{Rule: rule.ScriptNotRun.ID, Summary: w.describeScript(script) + " did not run: " + why})
 			}
-			first = false
 		}
 	}
 	return found
@@ -106,7 +105,7 @@ func (w *Watcher) whyNotRun(script, module string) string {
 			return ""
 		}
 		return "cloud-init runs per-once scripts only in a disk's first boot, which was the image's (make it per-instance, or run cloud-init clean before imaging)"
-	case !w.Host.Exists(script) && !h.witnessed[module] && w.moduleHasRun(module):
+	case !w.Host.Exists(script) && !h.witnessed[module] && (w.moduleHasRun(module) || module == userModule && w.cameFirst(script)):
 		// It may have deleted itself, and there is no log to say otherwise.
 		return ""
 	case !w.Host.Exists(script) && w.stateRemoved():

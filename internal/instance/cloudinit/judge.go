@@ -77,7 +77,7 @@ func (w *Watcher) judgeStop(ctx context.Context, e event) []report.Finding {
 func (w *Watcher) Interrupted(shutdown host.Shutdown) []report.Finding {
 	w.readLog()
 	h := w.ownHistory()
-	if shutdown == host.StayingUp || !w.status.hasBegun(networkStage) && h.stage != networkStage || h.thisBoot.packageReboot || h.thisBoot.power.asked || w.finishedEarlier() {
+	if shutdown == host.StayingUp || !w.status.hasBegun(networkStage) && h.stage != networkStage || h.thisBoot.packageReboot || w.powerAsked() || w.finishedEarlier() {
 		return nil
 	}
 	what := map[host.Shutdown]string{host.Rebooting: "the machine was rebooted", host.PoweringOff: "the machine was powered off"}[shutdown]

@@ -61,7 +61,7 @@ func (w *Watcher) judgeLostKeys() []report.Finding {
 		return nil
 	}
 	var keys []string
-	for _, config := range append(slices.Clone(w.configs), w.userConfig()) {
+	for _, config := range w.configs {
 		keys = append(keys, ccdoc.AfterInit(config, w.imageConfig())...)
 	}
 	if slices.Sort(keys); len(keys) == 0 {

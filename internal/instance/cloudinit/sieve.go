@@ -54,6 +54,7 @@ func (s *statusSieve) sift(file status, logged loggedBoot) (fits bool) {
 		case stage > s.begun, logged.skipped[stage]:
 			*own = stageStatus{}
 		case own.Finished != 0 && !atRest:
+			// It stands, since the file may be a backup that was made during the same stage.
 		case stage == file.running, killed:
 			*own = stageStatus{Start: entry.Start}
 		default:

@@ -7,20 +7,27 @@ import (
 	"maps"
 	"os"
 	"path"
+	"slices"
+	"strings"
 )
 
 // instanceLink leads each stage to the user data that the network stage has stored. If
 // user data removes or replaces that state, cloud-init goes on without a word.
 const instanceLink = cloudDir + "/instance"
 
+const storedIDFile = cloudDir + "/data/instance-id"
+
 const (
 	removedState  = "a script has removed cloud-init's state in " + cloudDir + ", as cloud-init clean or a mount over it does"
 	replacedState = "cloud-init's state in " + cloudDir + " was replaced with another instance's, as by a backup or a used volume"
 )
 
-// ownState is what is known to have happened while the state was this instance's.
+// ownState is what the agent has seen of the final stage while the state was this instance's.
 type ownState struct {
-	finalBegan bool
+	// scripts has the user scripts as the stage found them, by name. It is nil until then.
+	scripts map[string][]byte
+	// firstScript is the one of them that nothing of the user's comes before in the stage.
+	firstScript string
 	// ran has the scriptKey of each script that was started.
 	ran map[string]bool
 }
@@ -30,27 +37,47 @@ func (w *Watcher) noteOwnState() {
 	if !w.status.hasBegun(finalStage) || w.stateReplaced() {
 		return
 	}
-	w.ownState.ran = maps.Clone(w.ownHistory().ran)
-	w.ownState.finalBegan = w.ownState.finalBegan || w.Host.Exists(instanceLink+"/cloud-config.txt")
+	own := &w.ownState
+	own.ran = maps.Clone(w.ownHistory().ran)
+	if own.scripts != nil || !w.Host.Exists(instanceLink+"/cloud-config.txt") {
+		return
+	}
+	own.scripts = map[string][]byte{}
+	for _, name := range slices.Backward(w.Host.List(instanceLink + "/scripts")) {
+		if script := instanceLink + "/scripts/" + name; !w.madeByScript(script) {
+			own.scripts[name], _ = w.Host.ReadFile(script)
+			own.firstScript = name
+		}
+	}
+	if w.changes != nil {
+		// A script that takes away the state or the log is then seen to start before it does.
+		_ = w.changes.Add(w.Host.Path(logFile))
+	}
 }
 
 // finalStageHadState reports whether the last stage, and so each one, found the user data.
 func (w *Watcher) finalStageHadState() bool {
-	// Scripts are part of the state, so none runs once it is removed.
-	return w.ownState.finalBegan || !w.stateReplaced() && w.ownHistory().lastScript != ""
+	// User scripts are part of the state, so none runs once it is removed.
+	return w.ownState.scripts != nil || !w.stateReplaced() && path.Base(path.Dir(w.ownHistory().lastScript)) == "scripts"
+}
+
+// cameFirst reports whether a user script was in place, with none before it to remove or replace it.
+func (w *Watcher) cameFirst(script string) bool {
+	return path.Base(script) == w.ownState.firstScript && !slices.ContainsFunc(
+		[]string{cloudDir + "/scripts/per-once", cloudDir + "/scripts/per-boot", cloudDir + "/scripts/per-instance", instanceLink + "/scripts/vendor"},
+		func(folder string) bool { return len(w.Host.List(folder)) > 0 })
 }
 
 // mayHaveBeenSwapped is for a user script. cloud-init runs those through the link, so
-// once that leads elsewhere the log does not say whose script of that name it was.
-// first says that no other script of the user data could have changed the link before it.
-func (w *Watcher) mayHaveBeenSwapped(script string, first bool) bool {
+// once the state is replaced the log does not say whose script of that name it was.
+func (w *Watcher) mayHaveBeenSwapped(script string) bool {
 	key := scriptKey(script)
-	if !w.stateReplaced() || w.ownState.ran[key] || first && w.ownState.finalBegan {
+	if !w.stateReplaced() || w.ownState.ran[key] || w.cameFirst(script) {
 		return false
 	}
-	theirs, missing := w.Host.ReadFile(instanceLink + "/" + key)
-	ours, _ := w.Host.ReadFile(script)
-	return !w.ownState.finalBegan || missing != nil || !bytes.Equal(ours, theirs)
+	theirs, _ := w.Host.ReadFile(instanceLink + "/" + key)
+	ours, seen := w.ownState.scripts[path.Base(script)]
+	return !seen || !bytes.Equal(ours, theirs)
 }
 
 // lostState says why the state is not this instance's.
@@ -61,12 +88,16 @@ func (w *Watcher) lostState() string {
 	return removedState
 }
 
+// stateReplaced looks at both places that name the instance, as not every backup keeps links.
 func (w *Watcher) stateReplaced() bool {
-	target, err := os.Readlink(w.Host.Path(instanceLink))
-	return err == nil && w.Host.Exists(instanceIDFile) && path.Base(target) != InstanceID(w.Host)
+	own := InstanceID(w.Host)
+	target, noLink := os.Readlink(w.Host.Path(instanceLink))
+	stored, _ := w.Host.ReadFile(storedIDFile)
+	named := strings.TrimSpace(string(stored))
+	return own != "" && (noLink == nil && path.Base(target) != own || named != "" && named != own)
 }
 
 // stateRemoved looks for the file that cloud-init writes just before this boot's own.
 func (w *Watcher) stateRemoved() bool {
-	return w.Host.Exists(instanceIDFile) && !w.Host.Exists(cloudDir+"/data/instance-id")
+	return w.Host.Exists(instanceIDFile) && !w.Host.Exists(storedIDFile)
 }

@@ -156,8 +156,10 @@ func (w *Watcher) Observe(ctx context.Context) Observation {
 	w.readLog()
 	w.readCourse(ctx, lost != nil)
 	hasResult := linked && w.sieve.ended == finalStage
-	if w.doubts++; w.readStatus() && hasResult == linked {
+	if fits := w.readStatus(); fits && hasResult == linked {
 		w.doubts = 0
+	} else {
+		w.doubts++
 	}
 	w.readLog()
 	w.noteOwnState()
@@ -195,8 +197,17 @@ func (w *Watcher) readCourse(ctx context.Context, unitIsLost bool) {
 	logged := w.ownHistory().thisBoot
 	w.sieve.begin(logged.latest)
 	w.sieve.end(logged.ended)
-	if unitIsLost || w.doubts >= logPatience {
-		w.sieve.askUnits(ctx, w.Host.Systemd)
+	if !unitIsLost && w.doubts < logPatience {
+		return
+	}
+	w.sieve.askUnits(ctx, w.Host.Systemd)
+	if !w.powerAsked() {
+		return
+	}
+	// power_state acts once cloud-init has exited, and its shutdown stops or fails the unit.
+	if shutdown, _ := w.Host.Systemd.Shutdown(ctx); shutdown != host.StayingUp {
+		w.sieve.end(finalStage)
+		w.sieve.unitFailed[finalStage] = false
 	}
 }
 

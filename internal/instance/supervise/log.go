@@ -23,8 +23,9 @@ const (
 type cappedLog struct {
 	path string
 	file *os.File
-	size int64
-	lock sync.Mutex
+	// size is that of the open file, and own what it would be if nothing else touched it.
+	size, own int64
+	lock      sync.Mutex
 }
 
 // OpenLog returns a log like a job's, for output that has no supervisor. It makes
@@ -40,18 +41,22 @@ func (l *cappedLog) Close() error {
 func (l *cappedLog) Write(p []byte) (int, error) {
 	l.lock.Lock()
 	defer l.lock.Unlock()
+	l.append(p)
+	return len(p), nil
+}
+
+func (l *cappedLog) append(p []byte) {
 	if l.file != nil && l.size+int64(len(p)) > maxLogSize {
 		l.file.Close()
-		l.file = nil
+		l.file, l.own = nil, 0
 		// Renaming over a file makes ext4 flush the new one first.
 		_ = os.Remove(l.path + olderSuffix)
 		_ = os.Rename(l.path, l.path+olderSuffix)
 	}
 	if l.file != nil || l.open() == nil {
 		written, _ := l.file.Write(p)
-		l.size += int64(written)
+		l.size, l.own = l.size+int64(written), l.own+int64(written)
 	}
-	return len(p), nil
 }
 
 func (l *cappedLog) open() error {
@@ -67,6 +72,43 @@ func (l *cappedLog) open() error {
 		l.size = info.Size()
 	}
 	return nil
+}
+
+// jobLog is a job's log, which the job itself may replace or hide, as by restoring /var/log.
+type jobLog struct {
+	cappedLog
+
+	end logtail.Buffer
+}
+
+func newJobLog(path string) *jobLog {
+	return &jobLog{cappedLog: cappedLog{path: path, own: sizeOf(path)}, end: logtail.Buffer{Limit: logtail.Window}}
+}
+
+func (l *jobLog) Write(p []byte) (int, error) {
+	_, _ = l.end.Write(p)
+	return l.cappedLog.Write(p)
+}
+
+// reclaim leaves [Tail] the job's own output, if the file has come to hold any other.
+func (l *jobLog) reclaim() {
+	l.lock.Lock()
+	defer l.lock.Unlock()
+	if sizeOf(l.path) == l.own {
+		return
+	}
+	SetAside(l.path)
+	l.file.Close()
+	l.file, l.own = nil, 0
+	l.append([]byte(l.end.String()))
+}
+
+func sizeOf(path string) int64 {
+	info, err := os.Stat(path)
+	if err != nil {
+		return 0
+	}
+	return info.Size()
 }
 
 // SetAside keeps a log for people to read, where [Tail] does not look.

@@ -132,6 +132,24 @@ func TestLogKeepsOnlyItsNewestPart(t *testing.T) {
 	}
 }
 
+func TestTailIsTheJobsOwnWhateverItDoesToItsLog(t *testing.T) {
+	for script, want := range map[string]string{
+		"echo mine": "before mine",
+		"echo mine; until grep -q mine log; do sleep 0.01; done; echo 'an old backup of the log' >log": "mine",
+		"echo 'an old backup' >new; mv new log; echo mine":                                             "mine",
+		"echo mine; until grep -q mine log; do sleep 0.01; done; rm log":                               "mine",
+		"echo 'an old backup' >log":                                                                    "",
+	} {
+		j := job(t, "#!/bin/sh\n"+script+"\nsleep 0.1; exit 3")
+		if err := os.WriteFile(j.Log, []byte("before\n"), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		if err := Run(t.Context(), j); err == nil || strings.Join(Tail(j.Log), " ") != want {
+			t.Errorf("%s: %v, with the tail %q; want %q", script, err, Tail(j.Log), want)
+		}
+	}
+}
+
 func TestABinarySecretArrivesWholeAndIsMasked(t *testing.T) {
 	const secret = "\xff\xfebinary\x80"
 	j := job(t, "#!/bin/sh\nprintf %s \"$KEY\" >got\nprintf '<%s>\\n' \"$KEY\"")

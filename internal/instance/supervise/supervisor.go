@@ -41,7 +41,8 @@ func supervise(lifeline io.Reader, answers io.WriteCloser) int {
 	if err != nil {
 		return 1
 	}
-	log := redact.NewWriter(&cappedLog{path: job.Log}, job.Secrets)
+	file := newJobLog(job.Log)
+	log := redact.NewWriter(file, job.Secrets)
 	drained := inBackground(func() {
 		_, _ = io.Copy(log, output)
 		_ = log.Close()
@@ -55,6 +56,9 @@ func supervise(lifeline io.Reader, answers io.WriteCloser) int {
 	select {
 	case <-abandoned:
 	default:
+		if failure != "" {
+			file.reclaim()
+		}
 		_ = json.NewEncoder(answers).Encode(Ending{Failure: failure})
 	}
 	answers.Close()

@@ -22,6 +22,7 @@ const (
 	// restoreFiles is a tool that knows no links, such as aws s3 sync.
 	restoreFiles = "cp -rL /srv/after/lib/cloud/data /srv/after/lib/cloud/instances /var/lib/cloud/; cp -r /var/lib/cloud/instances/i-01*/* /var/lib/cloud/instance/\n"
 	restoreLogs  = "cp /srv/after/log/* /var/log/\n"
+	usedVolume   = "mount --bind /srv/after/lib/cloud /var/lib/cloud"
 	restartAgent = "pkill -KILL -x liftoff\n"
 	// twinScript is every builder's second script.
 	twinScript = "touch /srv/twin"
@@ -85,13 +86,14 @@ func TestRestoredSuccessHidesNoFailure(t *testing.T) {
 		"a result, then a kill":      {judgedParts(scriptPart(restoreResult+"kill -KILL $PPID"), jobPart), "cloud-init-stopped", "without recording a result"},
 		"a result in a boothook":     {judgedParts(boothookPart(restoreResult+linger), scriptPart("exit 5")), "script-failed", "status 5"},
 
-		"the state before a script":      {judgedParts(boothookPart(restoreState), jobPart), "script-not-run", replaced},
-		"the state before a key":         {judgedParts(boothookPart(restoreState), jobConfig), "module-not-run", replaced},
-		"the state between two scripts":  {judgedParts(scriptPart(restoreState), jobPart), "script-not-run", replaced},
-		"the state in a per-boot script": {judgedParts(jobPart, configPart(perBootScript(restoreState))), "script-not-run", replaced},
-		"the files before a script":      {judgedParts(configPart(fmt.Sprintf("bootcmd: [%q]", restoreFiles)), jobPart), "script-not-run", replaced},
-		"the files between two scripts":  {judgedParts(scriptPart(slowly+restoreFiles), jobPart), "script-not-run", replaced},
-		"a used volume": {judgedParts(configPart("bootcmd: [mount --bind /srv/after/lib/cloud /var/lib/cloud]"), jobPart),
+		"the state before a script":          {judgedParts(boothookPart(restoreState), jobPart), "script-not-run", replaced},
+		"the state before a key":             {judgedParts(boothookPart(restoreState), jobConfig), "module-not-run", replaced},
+		"the state between two scripts":      {judgedParts(scriptPart(restoreState), jobPart), "script-not-run", replaced},
+		"the state in a per-boot script":     {judgedParts(jobPart, configPart(perBootScript(restoreState))), "script-not-run", replaced},
+		"the files before a script":          {judgedParts(configPart(fmt.Sprintf("bootcmd: [%q]", restoreFiles)), jobPart), "script-not-run", replaced},
+		"the files between two scripts":      {judgedParts(scriptPart(slowly+restoreFiles), jobPart), "script-not-run", replaced},
+		"a used volume in a per-boot script": {judgedParts(jobPart, configPart(perBootScript(slowly+usedVolume))), "script-not-run", replaced},
+		"a used volume": {judgedParts(configPart("bootcmd: ["+usedVolume+"]"), jobPart),
 			"script-not-run", replaced},
 		"an empty volume": {judgedParts(configPart("bootcmd: [" + emptyVolume + "]\nruncmd: [touch /srv/a]")),
 			"module-not-run", removed},
@@ -128,8 +130,9 @@ func TestRestoredFailureFailsNoHealthyBoot(t *testing.T) {
 		"everything in the one script":   judgedParts(scriptPart(slowly + restoreState + restoreLogs + finishJob)),
 		"the state in the last script":   judgedParts(scriptPart("true"), scriptPart(slowly+restoreState+finishJob)),
 		"the state and the logs removed": judgedParts(scriptPart(slowly + "touch /srv/a /srv/b; rm -rf /var/lib/cloud/instances/*; : >/var/log/cloud-init.log")),
+		"the state but for its link":     judgedParts(configPart("bootcmd: [cp -a /srv/after/lib/cloud/data /srv/after/lib/cloud/instances /var/lib/cloud/]\nruncmd: [touch /srv/c]"), jobPart),
 		"the state of a twin":            judgedParts(scriptPart(slowly+restoreState+finishJob), scriptPart(twinScript)),
-		"the state with nothing left":    judgedParts(configPart("bootcmd: [touch /srv/a /srv/b, mount --bind /srv/after/lib/cloud /var/lib/cloud]")),
+		"the state with nothing left":    judgedParts(configPart("bootcmd: [touch /srv/a /srv/b, " + usedVolume + "]")),
 	}
 	onAny(t, func(t *testing.T, image container.Image) {
 		builder := builderWithBackups(t, image, faulttest.FailedBuilder)
@@ -156,8 +159,16 @@ func TestStepThatRestoresTheLogsQuotesItsOwn(t *testing.T) {
 }
 
 // The agent then learns of cloud-init's end from systemd, when the reboot has begun.
-func TestPowerStateWithNoDebugLog(t *testing.T) {
-	onAny(t, func(t *testing.T, image container.Image) {
-		judgedParts(quietLog, jobPart, configPart("power_state: {mode: reboot, condition: true}")).boot(t, image).wantVerdict(report.Success)
-	})
+func TestPowerStateThatTheLogLacks(t *testing.T) {
+	t.Parallel()
+	for name, part := range map[string][]string{
+		"no debug log": quietLog,
+		"half a copy":  scriptPart("cp -a /var/log /srv/log; echo /srv/log /var/log none bind >>/etc/fstab; mount /var/log\n" + restartAgent + linger),
+	} {
+		t.Run(name, func(t *testing.T) {
+			onAny(t, func(t *testing.T, image container.Image) {
+				judgedParts(part, jobPart, configPart("power_state: {mode: reboot, condition: true}")).boot(t, image).wantVerdict(report.Success)
+			})
+		})
+	}
 }

@@ -40,11 +40,11 @@ func (w *Watcher) judgePower(ctx context.Context) (pending bool, found []report.
 	return false, found
 }
 
-// powerAsked reports whether power_state has acted. Where the log lacks the final stage,
-// the key and a result are all that shows it.
+// powerAsked reports whether power_state has acted. Where the log lacks the final stage's
+// end, the key and a result are all that shows it.
 func (w *Watcher) powerAsked() bool {
 	logged := w.ownHistory().thisBoot
-	return logged.power.asked || logged.banners[finalStage] == "" && w.Host.Exists(resultFile) && w.userConfig().Tree().Get("power_state") != nil
+	return logged.power.asked || !logged.ranEveryModule && w.Host.Exists(resultFile) && w.userConfig().Tree().Get("power_state") != nil
 }
 
 // conditionIsFalse spares Amazon Linux a quarter of a second in every first boot, by

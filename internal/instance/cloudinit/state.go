@@ -49,6 +49,9 @@ func (w *Watcher) noteOwnState() {
 			own.firstScript = name
 		}
 	}
+	if w.hasEarlierScripts() {
+		own.firstScript = ""
+	}
 	if w.changes != nil {
 		// A script that takes away the state or the log is then seen to start before it does.
 		_ = w.changes.Add(w.Host.Path(logFile))
@@ -63,9 +66,14 @@ func (w *Watcher) finalStageHadState() bool {
 
 // cameFirst reports whether a user script was in place, with none before it to remove or replace it.
 func (w *Watcher) cameFirst(script string) bool {
-	return path.Base(script) == w.ownState.firstScript && !slices.ContainsFunc(
-		[]string{cloudDir + "/scripts/per-once", cloudDir + "/scripts/per-boot", cloudDir + "/scripts/per-instance", instanceLink + "/scripts/vendor"},
-		func(folder string) bool { return len(w.Host.List(folder)) > 0 })
+	// Deferred files are written in the stage, and may be such scripts.
+	return path.Base(script) == w.ownState.firstScript && !w.hasEarlierScripts()
+}
+
+// hasEarlierScripts looks where the final stage finds those that it runs before the user scripts.
+func (w *Watcher) hasEarlierScripts() bool {
+	folders := []string{cloudDir + "/scripts/per-once", cloudDir + "/scripts/per-boot", cloudDir + "/scripts/per-instance", instanceLink + "/scripts/vendor"}
+	return slices.ContainsFunc(folders, func(folder string) bool { return len(w.Host.List(folder)) > 0 })
 }
 
 // mayHaveBeenSwapped is for a user script. cloud-init runs those through the link, so
@@ -88,13 +96,25 @@ func (w *Watcher) lostState() string {
 	return removedState
 }
 
-// stateReplaced looks at both places that name the instance, as not every backup keeps links.
+// stateReplaced reports whether the link leads to another instance's files.
 func (w *Watcher) stateReplaced() bool {
 	own := InstanceID(w.Host)
-	target, noLink := os.Readlink(w.Host.Path(instanceLink))
+	if target, err := os.Readlink(w.Host.Path(instanceLink)); err != nil || own == "" {
+		return false
+	} else if path.Base(target) != own {
+		return true
+	}
+	// A backup that has followed links is restored through ours, into our own folder.
 	stored, _ := w.Host.ReadFile(storedIDFile)
-	named := strings.TrimSpace(string(stored))
-	return own != "" && (noLink == nil && path.Base(target) != own || named != "" && named != own)
+	other := strings.TrimSpace(string(stored))
+	if other == own {
+		return false
+	}
+	// It holds a process id and a time, and so differs even where the user data does not.
+	const semaphore = "/sem/consume_data"
+	ours, _ := w.Host.ReadFile(instanceLink + semaphore)
+	theirs, err := w.Host.ReadFile(folderOf(other) + semaphore)
+	return err == nil && bytes.Equal(ours, theirs)
 }
 
 // stateRemoved looks for the file that cloud-init writes just before this boot's own.

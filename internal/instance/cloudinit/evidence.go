@@ -20,6 +20,13 @@ import (
 // scriptHome is where cloud-init keeps one type of script, and what runs it.
 type scriptHome struct{ partType, folder, module string }
 
+// sharedHomes belong to no instance. Their scripts run in this order, before the user scripts.
+var sharedHomes = []scriptHome{
+	{mime.TypeScriptPerOnce, cloudDir + "/scripts/per-once", perOnceModule},
+	{mime.TypeScriptPerBoot, cloudDir + "/scripts/per-boot", "scripts_per_boot"},
+	{mime.TypeScriptPerInstance, cloudDir + "/scripts/per-instance", "scripts_per_instance"},
+}
+
 // judgeEvidence asks for evidence that each script ran, since a clean result is
 // none: cloud-init skips what it cannot execute.
 func (w *Watcher) judgeEvidence() []report.Finding {
@@ -39,13 +46,7 @@ func (w *Watcher) judgeEvidence() []report.Finding {
 	}
 
 	found := w.judgeLostKeys()
-	// They are in the order in which they run.
-	for _, home := range []scriptHome{
-		{mime.TypeScriptPerOnce, cloudDir + "/scripts/per-once", perOnceModule},
-		{mime.TypeScriptPerBoot, cloudDir + "/scripts/per-boot", "scripts_per_boot"},
-		{mime.TypeScriptPerInstance, cloudDir + "/scripts/per-instance", "scripts_per_instance"},
-		{mime.TypeScript, w.ownDir() + "/scripts", userModule},
-	} {
+	for _, home := range slices.Concat(sharedHomes, []scriptHome{{mime.TypeScript, w.ownDir() + "/scripts", userModule}}) {
 		for _, name := range w.expectedScripts(home) {
 			script := path.Join(home.folder, name)
 			if home.module == userModule && w.mayHaveBeenSwapped(script) {

@@ -4,13 +4,13 @@ package cloudinit
 
 import (
 	"bufio"
-	"bytes"
 	"hash/maphash"
 	"os"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/liftoff/liftoff/internal/base/logtail"
 	"github.com/liftoff/liftoff/internal/base/wait"
 )
 
@@ -33,11 +33,14 @@ func newFollower(path string, clock wait.Clock) follower {
 	return follower{path: path, clock: clock, origin: map[uint64]*openLog{}, seed: maphash.MakeSeed()}
 }
 
+// tailSize takes in the time of the last record, or enough of a long one.
+const tailSize = 512
+
 type openLog struct {
 	*os.File
 	records recordReader
 	// tail is the last that was read, and ends at offset.
-	tail   []byte
+	tail   logtail.Buffer
 	offset int64
 }
 
@@ -60,7 +63,7 @@ func (f *follower) follow(each func(record), gap func()) {
 	}
 	if file, err := os.Open(f.path); err == nil {
 		gap()
-		log := &openLog{File: file}
+		log := &openLog{File: file, tail: logtail.Buffer{Limit: tailSize}}
 		log.records.source = bufio.NewReader(log)
 		f.files = append(f.files, log)
 		f.readInherited(log, each)
@@ -115,19 +118,18 @@ func (l *openLog) is(named os.FileInfo) bool {
 }
 
 func (l *openLog) Read(into []byte) (int, error) {
-	// That takes in the time of the last record, or enough of a long one.
-	const tailSize = 512
 	n, err := l.File.Read(into)
-	l.tail, l.offset = append(l.tail, into[:n]...), l.offset+int64(n)
-	l.tail = l.tail[max(len(l.tail)-tailSize, 0):]
+	_, _ = l.tail.Write(into[:n])
+	l.offset += int64(n)
 	return n, err
 }
 
 // rewritten reports whether the file has been emptied, or overwritten with another.
 func (l *openLog) rewritten() bool {
-	now := make([]byte, len(l.tail))
+	read := l.tail.String()
+	now := make([]byte, len(read))
 	_, err := l.ReadAt(now, l.offset-int64(len(now)))
-	return err != nil || !bytes.Equal(now, l.tail)
+	return err != nil || string(now) != read
 }
 
 func (f *follower) close() {

@@ -72,8 +72,8 @@ func (w *Watcher) cameFirst(script string) bool {
 
 // hasEarlierScripts looks where the final stage finds those that it runs before the user scripts.
 func (w *Watcher) hasEarlierScripts() bool {
-	folders := []string{cloudDir + "/scripts/per-once", cloudDir + "/scripts/per-boot", cloudDir + "/scripts/per-instance", instanceLink + "/scripts/vendor"}
-	return slices.ContainsFunc(folders, func(folder string) bool { return len(w.Host.List(folder)) > 0 })
+	return len(w.Host.List(instanceLink+"/scripts/vendor")) > 0 ||
+		slices.ContainsFunc(sharedHomes, func(home scriptHome) bool { return len(w.Host.List(home.folder)) > 0 })
 }
 
 // mayHaveBeenSwapped is for a user script. cloud-init runs those through the link, so

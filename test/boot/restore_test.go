@@ -23,6 +23,7 @@ const (
 	restoreFiles = "cp -rL /srv/after/lib/cloud/data /srv/after/lib/cloud/instances /var/lib/cloud/; cp -r /var/lib/cloud/instances/i-01*/* /var/lib/cloud/instance/\n"
 	restoreLogs  = "cp /srv/after/log/* /var/log/\n"
 	usedVolume   = "mount --bind /srv/after/lib/cloud /var/lib/cloud"
+	scrubConfig  = "rm /var/lib/cloud/instance/cloud-config.txt"
 	restartAgent = "pkill -KILL -x liftoff\n"
 	// twinScript is every builder's second script.
 	twinScript = "touch /srv/twin"
@@ -99,6 +100,7 @@ func TestRestoredSuccessHidesNoFailure(t *testing.T) {
 			"module-not-run", removed},
 		"an empty volume with no debug log": {judgedParts(quietLog, configPart("bootcmd: ["+emptyVolume+"]"), jobPart),
 			"script-not-run", removed},
+		"no stored config": {judgedParts(configPart("bootcmd: ["+scrubConfig+"]\nruncmd: [touch /srv/c]"), jobPart), "module-not-run", removed},
 		"no instances": {judgedParts(configPart("bootcmd: [rm -rf /var/lib/cloud/instances/*]\nruncmd: [touch /srv/a]\n" + perBootScript("true"))),
 			"module-not-run", removed},
 	}
@@ -131,6 +133,7 @@ func TestRestoredFailureFailsNoHealthyBoot(t *testing.T) {
 		"the state in the last script":   judgedParts(scriptPart("true"), scriptPart(slowly+restoreState+finishJob)),
 		"the state and the logs removed": judgedParts(scriptPart(slowly + "touch /srv/a /srv/b; rm -rf /var/lib/cloud/instances/*; : >/var/log/cloud-init.log")),
 		"the state but for its link":     judgedParts(configPart("bootcmd: [cp -a /srv/after/lib/cloud/data /srv/after/lib/cloud/instances /var/lib/cloud/]\nruncmd: [touch /srv/c]"), jobPart),
+		"the stored config removed late": judgedParts(scriptPart(scrubConfig), configPart("runcmd: [touch /srv/a /srv/b]")),
 		"the state of a twin":            judgedParts(scriptPart(slowly+restoreState+finishJob), scriptPart(twinScript)),
 		"the state with nothing left":    judgedParts(configPart("bootcmd: [touch /srv/a /srv/b, " + usedVolume + "]")),
 	}

@@ -57,7 +57,7 @@ func (w *Watcher) judgeModules() []report.Finding {
 
 // judgeLostKeys finds the keys whose turn came after the stored user data had gone.
 func (w *Watcher) judgeLostKeys() []report.Finding {
-	if w.finalStageHadState() || w.finishedEarlier() {
+	if w.finalStageHadConfig() || w.finishedEarlier() {
 		return nil
 	}
 	var keys []string

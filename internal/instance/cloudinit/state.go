@@ -15,7 +15,10 @@ import (
 // user data removes or replaces that state, cloud-init goes on without a word.
 const instanceLink = cloudDir + "/instance"
 
-const storedIDFile = cloudDir + "/data/instance-id"
+const (
+	storedIDFile     = cloudDir + "/data/instance-id"
+	storedConfigFile = instanceLink + "/cloud-config.txt"
+)
 
 const (
 	removedState  = "a script has removed cloud-init's state in " + cloudDir + ", as cloud-init clean or a mount over it does"
@@ -30,16 +33,21 @@ type ownState struct {
 	firstScript string
 	// ran has the scriptKey of each script that was started.
 	ran map[string]bool
+	// configGone is whether the stored cloud-config was missing at the last look before the stage.
+	configGone bool
 }
 
 // noteOwnState must follow the reading of the log and the status.
 func (w *Watcher) noteOwnState() {
-	if !w.status.hasBegun(finalStage) || w.stateReplaced() {
+	own := &w.ownState
+	if !w.status.hasBegun(finalStage) {
+		own.configGone = w.status.hasFinished(networkStage) && !w.Host.Exists(storedConfigFile)
+		return
+	} else if w.stateReplaced() {
 		return
 	}
-	own := &w.ownState
 	own.ran = maps.Clone(w.ownHistory().ran)
-	if own.scripts != nil || !w.Host.Exists(instanceLink+"/cloud-config.txt") {
+	if own.scripts != nil || !w.Host.Exists(storedConfigFile) {
 		return
 	}
 	own.scripts = map[string][]byte{}
@@ -62,6 +70,11 @@ func (w *Watcher) noteOwnState() {
 func (w *Watcher) finalStageHadState() bool {
 	// User scripts are part of the state, so none runs once it is removed.
 	return w.ownState.scripts != nil || !w.stateReplaced() && path.Base(path.Dir(w.ownHistory().lastScript)) == "scripts"
+}
+
+// finalStageHadConfig is narrower, as user data may remove the cloud-config and leave the scripts.
+func (w *Watcher) finalStageHadConfig() bool {
+	return w.ownState.scripts != nil || !w.ownState.configGone && w.finalStageHadState()
 }
 
 // cameFirst reports whether a user script was in place, with none before it to remove or replace it.
